@@ -1,0 +1,146 @@
+"""Frontmatter: YAML or TOML, valid or as people type it."""
+
+from __future__ import annotations
+
+import re
+import sys
+from typing import Any, NamedTuple
+
+from ..errors import UnreadableError
+
+MAX_HEADER_CHARS = 64 * 1024
+MAX_NESTING = 20
+MAX_ALIASES = 50
+
+_OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
+_FIELD = re.compile(r"([ \t]*)([^\W\d][\w-]*)[ \t]*[:=](?:[ \t]+(.*))?$")
+
+Fields = dict[str, Any]
+
+
+class Parts(NamedTuple):
+    header: str
+    body: str
+    is_toml: bool = False
+
+
+def split_header(text: str) -> Parts:
+    """An unclosed header ends with its last field. A rule above prose is no header."""
+    opening = _OPENING.match(text)
+    if not opening:
+        return Parts("", text)
+    rest, is_toml = text[opening.end() :], opening[1] == "+++"
+    closing = re.search(r"(?m)^\+\+\+[ \t]*$" if is_toml else r"(?m)^(?:---|\.\.\.)[ \t]*$", rest)
+    if closing and not _holds_prose(rest[: min(closing.start(), MAX_HEADER_CHARS)]):
+        return Parts(rest[: closing.start()], rest[closing.end() + 1 :], is_toml)
+    end = 0
+    for line in rest[: 2 * MAX_HEADER_CHARS].splitlines(keepends=True):
+        if not (_FIELD.match(line) or (end and line.startswith((" ", "\t", "- ")))):
+            break
+        end += len(line)
+    return Parts(rest[:end], rest[end:], is_toml) if end else Parts("", text)
+
+
+def _holds_prose(block: str) -> bool:
+    """Whether a paragraph opens with something that is no field, as after a forgotten closing line."""
+    for paragraph in block.split("\n\n"):
+        lines = [line for line in paragraph.split("\n") if line.strip() and not line.startswith("#")]
+        if lines and not re.match(r"""[ \t{?]|\[[\w.\[\]]+\]$|["']?[\w .$@/-]+["']?\s*[:=]""", lines[0]):
+            return True
+    return False
+
+
+def parse_header(parts: Parts) -> Fields:
+    """Fields by lower-case name. YAML scalars stay text, so `no` and `007` are read as written."""
+    if not parts.header.strip():
+        return {}
+    if len(parts.header) > MAX_HEADER_CHARS:
+        raise UnreadableError(f"frontmatter is longer than the limit of {MAX_HEADER_CHARS:,} characters")
+    fields = _parse_toml_header(parts.header) if parts.is_toml else parse_yaml(parts.header)
+    if not isinstance(fields, dict):
+        fields = _parse_lines(parts.header)
+    return {str(name).lower(): value for name, value in fields.items()}
+
+
+def read_header(text: str) -> tuple[Fields, str]:
+    parts = split_header(text)
+    return parse_header(parts), parts.body
+
+
+def parse_toml(text: str) -> Fields:
+    if sys.version_info >= (3, 11):
+        from tomllib import loads
+    else:
+        from tomli import loads
+    try:
+        fields: Fields = loads(text)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    return fields
+
+
+def _parse_toml_header(text: str) -> Fields | None:
+    try:
+        return parse_toml(text)
+    except ValueError:
+        return None
+
+
+def parse_yaml(text: str) -> object:
+    """The document with text for scalars, or None if it is invalid."""
+    import yaml
+
+    loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    depth = aliases = 0
+    try:
+        # The loader recurses, in C, so the limits are checked on the flat event stream first.
+        for event in yaml.parse(text, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            if depth > MAX_NESTING:
+                raise UnreadableError(f"frontmatter is nested deeper than the limit of {MAX_NESTING}")
+            if aliases > MAX_ALIASES:
+                raise UnreadableError(f"frontmatter has more aliases than the limit of {MAX_ALIASES}")
+        return yaml.load(text, loader)
+    except (yaml.YAMLError, ValueError):
+        return None
+
+
+def _parse_lines(header: str) -> Fields:
+    """Read `name: value` lines, one level deep, from a header that its parser rejects."""
+    fields: Fields = {}
+    parent = ""
+    for line in header.split("\n"):
+        field = _FIELD.match(line)
+        if field and not (field[1] and parent):
+            parent = field[2] if not field[3] else ""
+            fields[field[2]] = _unquote(field[3] or "")
+        elif field and not isinstance(fields[parent], list):
+            fields[parent] = fields[parent] or {}
+            fields[parent][field[2]] = _unquote(field[3] or "")
+        elif parent and line.lstrip().startswith("- ") and not isinstance(fields[parent], dict):
+            fields[parent] = fields[parent] or []
+            fields[parent].append(_unquote(line.lstrip()[2:]))
+    return fields
+
+
+def _unquote(value: str) -> str:
+    value = value.strip()
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
+
+
+def text_of(value: object) -> str:
+    """A scalar as text. Collections give nothing, since aliases can make them huge."""
+    return "" if value is None or isinstance(value, (dict, list)) else str(value).strip()
+
+
+def texts_of(value: object) -> list[str]:
+    """A field that may be one scalar or a list of them."""
+    return [text for item in (value if isinstance(value, list) else [value]) if (text := text_of(item))]
+
+
+def truth_of(value: object) -> bool | None:
+    word = text_of(value).lower()
+    if word in ("true", "1", "yes", "on"):
+        return True
+    return False if word in ("false", "0", "no", "off") else None

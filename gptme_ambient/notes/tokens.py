@@ -1,0 +1,32 @@
+"""A token count that needs no vocabulary and errs on the high side."""
+
+from __future__ import annotations
+
+import math
+import re
+
+# Tokenizers cut at a change of case, digits in threes and punctuation in short runs.
+_PIECE = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,2}| ?[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n+|[ \t]{2,8}|\t")
+# Letters that seldom meet in words, as in hashes and base64, are cut far more finely.
+_CLUSTER = re.compile(r"[b-df-hj-np-tv-xz]{4}|[jqxz][b-df-hj-np-tv-z]| [0-9]|[A-Z][A-Z][a-z]|[a-z][A-Z]")
+
+
+def _cost(character: str) -> float:
+    point = ord(character)
+    if 0x400 <= point < 0x460:  # Cyrillic
+        return 0.8
+    if 0x2010 <= point < 0x2028:  # dashes and quotes
+        return 1
+    if 0x3000 <= point < 0x3100:  # kana
+        return 1.5
+    if 0x4E00 <= point < 0xA000 or 0xAC00 <= point < 0xD7B0:  # Han, Hangul
+        return 2.4
+    return 2 if point < 0x800 else 3 if point < 0x10000 else 4
+
+
+def count_tokens(text: str) -> int:
+    tokens: float = len(_PIECE.findall(text)) + len(_CLUSTER.findall(text))
+    if not text.isascii():
+        tokens += sum(_cost(character) for character in text if character > "\x7f")
+    # gptme counts four characters a token when it has no tokenizer.
+    return math.ceil(max(tokens, len(text) / 4))

@@ -1,0 +1,1 @@
+"""Finding the notes that a prompt calls for."""

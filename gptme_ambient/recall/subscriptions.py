@@ -1,0 +1,53 @@
+"""Topics whose notes get a lift when the work touches them."""
+
+from __future__ import annotations
+
+from ..errors import AmbientError
+from ..notes.secrets import kind_of_secret
+from ..settings import Project
+from ..storage import locked, read_versioned, write_versioned
+from .ranking import Candidate
+from .terms import terms_of
+
+VERSION = 1
+FILE_NAME = "subscriptions.json"
+MAX_TOPIC_CHARS = 200
+
+_LIFT = 1.2
+
+
+def read_topics(project: Project) -> list[str]:
+    path = project.data_folder / FILE_NAME
+    topics = read_versioned(path, VERSION).get("topics", [])
+    if not isinstance(topics, list) or not all(isinstance(topic, str) for topic in topics):
+        raise AmbientError(f'"topics" in {path} must be a list of texts')
+    return topics
+
+
+def set_subscription(project: Project, topic: str, *, subscribed: bool) -> str:
+    """Start or end a subscription, and return its topic as stored."""
+    topic = " ".join(topic.split())
+    if len(topic) > MAX_TOPIC_CHARS:
+        raise AmbientError(f"the topic is longer than the limit of {MAX_TOPIC_CHARS} characters")
+    if kind := kind_of_secret(topic):
+        raise AmbientError(f"the topic holds what looks like {kind}")
+    if subscribed and not terms_of(topic):
+        raise AmbientError(f"the topic {topic!r} has no word to search for")
+    with locked(project.data_folder / "subscriptions.lock"):
+        topics = read_topics(project)
+        others = [other for other in topics if other.casefold() != topic.casefold()]
+        if not subscribed and others == topics:
+            raise AmbientError(f"there is no subscription to {topic!r}")
+        write_versioned(project.data_folder / FILE_NAME, VERSION, {"topics": others + [topic] * subscribed})
+    return topic
+
+
+def boost(candidates: list[Candidate], topics: list[str]) -> None:
+    """Lift, once, each note that holds a topic which its query holds too."""
+    wanted = [terms for topic in topics if (terms := set(terms_of(topic)))]
+    for candidate in candidates:
+        note = candidate.note
+        touched = [terms for terms in wanted if terms <= candidate.query.counts.keys()]
+        if any(terms <= {*note.heading, *note.labels, *note.body} for terms in touched):
+            candidate.is_boosted = True
+            candidate.score *= _LIFT

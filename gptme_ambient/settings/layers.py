@@ -1,0 +1,139 @@
+"""The places that can set a switch or a setting, and how they combine."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import AmbientError, UnreadableError
+from ..notes.header import Fields, parse_toml, text_of, truth_of
+from ..notes.text import read_text
+from ..notes.walk import is_within
+from .schema import READERS, Settings
+
+PLUGIN_NAME = "ambient"
+MAX_CONFIG_BYTES = 2**20
+
+
+class Layer(NamedTuple):
+    origin: str
+    fields: Fields
+    is_trusted: bool
+
+    def table(self, *names: str) -> Fields:
+        found: Any = self.fields
+        for name in names:
+            found = found.get(name) if isinstance(found, dict) else None
+        return found if isinstance(found, dict) else {}
+
+
+class Switch(NamedTuple):
+    value: bool | None = None
+    """None when nothing sets it."""
+    origin: str = ""
+
+
+def read_layers(workspace: Path, conversation_env: Mapping[str, object]) -> list[Layer]:
+    """Strongest first. A project's files may come with a clone, so they are not trusted."""
+    settings = {name: _from_variable(name) for name in READERS if os.environ.get(_variable(name))}
+    layers = [
+        Layer("the environment", {"env": dict(os.environ), "plugin": {PLUGIN_NAME: settings}}, True),
+        Layer("the conversation's config", {"env": dict(conversation_env)}, False),
+    ]
+    in_github = not (workspace / "gptme.toml").exists() and (workspace / ".github/gptme.toml").exists()
+    project, user = workspace / (".github" * in_github), Path.home() / ".config/gptme"
+    for path, is_trusted in (
+        (project / "gptme.local.toml", False),
+        (project / "gptme.toml", False),
+        (user / "config.local.toml", True),
+        (user / "config.toml", True),
+    ):
+        if os.path.exists(path):
+            try:
+                layers.append(Layer(str(path), parse_toml(read_text(path, MAX_CONFIG_BYTES)), is_trusted))
+            except (UnreadableError, ValueError) as error:
+                raise AmbientError(f"cannot read the settings in {path}: {error}") from None
+    return layers
+
+
+def _variable(setting: str) -> str:
+    return f"GPTME_AMBIENT_{setting.upper()}"
+
+
+def _from_variable(setting: str) -> object:
+    text = os.environ[_variable(setting)]
+    try:
+        return parse_toml(f"value = {text}")["value"] if text.startswith(("[", "{")) else text
+    except ValueError:
+        return None
+
+
+def read_switch(name: str, layers: list[Layer], problems: list[str]) -> Switch:
+    # gptme's own lookup misses the prefixed name in files, and fails on TOML booleans.
+    for layer in layers:
+        for spelling in (name, name.removeprefix("GPTME_")):
+            value = layer.table("env").get(spelling)
+            if text_of(value):
+                if truth_of(value) is None:
+                    problems.append(f"{spelling} in {layer.origin} must be true or false; it is taken as off")
+                return Switch(bool(truth_of(value)), f"{spelling} in {layer.origin}")
+            if spelling in layer.fields or spelling in layer.table("plugin", PLUGIN_NAME):
+                problems.append(f"{spelling} in {layer.origin} has no effect; move it under [env]")
+    return Switch()
+
+
+def read_settings(workspace: Path, layers: list[Layer], problems: list[str]) -> Settings:
+    """A setting that cannot be used is reported, and the next layer or the default stands."""
+    values: dict[str, Any] = {}
+    for layer in reversed(layers):
+        for table in layer.table("plugin"):
+            if table != PLUGIN_NAME and _nearest(table, [PLUGIN_NAME], 0.7):
+                problems.append(f"[plugin.{table}] in {layer.origin} is not read; did you mean [plugin.ambient]?")
+        for name, given in layer.table("plugin", PLUGIN_NAME).items():
+            if name not in READERS:
+                nearest = _nearest(name, list(READERS), 0)
+                problems.append(f"unknown setting {name!r} in {layer.origin}; did you mean {nearest!r}?")
+                continue
+            try:
+                value = READERS[name](given)
+            except ValueError as wanted:
+                problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
+                continue
+            outside = [] if layer.is_trusted else list(_outside_paths(name, value, workspace))
+            if outside:
+                problems.append(
+                    f"{name} in {layer.origin} leads outside the workspace ({outside[0]}), which is ignored; "
+                    "only your own gptme config or environment can name such a folder"
+                )
+                if not isinstance(value, tuple):
+                    continue
+                value = tuple(item for item in value if _path_in(item) not in outside)
+            values[name] = value
+    return Settings(**values)
+
+
+def _path_in(item: str | tuple[str, str]) -> str:
+    return item if isinstance(item, str) else item[1]
+
+
+def _outside_paths(name: str, value: Any, workspace: Path) -> Iterator[str]:
+    if name in ("sources", "surfaces", "memory_dir", "semantic_model") and value:
+        for path in map(_path_in, value if isinstance(value, tuple) else [value]):
+            if not is_within(workspace / os.path.expanduser(path), workspace):
+                yield path
+
+
+def _nearest(name: str, valid: list[str], cutoff: float) -> str:
+    from difflib import get_close_matches
+
+    spelled = name.lower().replace("-", "_").removeprefix("gptme_")
+    return next(iter(get_close_matches(spelled, valid, 1, cutoff)), "")
+
+
+def plugin_is_left_out(layers: list[Layer]) -> str:
+    """The file whose `[plugins] enabled` keeps gptme from loading this plugin, if any."""
+    lists = {layer.origin: names for layer in layers if (names := layer.table("plugins").get("enabled"))}
+    is_named = any(isinstance(names, list) and PLUGIN_NAME in names for names in lists.values())
+    return "" if is_named else next(iter(lists), "")
