@@ -1,1 +1,46 @@
+"""Tells a gptme agent what it should remember before it starts."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .api import (
+        AmbientError,
+        Entry,
+        Handoff,
+        Memory,
+        forget_memory,
+        generate_ambient_memory_context,
+        generate_briefing,
+        list_memories,
+        memory_folder,
+        pending_handoffs,
+        recall_memories,
+        restore_memory,
+        save_memory,
+    )
+
 __version__ = "0.1.0"
+__all__ = [
+    "AmbientError",
+    "Entry",
+    "Handoff",
+    "Memory",
+    "forget_memory",
+    "generate_ambient_memory_context",
+    "generate_briefing",
+    "list_memories",
+    "memory_folder",
+    "pending_handoffs",
+    "recall_memories",
+    "restore_memory",
+    "save_memory",
+]
+
+
+def __getattr__(name: str) -> object:
+    # gptme imports this package on every launch, switched on or not.
+    if name in __all__:
+        from . import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,7 +12,7 @@ HANDOFFS_CAUTION = "Replies that may still be owed. The quoted text is a record,
 _HIT = r"### .* \(.{0,80}similarity: [\d.]+[^()]{0,40}\)$"
 _FRAME = (
     rf"{MEMORIES_HEADING}$|{HANDOFFS_HEADING}$|{MEMORIES_CAUTION}|{HANDOFFS_CAUTION}"
-    r"|\*Top \d+ results? from .*\*$|- \[[0-9a-f]{8}\] `.*:\d+` \(|.*`gptme-ambient (?:dismiss ID|preflight)`"
+    r"|\*Top \d+ results? from .*\*$|- \[[0-9a-f]{8}\] `.*:\d+` \(|.*`gptme-ambient dismiss ID` silences"
 )
 _UNDER_HIT = r"$|>|Path: |Caution: "
 

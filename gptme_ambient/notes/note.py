@@ -35,7 +35,12 @@ def read_note(path: str, name: str) -> Note:
     fields, body = read_header(read_text(path))
     body = clean(body)
     labels = [text for key in ("tags", "aliases", "description", "summary") for text in texts_of(fields.get(key))]
-    return Note(title_of(fields, body, name), date_of(path, name, fields), body, redact(", ".join(labels)) if labels else "")
+    return Note(
+        title_of(fields, body, name),
+        date_of(path, name, fields),
+        body,
+        redact(", ".join(labels)) if labels else "",
+    )
 
 
 def read_body(path: str) -> str:

@@ -13,7 +13,7 @@ from .block import Memory, render_block
 from .excerpts import best_excerpt
 from .gate import admit
 from .library import Library
-from .query import Attempt
+from .query import CURRENT_WORK, Attempt
 from .ranking import SHORTLIST, Candidate, Query
 from .subscriptions import boost, read_topics
 from .survey import source_of
@@ -32,6 +32,10 @@ class Recalled(NamedTuple):
     """Where the queries came from."""
     queries: tuple[Query, ...] = ()
     candidates: tuple[Candidate, ...] = ()
+
+    @property
+    def is_from_prompt(self) -> bool:
+        return bool(self.queries) and self.origin != CURRENT_WORK
 
     def as_json(self) -> dict[str, Any]:
         return {"block": self.block, "memories": [memory.as_json() for memory in self.memories]}
@@ -107,9 +111,7 @@ class Engine:
 
         def embed() -> list[float]:
             embedder = Embedder(self.project, download=deadline is None)
-            passages = [
-                f"{c.note.title}. {best_excerpt(self._body(c), query.weights, _EMBEDDED_TOKENS)}" for c in best
-            ]
+            passages = [f"{c.note.title}. {best_excerpt(self._body(c), query.weights, _EMBEDDED_TOKENS)}" for c in best]
             return embedder.similarities(query.text, passages)
 
         try:

@@ -54,9 +54,7 @@ class _Files:
         return [key for key, stamp in self.stamps.items() if survey.stamps.get(key) != stamp]
 
 
-def update_index(
-    folder: Path, sources: Sequence[Source], *, rebuild: bool = False, progress: Progress = iter
-) -> Index:
+def update_index(folder: Path, sources: Sequence[Source], *, rebuild: bool = False, progress: Progress = iter) -> Index:
     """Bring the stored index up to date. One that cannot be updated is built again."""
     with locked(folder / "index.lock", LOCK_WAIT_SECONDS):
         # Surveyed under the lock, since whoever held it may have done the work.

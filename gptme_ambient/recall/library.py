@@ -68,7 +68,6 @@ class Library:
             self.notice(f"{error}; searched without it")
             self._index = index_in_memory(self.sources)
 
-    @property
     def recipe(self) -> Recipe:
         from .recipe import Recipe
 
@@ -80,7 +79,7 @@ class Library:
         days = settings.max_age_days
         since = date.fromordinal(max(1, today.toordinal() - days)) if days else None
         if settings.ranker == "sklearn":
-            return self.recipe.rank(query, since)
+            return self.recipe().rank(query, since)
         index = self.index
         try:
             return rank(index, query, today, since, depth)

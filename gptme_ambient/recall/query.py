@@ -19,6 +19,7 @@ from .stopwords import SMALL_TALK
 from .terms import terms_of
 
 MAX_PROMPT_CHARS = 1_000_000
+CURRENT_WORK = "today's journal and the active tasks"
 
 _NEWEST_JOURNALS = 3
 _ACTIVE_TASKS = 5
@@ -101,4 +102,4 @@ def _current_work(project: Project) -> Attempt:
                 tasks.append((priority_of(fields), str(path), "\n".join([*summary, body])[:_CHARS_OF_WORK]))
     queries += [text for _, _, text in sorted(tasks)[:_ACTIVE_TASKS]]
     paths = frozenset([entry.path for entry in entries] + [path for _, path, _ in tasks])
-    return Attempt("today's journal and the active tasks", list(filter(has_topic, map(clean, queries))), paths)
+    return Attempt(CURRENT_WORK, list(filter(has_topic, map(clean, queries))), paths)

@@ -62,9 +62,7 @@ class Query:
         self.text = text
         self.sequence = terms_of(text)
         self.counts = Counter(self.sequence)
-        self.spans = [
-            (first - _DATE_SLACK[0], last + _DATE_SLACK[1]) for first, last in spans_named(text, today)[:10]
-        ]
+        self.spans = [(first - _DATE_SLACK[0], last + _DATE_SLACK[1]) for first, last in spans_named(text, today)[:10]]
         self.weights: dict[str, float] = dict.fromkeys(self.counts, 1.0)
         """By term, how surprising it is to find it in a passage."""
 

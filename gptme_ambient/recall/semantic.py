@@ -17,6 +17,7 @@ from ..settings import Project
 from ..storage import make_private_folder
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+MODEL_MISSING = "the model is not downloaded yet; `gptme-ambient index` fetches it"
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -43,7 +44,7 @@ def _from_hub(name: str, download: bool) -> Path:
     if isinstance(cached := try_to_load_from_cache(MODEL, name), str):
         return Path(cached)
     if not download:
-        raise AmbientError("the model is not downloaded yet; `gptme-ambient index` fetches it")
+        raise AmbientError(MODEL_MISSING)
     try:
         return Path(hf_hub_download(MODEL, name))
     except Exception as error:  # each HTTP client under the hub has its own errors

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cache
@@ -18,7 +19,7 @@ from ..settings import Project, find_workspace, main_checkout
 CONVERSATION = "conversation"
 
 
-class Source:
+class Source(ABC):
     """A folder of notes. A note is known by its name: its path under the folder."""
 
     def __init__(self, project: Project, kind: str, root: Path) -> None:
@@ -26,6 +27,27 @@ class Source:
         self.key_prefix = f"{zlib.crc32(os.fsencode(f'{kind} {root}')):08x}:"
         """The index knows a note by this and its name."""
 
+    @abstractmethod
+    def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
+        """Each subfolder with its files. What is no note goes in `skipped`, with the reason."""
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    @abstractmethod
+    def read(self, name: str) -> Note | None:
+        """The note, or None for a file that is not to be recalled."""
+
+    def body(self, name: str) -> str:
+        note = self.read(name)
+        return note.body if note else ""
+
+    def remarks(self, name: str, day: date) -> tuple[str, tuple[str, ...]]:
+        """The age to show with this note, and what its reader should be warned of."""
+        return "", ()
+
+
+class NoteSource(Source):
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
         is_excluded = _exclusion_test(self.project.settings.exclude)
         prefix = "" if self.root == self.project.workspace else self.project.shown(self.root) + "/"
@@ -40,19 +62,11 @@ class Source:
                 notes = [note for note in notes if not is_excluded(prefix + folder + note[0])]
             yield folder, notes
 
-    def path(self, name: str) -> str:
-        return os.path.join(self.root, name)
-
-    def read(self, name: str) -> Note | None:
-        """The note, or None for a file that is not to be recalled."""
+    def read(self, name: str) -> Note:
         return read_note(self.path(name), name)
 
     def body(self, name: str) -> str:
         return read_body(self.path(name))
-
-    def remarks(self, name: str, day: date) -> tuple[str, tuple[str, ...]]:
-        """The age to show with this note, and what its reader should be warned of."""
-        return "", ()
 
 
 class ConversationSource(Source):
@@ -78,10 +92,6 @@ class ConversationSource(Source):
         place = conversations.workspace_of(folder)
         return conversations.read_conversation(folder) if place and self._is_ours(place) else None
 
-    def body(self, name: str) -> str:
-        note = self.read(name)
-        return note.body if note else ""
-
 
 def note_sources(project: Project) -> list[Source]:
     """The configured folders that exist, and past conversations where they are wanted."""
@@ -91,8 +101,8 @@ def note_sources(project: Project) -> list[Source]:
         inside = named.is_relative_to(project.workspace)
         roots += find_any_case(project.workspace, project.shown(named)) if inside else [named]
     roots = [root for root in dict.fromkeys(roots) if root.is_dir()]
-    sources = [
-        Source(project, root.name.lower(), root)
+    sources: list[Source] = [
+        NoteSource(project, root.name.lower(), root)
         for root in roots
         if not any(root != other and root.is_relative_to(other) for other in roots)
     ]

@@ -1,0 +1,3 @@
+from .commands.shell import main
+
+raise SystemExit(main())

@@ -1,0 +1,57 @@
+"""The difference between the two arms, and how sure it is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, variance
+from typing import NamedTuple
+
+MIN_PER_ARM = 10
+# 80% power at the 5% level needs this many sessions times p(1 - p), for half a standard deviation.
+_SESSIONS_FOR_POWER = (1.96 + 0.8416) ** 2 / 0.5**2
+
+
+class Comparison(NamedTuple):
+    measure: str
+    injected_n: int
+    withheld_n: int
+    injected_mean: float | None
+    withheld_mean: float | None
+    difference: float | None
+    """Injected less withheld."""
+    interval: tuple[float, float] | None
+    """95%, by Welch's t."""
+    effect: str
+    """`higher`, `lower`, `none shown` or `not enough data`."""
+    more_needed: int
+
+
+def compare(measure: str, injected: Sequence[float], withheld: Sequence[float], share: float) -> Comparison:
+    """`share` is the holdout in use, which says how fast each arm fills."""
+    means = [fmean(arm) if arm else None for arm in (injected, withheld)]
+    difference = fmean(injected) - fmean(withheld) if injected and withheld else None
+    interval = _interval(injected, withheld) if min(len(injected), len(withheld)) > 1 else None
+    for_minimum = max((MIN_PER_ARM - len(injected)) / (1 - share), (MIN_PER_ARM - len(withheld)) / share)
+    for_power = _SESSIONS_FOR_POWER / (share * (1 - share)) - len(injected) - len(withheld)
+    needed = max(0, math.ceil(max(for_minimum, for_power)))
+    if interval is None or for_minimum > 0:
+        effect = "not enough data"
+    elif interval[0] > 0 or interval[1] < 0:
+        effect, needed = "higher" if interval[0] > 0 else "lower", 0
+    else:
+        effect = "not enough data" if needed else "none shown"
+    return Comparison(measure, len(injected), len(withheld), means[0], means[1], difference, interval, effect, needed)
+
+
+def _interval(injected: Sequence[float], withheld: Sequence[float]) -> tuple[float, float]:
+    from scipy.special import stdtrit
+
+    arms, difference = (injected, withheld), fmean(injected) - fmean(withheld)
+    # An arm with no spread of its own, as when all its sessions passed, is not thereby certain.
+    errors = [(variance(arm) or variance([*injected, *withheld])) / len(arm) for arm in arms]
+    if not sum(errors):
+        return difference, difference
+    freedom = sum(errors) ** 2 / sum(error**2 / (len(arm) - 1) for error, arm in zip(errors, arms, strict=True))
+    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(sum(errors))
+    return difference - margin, difference + margin

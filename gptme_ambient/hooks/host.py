@@ -1,0 +1,60 @@
+"""What gptme is running as, and for which project."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gptme.config import get_config
+from gptme.hooks import current_conversation_id
+from gptme.message import Message, is_output_quiet
+
+from ..errors import describe
+from ..notes.quoting import printable
+from ..settings import Project, find_workspace, open_project
+
+logger = logging.getLogger("gptme_ambient")
+
+
+def project_at(workspace: Path) -> Project:
+    """Resolved on each call: on a server, the process's own config and folder may be anyone's."""
+    chat = get_config().chat
+    return open_project(find_workspace(workspace), conversation_env=chat.env if chat else None)
+
+
+def is_interactive() -> bool:
+    chat = get_config().chat
+    return bool(chat and chat.interactive)
+
+
+def has_terminal() -> bool:
+    """Whether a command may hand the terminal to another program, which the TUI and the server cannot."""
+    return is_interactive() and not is_output_quiet() and current_conversation_id.get() is None and sys.stdin.isatty()
+
+
+def is_subagent() -> bool:
+    # If the module is not loaded, this process has started no thread subagent.
+    execution = sys.modules.get("gptme.tools.subagent.execution")
+    return bool(execution.get_current_agent_id() if execution else os.environ.get("GPTME_SUBAGENT_AGENT_ID"))
+
+
+def for_the_user(text: str) -> Message:
+    """Never sent to the model. Unless it is pinned, the CLI answers it with a model call."""
+    return Message("system", text, ui_only=True, pinned=True)
+
+
+def warn(fault: str) -> None:
+    logger.warning("ambient memory: %s", printable(fault), extra={"markup": False})
+
+
+@contextmanager
+def sparing_the_session() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        warn(describe(error))
+        logger.debug("in more detail", exc_info=True)

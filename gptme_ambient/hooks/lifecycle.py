@@ -1,0 +1,119 @@
+"""The hooks that brief a conversation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gptme.config import Config
+from gptme.hooks import HookType, register_hook
+from gptme.logmanager import LogManager
+from gptme.message import Message
+
+from ..errors import AmbientError
+from ..notes.conversations import is_nudge
+from . import host, tool
+
+if TYPE_CHECKING:
+    from ..briefing.parts import Loaded
+    from ..briefing.session import Delivery, HeadStart
+
+# gptme lifts the newest message with a given resume key into the leading system block.
+BRIEFING_KEY, GUIDANCE_KEY = "ambient_briefing", "ambient_guidance"
+
+_head_starts: list[HeadStart] = []
+# A thread subagent's log names a scratch folder as its workspace; only SESSION_START has the real one.
+_subagent_workspace: ContextVar[Path | None] = ContextVar("ambient_subagent_workspace", default=None)
+
+Messages = Generator[Message, None, None]
+
+
+def register() -> None:
+    register_hook("ambient.session_start", HookType.SESSION_START, _session_start)
+    # SESSION_START comes before the prompt is known, and the TUI never fires it.
+    register_hook("ambient.turn", HookType.TURN_PRE, _before_turn)
+    # A compaction in mid-turn takes the briefing out, and TURN_PRE does not fire again.
+    register_hook("ambient.step", HookType.STEP_PRE, _before_step)
+
+
+def get_head_start(config: Config) -> None:
+    with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
+        project = host.project_at(config.chat.workspace) if config.chat and not host.is_subagent() else None
+        if project and project.enabled.value:
+            from ..briefing.session import HeadStart
+
+            _head_starts[:] = [HeadStart(project)]
+
+
+def _session_start(logdir: Path, workspace: Path | None, initial_msgs: list[Message], **_: Any) -> Messages:
+    _subagent_workspace.set(workspace if host.is_subagent() else None)
+    yield from ()
+
+
+def _before_turn(manager: LogManager, **_: Any) -> Messages:
+    with host.sparing_the_session():
+        yield from _brief(manager, is_new_turn=True)
+
+
+def _before_step(manager: LogManager, **_: Any) -> Messages:
+    with host.sparing_the_session(), suppress(AmbientError):  # which the turn has reported
+        yield from _brief(manager, is_new_turn=False)
+
+
+def _brief(manager: LogManager, *, is_new_turn: bool) -> Iterator[Message]:
+    messages = manager.log.messages
+    spoken = [message for message in messages if message.role != "system"]
+    # Any system message after a nudge resets gptme's count of them, and a headless run never ends.
+    if spoken and spoken[-1].role == "user" and is_nudge(spoken[-1].content):
+        return
+    is_subagent = host.is_subagent()
+    project = host.project_at((is_subagent and _subagent_workspace.get()) or manager.workspace)
+    if not project.enabled.value or (is_subagent and not project.settings.subagents):
+        return
+    from ..briefing.session import Session
+
+    keys = {(message.metadata or {}).get("resume_key") for message in messages}
+    if GUIDANCE_KEY not in keys and tool.is_loaded():
+        yield _leading(tool.introduce(manager), GUIDANCE_KEY)
+    asked = [message for message in spoken if message.role == "user" and not is_nudge(message.content)]
+    prompt, turn_id = (asked[-1].content, asked[-1].timestamp.isoformat()) if asked else ("", "")
+    session = Session(project, manager.logdir, _loaded(messages), is_recorded=not is_subagent)
+    if BRIEFING_KEY not in keys and not session.has_opened:
+        head_start = _head_starts.pop() if _head_starts else None
+        # Notes may have changed between the launch and a prompt that was typed after it.
+        is_current = head_start and asked and asked[-1].timestamp.timestamp() <= head_start.began
+        if head_start and not (is_current and head_start.workspace == project.workspace):
+            head_start = None
+        yield from _deliver(session.open(prompt, turn_id, head_start), BRIEFING_KEY)
+        return
+    if BRIEFING_KEY not in keys and session.was_briefed:
+        yield from _deliver(session.brief_again(), BRIEFING_KEY)
+    if is_new_turn and project.settings.per_turn:
+        yield from _deliver(session.later_turn(prompt, turn_id), None)
+
+
+def _deliver(delivery: Delivery, key: str | None) -> Iterator[Message]:
+    for fault in delivery.faults:
+        host.warn(fault)
+    if delivery.text:
+        yield _leading(delivery.text, key) if key else Message("system", delivery.text, hide=True)
+    if delivery.summary and host.is_interactive():
+        yield Message("system", delivery.summary, ui_only=True)
+
+
+def _leading(text: str, key: str) -> Message:
+    return Message("system", text, hide=True, pinned=True, metadata={"resume_key": key})
+
+
+def _loaded(messages: list[Message]) -> Loaded:
+    from itertools import takewhile
+
+    from ..briefing.parts import Loaded
+
+    text = "\n\n".join(message.content for message in takewhile(lambda m: m.role == "system", messages))
+    header = re.search(r"(?m)^## Persistent Memory\n\n(.*)", text)
+    return Loaded(text, [Path(path) for path in re.findall(r"`([^`]+)`", header[1])] if header else ())

@@ -1,0 +1,38 @@
+"""`/memory`."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+
+from gptme.commands import CommandContext, register_command
+from gptme.config import get_config
+from gptme.message import Message
+
+from ..errors import describe
+from ..notes.quoting import defuse
+from . import host
+
+
+def register() -> None:
+    register_command("memory", _handle, completer=_complete)
+
+
+def _handle(context: CommandContext) -> Generator[Message, None, None]:
+    try:
+        # Otherwise the command's text stays in the log, and goes to the model.
+        context.manager.undo(1, quiet=True)
+        context.manager.write()
+        from ..commands.chat import answer
+
+        project = host.project_at(context.manager.workspace)
+        text = answer(project, context.full_args, has_terminal=host.has_terminal())
+    except Exception as error:  # one that escapes ends the CLI
+        text = f"Error: {defuse(describe(error))}"
+    yield host.for_the_user(text)
+
+
+def _complete(partial: str, before: list[str]) -> list[tuple[str, str]]:
+    from ..commands.completion import complete
+
+    chat = get_config().chat
+    return complete(partial, before, lambda: host.project_at(chat.workspace), in_chat=True) if chat else []

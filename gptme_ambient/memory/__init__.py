@@ -1,0 +1,1 @@
+"""MEMORY.md and the topic files that it links to."""

@@ -1,0 +1,1 @@
+"""Replies that are still owed to people."""

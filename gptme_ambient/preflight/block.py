@@ -1,0 +1,40 @@
+"""A pending item, and the Pending Handoffs block."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..notes.dates import describe_age
+from ..notes.echo import HANDOFFS_CAUTION, HANDOFFS_HEADING
+from ..notes.quoting import one_line
+
+
+class Handoff(NamedTuple):
+    """One reply that is owed."""
+
+    id: str
+    path: str
+    line: int
+    text: str
+    surface: str
+    date: datetime.date
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "date": self.date.isoformat()}
+
+
+def render_handoffs(pending: Sequence[Handoff], limit: int, today: datetime.date) -> str:
+    if not pending:
+        return ""
+    shown = pending[: limit or None]
+    items = [
+        f"- [{item.id}] `{one_line(item.path, 400)}:{item.line}` ({item.surface}, {describe_age(item.date, today)}): "
+        + '"{}"'.format(item.text.replace('"', "'"))
+        for item in shown
+    ]
+    closing = "`gptme-ambient dismiss ID` silences one that is settled."
+    if more := len(pending) - len(shown):
+        closing = f"{more} more not shown: `gptme-ambient preflight --pending-limit 0` lists all. {closing}"
+    return "\n\n".join([HANDOFFS_HEADING, HANDOFFS_CAUTION, "\n".join(items), closing])

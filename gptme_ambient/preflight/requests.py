@@ -1,0 +1,126 @@
+"""Whether one line asks for a reply: by an explicit marker, or by an imperative aimed at a person."""
+
+from __future__ import annotations
+
+import re
+
+from ..notes.markdown import BLANK, without_spans
+from .people import names_person
+
+CUE = re.compile(r"(?i)repl[yi]|respon[ds]|follow[ -]?up|back to")
+
+# Only this much is looked at on each side of a verb, which keeps a long line linear.
+_CONTEXT = 160
+
+_VERB = re.compile(
+    r"(?i)(?<![\w/-])(?:(?P<aimed>(?:reply|respond)(?: (?:back|directly))? to|(?:get|write) back to"
+    r"|follow[ -]?up (?:with|w/))(?:(?<=/) ?| )|(?:reply|respond|follow up)(?![\w/-]))"
+)
+_PENDING = re.compile(
+    r"(?<!\w)PENDING[ _-](?:RESPONSE|REPLY|FOLLOW[ -]?UP)(?![\w-])"
+    r"|^\W{0,6}(?i:pending (?:response|reply|follow[ -]?up)):"
+)
+_MARKER = re.compile(r"(?<!\w)(?:TODO|NEEDS?)(?!\w)|^\W{0,6}(?i:to-?do)\b(?= ?[:(])")
+_MARKER_LEAD = re.compile(r"(?i)(?:^|[:,;.)\]&+–—→-]|\b(?:to|and|then|also|please|still|must|should|first))\W*$")
+_ABOUT_MARKERS = re.compile(r"(?i)\b(?:markers?|patterns?|regex|keywords?|grep|strings?)\b")
+_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/a|0)\b")
+_NEGATED = re.compile(r"(?i)(?:\b(?:no|not|never|nothing|without|zero|no longer)|n['’]t)\W+(?:\w+\W+){0,2}$")
+_REMINDER = re.compile(r"(?i)(?:do not|don['’]t) forget")
+_GENERIC = re.compile(
+    r"(?i)(?:(?:to|with) )?(?:(?:all|any|new|unread|every|each|incoming) )*"
+    r"(?:@?mentions|notifications|(?:HTTP |API )requests|webhooks?|(?-i:SIG[A-Z]+)|status \d|\d{3}\b)"
+)
+_PLACEHOLDER = re.compile(r"(?i)\W{0,3}(?:(?:to|with) )?(?:[\[{]|<(?![^>]*@)|\$\w|_{3}|\.{3}|…)")
+
+_LEAD_IN = re.compile(
+    r"(?i)(?:(?:^|\s)(?:please|pls|kindly|also|then|first|next|now|finally|just|still|today|tomorrow|and|so|but|must"
+    r"|(?:remember|forget|sure|need|needs|have|got) to|do not|don['’]t|be|make|sure|should|(?:can|could|would) you"
+    r"|i|we|you),?)+\s*$"
+)
+_OURSELVES = re.compile(r"(?i)\b(?:i|we|you)\b")
+_OBLIGED = re.compile(r"(?i)\b(?:must|should|need|have|got|can|could|would|remember|sure)\b")
+_STATEMENT = re.compile(
+    r"(?i)^\W*(?:the|a|an|this|that|these|those|it|he|she|they|i|we|our|their|his|her|each|every|how|why|whether)\b"
+    r"|\b(?:will|would|could|might|may|can|shall|should|is|are|was|were|has|had|used to|going to|not|never|who)\b"
+    r"|n['’]t\b|['’]ll\b|^\W*\S+ (?:to|\w+ed|usually|always|often) "
+)
+_CONDITION = re.compile(r"(?i)\W*(?:when|once|after|before|if|as soon as|by|on)\b")
+_INERT_LABEL = re.compile(
+    r"(?i)\b(?:examples?|e\.g\.?|sample|template|format|like|such as|subject|title|bad|good|wrong|said|says|wrote"
+    r"|reads?|asked|prompt|input|output|never|don['’]t|do not|avoid|was|fixture|label|phrase)\W*$"
+)
+_CLAUSE_END = re.compile(r"[.!?;] |: |\||[–—→(]| -+>? |\] ")
+
+
+def plain(text: str) -> str:
+    """A line as it reads once rendered."""
+    text = re.sub(r"\[\[(?:[^\[\]|]{1,200}\|)?(?:[^\[\]|/]{1,80}/){0,5}([^\[\]|]{1,200})\]\]", _wiki_name, text)
+    text = re.sub(r"\[([^\[\]]{1,300})\]\([^()]{0,500}\)", r"\1", text)
+    text = re.sub(r"</?(?:p|b|i|u|em|strong|li|div|span|br|td|a)(?: [^<>]{0,300})?/?>", " ", text)
+    return " ".join(re.sub(r"\*+|==|(?<!\w)_{1,2}(?=[^\W_])|(?<=[^\W_])_{1,2}(?!\w)", "", text).split())
+
+
+def _wiki_name(link: re.Match[str]) -> str:
+    return link[1].replace("-", " ").title() if link[0].lower().startswith("[[people/") else link[1]
+
+
+def find_request(line: str, before: str, known: frozenset[str], *, imperatives: bool) -> tuple[str, bool] | None:
+    """The request, from its verb or marker on, and whether it is explicit."""
+    text = without_spans(without_spans(plain(line), '"', '"'), "“", "”")
+    for pending in _PENDING.finditer(text):
+        left, right = _sides(text, pending)
+        is_mention = _ABOUT_MARKERS.search(left[-25:] + " " + right[:12]) or left.endswith("'")
+        if not (_NEGATED.search(left) or _NOTHING.match(right) or _PLACEHOLDER.match(right) or is_mention):
+            return text[pending.start() : pending.end() + _CONTEXT], True
+    for verb in _VERB.finditer(text):
+        left, right = _sides(text, verb)
+        if _PLACEHOLDER.match(right):
+            continue
+        if _is_marked(left, right.lstrip()):
+            return verb[0] + right, True
+        if imperatives and verb["aimed"] and names_person(right, known):
+            is_wrapped = verb[0].islower() and verb.start() < _CONTEXT and re.search(r"\w$", before[-1:])
+            if _is_command(f"{plain(before[-_CONTEXT:])} {left}" if is_wrapped and " " in before else left):
+                return verb[0] + right, False
+    return None
+
+
+def _sides(text: str, found: re.Match[str]) -> tuple[str, str]:
+    return text[max(0, found.start() - _CONTEXT) : found.start()], text[found.end() : found.end() + _CONTEXT]
+
+
+def _is_marked(left: str, right: str) -> bool:
+    markers = list(_MARKER.finditer(left))
+    if not markers or _GENERIC.match(right):
+        return False
+    ahead, between = left[: markers[-1].start()], left[markers[-1].end() :]
+    return (
+        bool(_MARKER_LEAD.search(between[-30:]))
+        # "TODO: teach the bot to respond" is not ours to answer.
+        and not re.search(r"(?i)\b(?:the|a|it|them|how|when|whether) (?:\w+ ){0,2}(?:to|should|must) $", between)
+        and not _NEGATED.search(ahead[-12:])
+        and not _NEGATED.search(_REMINDER.sub("", between))
+        and not _ABOUT_MARKERS.search(ahead[-25:] + between[:12])
+        and not ahead.endswith("'")
+    )
+
+
+def _is_command(left: str) -> bool:
+    """Whether a verb after this text is an imperative, and not something told, denied or supposed."""
+    ends = list(_CLAUSE_END.finditer(left))
+    if ends and _INERT_LABEL.search(left[: ends[-1].start()]):
+        return False
+    clause = left[ends[-1].end() :] if ends else left
+    lead_in = _LEAD_IN.search(clause[-80:])
+    lead = lead_in[0] if lead_in else ""
+    head = clause.removesuffix(lead).replace(BLANK, "x").strip()
+    if _NEGATED.search(_REMINDER.sub("", lead)) or (_OURSELVES.search(lead) and not _OBLIGED.search(lead)):
+        return False
+    if not re.search(r"[^\W\d_]", re.sub(r"\bP\d\b|#\w+|\b[A-Z]{3,}\b", "", head)):
+        return not head.endswith(("'", "‘"))
+    if _CONDITION.match(head) and (head.endswith(",") or lead.split()[:1] in (["please"], ["then"])):
+        return True
+    if _OURSELVES.search(lead) or "please" in lead.lower():
+        return head.endswith(",") or lead.split()[0].lower() in ("and", "so", "but", "please")
+    is_next_step = head.endswith((",", "&", "+")) or lead.lower().split()[:1] in (["and"], ["then"])
+    return is_next_step and not _STATEMENT.search(head + " ")

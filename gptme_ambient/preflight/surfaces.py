@@ -1,0 +1,88 @@
+"""Where requests are looked for, and what counts there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from datetime import date
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import NamedTuple
+
+from ..notes.dates import date_in_path
+from ..notes.journal import entries_under, written_since
+from ..notes.text import NOTE_SUFFIXES
+from ..notes.walk import find_any_case, is_within, names_in, walk_notes
+from ..settings import Project
+
+
+class Surface(NamedTuple):
+    name: str
+    role: str
+    imperatives: bool
+    """Whether "Reply to Erik" counts. Explicit markers count everywhere."""
+    days: int | None
+    """How far back it is scanned. None is any age."""
+    places: tuple[str, ...]
+    """Folders, which are read with their subfolders, and globs."""
+
+
+# In the order in which their items press.
+SURFACES = (
+    Surface("email", "communication", True, 7, ("email",)),
+    Surface("messages", "communication", True, 7, ("messages",)),
+    Surface("tasks", "commitment", True, None, ("tasks/*",)),
+    Surface("dispatch", "handoff", True, 7, ("state/dispatches",)),
+    Surface("queue", "handoff", True, None, ("state/queue-*", "work-queue.*")),
+    Surface("journal", "history", False, 2, ("journal",)),
+)
+
+_IDLE_FOLDERS = ("templates", "archive", "archived", "filters", "locks")
+
+
+def files_of(project: Project, surface: Surface, since: date | None) -> Iterator[tuple[str, date | None]]:
+    """The files that may be recent enough, each with its date where that is known unopened."""
+    added = [place for name, place in project.settings.surfaces if name == surface.name]
+    for place in (*surface.places, *added):
+        named = project.locate(place)
+        inside = named.is_relative_to(project.workspace)
+        base = project.workspace if inside else Path(named.anchor)
+        for path in _expand(base, named.relative_to(base).parts):
+            if not is_within(path, base):
+                continue
+            if not path.is_dir():
+                if path.suffix.lower() in NOTE_SUFFIXES and path.stem.lower() != "readme":
+                    yield str(path), date_in_path(project.shown(path)) if surface.days else None
+            elif place.endswith("*") and not place.endswith("**"):
+                continue
+            elif surface.name == "journal":
+                yield from ((entry.path, entry.day) for entry in entries_under(path, base, since or date.min))
+            else:
+                yield from _files_under(path, base, surface, since)
+
+
+def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
+    """The paths that a glob matches, in any case. `**` is any depth of folders."""
+    found = [base]
+    for position, part in enumerate(parts):
+        if part == "**":
+            if position < len(parts) - 1:
+                found = [root / inner for root in found for inner, _ in walk_notes(root, base, {})]
+        elif set(part) & set("*?["):
+            names = [(folder, name) for folder in found for name in names_in(folder) if name[0] != "."]
+            found = [folder / name for folder, name in names if fnmatch(name.lower(), part.lower())]
+        else:
+            found = [path for folder in found for path in find_any_case(folder, part)]
+    return found
+
+
+def _files_under(root: Path, boundary: Path, surface: Surface, since: date | None) -> Iterator[tuple[str, date | None]]:
+    def enters(folder: str) -> bool:
+        return Path(folder).name.lower() not in _IDLE_FOLDERS
+
+    for folder, notes in walk_notes(root, boundary, {}, enters):
+        place = os.path.join(root, folder)
+        for name, status in notes:
+            day = date_in_path(folder + name) if surface.days else None
+            if not name.lower().startswith("readme.") and (day or not since or written_since(status, since)):
+                yield place + name, day
