@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 
@@ -26,8 +26,8 @@ class MemorySource(Source):
         super().__init__(project, "memory", folder.path)
         self._folder = folder
 
-    def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
-        return walk_notes(self.root, self._folder.boundary, skipped)
+    def listing(self, skipped: dict[str, str], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Listing]]:
+        return walk_notes(self.root, self._folder.boundary, skipped, is_wanted)
 
     def read(self, name: str) -> Note | None:
         path = Path(self.path(name))

@@ -1,38 +1,20 @@
-"""Bringing the index up to date for a session, in a process that outlives it."""
+"""Getting an up-to-date index for a session, within its deadline."""
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from ..background import DeadlineError, Job
 from ..errors import AmbientError
+from ..recall.engine import Recalled
 from ..recall.library import Library
 from ..settings import Project
+from .builder import start_builder
 from .sources import open_library
 
 STILL_BUILDING = "the index is still being built in the background, and will be ready for a later session"
-
-
-def start_builder(project: Project, *, fetch_model: bool = False) -> Job[int]:
-    """A thread would die with the session, and would fight gptme's start-up for the interpreter."""
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-    process = subprocess.Popen(
-        [sys.executable, "-m", "gptme_ambient", "index", "--workspace", str(project.workspace)],
-        # `-m` imports from the working folder, which must not be a cloned repository.
-        cwd=Path(__file__).parents[2],
-        env={**os.environ, "GPTME_AMBIENT_SEMANTIC": str(fetch_model)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=flags,
-    )
-    return Job(process.wait)
 
 
 def fresh_library(project: Project, deadline: float, builder: Job[int] | None = None) -> Library:
@@ -52,6 +34,19 @@ def fresh_library(project: Project, deadline: float, builder: Job[int] | None = 
     if has_succeeded:
         library.open_as_it_is()
     return library  # with no index open, its first use tries again here and names the cause
+
+
+def recall_fresh(
+    project: Project, recall: Callable[[Library], Recalled], deadline: float, builder: Job[int] | None
+) -> tuple[Recalled, list[str]]:
+    """The answer and its notices. It is worked out while the builder runs, and stands if that changes nothing."""
+    early = open_library(project)
+    is_quick = project.settings.ranker != "sklearn" and not project.settings.semantic
+    answer = recall(early) if builder and is_quick and early.open_as_it_is() else None
+    library = fresh_library(project, deadline, builder)
+    if answer is not None and library.index.state.commit == early.index.state.commit:
+        return answer, early.notices + library.notices
+    return recall(library), library.notices
 
 
 def load_rankers(project: Project) -> None:

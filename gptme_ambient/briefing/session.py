@@ -20,9 +20,10 @@ from ..recall.query import MAX_PROMPT_CHARS, Attempt, opening_attempts, opening_
 from ..recall.semantic import MODEL_MISSING
 from ..settings import Project
 from ..storage import read_versioned, write_versioned
+from .builder import start_builder
 from .parts import Briefing, Loaded, assemble, handoffs
-from .refresh import STILL_BUILDING, fresh_library, load_rankers, start_builder
-from .sources import launcher_query, open_library, opening_request
+from .refresh import STILL_BUILDING, load_rankers, recall_fresh
+from .sources import launcher_query, opening_request
 
 VERSION = 1
 STATE_NAME = "ambient.json"
@@ -34,9 +35,8 @@ _LOCK_WAIT_SECONDS = 1.0
 class HeadStart:
     """The work that needs no prompt, begun while gptme is still starting."""
 
-    def __init__(self, project: Project) -> None:
-        self.workspace, self.began = project.workspace, time.time()
-        self.builder = start_builder(project) if open_library(project).sources else None
+    def __init__(self, project: Project, builder: Job[int]) -> None:
+        self.workspace, self.builder, self.began = project.workspace, builder, time.time()
         self.scan = Job(lambda: handoffs(project))
         Job(lambda: load_rankers(project))
 
@@ -127,16 +127,18 @@ class Session:
     ) -> Recalled:
         if not any(attempt.queries for attempt in attempts):
             return Recalled()
-        library = fresh_library(self._project, self._deadline, head_start.builder if head_start else None)
         this_log = str(logs_folder() / self._folder.name / LOG_NAME)
         request = request._replace(
             excluded_paths=request.excluded_paths | {this_log},
             known_text=self._loaded.text,
             deadline=self._deadline,
         )
-        recalled = Engine(library).recall(attempts, request)
-        faults += [f"recall: {notice}" for notice in library.notices]
-        if not self.has_opened and any(MODEL_MISSING in notice for notice in library.notices):
+        builder = head_start.builder if head_start else None
+        recalled, notices = recall_fresh(
+            self._project, lambda library: Engine(library).recall(attempts, request), self._deadline, builder
+        )
+        faults += [f"recall: {notice}" for notice in notices]
+        if not self.has_opened and any(MODEL_MISSING in notice for notice in notices):
             start_builder(self._project, fetch_model=True)
         return recalled
 

@@ -76,7 +76,8 @@ def run_index(call: Call) -> Result:
 
         return track(keys, "Indexing", console=Console(stderr=True), transient=True)
 
-    library.update(rebuild=call.options.rebuild, progress=progress)
+    if call.options.rebuild or not library.open_if_current():
+        library.update(rebuild=call.options.rebuild, progress=progress)
     if call.project.settings.ranker == "sklearn":
         library.recipe()
     elif call.project.settings.semantic:

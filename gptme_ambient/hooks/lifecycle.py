@@ -44,9 +44,12 @@ def get_head_start(config: Config) -> None:
     with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
         project = host.project_at(config.chat.workspace) if config.chat and not host.is_subagent() else None
         if project and project.enabled.value:
+            from ..briefing.builder import start_builder
+
+            builder = start_builder(project)  # ahead of the imports, which it then overlaps
             from ..briefing.session import HeadStart
 
-            _head_starts[:] = [HeadStart(project)]
+            _head_starts[:] = [HeadStart(project, builder)]
 
 
 def _session_start(logdir: Path, workspace: Path | None, initial_msgs: list[Message], **_: Any) -> Messages:

@@ -25,7 +25,7 @@ class State(NamedTuple):
 
     version: int = FORMAT
     commit: int = 0
-    fingerprint: str = ""
+    fingerprint: int = 0
     updated: float = 0.0
     counts: Mapping[str, int] = {}
     """Notes by key prefix."""

@@ -11,10 +11,12 @@ from ..settings import Project
 from .index import Index, is_index_fault, open_index
 from .ranking import Candidate, Query, rank
 from .sources import Source
-from .survey import take_survey
+from .survey import take_fingerprint
 
 if TYPE_CHECKING:
     from .recipe import Recipe
+
+_MANY_NOTES = 3000
 
 
 class Library:
@@ -47,7 +49,7 @@ class Library:
 
     def open_if_current(self) -> bool:
         index = open_index(self.folder)
-        if index and index.state.fingerprint == take_survey(self.sources).fingerprint:
+        if index and index.state.fingerprint == take_fingerprint(self.sources, in_two=index.size > _MANY_NOTES):
             self._index = index
         return self._index is not None
 

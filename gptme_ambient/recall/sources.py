@@ -28,8 +28,8 @@ class Source(ABC):
         """The index knows a note by this and its name."""
 
     @abstractmethod
-    def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
-        """Each subfolder with its files. What is no note goes in `skipped`, with the reason."""
+    def listing(self, skipped: dict[str, str], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Listing]]:
+        """Each wanted subfolder with its files. What is no note goes in `skipped`, with the reason."""
 
     def path(self, name: str) -> str:
         return os.path.join(self.root, name)
@@ -48,14 +48,14 @@ class Source(ABC):
 
 
 class NoteSource(Source):
-    def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
+    def listing(self, skipped: dict[str, str], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Listing]]:
         is_excluded = _exclusion_test(self.project.settings.exclude)
         prefix = "" if self.root == self.project.workspace else self.project.shown(self.root) + "/"
 
         def enters(folder: str) -> bool:
             if self.kind == "journal" and folder.lower() == "templates/":
                 return False
-            return not (is_excluded and is_excluded(prefix + folder))
+            return is_wanted(folder) and not (is_excluded and is_excluded(prefix + folder))
 
         for folder, notes in walk_notes(self.root, self.project.boundary_of(self.root), skipped, enters):
             if is_excluded:
@@ -76,9 +76,9 @@ class ConversationSource(Source):
         super().__init__(project, CONVERSATION, conversations.logs_folder())
         self._is_ours = cache(lambda place: main_checkout(find_workspace(place)) == project.root)
 
-    def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
+    def listing(self, skipped: dict[str, str], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Listing]]:
         logs: Listing = []
-        for folder in names_in(self.root):
+        for folder in names_in(self.root) if is_wanted("") else ():
             if not folder.startswith("subagent-"):
                 name = f"{folder}/{conversations.LOG_NAME}"
                 try:

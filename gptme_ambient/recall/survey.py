@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import os
+import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from .sources import Source
@@ -13,11 +16,7 @@ class Survey(NamedTuple):
     stamps: dict[str, int]
     """By key: a number that changes whenever the file does."""
     skipped: dict[str, str]
-
-    @property
-    def fingerprint(self) -> str:
-        names = "\0".join([*self.stamps, *self.skipped]).encode(errors="surrogatepass")
-        return f"{zlib.crc32(names):x}-{hash(tuple(self.stamps.values())):x}"
+    fingerprint: int
 
 
 def source_of(key: str, sources: Sequence[Source]) -> tuple[Source, str]:
@@ -27,12 +26,66 @@ def source_of(key: str, sources: Sequence[Source]) -> tuple[Source, str]:
 
 
 def take_survey(sources: Sequence[Source]) -> Survey:
-    survey = Survey({}, {})
-    stamps = survey.stamps
+    stamps: dict[str, int] = {}
+    skipped: dict[str, str] = {}
+    total = 0
+    for prefix, names, numbers in _folders(sources, skipped, lambda folder: True):
+        stamps.update(zip([prefix + name for name in names], numbers, strict=True))
+        total += _digest(prefix, names, numbers)
+    return Survey(stamps, skipped, total + _digest("", sorted(skipped), []))
+
+
+def take_fingerprint(sources: Sequence[Source], *, in_two: bool) -> int:
+    """A survey's fingerprint alone. Asking for each file's times is most of a large query's work.
+
+    `in_two` shares that with a forked process. Threads would spend the gain on the interpreter's lock.
+    """
+    threading = sys.modules.get("threading")
+    if in_two and hasattr(os, "fork") and (threading is None or threading.active_count() == 1):
+        try:
+            (ours, skipped), (theirs, more) = _in_two_processes(sources)
+            return ours + theirs + _digest("", sorted(skipped | more), [])
+        except (OSError, ValueError):
+            pass  # no second process was to be had, or it failed
+    total, skipped = _share(sources, 0, 1)
+    return total + _digest("", sorted(skipped), [])
+
+
+def _in_two_processes(sources: Sequence[Source]) -> list[tuple[int, dict[str, str]]]:
+    reading, writing = os.pipe()
+    with open(reading, "rb") as answer:
+        with open(writing, "wb") as channel:
+            child = os.fork()
+            if not child:
+                try:
+                    channel.write(json.dumps(_share(sources, 1, 2)).encode())
+                    channel.flush()
+                finally:
+                    os._exit(0)
+        ours, theirs = _share(sources, 0, 2), answer.read()
+    os.waitpid(child, 0)
+    return [ours, json.loads(theirs)]
+
+
+def _share(sources: Sequence[Source], part: int, parts: int) -> tuple[int, dict[str, str]]:
+    def is_ours(folder: str) -> bool:
+        return sum(os.fsencode(folder.partition("/")[0])) % parts == part
+
+    skipped: dict[str, str] = {}
+    return sum(_digest(*folder) for folder in _folders(sources, skipped, is_ours)), skipped
+
+
+def _folders(
+    sources: Sequence[Source], skipped: dict[str, str], is_wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, list[str], list[int]]]:
     for source in sources:
-        for folder, notes in source.listing(survey.skipped):
-            prefix = source.key_prefix + folder
-            for name, status in notes:
+        for folder, notes in source.listing(skipped, is_wanted):
+            if notes and is_wanted(folder):
                 # The time of last change also moves when a tool restores the modification time.
-                stamps[prefix + name] = status.st_ctime_ns + status.st_mtime_ns + status.st_size
-    return survey
+                stamps = [status.st_ctime_ns + status.st_mtime_ns + status.st_size for _, status in notes]
+                yield source.key_prefix + folder, [name for name, _ in notes], stamps
+
+
+def _digest(prefix: str, names: list[str], stamps: list[int]) -> int:
+    """Unlike that of text, the hash of numbers is the same in every process."""
+    return hash((zlib.crc32("\0".join([prefix, *names]).encode(errors="surrogatepass")), *stamps))

@@ -1,0 +1,91 @@
+"""Time and memory of whole processes, beside the baseline in the same run. POSIX only.
+
+speed.py WORKSPACE... [--today 2026-06-09] [--runs 9]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+SCRIPTS = Path(sys.executable).parent
+RECIPE = [sys.executable, str(Path(__file__).with_name("recipe.py"))]
+QUERY = "Autonomous sessions write down their intent before they start, and score themselves against that plan"
+SCAN = """
+import sys, time, datetime, gptme_ambient
+scan = gptme_ambient.pending_handoffs
+began = time.perf_counter()
+scan(sys.argv[1], today=datetime.date.fromisoformat(sys.argv[2]))
+print(time.perf_counter() - began)
+"""
+
+
+def measure(command: list[str], environment: dict[str, str], folder: Path | None = None) -> tuple[float, float]:
+    """Seconds, and peak megabytes."""
+    began = time.perf_counter()
+    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=environment, cwd=folder, **silent)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed: {command}")
+    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, float]:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "GPTME_", "PYTHONDONTWRITE"))}
+    environment = inherited | {"HOME": home, "GPTME_TIKTOKEN_TIMEOUT": "0", "GPTME_NO_LOCAL_DISCOVERY": "1"}
+    pickled = f"{home}/recipe.pickle"
+
+    def ambient(*words: str) -> list[str]:
+        return [str(SCRIPTS / "gptme-ambient"), *words, "--workspace", str(workspace), "--today", today]
+
+    def output(command: list[str]) -> bytes:
+        return subprocess.check_output(command, env=environment)
+
+    files = sum(1 for path in workspace.rglob("*.md") if path.read_bytes())  # which also warms the page cache
+    taken: dict[str, list[tuple[float, float]]] = {}
+
+    def take(name: str, command: list[str]) -> None:
+        taken.setdefault(name, []).append(measure(command, environment))
+
+    # The two sides take turns, so that a busy spell slows both.
+    for _ in range(max(1, runs // 3)):
+        take("recipe_build", [*RECIPE, "build", str(workspace), pickled])
+        take("build", ambient("index", "--rebuild"))
+    scans = []
+    for _ in range(runs):
+        take("recipe_query", [*RECIPE, "query", pickled, QUERY])
+        take("recall", ambient("recall", QUERY))
+        scans.append(float(output([sys.executable, "-c", SCAN, str(workspace), today])))
+    for _ in range(runs):
+        session = [str(SCRIPTS / "gptme"), "-n", "-m", "mock/echo", "-t", "read-only", QUERY]
+        measure(
+            session, environment | {"GPTME_AMBIENT_MEMORY": "1", "HOOK_ALLOWLIST": "markdown_validation"}, workspace
+        )
+    records = json.loads(output(ambient("log", "--json", "--limit", "0")))["records"]
+    figures = {"files": files, "first_prompt_s": median(r["seconds"] for r in records), "preflight_s": median(scans)}
+    for name, pairs in taken.items():
+        figures |= {f"{name}_s": median(s for s, _ in pairs), f"{name}_mb": max(mb for _, mb in pairs)}
+    return figures | {
+        "recall_times_faster": figures["recipe_query_s"] / figures["recall_s"],
+        "build_times_faster": figures["recipe_build_s"] / figures["build_s"],
+        "first_prompt_share": figures["first_prompt_s"] / figures["recipe_query_s"],
+        "preflight_share": figures["preflight_s"] / figures["recipe_query_s"],
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("workspaces", type=Path, nargs="+")
+    parser.add_argument("--today", default="2026-06-09")
+    parser.add_argument("--runs", type=int, default=9)
+    options = parser.parse_args()
+    for folder in options.workspaces:
+        with tempfile.TemporaryDirectory() as scratch:
+            result = benchmark(folder.resolve(), options.today, options.runs, scratch)
+        print(json.dumps({name: round(value, 3) for name, value in result.items()}), flush=True)

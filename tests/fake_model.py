@@ -1,0 +1,85 @@
+"""A model on loopback that records its requests, in the OpenAI and the Anthropic shape."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+COMPLETE = "Done.\n\n```complete\n```"
+
+
+def text_of(content):
+    if isinstance(content, list):
+        return "\n".join(text_of(part.get("text") or part.get("content") or "") for part in content)
+    return content or ""
+
+
+def whole_text(request):
+    return "\n".join([text_of(request.get("system")), *(text_of(m.get("content")) for m in request["messages"])])
+
+
+def leading_text(request):
+    """The system messages ahead of the first user message."""
+    roles = [message["role"] for message in request["messages"]]
+    return "\n".join(text_of(message["content"]) for message in request["messages"][: roles.index("user")])
+
+
+class FakeModel(ThreadingHTTPServer):
+    """Answers from `script`: text, or a dict for a native call of ambient_memory. After that, with `default`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.requests, self.script, self.default = [], [], COMPLETE
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
+
+    def reply_to(self, request):
+        if len(json.dumps(request)) < 4000 and "title" in whole_text(request).lower():
+            return "A conversation"  # gptme asks for a name on the side
+        self.requests.append(request)
+        return self.script.pop(0) if self.script else self.default
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        shape = anthropic if "/messages" in self.path else openai
+        whole, events = shape(self.server.reply_to(request))
+        body = "".join(events) if request.get("stream") else json.dumps(whole)
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if request.get("stream") else "application/json")
+        self.send_header("Content-Length", str(len(body.encode())))
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def openai(reply):
+    message, reason = {"role": "assistant", "content": reply}, "stop"
+    if isinstance(reply, dict):
+        function = {"name": "ambient_memory", "arguments": json.dumps(reply)}
+        calls = [{"index": 0, "id": "call_1", "type": "function", "function": function}]
+        message, reason = {"role": "assistant", "content": None, "tool_calls": calls}, "tool_calls"
+    frame = {"id": "1", "created": 0, "model": "fake"}
+    chunks = [{"delta": message}, {"delta": {}, "finish_reason": reason}]
+    events = [f"data: {json.dumps(frame | {'choices': [chunk | {'index': 0}]})}\n\n" for chunk in chunks]
+    return frame | {"choices": [{"index": 0, "message": message, "finish_reason": reason}]}, [
+        *events,
+        "data: [DONE]\n\n",
+    ]
+
+
+def anthropic(reply):
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    frame = {"id": "1", "type": "message", "role": "assistant", "model": "fake", "usage": usage}
+    events = [
+        {"type": "message_start", "message": frame | {"content": []}},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": reply}},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+    whole = frame | {"content": [{"type": "text", "text": reply}], "stop_reason": "end_turn"}
+    return whole, [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]
