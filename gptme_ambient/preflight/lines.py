@@ -12,7 +12,8 @@ _ITEM = re.compile(r"([ \t]*)(?:(?:[-*+•]|\d{1,9}[.)])[ \t]+)?(?:\[( |[^\]\s]|
 _OPEN_BOXES = (" ", "/", "!", "?", "~")
 _FINISHED = r"(?:done|complete|completed|sent|resolved|closed|cancell?ed|answered|replied|dropped|skipped|obsolete)"
 _TICKED = re.compile(
-    rf"(?i)[✅✔☑☒✓❌]|^[\W\d]{{0,20}}{_FINISHED}[*_]{{0,2}}(?::| [-–—])|[(\[]{_FINISHED}\b|@done\b"
+    rf"(?i)[✅✔☑☒✓❌]|^[\W\d]{{0,20}}{_FINISHED}[*_]{{0,2}}(?::| [-–—]| (?=reply|respond|follow))"
+    rf"|[(\[]{_FINISHED}\b|@done\b"
     rf"|(?:\|| [-–—→]+ |-> |status\W{{1,5}})"
     rf"[ *_]{{0,20}}{_FINISHED}(?: [\d-]+| today| yesterday)?[ *_.]{{0,20}}(?:\||$)"
 )

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from ..notes.walk import find_any_case, names_in
 from ..settings import Project
-from .vocabulary import AFTER_NAME, NAME_PARTICLES, NOT_NAMES, PRODUCTS, THINGS, TITLES
+from .vocabulary import AFTER_NAME, CROWDS, NAME_PARTICLES, NOT_NAMES, PRODUCTS, THINGS, TITLES
 
 _ADDRESS = re.compile(r"<?([\w.+-]+)@[\w-]+\.\w|@([\w-]+)")
 _ROBOT = re.compile(r"(?i)no-?reply|notifications?|mailer-daemon|(?:^|[-_])bot$")
 _PUNCTUATION = ".,;:!?()<>/"
 _POSSESSIVE = re.compile(r"(?:['’]s|(?<=s)['’])$")
-_ABSTRACT = re.compile(r"(?i)\w{3,}(?:tion|sion|ment|ness|ity|ware|ics|ly)s?$|\w{4,}(?:ing|ed|ers|ies)$")
+_ABSTRACT = re.compile(r"\w{3,}(?:tion|sion|ness|ware|ics|ment(?=s)|cie(?=s)|tie(?=s))s?$|\w{6,}ing$")
+_INFLECTED = re.compile(r"\w{3,}(?:ment|ity|ing|ed|ers|ies)$")
+_PRONOUNS = frozenset(("he", "she", "him", "his", "her"))
 
 
 def known_people(project: Project) -> frozenset[str]:
@@ -41,13 +43,16 @@ def _is_common(word: str) -> bool:
     return word in NOT_NAMES or word in PRODUCTS or not THINGS.isdisjoint(forms)
 
 
-def names_person(text: str, known: frozenset[str]) -> bool:
-    """`text` has no markup and starts where the object of the verb does."""
+def names_person(text: str, known: frozenset[str], *, is_reply: bool) -> bool:
+    """`text` has no markup and starts where the object of the verb does.
+
+    One responds to and follows up with all manner of things, but replies only to people and messages.
+    """
     if address := _ADDRESS.match(text):
         name = address[1] or address[2]
-        is_crowd = bool(address[2]) and _is_common(name) and _folded(name) not in known
+        is_crowd = bool(address[2]) and name.casefold() in CROWDS | PRODUCTS and _folded(name) not in known
         return not (is_crowd or _ROBOT.search(name) or text[address.end() :].startswith("[bot]"))
-    tokens = text.split()[:12]
+    tokens = re.sub(r"^(?:our|my) [a-z]+ (?=[A-Z])", "", text).split()[:12]
     words = [_POSSESSIVE.sub("", token.rstrip(_PUNCTUATION)) for token in tokens]
     if not words or not words[0][:1].isalpha():
         return False
@@ -61,7 +66,9 @@ def names_person(text: str, known: frozenset[str]) -> bool:
     if _folded(words[0]) in known:
         return ends_there or not _is_common(follows)
     if words[0].islower():
-        return _is_lower_case_name(words, follows, bool(_POSSESSIVE.search(tokens[0])))
+        return _is_lower_case_name(words, "about" if _POSSESSIVE.search(tokens[0]) else follows, is_reply)
+    if ends_there and _PRONOUNS.intersection(words[length : length + 3]) and words[0].casefold() not in NOT_NAMES:
+        return True
     name = [word for word in words[:length] if word not in NAME_PARTICLES]
     is_label = bool(re.match(r"\d+$|v\d", follows)) or (len(words[0]) == length == 1 and words[0].isascii())
     return ends_there and not is_label and all(map(_looks_like_name, name)) and not _ABSTRACT.match(name[0])
@@ -89,13 +96,14 @@ def _looks_like_name(word: str) -> bool:
     return is_spelled and is_cased and not _is_common(word) and not (len(parts[-1]) > 3 and _is_common(parts[-1]))
 
 
-def _is_lower_case_name(words: list[str], follows: str, is_possessive: bool) -> bool:
+def _is_lower_case_name(words: list[str], follows: str, is_reply: bool) -> bool:
     """Without a capital, only a lone unfamiliar word in a frame that people fit counts."""
     word = words[0]
-    if not word.isalpha() or len(word) < 3 or _is_common(word) or _ABSTRACT.match(word):
+    if not word.isalpha() or len(word) < 3 or _is_common(word) or _ABSTRACT.match(word) or follows not in AFTER_NAME:
         return False
-    has_pronoun = not {"he", "she", "him", "his", "her"}.isdisjoint(words)
-    if is_possessive or follows in ("about", "abt", "re", "regarding"):
+    if _PRONOUNS.intersection(words):
         return True
-    is_plural = word.endswith("s")
-    return follows in AFTER_NAME and (has_pronoun or (not is_plural and follows in ("once", "tomorrow", "today")))
+    is_plural, is_about = bool(re.search(r"[^aious]s$", word)), follows in ("about", "abt", "re", "regarding")
+    if _INFLECTED.match(word) or (is_plural and not (is_reply and is_about)):
+        return False
+    return is_reply or is_about or follows in ("once", "today", "tomorrow")

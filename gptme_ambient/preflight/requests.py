@@ -14,7 +14,7 @@ _CONTEXT = 160
 
 _VERB = re.compile(
     r"(?i)(?<![\w/-])(?:(?P<aimed>(?:reply|respond)(?: (?:back|directly))? to|(?:get|write) back to"
-    r"|follow[ -]?up (?:with|w/))(?:(?<=/) ?| )|(?:reply|respond|follow up)(?![\w/-]))"
+    r"|follow[ -]?up (?:again )?(?:with|w/))(?:(?<=/) ?| )|(?:reply|respond|follow up)(?![\w/-]))"
 )
 _PENDING = re.compile(
     r"(?<!\w)PENDING[ _-](?:RESPONSE|REPLY|FOLLOW[ -]?UP)(?![\w-])"
@@ -42,14 +42,17 @@ _OBLIGED = re.compile(r"(?i)\b(?:must|should|need|have|got|can|could|would|remem
 _STATEMENT = re.compile(
     r"(?i)^\W*(?:the|a|an|this|that|these|those|it|he|she|they|i|we|our|their|his|her|each|every|how|why|whether)\b"
     r"|\b(?:will|would|could|might|may|can|shall|should|is|are|was|were|has|had|used to|going to|not|never|who)\b"
-    r"|n['’]t\b|['’]ll\b|^\W*\S+ (?:to|\w+ed|usually|always|often) "
+    r"|n['’]t\b|['’]ll\b|^\W*\S+ (?:to (?!the |an? |v?\d)|(?:\w+ed|usually|always|often) )|^\W*\w{3,}[^e]ed "
 )
 _CONDITION = re.compile(r"(?i)\W*(?:when|once|after|before|if|as soon as|by|on)\b")
 _INERT_LABEL = re.compile(
     r"(?i)\b(?:examples?|e\.g\.?|sample|template|format|like|such as|subject|title|bad|good|wrong|said|says|wrote"
     r"|reads?|asked|prompt|input|output|never|don['’]t|do not|avoid|was|fixture|label|phrase)\W*$"
 )
-_CLAUSE_END = re.compile(r"[.!?;] |: |\||[–—→(]| -+>? |\] ")
+_CLAUSE_END = re.compile(r"[.!?;] |: |\||^\([\w -]+\) |[–—→(]| -+>? |\] ")
+_TAG = re.compile(r"\bP\d\b|#\w+|\b[A-Z]{3,}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b")
+# "Follow-up with Ana on Monday went well" has a noun where an imperative has its verb.
+_REPORTED = re.compile(r"\S+ (?:[A-Z]\S* )?(?:(?:on|last|this) \S+ |yesterday |today )?(?:went|was|is|took|happened)\b")
 
 
 def plain(text: str) -> str:
@@ -78,11 +81,20 @@ def find_request(line: str, before: str, known: frozenset[str], *, imperatives: 
             continue
         if _is_marked(left, right.lstrip()):
             return verb[0] + right, True
-        if imperatives and verb["aimed"] and names_person(right, known):
+        if imperatives and verb["aimed"] and _is_aimed_at_person(verb[0], right, known):
             is_wrapped = verb[0].islower() and verb.start() < _CONTEXT and re.search(r"\w$", before[-1:])
             if _is_command(f"{plain(before[-_CONTEXT:])} {left}" if is_wrapped and " " in before else left):
                 return verb[0] + right, False
     return None
+
+
+def _is_aimed_at_person(verb: str, right: str, known: frozenset[str]) -> bool:
+    if _REPORTED.match(right):
+        return False
+    is_reply = verb.lower().startswith("reply")
+    # A line in capitals hides which words are names. After "respond to" they are mostly signals.
+    is_shouted = verb.isupper() and not verb.startswith("RESPOND")
+    return names_person(right.title() if is_shouted else right, known, is_reply=is_reply)
 
 
 def _sides(text: str, found: re.Match[str]) -> tuple[str, str]:
@@ -114,13 +126,18 @@ def _is_command(left: str) -> bool:
     lead_in = _LEAD_IN.search(clause[-80:])
     lead = lead_in[0] if lead_in else ""
     head = clause.removesuffix(lead).replace(BLANK, "x").strip()
+    if re.search(r"(?i)(?:for (?:example|instance)|e\.g\.),?$", head) or re.search(r"(?i)\bshould (?:i|we)\b", lead):
+        return False
     if _NEGATED.search(_REMINDER.sub("", lead)) or (_OURSELVES.search(lead) and not _OBLIGED.search(lead)):
         return False
-    if not re.search(r"[^\W\d_]", re.sub(r"\bP\d\b|#\w+|\b[A-Z]{3,}\b", "", head)):
+    if not re.search(r"[^\W\d_]", _TAG.sub("", head)):
         return not head.endswith(("'", "‘"))
     if _CONDITION.match(head) and (head.endswith(",") or lead.split()[:1] in (["please"], ["then"])):
         return True
     if _OURSELVES.search(lead) or "please" in lead.lower():
         return head.endswith(",") or lead.split()[0].lower() in ("and", "so", "but", "please")
     is_next_step = head.endswith((",", "&", "+")) or lead.lower().split()[:1] in (["and"], ["then"])
-    return is_next_step and not _STATEMENT.search(head + " ")
+    # What a check is to find out is no statement: "Confirm the fix is live, then reply".
+    return is_next_step and not _STATEMENT.search(
+        re.sub(r"(?i)\b(check|confirm|verify|ensure|wait|sure)\b.*", r"\1", head) + " "
+    )

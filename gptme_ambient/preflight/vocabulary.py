@@ -12,6 +12,7 @@ NAME_PARTICLES = _words("van von de der den del della da di du la le bin ibn al 
 AFTER_NAME = _words(
     """
     about abt after again and around as asap asking at back because before but by concerning confirming
+    early late sometime right quickly briefly urgently immediately individually publicly offline
     directly during explaining first for from here if in later letting next now on once or over per personally
     please privately re regarding saying since so soon telling thanking that then this till to today tomorrow
     tonight until via w when whenever whether which while who with within yet eod
@@ -30,6 +31,8 @@ NOT_NAMES = AFTER_NAME | _words(
     """
 )
 
+CROWDS = _words("all channel everyone handle here mention mentions name replies team user username users")
+
 # In the singular.
 THINGS = _words(
     """
@@ -46,6 +49,7 @@ THINGS = _words(
     report reporter request research response result review reviewer round sale security server service
     session signal slice sponsor sprint staff stage stakeholder step story subscriber suggestion supplier
     support survey system task team test thread threat ticket timeout traffic trigger tweet update upstream
+    assessment bank co corp council detail gmbh inc info insurance lab landlord llc ltd office university
     user vendor version voicemail volunteer vulnerability warning webhook work
     """
 )

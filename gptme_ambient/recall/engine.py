@@ -21,7 +21,7 @@ from .survey import source_of
 _DEEP_SHORTLIST = 200
 _SAME_NOTE = 0.8
 _SHORTEST_EXCERPT, _LONGEST_EXCERPT = 20, 400
-_EMBEDDED, _EMBEDDED_TOKENS = 10, 130
+_EMBEDDED, _EMBEDDED_TOKENS, _OPENING_CHARS = 10, 130, 900
 _MEANING_SCORE = 2.0
 
 
@@ -111,8 +111,12 @@ class Engine:
 
         def embed() -> list[float]:
             embedder = Embedder(self.project, download=deadline is None)
-            passages = [f"{c.note.title}. {best_excerpt(self._body(c), query.weights, _EMBEDDED_TOKENS)}" for c in best]
-            return embedder.similarities(query.text, passages)
+            texts = []
+            for candidate in best:
+                body = self._body(candidate)
+                parts = (best_excerpt(body, query.weights, _EMBEDDED_TOKENS), body[:_OPENING_CHARS])
+                texts += [f"{candidate.note.title}. {part}" for part in parts]
+            return embedder.similarities(query.text, texts)
 
         try:
             # Some time is kept back, to answer without them.
@@ -121,9 +125,9 @@ class Engine:
             self._uses_embeddings = False
             self.library.notice(f"answered without embeddings: {error}")
             return candidates
-        for candidate, meaning in zip(best, meanings, strict=True):
-            candidate.meaning = meaning
-            candidate.score += _MEANING_SCORE * max(0.0, meaning)
+        for candidate, meaning, gist in zip(best, meanings[::2], meanings[1::2], strict=True):
+            candidate.meaning, candidate.gist = meaning, gist
+            candidate.score += _MEANING_SCORE * (max(0.0, meaning) + max(0.0, gist))
         return candidates
 
     def _admitted(self, candidates: list[Candidate], request: Request) -> list[Candidate]:

@@ -22,7 +22,7 @@ _WEAK_EVIDENCE = 2.0
 _SUBSCRIPTION_EVIDENCE = 1.0
 _COMPANION_SCORE = 0.7
 _COMPANION_EVIDENCE = -3.5
-_MEANING_WEIGHT, _USUAL_MEANING = 9.0, 0.42
+_MEANING_WEIGHT, _USUAL_MEANING, _USUAL_LONG_MEANING = 14.0, 0.42, 0.36
 
 
 def features(candidate: Candidate, corpus_size: int) -> dict[str, float]:
@@ -40,11 +40,13 @@ def features(candidate: Candidate, corpus_size: int) -> dict[str, float]:
 
 def _evidence(candidate: Candidate, corpus_size: int) -> float:
     evidence = INTERCEPT + sum(WEIGHTS[name] * value for name, value in features(candidate, corpus_size).items())
-    if candidate.matched >= 5 and candidate.coverage >= 0.25:
-        # No passage covers much of a long prompt, but its cosine rests on enough terms to be trusted.
-        evidence = max(evidence, 6 * math.log(candidate.similarity / 0.16))
+    by_cosine = 6 * math.log(candidate.similarity / 0.16)
     if candidate.meaning is not None:
         evidence += _MEANING_WEIGHT * (candidate.meaning - _USUAL_MEANING)
+        by_cosine += _MEANING_WEIGHT * (max(candidate.meaning, candidate.gist) - _USUAL_LONG_MEANING)
+    # No passage covers much of a long prompt, but its cosine rests on enough terms to be trusted.
+    if candidate.matched >= 5 and candidate.coverage >= 0.25:
+        evidence = max(evidence, by_cosine)
     return evidence + _SUBSCRIPTION_EVIDENCE * candidate.is_boosted
 
 

@@ -45,7 +45,9 @@ class Candidate:
     identifier = ""
     """A rare identifier that it shares with the query."""
     meaning: float | None = None
-    """Cosine of the embeddings, where they are on."""
+    """With embeddings on, the cosine of its best passage's."""
+    gist = 0.0
+    """The same for its opening, which says what it is about as a whole."""
     is_boosted = False
     score = 0.0
     """What it is ranked by."""

@@ -21,7 +21,7 @@ MODEL_MISSING = "the model is not downloaded yet; `gptme-ambient index` fetches 
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-_MAX_TOKENS = 200
+_MAX_TOKENS = 128
 _VECTORS_KEPT = 20_000
 
 
@@ -59,7 +59,9 @@ def _load(weights: Path, tokenizer_file: Path) -> tuple[Any, Any]:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
-    return session, Tokenizer.from_file(str(tokenizer_file))
+    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+    # From tokenizers 1.0 on, only a compiled one encodes.
+    return session, tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 class Embedder:

@@ -1,0 +1,136 @@
+"""The interactive CLI, the TUI and the server."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+
+from conftest import SCRIPTS
+from fake_model import leading_text, whole_text
+from gptme_ambient import list_memories, save_memory
+
+PROMPT = "check the codegraph qualified symbol IDs"
+
+
+def eventually(condition, step=lambda: time.sleep(0.1)):
+    for _ in range(600):
+        if result := condition():
+            return result
+        step()
+    raise AssertionError("it never happened")
+
+
+@pytest.fixture
+def terminal(notes, configure, model):
+    pexpect = pytest.importorskip("pexpect")
+    configure()
+    model.default = "Understood."
+    children = []
+
+    def start(program, *words):
+        environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "HOOK_ALLOWLIST": "cli_confirm"}
+        del environment["PYTEST_CURRENT_TEST"]  # which makes gptme headless
+        options = {"env": environment, "dimensions": (50, 200), "encoding": "utf-8", "timeout": 60}
+        children.append(pexpect.spawn(str(SCRIPTS / program), ["-m", "local/fake", *words], **options))
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.close(force=True)
+
+
+def test_the_cli_says_one_line_confirms_a_save_and_completes_names(terminal, model, workspace):
+    model.script = [{"action": "save", "name": "zebra-rule", "type": "user", "description": "Likes stripes"}]
+    child = terminal("gptme", PROMPT)
+    child.expect(r"Memory: recalled .*1.* note .*codegraph qualified symbol IDs")
+    child.expect(r"\[Y/n")
+    assert list_memories(workspace) == []
+    child.send("y\r")
+    child.expect("Understood")
+    child.expect("User")
+    assert "Memory: recalled" not in whole_text(model.requests[0])
+    calls = len(model.requests)
+    child.send("/memory show zeb\t")
+    child.expect("ra-rule")
+    child.send("\r")
+    child.expect("zebra-rule.md")
+    child.expect("User")
+    child.send("/exit\r")
+    child.wait()
+    assert len(model.requests) == calls
+
+
+def test_the_tui_is_briefed_and_has_the_tool(terminal, model):
+    import pexpect
+
+    child = terminal("gptme-tui")
+    child.expect("Enter send")
+    child.send(PROMPT)
+    child.expect("IDs")
+    child.send("\r")
+    eventually(lambda: model.requests, lambda: child.expect(pexpect.TIMEOUT, timeout=0.1))
+    assert "ended the collisions" in leading_text(model.requests[0])
+    assert "## Keeping memories" in leading_text(model.requests[0])
+
+
+@pytest.fixture
+def api(home, model):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [SCRIPTS / "gptme-server", "serve", "--host", "127.0.0.1", "--port", str(port), "--model", "local/fake"]
+    environment = os.environ | {"GPTME_SERVER_TOKEN": "test"}
+    with open(home / "server.log", "w") as log:
+        server = subprocess.Popen(command, cwd=home, env=environment, stdout=log, stderr=log)
+
+    def call(method, path, body=None):
+        headers = {"Authorization": "Bearer test", "Content-Type": "application/json"}
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"http://127.0.0.1:{port}/api/v2/{path}", data, headers, method=method)
+        with urllib.request.urlopen(request, timeout=90) as response:
+            return json.load(response)
+
+    def is_up():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        eventually(is_up)
+        yield call
+    finally:
+        server.kill()
+        server.wait()
+
+
+def test_conversations_on_one_server_keep_to_their_own_workspace(api, home, model):
+    model.default = "Understood."
+    colours = {"red": "true", "blue": "true", "grey": "false"}
+    for colour, switch in colours.items():
+        (home / colour / "knowledge").mkdir(parents=True)
+        (home / colour / "gptme.toml").write_text(f"[env]\nGPTME_AMBIENT_MEMORY = {switch}\n")
+        (home / colour / "knowledge/ids.md").write_text(
+            f"# codegraph symbol IDs\n\nThey are qualified in {colour}-ink."
+        )
+        save_memory(home / colour, "paint", type="user", description=f"Likes {colour}-paint")
+    for colour, switch in colours.items():
+        config = {"chat": {"workspace": str(home / colour), "model": "local/fake", "tool_format": "markdown"}}
+        session = api("PUT", f"conversations/{colour}", {"config": config})["session_id"]
+        api("POST", f"conversations/{colour}", {"role": "user", "content": PROMPT})
+        model.requests.clear()
+        model.script = [f"```ambient_memory save\nname: from-{colour}\ntype: user\ndescription: Saved here\n```"]
+        api("POST", f"conversations/{colour}/step", {"session_id": session, "auto_confirm": True})
+        request = eventually(lambda: model.requests)[0]
+        own = [colour] if switch == "true" else []
+        assert [other for other in colours if f"{other}-ink" in leading_text(request)] == own
+        assert [other for other in colours if f"{other}-paint" in whole_text(request)] == own
+        if own:
+            assert whole_text(eventually(lambda: model.requests[1:])[0]).count("## Relevant Memories") == 1
+
+    api("POST", "conversations/red", {"role": "user", "content": "/memory list"})
+    reply = api("GET", "conversations/red")["log"][-1]["content"]
+    assert "from-red" in reply
+    assert "blue" not in reply
