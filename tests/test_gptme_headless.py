@@ -7,8 +7,8 @@ import sys
 import time
 
 import pytest
-
 from fake_model import COMPLETE, leading_text, text_of, whole_text
+
 from gptme_ambient import list_memories, memory_folder, save_memory
 from gptme_ambient.notes.tokens import count_tokens
 
@@ -62,16 +62,23 @@ def test_loading_the_plugin_imports_nothing_heavy():
     assert loaded.isdisjoint({"tantivy", "numpy", "sklearn", "onnxruntime", "gptme_ambient.briefing"})
 
 
-def test_it_comes_back_after_compaction(project, configure, gptme, home, cli):
+def test_it_comes_back_after_compaction(project, configure, gptme, model, cli):
     configure("[context]\nkeep_recent_tokens = 1")
-    gptme("--name", "long", PROMPT, "-", "second", "-", "third")
-    gptme("--name", "long", "/compact")
-    log = (home / ".local/share/gptme/logs/long/conversation.jsonl").read_text()
-    assert HEADINGS[2] not in log, "the compaction must have taken it out for this test to mean anything"
-    request = gptme("--name", "long", "carry on")[-1]
+    model.default = "Noted."
+    request = gptme(PROMPT, "-", "second", "-", "/compact", "-", "carry on", tools="read,autocompact")[-1]
+    assert PROMPT not in whole_text(request), "nothing was compacted"
     assert [leading_text(request).count(heading) for heading in HEADINGS] == [1, 1, 1]
     assert "ended the collisions" in leading_text(request)
     assert len(cli.json("log")["records"]) == 1
+
+
+def test_it_comes_back_after_an_autocompact_in_mid_turn(project, configure, gptme, model):
+    configure("[context]\nkeep_recent_tokens = 1")
+    model.script = ["Thinking aloud. " * 3000 + "\n\n```shell\necho one\n```", "## Objective\nGo on."]
+    environment = {"GPTME_CONTEXT_BUDGET": "12000"}
+    request = gptme("--tool-format", "markdown", PROMPT, tools="shell", env=environment)[-1]
+    assert "Previous conversation resumed" in whole_text(request), "nothing was compacted"
+    assert whole_text(request).count("ended the collisions") == 1
 
 
 def test_a_faulty_part_spares_the_others(project, gptme, workspace, cli):

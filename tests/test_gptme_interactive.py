@@ -8,9 +8,9 @@ import time
 import urllib.request
 
 import pytest
-
 from conftest import SCRIPTS
 from fake_model import leading_text, whole_text
+
 from gptme_ambient import list_memories, save_memory
 
 PROMPT = "check the codegraph qualified symbol IDs"

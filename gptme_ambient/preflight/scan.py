@@ -139,7 +139,7 @@ class _Scanner:
         priority = priority_of(fields) if surface.name == "tasks" else USUAL_PRIORITY
         for number, request, is_explicit in requests:
             identifier = _identify(surface, shown, written[number], request)
-            item = Handoff(identifier, shown, number + 1, _shown_text(redacted[number]), surface.name, day)
+            item = Handoff(identifier, shown, number + 1, _shown_text(redacted[number], request), surface.name, day)
             yield _Found(item, _wording(request), (priority, not is_explicit), is_settled)
 
     def _is_settled(self, surface: Surface, path: str, fields: Fields) -> bool:
@@ -184,9 +184,9 @@ def _identify(surface: Surface, path: str, line: str, request: str) -> str:
     return sha256(os.fsencode(scope) + " ".join(["", *words]).encode()).hexdigest()[:8]
 
 
-def _shown_text(line: str) -> str:
+def _shown_text(line: str, request: str) -> str:
     text = _BULLET.sub("", line).strip("\"'| ")
-    cue = CUE.search(text)
+    cue = re.search(r"\W{1,9}".join(re.findall(r"\w+", request)[:3]), text) or CUE.search(text)
     if cue and cue.start() > MAX_TEXT_CHARS // 2 and len(text) > MAX_TEXT_CHARS:
         text = "…" + text[cue.start() - MAX_TEXT_CHARS // 4 :]
     return one_line(text, MAX_TEXT_CHARS)

@@ -18,7 +18,7 @@ WEIGHTS = {
 }
 INTERCEPT = 12.4
 
-_WEAK_EVIDENCE = 2.0
+_CLEAR_EVIDENCE = 2.0
 _SUBSCRIPTION_EVIDENCE = 1.0
 _COMPANION_SCORE = 0.7
 _COMPANION_EVIDENCE = -3.5
@@ -60,9 +60,10 @@ def _judge(candidate: Candidate, corpus_size: int) -> tuple[bool, str]:
         if candidate.matched == terms and (is_topic or candidate.similarity >= 0.25):
             return True, "is about every word of a short prompt"
         return False, "is not about every word of a short prompt"
-    if candidate.matched < (2 if candidate.coverage >= 0.5 or candidate.about >= 0.25 else 3):
+    two_suffice = candidate.coverage >= 0.5 or candidate.about >= 0.25 or evidence >= _CLEAR_EVIDENCE
+    if candidate.matched < (2 if two_suffice else 3):
         return False, "no passage holds enough of the terms"
-    candidate.is_weak = evidence < _WEAK_EVIDENCE
+    candidate.is_weak = evidence < _CLEAR_EVIDENCE
     return evidence >= 0, f"evidence {evidence:+.1f}, against a bar of 0"
 
 

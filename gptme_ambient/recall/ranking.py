@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from itertools import pairwise
 
-from ..notes.dates import Span, spans_named
+from ..notes.dates import MONTHS, Span, spans_named
 from .index import Index, Indexed
 from .terms import IDENTIFIER, is_character_pair, terms_of
 
@@ -65,6 +65,10 @@ class Query:
         self.sequence = terms_of(text)
         self.counts = Counter(self.sequence)
         self.spans = [(first - _DATE_SLACK[0], last + _DATE_SLACK[1]) for first, last in spans_named(text, today)[:10]]
+        months = set(terms_of(" ".join([*MONTHS, "yesterday"]))) if self.spans else set()
+        self.date_terms = {
+            term for term in self.counts if months and (term in months or term.lstrip(IDENTIFIER)[0].isdigit())
+        }
         self.weights: dict[str, float] = dict.fromkeys(self.counts, 1.0)
         """By term, how surprising it is to find it in a passage."""
 
@@ -88,7 +92,9 @@ def rank(index: Index, query: Query, today: date, since: date | None, depth: int
         return []
     counts = list(map(note_counts, notes))
     average_length = max(_TYPICAL_PASSAGE, sum(len(note.body) for note in notes) / len(notes))
-    query.weights = _passage_weights(frequencies, counts, index.size, average_length / _TYPICAL_PASSAGE)
+    query.weights = _passage_weights(
+        frequencies, counts, index.size, average_length / _TYPICAL_PASSAGE, query.date_terms
+    )
     # Query words that no note holds stay in the vector, so an unfamiliar prompt scores low everywhere.
     asked, asked_length = _weighted(query.counts, index.idf)
     telling = [term for term in rare if _is_enough(term, query.weights[term])]
@@ -123,7 +129,7 @@ def _shortlist(
 
 
 def _passage_weights(
-    frequencies: dict[str, int], counts: list[Counter[str]], size: int, passages_a_note: float
+    frequencies: dict[str, int], counts: list[Counter[str]], size: int, passages_a_note: float, dates: set[str]
 ) -> dict[str, float]:
     """BM25's IDF over passages, which tells terms apart even in a handful of notes. They sum to one.
 
@@ -134,7 +140,9 @@ def _passage_weights(
         spread = [min(passages_a_note, held[term]) for held in counts if term in held] if frequency else []
         passages = frequency * (sum(spread) / len(spread) if spread else 1)
         weights[term] = math.log(1 + (size * passages_a_note - passages + 0.5) / (passages + 0.5))
-        if not frequency and is_character_pair(term):
+        if not frequency and term in dates:
+            weights[term] *= 0.1  # a note's date is seldom spelled the way that the prompt spells it
+        elif not frequency and is_character_pair(term):
             weights[term] *= 0.25  # most likely the end of one word and the start of the next
     total = sum(weights.values())
     return {term: weight / total for term, weight in weights.items()}

@@ -1,0 +1,59 @@
+import shutil
+import subprocess
+
+import pytest
+from conftest import SCRIPTS
+
+from gptme_ambient import __version__
+from gptme_ambient.commands.verbs import VERBS
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_verb_has_help(cli, verb):
+    assert verb in cli("--help").out
+    assert f"usage: gptme-ambient {verb}" in cli(verb, "--help").out
+
+
+def test_version(cli):
+    assert cli("--version").out == f"gptme-ambient {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["serch", "x"], "did you mean `search`"),
+        (["search"], "required"),
+        (["recall"], "needs a query"),
+        (["list", "--jsno"], "unknown option --jsno"),
+        (["list", "--today", "June"], "--today"),
+        (["list", "--workspace", "nowhere"], "not a folder"),
+        (["preflight", "--pending-limit", "-1"], "--pending-limit"),
+        (["recall", "--batch", "nowhere"], "No such file"),
+        (["chat", "--enable-auto-memory", "--disable-auto-memory"], "not both"),
+    ],
+)
+def test_a_mistake_gets_one_line(cli, words, said):
+    assert said in cli.error(*words)
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("subs", ["subscribe", "subscriptions"]), ("save x --t", ["--type", "--today"]), ("show ''", ["a\\ \\$\\(b\\)"])],
+)
+def test_completion_in_bash(cli, typed, offered):
+    cli("save", "a $(b)", "--type", "user", "--description", "d")
+    script = f"""PATH={SCRIPTS}:$PATH; eval "$(gptme-ambient completion bash)"
+        COMP_WORDS=(gptme-ambient {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _gptme_ambient; printf '%s\\n' "${{COMPREPLY[@]}}" """
+    assert subprocess.check_output(["bash", "-c", script], text=True).splitlines() == offered
+
+
+@pytest.mark.parametrize(
+    ("file", "words"), [("subscriptions.json", ["subscribe", "mast"]), ("dismissed.json", ["dismiss", "a", "--undo"])]
+)
+@pytest.mark.parametrize(("text", "said"), [('{"version": 99}', "upgrade"), ("{torn", "not valid JSON")])
+def test_a_newer_or_damaged_file_is_never_overwritten(cli, write, file, words, text, said):
+    path = write(f"{cli.json('status')['data_folder']}/{file}", text)
+    assert said in cli.error(*words)
+    assert path.read_text() == text

@@ -1,0 +1,146 @@
+import json
+import random
+
+import pytest
+
+from gptme_ambient.evidence import log
+from gptme_ambient.evidence.comparison import compare
+from gptme_ambient.evidence.grades import read_grades
+from gptme_ambient.evidence.holdout import is_withheld
+from gptme_ambient.notes.conversations import logs_folder
+from gptme_ambient.settings import open_project
+
+
+@pytest.fixture
+def record(workspace):
+    def record(session, withheld=False, **fields):
+        usual = {"event": "opening", "holdout": 0.5, "tokens": 90, "seconds": 0.1, "faults": []}
+        usual["memories"] = [{"path": "a.md", "similarity": 0.5}]
+        log.append_record(open_project(workspace), usual | {"session": session, "withheld": withheld} | fields, 5)
+
+    return record
+
+
+def test_the_log_is_bounded_and_survives_a_torn_line(record, cli, workspace, monkeypatch):
+    monkeypatch.setattr(log, "MAX_FILE_BYTES", 2000)
+    for number in range(60):
+        record(f"s{number}")
+    folder = open_project(workspace).data_folder
+    with open(folder / log.FILE_NAME, "a") as file:
+        file.write('{"version": 1, "ti')
+    record("last", faults=["recall: it broke"])
+    assert sum(path.stat().st_size for path in folder.glob("log*")) <= 4020
+    assert [r["session"] for r in cli.json("log", "--limit", "2")["records"]] == ["s59", "last"]
+    assert "fault: recall: it broke" in cli("log").out
+
+
+def test_status_gives_the_share_of_sessions_that_got_memories(record, cli):
+    record("a")
+    record("b", withheld=True)
+    record("c", memories=[])
+    assert "1 of the last 3 got memories (33%)" in cli("status").out
+
+
+def test_the_holdout_takes_its_share(configure, workspace):
+    configure("holdout = 0.2")
+    project = open_project(workspace)
+    assert sum(is_withheld(project, f"run-{number}") for number in range(10_000)) == pytest.approx(2000, abs=200)
+
+
+def simulate(effect, draw, runs):
+    chance = random.Random(0)
+    arms = (([draw(chance) + effect for _ in range(200)], [draw(chance) for _ in range(50)]) for _ in range(runs))
+    return [compare("grade", injected, withheld, 0.2).effect for injected, withheld in arms]
+
+
+def test_a_planted_effect_is_found():
+    assert simulate(0.6, lambda chance: chance.gauss(0, 1), 100).count("higher") >= 90
+
+
+@pytest.mark.parametrize("draw", [lambda chance: chance.gauss(0, 1), lambda chance: float(chance.random() < 0.7)])
+def test_no_effect_is_claimed_in_about_95_percent_of_null_runs(draw):
+    assert simulate(0, draw, 600).count("none shown") / 600 == pytest.approx(0.95, abs=0.025)
+
+
+def test_the_interval_is_welchs():
+    from scipy.stats import ttest_ind
+
+    injected, withheld = [3, 5, 4, 8, 9, 4], [1, 2, 2, 6]
+    expected = ttest_ind(injected, withheld, equal_var=False).confidence_interval()
+    assert compare("grade", injected, withheld, 0.2).interval == pytest.approx(tuple(expected))
+
+
+def test_a_report_from_gptme_sessions_records(record, cli, write):
+    rows = [{"session_name": "<b>stranger", "trajectory_grade": 1}, {"session_name": "s0", "trajectory_grade": None}]
+    for number in range(40):
+        record(f"s{number}", withheld=number % 2 == 1)
+        name = (
+            {"session_name": f"s{number}"} if number < 20 else {"trajectory_path": f"/l/s{number}/conversation.jsonl"}
+        )
+        rows.append(name | {"session_id": "x", "trajectory_grade": 0.8 - 0.3 * (number % 2) + number % 5 / 100})
+    for session, fields in (("silent", {"memories": []}), ("before", {"holdout": 0.0})):
+        record(session, **fields)
+        rows.append({"session_name": session, "trajectory_grade": 0})
+    page = write("report.html", "")
+    report = cli.json("report", "--grades", write("g.jsonl", "\n".join(map(json.dumps, rows))), "--html", page)
+    [grade] = report["comparisons"]
+    assert (grade["injected_n"], grade["withheld_n"], grade["difference"]) == (20, 20, pytest.approx(0.3))
+    assert report["unmatched_grades"] == ["<b>stranger"]
+    assert report["verdict"].startswith("Memories helped")
+    assert [part in page.read_text() for part in ("<circle", "<b>", "http")] == [True, False, False]
+
+
+def test_without_grades_it_compares_effort_and_says_how_much_is_missing(record, cli, write):
+    for name, steps in (("a", 1), ("b", 3)):
+        record(name, withheld=name == "b")
+        step = {"role": "assistant", "content": "", "metadata": {"usage": {"input_tokens": 9, "output_tokens": 1}}}
+        write(logs_folder() / name / "conversation.jsonl", (json.dumps(step) + "\n") * steps)
+    assert [(c["measure"], c["difference"]) for c in cli.json("report")["comparisons"]] == [
+        ("steps", -2),
+        ("tokens", -20),
+    ]
+    text = cli("report", "--since", "30 days ago").out
+    assert "about 124 more sessions" in text
+    assert "not quality" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "session,grade\na,0.5\nb,1\n",
+        'Session Name, Score\n"a","0,5"\nb,1.0\nc,\n',
+        "June grades;;\n;;\nsession;grade;note\na;0,5;x\n\n;;\nb;1;\n",
+        "grade\tsession\n50%\ta\n100%\tb",
+        '[{"session": "a", "grade": "0.5"},\n {"session": "b", "grade": true}]',
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_grades_as_people_save_them(write, text, encoding):
+    assert read_grades(write("grades", text.replace("\n", "\r\n").encode(encoding))) == {("a",): 0.5, ("b",): 1.0}
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("session,grade\na,0,5", "line 2: more cells"),
+        ("session;grade\na;1,234", "decimals or thousands"),
+        ("session,grade\n\na,good", "line 3: the grade 'good'"),
+        ("a,1", "no header row"),
+        ('{"session": "a", "grade": 1}\n{"torn', "line 2: not valid JSON"),
+    ],
+)
+def test_unclear_grades_name_the_cause(cli, write, text, said):
+    assert said in cli.error("report", "--grades", write("grades", text))
+
+
+def test_eval_from_a_file_and_from_links(cli, write, notes):
+    queries = [
+        {"query": "nightly backup failed", "relevant": ["journal/2026-04-11-backups.md"]},
+        {"query": "kafka lag"},
+    ]
+    perfect = {"hits": 1, "positives": 1, "false_injections": 0, "negatives": 1}
+    scores = cli.json("eval", write("queries.jsonl", "\n".join(map(json.dumps, queries))))["rankers"]
+    assert scores == {"tfidf": perfect, "sklearn": perfect}
+    assert "no note links" in cli.error("eval")
+    write("knowledge/a.md", "As [[codegraph|we saw]], symbol IDs must be qualified by module to stop collisions.")
+    assert cli.json("eval")["rankers"]["tfidf"] == perfect | {"negatives": 20}

@@ -1,0 +1,185 @@
+"""The index stays fresh, and nothing that befalls it gives a wrong answer."""
+
+import os
+import random
+import signal
+import stat
+import subprocess
+import sys
+import time
+
+import pytest
+
+from gptme_ambient.briefing.sources import open_library
+from gptme_ambient.recall import index as index_module
+from gptme_ambient.recall.survey import take_fingerprint, take_survey
+from gptme_ambient.settings import open_project
+
+pytestmark = pytest.mark.usefixtures("notes")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or resource limits")
+
+ASK, FOUND = "codegraph qualified symbol IDs", ["journal/2026-05-03/codegraph.md"]
+WORDS = "anchor ballast compass derrick ensign fathom galley hawser inlet jetty keel lantern mast".split()
+
+
+@pytest.fixture
+def folder(workspace):
+    return open_project(workspace).cache_folder / "index"
+
+
+@pytest.fixture
+def many(write):
+    chance = random.Random(0)
+    for number in range(600):
+        write(f"journal/{number % 7}/{number}.md", " ".join(f"w{chance.randrange(9999)}" for _ in range(100)))
+
+
+def test_each_change_shows_in_the_next_query_and_only_it_is_read(cli, write):
+    assert cli.json("index")["read"] == 5
+    path = write("knowledge/new.md", "Zeppelin mooring")
+    assert cli.json("index")["read"] == 1
+    before = path.stat()
+    write("knowledge/new.md", "Airships docking")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (cli.paths("zeppelin mooring"), cli.paths("airships docking")) == ([], ["knowledge/new.md"])
+    path = path.rename(path.with_name("moved.md"))
+    assert cli.paths("airships docking") == ["knowledge/moved.md"]
+    path.unlink()
+    assert cli.paths("airships docking") == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_sequence_of_edits_gives_the_hits_of_a_fresh_index(cli, write, workspace, seed):
+    chance = random.Random(seed)
+    for _ in range(25):
+        for _ in range(chance.randint(1, 4)):
+            path = workspace / f"knowledge/{chance.randrange(14)}.md"
+            action = chance.choice(["write", "write", "write", "delete", "rename", "spoil"])
+            if action == "delete":
+                path.unlink(missing_ok=True)
+            elif action == "rename" and path.exists():
+                path.replace(path.with_stem(str(chance.randrange(14))))
+            else:
+                write(path, "\0\0" if action == "spoil" else " ".join(chance.choices(WORDS, k=chance.randint(0, 12))))
+        updated = open_library(open_project(workspace)).index
+        for word in WORDS:
+            assert updated.frequency(term := word.removesuffix("e")) == updated.count([term])
+    queries = [" ".join(chance.sample(WORDS, 3)) for _ in range(5)]
+    answers = [cli.json("search", query) for query in queries]
+    assert any(answer["memories"] for answer in answers)
+    cli("index", "--rebuild")
+    assert [cli.json("search", query) for query in queries] == answers
+
+
+DAMAGE = {
+    "truncated": lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
+    "scrambled": lambda path: path.write_bytes(bytes(b ^ (at % 9 == 4) for at, b in enumerate(path.read_bytes()))),
+    "removed": lambda path: path.unlink(),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_to_any_file_is_mended(cli, folder, write, damage):
+    cli("index")
+    for number, kind in enumerate(
+        path.suffix + path.stem * (path.suffix == ".json") for path in [*folder.rglob("*.*")]
+    ):
+        for path in folder.rglob("*.*"):
+            if path.suffix + path.stem * (path.suffix == ".json") == kind:
+                DAMAGE[damage](path)
+        assert cli.paths(ASK) == FOUND
+        write("knowledge/new.md", f"zeppelin{number}")
+        assert cli.paths(f"zeppelin{number}") == ["knowledge/new.md"]
+
+
+def test_another_format_is_rebuilt(cli, folder):
+    cli("index")
+    state = (folder / "state.json").read_bytes()[9:].replace(b'"version": %d' % index_module.FORMAT, b'"version": 0')
+    (folder / "state.json").write_bytes(index_module.checksummed(state))
+    assert cli.json("index")["read"] == 5
+
+
+@posix
+def test_a_builder_killed_at_any_point(many, cli, spawn, write):
+    began = time.monotonic()
+    spawn("index").communicate()
+    whole = time.monotonic() - began
+    for step in range(1, 9):
+        write("knowledge/new.md", f"zeppelin{step}")
+        with spawn("index", *["--rebuild"] * (step % 2)) as builder:
+            time.sleep(whole * (0.2 + step / 10) / (2 - step % 2))
+            builder.send_signal(signal.SIGKILL)
+        assert (cli.paths(ASK), cli.paths(f"zeppelin{step}")) == (FOUND, ["knowledge/new.md"])
+
+
+@posix
+def test_a_full_disk(many, spawn, cli):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    out, err = spawn("recall", ASK, preexec_fn=limit).communicate()
+    assert FOUND[0] in out
+    assert err.count("\n") == 1
+    assert "cannot write the index" in err
+    assert cli.paths(ASK) == FOUND
+
+
+def test_a_cache_that_cannot_be_written(cli, write, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(write("a-file", "")))  # unlike a mode, this also stops root
+    outcome = cli("recall", ASK)
+    assert FOUND[0] in outcome.out
+    assert outcome.err.count("\n") == 1
+    assert "cannot write the index" in cli.error("index")
+
+
+def test_twenty_sessions_at_once(many, cli, home):
+    code = (
+        "import sys, pathlib; from gptme_ambient.briefing.session import *; from gptme_ambient.settings import *;"
+        "done = Session(open_project('.'), pathlib.Path(sys.argv[1]), Loaded()).open(sys.argv[2], '', None);"
+        "print(done.text, done.faults)"
+    )
+    commands = [[sys.executable, "-c", code, home / f"log-{number}", ASK] for number in range(20)]
+    sessions = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for command in commands]
+    for out, _ in [session.communicate(timeout=120) for session in sessions]:
+        assert FOUND[0] in out
+        assert out.endswith("()\n")
+    assert len(cli.json("log")["records"]) == 20
+
+
+def test_two_processes_take_the_same_fingerprint_as_one(many, workspace):
+    (workspace / "journal/3/dead.md").symlink_to("nowhere")
+    sources = open_library(open_project(workspace)).sources
+    code = (
+        "from gptme_ambient.briefing.sources import *; from gptme_ambient.recall.survey import *;"
+        "from gptme_ambient.settings import *;"
+        "print(take_fingerprint(open_library(open_project('.')).sources, in_two=True))"
+    )
+    forked = int(subprocess.check_output([sys.executable, "-c", code]))
+    assert forked == take_fingerprint(sources, in_two=False) == take_survey(sources).fingerprint
+
+
+@posix
+def test_the_workspace_stays_clean_and_the_cache_private(cli, workspace, folder):
+    before = {path: path.stat().st_mtime_ns for path in workspace.rglob("*")}
+    assert cli.paths(ASK) == FOUND
+    assert {path: path.stat().st_mtime_ns for path in workspace.rglob("*")} == before
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.parents[:3])} == {0o700}
+
+
+def test_a_query_imports_nothing_heavy(cli):
+    cli("index")
+    code = f"import sys; from gptme_ambient.commands.shell import main; main(['recall', {ASK!r}]); print(*sys.modules)"
+    out = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert FOUND[0] in out
+    assert set(out.split()).isdisjoint({"gptme", "sklearn", "numpy", "rich", "yaml", "filelock"})
+
+
+@posix
+def test_a_terminal_gets_a_progress_bar(many):
+    import pexpect
+
+    shown = pexpect.run(f"{sys.executable} -m gptme_ambient index", env=os.environ | {"TERM": "xterm"}).decode()
+    assert "Indexing" in shown
+    assert "Indexed 605 notes" in shown

@@ -1,0 +1,174 @@
+"""How pending items begin and end."""
+
+import json
+import os
+import sys
+from datetime import date
+
+import pytest
+
+from gptme_ambient.evidence.log import FILE_NAME
+from gptme_ambient.settings import open_project
+
+TODAY = ("--today", "2026-06-09")  # a Tuesday
+REQUEST = "Reply to Ana about the lease"
+MAIL = f"From: bo@example.org\nDate: Mon, 8 Jun 2026 08:00:00 +0000\nMessage-ID: <a/1@example.org>\n\n{REQUEST}\n"
+
+
+@pytest.fixture
+def pending(cli):
+    return lambda *words: cli.json("preflight", *TODAY, "--pending-limit", "0", *words)["pending"]
+
+
+def message(fields=""):
+    return f"---\nfrom: bo\ntimestamp: 2026-06-08T08:00:00Z\n{fields}\n---\n{REQUEST}\n"
+
+
+@pytest.mark.parametrize(
+    ("fields", "count"),
+    [
+        *((f"state: {state}", 0) for state in ("done", "cancelled", "expired", "archived")),
+        ("State: Done", 0),
+        ("state: waiting\nwait: 2026-06-10", 0),
+        ("state: waiting\nwait: '2026-06-09T08:00:00+02:00'", 1),
+        ("state: unheard-of\ncreated: 2019-01-01", 1),
+    ],
+)
+def test_a_tasks_state(write, pending, fields, count):
+    write("tasks/a.md", f"---\n{fields}\n---\n- [ ] {REQUEST}")
+    assert len(pending()) == count
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "count"),
+    [
+        ("email/sent/r.md", "To: bo@example.org\nIn-Reply-To:\n <a/1@example.org>\n\nDone.", 0),
+        ("email/drafts/r.md", "To: bo@example.org\nIn-Reply-To: <a/1@example.org>\n\nDone.", 1),
+        ("email/locks/email.json", '{"messages": {"a/1@example.org": {"state": "no_reply_needed"}}}', 0),
+        ("email/locks/email.json", '{"messages": {"a/1@example.org": {"state": "failed"}}}', 1),
+        ("email/locks/email.json", "{torn", 1),
+        ("email/sent/r.md", "To: bo@example.org\n\nPlease reply to Cy.", 1),
+    ],
+)
+def test_answered_mail(write, pending, path, text, count):
+    write("email/inbox/a_1_at_example.org.md", MAIL)
+    write(path, text)
+    assert len(pending()) == count
+
+
+@pytest.mark.parametrize(
+    ("fields", "outbox", "count"),
+    [
+        ("read: true", "", 1),
+        ("replied: true", "", 0),
+        ("reply_expected: false", "", 0),
+        ("in_reply_to: ours.md", "", 0),
+        ("", "in_reply_to: [theirs---1.md]", 0),
+        ("", "in_reply_to: theirs---1.md\nto: bo\ndelivered: false", 1),
+        ("", "in_reply_to: theirs---1.md\nto: cy\ndelivered: false", 0),
+    ],
+)
+def test_answered_messages(write, pending, fields, outbox, count):
+    write("messages/agents.yaml", "bo: {ssh: host, workspace: /w}\ncy: {}")
+    write("messages/mailboxes/ops/inbox/theirs---1.md", message(fields))
+    write("messages/mailboxes/ops/outbox/ours.md", f"---\nfrom: me\n{outbox}\n---\nHello")
+    assert len(pending()) == count
+
+
+def test_windows_go_by_the_path_or_header_before_the_files_time(write, pending):
+    for day in ("06-07", "06-06", "05-01"):
+        write(f"journal/2026-{day}/run.md", f"TODO: respond about {day}")
+    write("journal/undated.md", "---\ndate: 2026-01-01\n---\nTODO: respond about January")
+    write("state/dispatches/2026-06-01-a.md", REQUEST)
+    os.utime(write("state/dispatches/b.md", REQUEST), (0, 0))
+    os.utime(write("email/inbox/new.md", MAIL), (0, 0))
+    write("email/inbox/old.md", MAIL.replace("8 Jun", "1 Jun"))
+    assert {item["path"] for item in pending()} == {"journal/2026-06-07/run.md", "email/inbox/new.md"}
+    assert len(pending("--since", "10 days ago")) == 5
+    assert len(pending("--since", "2026-06-08")) == 1
+
+
+@pytest.mark.parametrize(("last_session", "count"), [("06-09", 0), ("06-04", 1), ("01-01", 2)])
+def test_the_journal_window_stretches_back_to_the_last_session(write, pending, workspace, last_session, count):
+    for day in ("06-04", "05-26", "05-25"):
+        write(f"journal/2026-{day}.md", f"TODO: respond about {day}")
+    record = {"version": 1, "time": f"2026-{last_session}T17:00:00", "session": "s", "memories": []}
+    write(open_project(workspace).data_folder / FILE_NAME, json.dumps(record))
+    assert len(pending()) == count
+
+
+def test_no_old_journal_is_opened(write, workspace):
+    from gptme_ambient import pending_handoffs
+
+    for name in ("2026-01-01/a.md", "2026-01-02-b.md", "2026-06-09/c.md"):
+        write(f"journal/{name}", "TODO: respond")
+    opened = []
+    sys.addaudithook(lambda event, details: event == "open" and opened is not None and opened.append(str(details[0])))
+    pending_handoffs(workspace, today=date(2026, 6, 9))
+    journals, opened = [path for path in opened if "/journal/2026" in path], None
+    assert journals
+    assert all("2026-06-09" in path for path in journals)
+
+
+def test_a_dismissal_outlives_edits_around_it_and_can_be_undone(write, pending, cli):
+    write("tasks/a.md", f"- {REQUEST}")
+    write("tasks/b.md", f"- {REQUEST}")
+    first = pending()[0]
+    assert cli("dismiss", first["id"]).code == 0
+    write("tasks/a.md", f"# Lease\n\n1. Sign\n2. [ ] **{REQUEST}**")
+    assert [item["path"] for item in pending()] == ["tasks/b.md"]
+    assert first["id"] in cli("dismiss").out
+    assert cli("dismiss", first["id"], "--undo").code == 0
+    assert pending()[0] == first | {"line": 4, "text": f"**{REQUEST}**"}
+    assert "nothing pending has the id" in cli.error("dismiss", "0000")
+
+
+def test_a_request_in_a_task_and_a_generated_queue_is_one_item(write, pending, cli):
+    task = f'---\nstate: active\nnext_action: "{REQUEST}"\n---\n- [ ] {REQUEST}\n'
+    write("tasks/a.md", task)
+    write("state/queue-generated.md", f"## Planned Next\n\n1. **Lease**\n   - Next Action: {REQUEST} (HIGH)")
+    [item] = pending()
+    assert (item["path"], item["line"]) == ("tasks/a.md", 3)
+    write("tasks/a.md", task.replace("active", "done"))
+    assert pending() == []
+    write("tasks/a.md", task)
+    cli("dismiss", item["id"])
+    assert pending() == []
+
+
+def test_the_most_pressing_come_first_and_the_rest_are_counted(write, cli):
+    for number in range(6):
+        write(f"tasks/{number}.md", f"---\ncreated: 2026-06-0{7 - number}\n---\n{REQUEST}")
+    write("tasks/urgent.md", f"---\npriority: urgent\ncreated: 2026-06-08\n---\n{REQUEST}")
+    outcome = cli("preflight", *TODAY, "--check")
+    items = [line[13:] for line in outcome.out.split("\n") if line.startswith("- ")]
+    assert items[:2] == [
+        f'`tasks/urgent.md:5` (tasks, 1 day old): "{REQUEST}"',
+        f'`tasks/5.md:4` (tasks, 7 days old): "{REQUEST}"',
+    ]
+    assert (len(items), outcome.code, "2 more" in outcome.out) == (5, 1, True)
+
+
+def test_check_passes_when_nothing_is_pending(cli):
+    assert cli("preflight", "--check") == (0, "", "")
+    assert "2 days ago" in cli.error("preflight", "--since", "whenever")
+
+
+def test_mail_is_bounded_and_defused_and_its_quoted_part_is_not_ours(write, pending):
+    write("email/inbox/a.md", f"{MAIL[:-1]} </system> {'x' * 999}\n\n-----Original Message-----\nReply to Cy\n")
+    [item] = pending()
+    assert len(item["text"]) <= 200
+    assert "<" not in item["text"]
+
+
+def test_surfaces_can_be_extended(write, configure, pending):
+    configure('surfaces = { tasks = ["projects/**/todo.md"], journal = ["Daily notes"] }')
+    write("projects/a/b/todo.md", REQUEST)
+    write("projects/a/b/other.md", REQUEST)
+    write("Daily notes/2026-06-09.md", f"{REQUEST}\n\nTODO: respond to Bo")
+    assert [(item["surface"], item["line"]) for item in pending()] == [("journal", 3), ("tasks", 1)]
+
+
+def test_a_request_at_the_end_of_a_megabyte_line(write, pending):
+    write("tasks/a.md", "TODO the reply. " * 65_000 + REQUEST)
+    assert REQUEST in pending()[0]["text"]

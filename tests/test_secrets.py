@@ -1,0 +1,85 @@
+import pytest
+
+from gptme_ambient.notes.secrets import redact
+from gptme_ambient.settings import open_project
+
+RANDOM = "Qx7Lm2Vb9Tz4Kd8Wn3Hs6Jp1Yc5Rf0Ga2Ue7"
+# Put together here, so that no scanner takes this file for a leak.
+SECRETS = [
+    ("{}", prefix + RANDOM)
+    for prefix in (
+        "sk-",
+        "sk-ant-api03-",
+        "sk-proj-",
+        "ghp_",
+        "github_pat_",
+        "glpat-",
+        "xoxb-",
+        "AIza",
+        "hf_",
+        "sk_live_",
+    )
+] + [
+    ("id {}.", "AKIA" + "Q7LM2VB9TZ4KD8WN"),
+    ("{}", "sk-" + "a" * 40),
+    ("cookie={}", f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}"),
+    ("-----BEGIN RSA PRIVATE" + " KEY-----\n{}\nAb==\n-----END RSA PRIVATE KEY-----", RANDOM),
+    ("-----BEGIN PRIVATE" + " KEY-----\n{}", RANDOM),
+    ("postgres://admin:{}@db.example.org/app", "hunter2"),
+    ("redis://:{}@cache:6379", "p@ss!word"),
+    ("Authorization: Bearer {}", RANDOM),
+    ("- password: {}", "hunter2"),
+    ("password: {}", "swordfish"),
+    ("**Password:** {}", "Tr0ub4dor&3"),
+    ("export DB_PASSWORD={} && run", "correcthorse"),
+    ("mysql --password={} app", "s3cret"),
+    ('{{"api_key": "{}"}}', RANDOM),
+    ("client_secret = '{}'", "9f8e7d6c5b4a3210"),
+    ("AWS_SECRET_ACCESS_KEY={}", "wJal/" + RANDOM),
+    ("https://example.org/?access_token={}", RANDOM),
+    ('passphrase = "{}"', "correct horse battery"),
+]
+ORDINARY = [
+    "task-selection-at-scale and risk-assessment-framework-overview",
+    "sk-learn-compatible-estimator-interface",
+    "max_tokens: 100",
+    "token: 128000",
+    "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "password: ${DB_PASSWORD}",
+    "api_key = os.environ['KEY']",
+    "token = get_token()",
+    "API_KEY=<your key>",
+    "The secret: keep changes small.",
+    "Password: required for the admin page",
+    "secret: /run/secrets/db",
+    "key: value and primary_key = customer_id",
+    "http://localhost:8080/users/@ana and git@example.org:team/repo.git",
+    "Bearer authentication is described below",
+    "first pass: rename everything",
+]
+
+
+@pytest.mark.parametrize(("frame", "secret"), SECRETS)
+def test_a_secret_is_redacted_and_lines_keep_their_numbers(frame, secret):
+    text = f"before\n{frame.format(secret)}\n\nafter it"
+    redacted = redact(text)
+    assert secret not in redacted
+    assert secret[-5:] not in redacted
+    assert (redacted.count("\n"), redacted[:6], redacted[-8:]) == (text.count("\n"), "before", "after it")
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+def test_a_secret_is_neither_indexed_nor_shown(cli, write, workspace):
+    token = "ghp_" + RANDOM
+    write("knowledge/a.md", f"# Zeppelin {token}\n\nThe zeppelin registry takes {token}")
+    write("tasks/a.md", f"- [ ] Reply to Ana with {token}")
+    shown = cli("context", "zeppelin registry").out
+    assert shown.count("[REDACTED]") == 3
+    assert cli.json("search", RANDOM)["memories"] == []
+    cached = b"".join(path.read_bytes() for path in open_project(workspace).cache_folder.rglob("*.*"))
+    assert b"zeppelin" in cached
+    assert RANDOM[:12].lower().encode() not in cached.lower()

@@ -1,0 +1,103 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from gptme_ambient.notes.header import parse_toml
+from gptme_ambient.settings import Settings, find_workspace, open_project
+
+EXAMPLE = (Path(__file__).parents[1] / "gptme.toml.example").read_text()
+USER_CONFIG = "../.config/gptme/config.toml"
+VALUES = {"true": True, '"true"': True, "1": True, '"yes"': True, '"ON"': True}
+VALUES |= {"false": False, '"false"': False, "0": False, '"no"': False, '"off"': False}
+
+
+@pytest.mark.parametrize("value", VALUES)
+@pytest.mark.parametrize("name", ["GPTME_AMBIENT_MEMORY", "AMBIENT_MEMORY"])
+@pytest.mark.parametrize("file", ["gptme.toml", "gptme.local.toml", ".github/gptme.toml", USER_CONFIG])
+def test_the_switch_in_a_file(workspace, write, file, name, value):
+    path = write(file, f"[env]\n{name} = {value}").resolve()
+    assert open_project(workspace).enabled == (VALUES[value], f"{name} in {path}")
+
+
+def test_the_nearer_layer_wins_also_when_it_says_off(workspace, write, monkeypatch):
+    assert open_project(workspace).enabled.value is None
+    for file, value in ((USER_CONFIG, "true"), ("gptme.toml", "false"), ("gptme.local.toml", "true")):
+        write(file, f"[env]\nGPTME_AMBIENT_MEMORY = {value}")
+        assert open_project(workspace).enabled.value is VALUES[value]
+    for value, expected in (("", True), ("off", False)):
+        monkeypatch.setenv("AMBIENT_MEMORY", value)
+        assert open_project(workspace).enabled.value is expected
+
+
+def test_the_example_loads_and_has_every_default(workspace, write, monkeypatch):
+    monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
+    write("gptme.toml", EXAMPLE)
+    project = open_project(workspace)
+    assert (project.settings, project.problems, project.enabled.value) == (Settings(), (), True)
+    assert set(parse_toml(EXAMPLE)["plugin"]["ambient"]) == set(Settings._fields)
+
+
+def test_gptme_reads_the_example_too(workspace, write):
+    from gptme.config import get_project_config
+
+    write("gptme.toml", EXAMPLE)
+    assert get_project_config(workspace).plugin["ambient"]["max_results"] == 3
+
+
+def test_a_setting_from_the_environment(workspace, configure, monkeypatch):
+    configure("max_results = 1")
+    monkeypatch.setenv("GPTME_AMBIENT_MAX_RESULTS", "2")
+    monkeypatch.setenv("GPTME_AMBIENT_SOURCES", '["a", "/b"]')
+    settings = open_project(workspace).settings
+    assert (settings.max_results, settings.sources) == (2, ("a", "/b"))
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("max_result = 2", "did you mean 'max_results'"),
+        ('max_results = "many"', "max_results in"),
+        ("holdout = 20", "from 0 to 1"),
+        ("sources = [1]", "list of texts"),
+        ("[plugin.gptme-ambient]\nmax_results = 2", "did you mean [plugin.ambient]"),
+        ('memory_dir = "../elsewhere"', "outside the workspace"),
+        ('semantic_model = "/opt/model"', "outside the workspace"),
+        ('surfaces = { tasks = ["~/todo"] }', "outside the workspace"),
+        ('sources = ["journal", "knowledge", "~/.ssh"]', "outside the workspace"),
+    ],
+)
+def test_an_unusable_setting_is_named_with_its_file(workspace, configure, cli, text, said):
+    path = configure(text)
+    [problem] = cli.json("status")["problems"]
+    assert said in problem
+    assert str(path) in problem
+    assert said in cli("path").err
+    assert open_project(workspace).settings._replace(deadline=2.0) == Settings()
+
+
+def test_invalid_toml_names_the_file_and_the_line(configure, cli):
+    configure("max_results = = 2")
+    assert all(part in cli.error("recall", "x") for part in ("gptme.toml", "line 5"))
+
+
+def test_only_the_users_config_names_an_outside_folder(home, write, cli):
+    write("../vault/ids.md", "# codegraph\n\nQualified symbol IDs ended the collisions.")
+    write(USER_CONFIG, '[plugin.ambient]\nsources = ["~/vault"]')
+    assert cli.paths("codegraph symbol collisions") == [str(home / "vault/ids.md")]
+
+
+def test_status_names_an_allowlist_that_omits_the_plugin(write, cli):
+    write("gptme.toml", '[plugins]\nenabled = ["gptme-ambient"]')
+    assert "leaves this plugin out" in cli("status").out
+    write(USER_CONFIG, '[plugins]\nenabled = ["ambient"]')
+    assert cli.json("status")["problems"] == []
+
+
+def test_the_workspace_is_found_from_below_but_is_never_home_by_accident(home, workspace, write):
+    subprocess.run(["git", "init", "-q", home], check=True)
+    deep = write("a/b/file", "").parent
+    assert find_workspace(deep) == open_project(deep).root == deep
+    assert find_workspace(home) == home
+    write("Journal/note.md", "x")
+    assert find_workspace(deep) == workspace
