@@ -16,6 +16,7 @@ _NUMERIC = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(?:([-/_.])(\d\d?)\2(\d\d?)|(\
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _WRITTEN = rf"(?i)\b(?:{_DAY}[ -](?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? ?-?((?:19|20)\d\d)\b)?"
+_DATE_FIELDS = ("date", "timestamp", "updated", "created")
 _UNIT_DAYS = {"h": 0, "d": 1, "w": 7, "m": 30, "y": 365}
 
 Span = tuple[date, date]
@@ -47,8 +48,17 @@ def parse_date(text: str) -> date | None:
 
 
 def date_in_header(fields: Fields) -> date | None:
-    names = ("date", "timestamp", "updated", "created")
-    return next((day for name in names if name in fields and (day := parse_date(text_of(fields[name])))), None)
+    days = (parse_date(text_of(fields[name])) for name in _DATE_FIELDS if name in fields)
+    return next(filter(None, days), None)
+
+
+def date_doubt(fields: Fields, names: tuple[str, ...] = _DATE_FIELDS) -> str:
+    """What is wrong with the first of these fields that has digits but gives no date."""
+    for name in names:
+        text = text_of(fields.get(name))
+        if re.search(r"\d", text) and not parse_date(text):
+            return f"`{name}: {text[:40]}` is not one clear date and is ignored; write it as YYYY-MM-DD"
+    return ""
 
 
 def _written_spans(text: str, today: date | None) -> Iterator[Span]:

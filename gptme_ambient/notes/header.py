@@ -45,7 +45,7 @@ def _holds_prose(block: str) -> bool:
     """Whether a paragraph opens with something that is no field, as after a forgotten closing line."""
     for paragraph in block.split("\n\n"):
         lines = [line for line in paragraph.split("\n") if line.strip() and not line.startswith("#")]
-        if lines and not re.match(r"""[ \t{?]|\[[\w.\[\]]+\]$|["']?[\w .$@/-]+["']?\s*[:=]""", lines[0]):
+        if lines and not re.match(r"""[ \t{?]|\[[\w.\[\]]+\]$|["']?[\w .$@/-]+(?:["']\s*)?[:=]""", lines[0]):
             return True
     return False
 

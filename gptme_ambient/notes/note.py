@@ -23,6 +23,8 @@ class Note(NamedTuple):
     body: str
     labels: str = ""
     """Tags, aliases and the description: what the author says that the note is about."""
+    doubt: str = ""
+    """What had to be guessed in reading it."""
 
 
 def clean(text: str) -> str:
