@@ -126,6 +126,7 @@ def test_grades_as_people_save_them(write, text, encoding):
         ("session;grade\na;1,234", "decimals or thousands"),
         ("session,grade\n\na,good", "line 3: the grade 'good'"),
         ("a,1", "no header row"),
+        ('# June\n{"session": "a", "grade": 1}', "line 1: not valid JSON"),
         ('{"session": "a", "grade": 1}\n{"torn', "line 2: not valid JSON"),
     ],
 )
@@ -144,3 +145,8 @@ def test_eval_from_a_file_and_from_links(cli, write, notes):
     assert "no note links" in cli.error("eval")
     write("knowledge/a.md", "As [[codegraph|we saw]], symbol IDs must be qualified by module to stop collisions.")
     assert cli.json("eval")["rankers"]["tfidf"] == perfect | {"negatives": 20}
+
+
+@pytest.mark.parametrize("number", ["1,250.5", "1.250,5", "1\u00a0250,5", "1'250.5", "１２５０．５", "1.2505e3"])
+def test_a_grade_with_only_one_reading(write, number):
+    assert read_grades(write("grades", f"[June]\nsession;grade\na;{number}")) == {("a",): 1250.5}

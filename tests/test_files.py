@@ -112,6 +112,7 @@ def test_what_is_no_note_is_skipped_and_listed(cli, write, workspace):
     expected = {"binary.md": "binary", "huge.md": "8 MiB", "header.md": "65,536", "deep.md": "nested", "loop": "loops"}
     expected |= {"aliases.md": "aliases", "pipe.md": "regular", "self.md": "cannot be read"}
     expected |= {"out.md": "outside", "journal": "outside"}
+    expected |= {"tasks/out.md": "outside", "tasks/pipe.md": "regular"}
     assert skipped.keys() == expected.keys()
     assert all(expected[name] in reason for name, reason in skipped.items())
 
@@ -147,3 +148,34 @@ def test_no_output_carries_a_terminal_escape(cli, write, workspace):
         out = cli(*words).out
         assert out
         assert not set(out) & set("\x1b\x07\x9b")
+
+
+def test_status_names_a_date_that_could_be_in_either_month(cli, write):
+    write("knowledge/a.md", f"---\ndate: 01/02/2026\n---\n{BODY}")
+    write("knowledge/2026-02-01.md", f"---\ndate: 01/02/2026\n---\n{BODY}")
+    write("tasks/a.md", "---\nwait: 03/04/2027\n---\nReply to Ana")
+    unclear = {item["path"]: item["reason"] for item in cli.json("status")["unclear"]}
+    assert list(unclear) == ["knowledge/a.md", "tasks/a.md"]
+    assert "`wait: 03/04/2027` is not one clear date" in cli("status").out
+    write("knowledge/a.md", f"---\ndate: 2026-02-01\n---\n{BODY} Mended.")
+    assert [item["path"] for item in cli.json("status")["unclear"]] == ["tasks/a.md"]
+
+
+def test_pasted_terminal_output_reads_as_plain_text(cli, write):
+    write("knowledge/a.md", "The café’s \x1b[1;31mcrème\x1b[0m \x1b[32mbrûlée\x1b[m torch\0 leaks.\x1b[K")
+    write("tasks/a.md", "\x1b[33mReply to Ana\x1b[0m")
+    assert cli.json("recall", "crème brûlée")["memories"][0]["excerpt"] == BODY
+    assert [item["text"] for item in cli.json("preflight")["pending"]] == ["Reply to Ana"]
+
+
+def test_an_ascii_locale(spawn, write):
+    write("knowledge/crème.md", BODY)
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+    def run(*words):
+        return spawn(*words, env=environment, encoding="utf-8").communicate()[0]
+
+    assert BODY in run("recall", "crème brûlée")
+    assert "knowledge/crème.md" in run("recall", "torch")
+    run("remember", "déjà vu 汉")
+    assert "déjà vu 汉" in run("list")

@@ -16,6 +16,7 @@ from ..memory.policy import read_policy
 from ..notes.quoting import counted, one_line, table
 from ..notes.text import normalise
 from ..notes.walk import OUTSIDE
+from ..preflight.checkup import reading_problems
 from ..preflight.dismissals import read_dismissals
 from ..recall.semantic import model_files
 from ..recall.subscriptions import read_topics
@@ -42,10 +43,11 @@ def run_status(call: Call) -> Result:
         "sources": {},
         "index_age_seconds": None,
         "skipped": [],
+        "unclear": [],
         "memory": None,
         "sessions": None,
     }
-    for section in (_index_fields, _memory_fields, _session_fields):
+    for section in (_note_fields, _memory_fields, _session_fields):
         try:
             fields |= section(call, problems)
         except (AmbientError, OSError) as error:
@@ -70,22 +72,25 @@ def _setup_problems(project: Project) -> Iterator[str]:
         yield describe(error)
 
 
-def _index_fields(call: Call, problems: list[str]) -> Fields:
-    library = call.library()
-    if not library.sources:
-        return {}
-    state, notes = library.index.state, Counter[str]()
-    for source in library.sources:
-        notes[source.kind] += state.counts.get(source.key_prefix, 0)
-    problems += library.notices
-    if OUTSIDE in state.skipped.values():
-        problems.append(
-            "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
-        )
-    return {
-        "sources": dict(notes),
-        "index_age_seconds": round(time.time() - state.updated),
-        "skipped": [{"path": call.project.shown(path), "reason": why} for path, why in sorted(state.skipped.items())],
+def _note_fields(call: Call, problems: list[str]) -> Fields:
+    library, shown = call.library(), call.project.shown
+    skipped, doubts = reading_problems(call.project)
+    fields: Fields = {}
+    if library.sources:
+        state, notes = library.index.state, Counter[str]()
+        for source in library.sources:
+            notes[source.kind] += state.counts.get(source.key_prefix, 0)
+        fields = {"sources": dict(notes), "index_age_seconds": round(time.time() - state.updated)}
+        problems += library.notices
+        if OUTSIDE in state.skipped.values():
+            problems.append(
+                "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
+            )
+        skipped |= state.skipped
+        doubts |= state.doubts
+    return fields | {
+        "skipped": [{"path": shown(path), "reason": why} for path, why in sorted(skipped.items())],
+        "unclear": [{"path": shown(path), "reason": why} for path, why in sorted(doubts.items())],
     }
 
 
@@ -156,10 +161,11 @@ def _as_text(fields: Fields) -> str:
         rows.append(("Sessions", share))
         if fault := sessions["last_fault"]:
             rows.append(("Last fault", f"{fault['time'][:16].replace('T', ' ')} {'; '.join(fault['faults'])}"))
-    skipped = [f"{item['path']}: {item['reason']}" for item in fields["skipped"]]
+    skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
     blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]
     for title, items in (
         ("Skipped (mend, move or `exclude` them)", skipped),
+        ("Unclear", unclear),
         ("Problems", fields["problems"]),
     ):
         if items:

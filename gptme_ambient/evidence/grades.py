@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 from statistics import fmean
@@ -27,7 +28,8 @@ Grades = dict[tuple[str, ...], float]
 def read_grades(path: Path) -> Grades:
     """A session that is graded twice gets the mean."""
     text = read_input(path)
-    rows = json_records(text, path) if text.lstrip().startswith(("{", "[")) else _table_rows(text, path)
+    is_json = re.search(r'(?m)\A\s*\[\s*[{\]]|^[ \t]*\{\s*"', text[:2000])
+    rows = json_records(text, path) if is_json else _table_rows(text, path)
     grades: dict[tuple[str, ...], list[float]] = {}
     for line, row in rows:
         fields = {_field_name(name): text_of(value) for name, value in row.items()}
@@ -78,7 +80,12 @@ def _rows_under(header: list[str], lines: list[str], start: int, separator: str,
 
 
 def _number(text: str, place: str) -> float:
+    text = unicodedata.normalize("NFKC", text)
     bare = text.replace("−", "-").removesuffix("%").strip()
+    if grouped := re.fullmatch(
+        r"-?[1-9]\d{0,2}(?:([ '’])\d{3}(?:\1\d{3})*|([.,])\d{3}(?:\2\d{3})*(?=[.,]))([.,]\d+)?", bare
+    ):
+        bare = bare.replace(grouped[1] or grouped[2], "")
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", bare):
         raise AmbientError(f"{place}: the comma in {text!r} may mark decimals or thousands; write a point or none")
     try:

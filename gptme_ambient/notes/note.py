@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from .dates import date_in_header, date_in_path
+from .dates import date_doubt, date_in_header, date_in_path
 from .echo import without_echo
 from .header import Fields, read_header, split_header, text_of, texts_of
 from .secrets import redact
@@ -42,6 +42,7 @@ def read_note(path: str, name: str) -> Note:
         date_of(path, name, fields),
         body,
         redact(", ".join(labels)) if labels else "",
+        date_doubt(fields) if fields and not date_in_path(name) else "",
     )
 
 

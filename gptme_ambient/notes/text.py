@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 import stat
 import unicodedata
 
@@ -49,7 +50,9 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> str:
 
 
 def normalise(text: str) -> str:
-    """Unix line ends and composed accents."""
+    """Unix line ends and composed accents, without the colour codes and padding of pasted terminal output."""
+    if "\x1b" in text or "\0" in text:
+        text = re.sub(r"\x1b\[[0-9;]{0,40}[mK]|\0", "", text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
@@ -26,10 +26,9 @@ from .lines import Line, open_lines
 from .mail import Answers, is_outgoing, split_mail
 from .people import known_people
 from .requests import CUE, find_request, plain
-from .surfaces import SURFACES, Surface, files_of
+from .surfaces import SURFACES, Surface, files_of, window_of
 
 MAX_TEXT_CHARS = 200
-MAX_JOURNAL_DAYS = 14
 
 _CUES = (b"reply", b"respon", b"follow", b"back to")
 _MARKER_CUES = (b"todo", b"to-do", b"pending")
@@ -65,7 +64,7 @@ def _open_items(project: Project, since: date | None, last_session: date | None)
     found = [
         one
         for surface in SURFACES
-        for one in scanner.scan(surface, since or _window(surface, project.today, last_session))
+        for one in scanner.scan(surface, since or window_of(surface, project.today, last_session))
     ]
     in_tasks = {one.wording for one in found if one.item.surface == "tasks" and not one.is_settled}
     in_any_task = {one.wording for one in found if one.item.surface == "tasks"}
@@ -79,17 +78,6 @@ def _open_items(project: Project, since: date | None, last_session: date | None)
     return list(items.values())
 
 
-def _window(surface: Surface, today: date, last_session: date | None) -> date | None:
-    if surface.days is None:
-        return None
-    days = surface.days
-    if surface.name == "journal":
-        # With no session on record, the last one is taken to be the last working day.
-        away = (today - last_session).days if last_session else 3 * (today.weekday() == 0)
-        days = min(max(days, away), MAX_JOURNAL_DAYS)
-    return today - timedelta(days)
-
-
 class _Scanner:
     def __init__(self, project: Project) -> None:
         self._project, self._answers = project, Answers(project.workspace)
@@ -100,7 +88,7 @@ class _Scanner:
         return known_people(self._project)
 
     def scan(self, surface: Surface, since: date | None) -> Iterator[_Found]:
-        for path, day in files_of(self._project, surface, since):
+        for path, day in files_of(self._project, surface, since, {}):
             if path in self._seen or (since and day and day < since):
                 continue
             self._seen.add(path)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..notes.dates import date_in_path
 from ..notes.journal import entries_under, written_since
 from ..notes.text import NOTE_SUFFIXES
-from ..notes.walk import find_any_case, is_within, names_in, walk_notes
+from ..notes.walk import OUTSIDE, find_any_case, is_within, names_in, walk_notes
 from ..settings import Project
 
 
@@ -37,10 +37,26 @@ SURFACES = (
     Surface("journal", "history", False, 2, ("journal",)),
 )
 
+MAX_JOURNAL_DAYS = 14
+
 _IDLE_FOLDERS = ("templates", "archive", "archived", "filters", "locks")
 
 
-def files_of(project: Project, surface: Surface, since: date | None) -> Iterator[tuple[str, date | None]]:
+Dated = Iterator[tuple[str, date | None]]
+
+
+def window_of(surface: Surface, today: date, last_session: date | None) -> date | None:
+    if surface.days is None:
+        return None
+    days = surface.days
+    if surface.name == "journal":
+        # With no session on record, the last one is taken to be the last working day.
+        away = (today - last_session).days if last_session else 3 * (today.weekday() == 0)
+        days = min(max(days, away), MAX_JOURNAL_DAYS)
+    return today - timedelta(days)
+
+
+def files_of(project: Project, surface: Surface, since: date | None, skipped: dict[str, str]) -> Dated:
     """The files that may be recent enough, each with its date where that is known unopened."""
     added = [place for name, place in project.settings.surfaces if name == surface.name]
     for place in (*surface.places, *added):
@@ -49,8 +65,8 @@ def files_of(project: Project, surface: Surface, since: date | None) -> Iterator
         base = project.workspace if inside else Path(named.anchor)
         for path in _expand(base, named.relative_to(base).parts):
             if not is_within(path, base):
-                continue
-            if not path.is_dir():
+                skipped[str(path)] = OUTSIDE
+            elif not path.is_dir():
                 if path.suffix.lower() in NOTE_SUFFIXES and path.stem.lower() != "readme":
                     yield str(path), date_in_path(project.shown(path)) if surface.days else None
             elif place.endswith("*") and not place.endswith("**"):
@@ -58,7 +74,7 @@ def files_of(project: Project, surface: Surface, since: date | None) -> Iterator
             elif surface.name == "journal":
                 yield from ((entry.path, entry.day) for entry in entries_under(path, base, since or date.min))
             else:
-                yield from _files_under(path, base, surface, since)
+                yield from _files_under(path, base, surface, since, skipped)
 
 
 def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
@@ -76,11 +92,11 @@ def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
     return found
 
 
-def _files_under(root: Path, boundary: Path, surface: Surface, since: date | None) -> Iterator[tuple[str, date | None]]:
+def _files_under(root: Path, boundary: Path, surface: Surface, since: date | None, skipped: dict[str, str]) -> Dated:
     def enters(folder: str) -> bool:
         return Path(folder).name.lower() not in _IDLE_FOLDERS
 
-    for folder, notes in walk_notes(root, boundary, {}, enters):
+    for folder, notes in walk_notes(root, boundary, skipped, enters):
         place = os.path.join(root, folder)
         for name, status in notes:
             day = date_in_path(folder + name) if surface.days else None

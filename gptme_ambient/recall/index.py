@@ -30,6 +30,8 @@ class State(NamedTuple):
     counts: Mapping[str, int] = {}
     """Notes by key prefix."""
     skipped: Mapping[str, str] = {}
+    doubts: Mapping[str, str] = {}
+    """By path, what had to be guessed in reading a note."""
     deleted: int = 0
     surplus: Mapping[str, int] = {}
     """By term, the deleted notes that tantivy still counts, until it merges their segments."""

@@ -13,6 +13,7 @@ from typing import Any
 import tantivy
 
 from ..errors import UnreadableError
+from ..notes.note import Note
 from ..storage import locked, make_private_folder, write_files
 from .index import (
     SEGMENTS_FOLDER,
@@ -49,6 +50,7 @@ class _Files:
         self.stamps: dict[str, int] = stored["stamps"] if stored else {}
         # By key, why a file is not in the index. No reason means that nothing is wrong with it.
         self.left_out: dict[str, str] = stored["left_out"] if stored else {}
+        self.doubts: dict[str, str] = stored["doubts"] if stored else {}
 
     def outdated(self, survey: Survey) -> list[str]:
         return [key for key, stamp in self.stamps.items() if survey.stamps.get(key) != stamp]
@@ -112,28 +114,29 @@ def _write(engine: tantivy.Index, files: _Files, sources: Sequence[Source], surv
     try:
         for key in files.outdated(survey):
             del files.stamps[key]
+            files.doubts.pop(key, None)
             if files.left_out.pop(key, None) is None:
                 writer.delete_documents_by_term("key", stored_key(key))
         for key in progress(sorted(survey.stamps.keys() - files.stamps.keys())):
             files.stamps[key] = survey.stamps[key]
+            source, name = source_of(key, sources)
             try:
-                document = _document(key, *source_of(key, sources))
+                note = source.read(name)
             except UnreadableError as reason:
                 files.left_out[key] = str(reason)
                 continue
-            if document is None:
+            if note is None or not (note.body.strip() or note.labels):
                 files.left_out[key] = ""
-            else:
-                writer.add_document(document)
+                continue
+            writer.add_document(_document(key, note))
+            if note.doubt:
+                files.doubts[key] = note.doubt
         writer.commit()
     finally:
         writer.wait_merging_threads()
 
 
-def _document(key: str, source: Source, name: str) -> tantivy.Document | None:
-    note = source.read(name)
-    if note is None or not (note.body.strip() or note.labels):
-        return None
+def _document(key: str, note: Note) -> tantivy.Document:
     document = tantivy.Document()
     document.add_text("key", stored_key(key))
     document.add_text("terms", "\n".join(map(joined_terms, (note.title, note.labels, note.body))))
@@ -144,12 +147,13 @@ def _document(key: str, source: Source, name: str) -> tantivy.Document | None:
 
 def _summary(files: _Files, sources: Sequence[Source], survey: Survey) -> State:
     counts = Counter(key[: key.index(":") + 1] for key in files.stamps if key not in files.left_out)
-    skipped = dict(survey.skipped)
-    for key, reason in files.left_out.items():
-        if reason:
-            source, name = source_of(key, sources)
-            skipped[source.path(name)] = reason
-    return State(fingerprint=survey.fingerprint, updated=time.time(), counts=counts, skipped=skipped)
+    skipped, doubts = {**survey.skipped, **_by_path(files.left_out, sources)}, _by_path(files.doubts, sources)
+    return State(fingerprint=survey.fingerprint, updated=time.time(), counts=counts, skipped=skipped, doubts=doubts)
+
+
+def _by_path(remarks: dict[str, str], sources: Sequence[Source]) -> dict[str, str]:
+    located = ((*source_of(key, sources), remark) for key, remark in remarks.items() if remark)
+    return {source.path(name): remark for source, name, remark in located}
 
 
 def _record(folder: Path, engine: tantivy.Index, files: _Files, state: State) -> Index:

@@ -1,0 +1,27 @@
+"""What the scan has to pass over or guess, for `status`. The scan itself is spared this much reading."""
+
+from __future__ import annotations
+
+from ..errors import UnreadableError
+from ..notes.dates import date_doubt
+from ..notes.header import read_header
+from ..notes.text import read_text
+from ..settings import Project
+from .mail import split_mail
+from .surfaces import SURFACES, files_of, window_of
+
+
+def reading_problems(project: Project) -> tuple[dict[str, str], dict[str, str]]:
+    """By path: why a file is skipped, and which of its dates is unclear."""
+    skipped: dict[str, str] = {}
+    doubts = {}
+    for surface in SURFACES:
+        for path, day in files_of(project, surface, window_of(surface, project.today, None), skipped):
+            try:
+                fields, _ = (split_mail if surface.role == "communication" else read_header)(read_text(path))
+            except UnreadableError as reason:
+                skipped[path] = str(reason)
+                continue
+            if doubt := date_doubt(fields, ("wait",)) or (not day and date_doubt(fields)):
+                doubts[path] = doubt
+    return skipped, doubts
