@@ -286,3 +286,18 @@ def test_explain_gives_terms_and_reasons(cli):
         ("knowledge/releasing.md", False),
     ]
     assert "no passage holds enough" in cli("explain", "the codegraph qualified symbol IDs in staging").out
+
+
+@pytest.mark.parametrize(
+    ("text", "by_cl100k"),
+    [
+        ("The nightly backup failed on a locked database until we set a busy timeout.", 15),
+        ("Yöllinen varmuuskopiointi epäonnistui, koska tietokanta oli lukittuna raportin viennin aikana.", 36),
+        ("De nachtelijke reservekopie mislukte omdat de gegevensbank nog vergrendeld was.", 23),
+        ("Hifadhi rudufu ya usiku ilishindwa kwa sababu hifadhidata ilikuwa imefungwa.", 31),
+        ("Ночная копия не создалась из-за блокировки базы.", 22),
+        ("9f86d081884c7d659a2feaa0c55ad015a3bf4f1b", 26),
+    ],
+)
+def test_the_estimate_is_a_little_above_a_real_token_count(text, by_cl100k):
+    assert by_cl100k <= count_tokens(text) <= 1.6 * by_cl100k

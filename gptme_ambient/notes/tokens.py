@@ -9,12 +9,16 @@ import re
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,2}| ?[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n+|[ \t]{2,8}|\t")
 # Letters that seldom meet in words, as in hashes and base64, are cut far more finely.
 _CLUSTER = re.compile(r"[b-df-hj-np-tv-xz]{4}|[jqxz][b-df-hj-np-tv-z]| [0-9]|[A-Z][A-Z][a-z]|[a-z][A-Z]")
+_NOISE = re.compile(r"[0-9][a-f][0-9]|([!-/:-@\[-`{-~])(?!\1)[!-/:-@\[-`{-~](?=[!-/:-@\[-`{-~]{3})")
+_ENGLISH = frozenset("the and that with this from you your it there have not what when which but into be".split())
 
 
 def _cost(character: str) -> float:
     point = ord(character)
     if 0x400 <= point < 0x460:  # Cyrillic
         return 0.8
+    if 0x530 <= point < 0x590:  # Armenian
+        return 2.2
     if 0x2010 <= point < 0x2028:  # dashes and quotes
         return 1
     if 0x3000 <= point < 0x3100:  # kana
@@ -24,8 +28,16 @@ def _cost(character: str) -> float:
     return 2 if point < 0x800 else 3 if point < 0x10000 else 4
 
 
+def _foreign_cost(paragraph: str) -> float:
+    """Tokenizers know English words whole, and cut those of other languages every two or three letters."""
+    words = re.findall(r"[a-z]+", paragraph.lower())
+    doubt = 1 - 12 * sum(map(_ENGLISH.__contains__, words)) / max(1, len(words))
+    return doubt * sum(len(word) / 2.4 - 1 for word in words if len(word) > 2) if doubt > 0 else 0
+
+
 def count_tokens(text: str) -> int:
-    tokens: float = len(_PIECE.findall(text)) + len(_CLUSTER.findall(text))
+    tokens: float = sum(len(pattern.findall(text)) for pattern in (_PIECE, _CLUSTER, _NOISE))
+    tokens += sum(map(_foreign_cost, re.split(r"\n>?\n", text)))
     if not text.isascii():
         tokens += sum(_cost(character) for character in text if character > "\x7f")
     # gptme counts four characters a token when it has no tokenizer.
