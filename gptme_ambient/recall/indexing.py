@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import errno
 import json
+import os
 import shutil
 import time
 from collections import Counter
@@ -78,8 +80,11 @@ def update_index(folder: Path, sources: Sequence[Source], *, rebuild: bool = Fal
             engine, files = tantivy.Index(make_schema(), str(segments), reuse=False), _Files()
             _write(engine, files, sources, survey, progress)
             return _record(folder, engine, files, _summary(files, sources, survey))
-        except (OSError, ValueError):
+        except (OSError, ValueError) as error:
+            is_full = shutil.disk_usage(folder).free < 2**20
             shutil.rmtree(segments, ignore_errors=True)  # give a full disk its space back
+            if is_full:  # tantivy only says that a thread failed
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
             raise
 
 
