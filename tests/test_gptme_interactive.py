@@ -132,5 +132,5 @@ def test_conversations_on_one_server_keep_to_their_own_workspace(api, home, mode
 
     api("POST", "conversations/red", {"role": "user", "content": "/memory list"})
     reply = api("GET", "conversations/red")["log"][-1]["content"]
-    assert "from-red" in reply
+    assert "from-red" in reply.split("```")[1]
     assert "blue" not in reply

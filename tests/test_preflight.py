@@ -172,3 +172,41 @@ def test_surfaces_can_be_extended(write, configure, pending):
 def test_a_request_at_the_end_of_a_megabyte_line(write, pending):
     write("tasks/a.md", "TODO the reply. " * 65_000 + REQUEST)
     assert REQUEST in pending()[0]["text"]
+
+
+def test_a_dismissed_journal_line_is_new_again_only_after_a_gap(write, cli):
+    def pending_on(day):
+        write(f"journal/2026-{day}.md", "- TODO: reply to Karl")
+        return cli.json("preflight", "--today", f"2026-{day}")["pending"]
+
+    assert cli("dismiss", pending_on("06-09")[0]["id"], *TODAY).code == 0
+    assert "journal/2026-06-09.md:1: TODO: reply to Karl" in cli("dismiss").out
+    assert [pending_on(day) for day in ("06-10", "06-20", "07-01", "07-12")] == [[]] * 4
+    assert [item["path"] for item in pending_on("09-01")] == ["journal/2026-09-01.md"]
+    assert len(pending_on("09-02")) == 1
+
+
+def test_a_tick_on_a_later_day_ends_a_journal_line(write, pending):
+    write("journal/2026-06-07.md", "- [x] TODO: reply to Ana about the van")
+    write("journal/2026-06-08.md", "- TODO: reply to Karl about the van\n- TODO: reply to Ana about the van")
+    write("journal/2026-06-09.md", "- [x] TODO: reply to Karl about the van")
+    assert [item["text"] for item in pending()] == ["TODO: reply to Ana about the van"]
+
+
+@pytest.mark.parametrize(
+    ("header", "count"),
+    [
+        ("List-Unsubscribe: <mailto:off@example.org>", 0),
+        ("Auto-Submitted: auto-replied", 0),
+        ("Subject: Automatic reply: lease", 0),
+        ("Auto-Submitted: no", 1),
+    ],
+)
+def test_nobody_waits_on_automatic_mail(write, pending, header, count):
+    write("email/inbox/a.md", f"{header}\n{MAIL}")
+    assert len(pending()) == count
+
+
+def test_a_wrapped_item_is_quoted_whole(write, pending):
+    write("tasks/a.md", "- [ ] Reply to Ana about\n  the lease\n  - a step\n")
+    assert [item["text"] for item in pending()] == [REQUEST]

@@ -18,6 +18,7 @@ MARKERS = [
     "- **PENDING REPLY** from the thread on pricing",
     "Budget thread (PENDING FOLLOW-UP)",
     "| Contract | PENDING RESPONSE |",
+    "There is a PENDING REPLY to Ana about the desk",
     "Pending reply: the question on seat counts",
 ]
 IMPERATIVES = [
@@ -103,6 +104,11 @@ NEVER = [
     "Grep for the PENDING REPLY marker",
     'The scanner looks for "TODO: respond" in notes',
     "The socket keeps a pending response open",
+    "Fix the PENDING RESPONSE badge in the ticket list",
+    "Orders in state PENDING REPLY are purged monthly",
+    "TODO: respond to HEAD requests without a body",
+    "- Reply to Ana (no longer needed)",
+    "- Reply to Ana about the venue - sent 22 Dec",
     "## PENDING RESPONSE",
     "### Reply to Ana",
     "- [x] Reply to Ana",
@@ -236,8 +242,8 @@ def test_other_places_are_not_scanned(workspace, write, path):
 
 
 def test_known_people_settle_a_doubt(workspace, write):
-    lines = "- reply to siv\n- Follow up with Claude about the rent"
+    lines = "- reply to siv\n- Follow up with Claude about the rent\n- Reply to Jenkins"
     assert found(workspace, write, "tasks/work.md", lines) == []
     write("people/siv-lund.md", "# Siv Lund")
-    write("gptme.toml", '[plugin.ambient]\npeople = ["Claude Petit"]')
-    assert len(pending_handoffs(workspace)) == 2
+    write("gptme.toml", '[plugin.ambient]\npeople = ["Claude Petit", "Paul Jenkins"]')
+    assert len(pending_handoffs(workspace)) == 3

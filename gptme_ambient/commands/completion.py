@@ -31,7 +31,9 @@ compdef _gptme_ambient gptme-ambient""",
     "fish": """\
 function __gptme_ambient
     set -l current (commandline -ct)
-    gptme-ambient --complete (commandline -opc)[2..] "$current"
+    set -l found (gptme-ambient --complete (commandline -opc)[2..] "$current")
+    string join \\n -- $found
+    set -q found[1]; or __fish_complete_path "$current"
 end
 complete -c gptme-ambient -f -a '(__gptme_ambient)'""",
 }
@@ -91,7 +93,7 @@ def _names(before: Sequence[str], project: Project) -> Choices:
         return [(record["name"], "forgotten") for record in forgotten_records(Store(project)).values()]
     if verb == "dismiss":
         return (
-            list(read_dismissals(project).items())
+            [(key, item.text) for key, item in read_dismissals(project).items()]
             if "--undo" in before
             else [(h.id, h.text) for h in handoffs(project)]
         )

@@ -20,6 +20,8 @@ from ..recall.survey import source_of, take_survey
 from ..settings import Project
 from .call import Call, Result
 
+_FEW_QUERIES = 20
+
 
 def run_log(call: Call) -> Result:
     records = read_records(call.project, call.since())[-call.options.limit :]
@@ -62,6 +64,10 @@ def run_eval(call: Call) -> Result:
         (ranker, _share(score.hits, score.positives), _share(score.false_injections, score.negatives))
         for ranker, score in scores.items()
     ]
+    if not call.options.queries:
+        notices.append("the queries are your notes' paragraphs with their links taken out, and off-topic prompts")
+    if scores["tfidf"].positives < _FEW_QUERIES:
+        notices.append(f"with fewer than {_FEW_QUERIES} queries that have an answer, hit@3 says little")
     fields = {"rankers": {ranker: score._asdict() for ranker, score in scores.items()}}
     return Result(table([("ranker", "hit@3", "false injections"), *rows]), fields, notices)
 

@@ -6,7 +6,7 @@ from ..errors import AmbientError
 from ..evidence.log import last_session_day
 from ..notes.quoting import one_line
 from ..preflight.block import render_handoffs
-from ..preflight.dismissals import read_dismissals, set_dismissal
+from ..preflight.dismissals import as_json, read_dismissals, undo_dismissal
 from ..preflight.scan import dismiss, pending_handoffs
 from .call import Call, Result
 
@@ -30,12 +30,12 @@ def run_dismiss(call: Call) -> Result:
     if call.options.undo:
         if not identifier:
             raise AmbientError("--undo needs an id; `dismiss` alone lists them")
-        set_dismissal(call.project, identifier, None)
+        undo_dismissal(call.project, identifier)
         return Result(f"{identifier} is no longer dismissed.", {"id": identifier, "dismissed": False})
     if not identifier:
         items = read_dismissals(call.project)
-        text = "\n".join(one_line(f"{key} {place}", 400) for key, place in items.items())
-        return Result(text, {"items": items}, when_empty="Nothing is dismissed.")
+        text = "\n".join(one_line(f"{key} {item.place}: {item.text}", 600) for key, item in items.items())
+        return Result(text, {"items": as_json(items)}, when_empty="Nothing is dismissed.")
     item = dismiss(call.project, identifier)
     text = f"Dismissed {item.id}: {item.text}\n`dismiss {item.id} --undo` brings it back."
     return Result(text, {"id": item.id, "dismissed": True})

@@ -142,7 +142,7 @@ def _age(seconds: int) -> str:
 def _as_text(fields: Fields) -> str:
     how_to = 'set GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml to switch it on'
     auto = {None: "on in interactive sessions, off in headless ones", True: "on", False: "off"}[fields["auto_memory"]]
-    notes = ", ".join(f"{count:,} {kind}" for kind, count in fields["sources"].items())
+    notes = ", ".join(f"{kind} {count:,}" for kind, count in fields["sources"].items())
     rows = [
         ("Ambient memory", f"{'on' if fields['enabled'] else 'off'} ({fields['enabled_by'] or how_to})"),
         ("Auto-memory", auto + (f" ({fields['auto_memory_by']})" if fields["auto_memory_by"] else "")),
@@ -153,7 +153,10 @@ def _as_text(fields: Fields) -> str:
         rows.append(("Index", f"last changed {_age(fields['index_age_seconds'])}"))
     if memory := fields["memory"]:
         size = f"{memory['lines']} of {MAX_LINES} lines, {memory['bytes']:,} of {MAX_BYTES:,} bytes"
-        saved = ", ".join(f"{count} in {origin}" for origin, count in memory["entries"].items())
+        saved = ", ".join(
+            f"{count} in {origin}'s folder" if origin != "ambient" else f"{count} here"
+            for origin, count in memory["entries"].items()
+        )
         rows += [("MEMORY.md", f"{size}, in {memory['path']}"), ("Memories", saved or "none")]
     if sessions := fields["sessions"]:
         got, recent = sessions["with_memories"], sessions["recent"]

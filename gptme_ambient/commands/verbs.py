@@ -52,7 +52,7 @@ SHELL_ARGUMENTS = (
 )
 SHELL_ONLY_FLAGS = ("--batch",)
 
-_QUERY_HELP = "the work prompt; - reads it from standard input"
+_QUERY_HELP = "the work prompt; in a shell, - reads it from standard input"
 _NAME = _words("name", "the memory's name")
 _SINCE_HELP = "a date, or a time such as '2 days ago'"
 
@@ -114,7 +114,7 @@ VERBS = {
             "Create or update a memory",
             (
                 _words("name", "the memory's name", None),
-                _words("body", "the memory itself; - reads it from standard input", "*"),
+                _words("body", "the memory itself; in a shell, - reads it from standard input", "*"),
                 _value("--type", "TYPE", "user, feedback, project or reference"),
                 _value("--description", "TEXT", "its line in MEMORY.md"),
             ),

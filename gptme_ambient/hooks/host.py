@@ -31,9 +31,13 @@ def is_interactive() -> bool:
     return bool(chat and chat.interactive)
 
 
+def is_tui_or_server() -> bool:
+    return is_output_quiet() or current_conversation_id.get() is not None
+
+
 def has_terminal() -> bool:
-    """Whether a command may hand the terminal to another program, which the TUI and the server cannot."""
-    return is_interactive() and not is_output_quiet() and current_conversation_id.get() is None and sys.stdin.isatty()
+    """Whether a command may hand the terminal to another program."""
+    return is_interactive() and not is_tui_or_server() and sys.stdin.isatty()
 
 
 def is_subagent() -> bool:

@@ -9,7 +9,7 @@ from gptme.config import get_config
 from gptme.message import Message
 
 from ..errors import describe
-from ..notes.quoting import defuse
+from ..notes.quoting import defuse, one_line
 from . import host
 
 
@@ -28,6 +28,8 @@ def _handle(context: CommandContext) -> Generator[Message, None, None]:
         text = answer(project, context.full_args, has_terminal=host.has_terminal())
     except Exception as error:  # one that escapes ends the CLI
         text = f"Error: {defuse(describe(error))}"
+    if "\n" in text and host.is_tui_or_server():  # they render Markdown, which would run the lines together
+        text = f"/memory {one_line(context.full_args, 50)}\n```text\n{text}\n```"
     yield host.for_the_user(text)
 
 

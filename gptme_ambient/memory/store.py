@@ -190,7 +190,7 @@ def _checked(
         if text and re.search(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ud800-\udfff\ufffe\uffff]", text):
             raise AmbientError(f"the {part} holds bytes that are not text; nothing was saved")
         if secret := kind_of_secret(text or ""):
-            raise AmbientError(f"the {part} holds what looks like a secret ({secret}); save where it is kept instead")
+            raise AmbientError(f"the {part} holds what looks like a secret ({secret}); note where it is kept instead")
     kind = kind and kind.strip().lower()
     if kind and kind not in TYPES:
         raise AmbientError(f"unknown type {kind!r}; use one of {', '.join(TYPES)}")

@@ -2,29 +2,75 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
 from ..errors import AmbientError
 from ..settings import Project
 from ..storage import locked, read_versioned, write_versioned
+from .block import Handoff
+from .surfaces import MAX_JOURNAL_DAYS
 
 VERSION = 1
 FILE_NAME = "dismissed.json"
+_LOCK_NAME = "dismissed.lock"
 
 
-def read_dismissals(project: Project) -> dict[str, str]:
-    """By id, where the item stood."""
+class Dismissal(NamedTuple):
+    place: str
+    text: str
+    last_seen: date
+
+
+def read_dismissals(project: Project) -> dict[str, Dismissal]:
     path = project.data_folder / FILE_NAME
     items = read_versioned(path, VERSION).get("items", {})
-    if not isinstance(items, dict):
-        raise AmbientError(f'"items" in {path} must be an object')
-    return items
+    try:
+        return {
+            identifier: Dismissal(str(item["place"]), str(item["text"]), date.fromisoformat(item["last_seen"]))
+            for identifier, item in items.items()
+        }
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise AmbientError(f'each of the "items" in {path} needs a place, a text and a last_seen date') from None
 
 
-def set_dismissal(project: Project, identifier: str, place: str | None) -> None:
-    """Dismiss the item at `place`, or with None bring it back."""
-    with locked(project.data_folder / "dismissed.lock"):
-        items = read_dismissals(project)
-        if place:
-            items[identifier] = place
-        elif items.pop(identifier, None) is None:
+def as_json(dismissals: dict[str, Dismissal]) -> dict[str, dict[str, str]]:
+    return {key: {**item._asdict(), "last_seen": item.last_seen.isoformat()} for key, item in dismissals.items()}
+
+
+def _write(project: Project, dismissals: dict[str, Dismissal]) -> None:
+    write_versioned(project.data_folder / FILE_NAME, VERSION, {"items": as_json(dismissals)})
+
+
+def add_dismissal(project: Project, item: Handoff) -> None:
+    dismissal = Dismissal(f"{item.path}:{item.line}", item.text, max(item.date, project.today))
+    with locked(project.data_folder / _LOCK_NAME):
+        _write(project, read_dismissals(project) | {item.id: dismissal})
+
+
+def undo_dismissal(project: Project, identifier: str) -> None:
+    with locked(project.data_folder / _LOCK_NAME):
+        dismissals = read_dismissals(project)
+        if dismissals.pop(identifier, None) is None:
             raise AmbientError(f"no item with the id {identifier[:20]!r} is dismissed")
-        write_versioned(project.data_folder / FILE_NAME, VERSION, {"items": items})
+        _write(project, dismissals)
+
+
+def without_dismissed(project: Project, items: Sequence[Handoff]) -> list[Handoff]:
+    """A journal's line stays dismissed while it is carried forward. After a gap, its words are a new request."""
+    dismissals = read_dismissals(project)
+    last_seen = {identifier: dismissal.last_seen for identifier, dismissal in dismissals.items()}
+    for item in sorted(items, key=lambda item: item.date):
+        if item.surface == "journal" and 0 < (item.date - last_seen.get(item.id, item.date)).days <= MAX_JOURNAL_DAYS:
+            last_seen[item.id] = item.date
+    if carried := {key: day for key, day in last_seen.items() if day != dismissals[key].last_seen}:
+        with suppress(AmbientError, OSError), locked(project.data_folder / _LOCK_NAME, 0):  # else the next scan will
+            stored = read_dismissals(project).items()
+            _write(project, {key: old._replace(last_seen=carried.get(key, old.last_seen)) for key, old in stored})
+    return [
+        item
+        for item in items
+        if item.id not in last_seen or (item.surface == "journal" and item.date > last_seen[item.id])
+    ]

@@ -10,12 +10,16 @@ from ..notes.markdown import BLANK, without_code, without_spans
 
 _ITEM = re.compile(r"([ \t]*)(?:(?:[-*+•]|\d{1,9}[.)])[ \t]+)?(?:\[( |[^\]\s]|SKIP|DONE)\](?![(\[]))?", re.IGNORECASE)
 _OPEN_BOXES = (" ", "/", "!", "?", "~")
-_FINISHED = r"(?:done|complete|completed|sent|resolved|closed|cancell?ed|answered|replied|dropped|skipped|obsolete)"
+_FINISHED = (
+    r"(?:done|complete|completed|sent|resolved|closed|cancell?ed|answered|replied|dropped|skipped|obsolete"
+    r"|no longer (?:needed|relevant)|not needed)"
+)
+_WHEN = r" (?:on )?(?:[\d./-]+|\d\d? \w{3,9}|\w{3,9} \d\d?|\w{2,6}day|this \w{7,9})"
 _TICKED = re.compile(
     rf"(?i)[✅✔☑☒✓❌]|^[\W\d]{{0,20}}{_FINISHED}[*_]{{0,2}}(?::| [-–—]| (?=reply|respond|follow))"
     rf"|[(\[]{_FINISHED}\b|@done\b"
     rf"|(?:\|| [-–—→]+ |-> |status\W{{1,5}})"
-    rf"[ *_]{{0,20}}{_FINISHED}(?: [\d-]+| today| yesterday)?[ *_.]{{0,20}}(?:\||$)"
+    rf"[ *_]{{0,20}}{_FINISHED}(?:{_WHEN})?[ *_.]{{0,20}}(?:\||$)"
 )
 _FINISHED_SECTION = re.compile(
     rf"(?i)\W*(?:recently |already )?(?:{_FINISHED}|finished|archived?)\b(?! (?:when|the)\b)"

@@ -33,6 +33,17 @@ def is_outgoing(path: str) -> bool:
     return Path(path).parent.name.lower() in _OUTGOING
 
 
+def is_automatic(fields: Fields) -> bool:
+    """Newsletters, notifications and out-of-office notes are full of imperatives, and nobody waits on them."""
+    return (
+        "list-unsubscribe" in fields
+        or text_of(fields.get("auto-submitted")).lower() not in ("", "no")
+        or text_of(fields.get("precedence")).lower() in ("bulk", "junk", "auto_reply")
+        or bool(re.search(r"(?i)(?:no[-_.]?|do[-_.]?not[-_.]?)reply@|mailer-daemon@", text_of(fields.get("from"))))
+        or bool(re.match(r"(?i)automatic reply|auto-?reply|out of (?:the )?office:", text_of(fields.get("subject"))))
+    )
+
+
 class Answers:
     """gptmail's records, read only once some request needs them."""
 

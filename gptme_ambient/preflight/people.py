@@ -27,9 +27,10 @@ def known_people(project: Project) -> frozenset[str]:
 
 
 def _forms(names: Iterable[str]) -> frozenset[str]:
-    """Each name whole and by its first word."""
+    """Each name whole and by its first and last word."""
     split = [words for name in names if (words := _folded(name).split())]
-    return frozenset([" ".join(words) for words in split] + [w[0] for w in split if w[0] not in NOT_NAMES])
+    ends = {words[0] for words in split} | {words[-1] for words in split if words[-1] not in THINGS}
+    return frozenset(map(" ".join, split)) | (ends - NOT_NAMES)
 
 
 def _folded(name: str) -> str:

@@ -6,6 +6,7 @@ import re
 
 from ..notes.markdown import BLANK, without_spans
 from .people import names_person
+from .vocabulary import AFTER_NAME
 
 CUE = re.compile(r"(?i)repl[yi]|respon[ds]|follow[ -]?up|back to")
 
@@ -28,7 +29,8 @@ _NEGATED = re.compile(r"(?i)(?:\b(?:no|not|never|nothing|without|zero|no longer)
 _REMINDER = re.compile(r"(?i)(?:do not|don['’]t) forget")
 _GENERIC = re.compile(
     r"(?i)(?:(?:to|with) )?(?:(?:all|any|new|unread|every|each|incoming) )*"
-    r"(?:@?mentions|notifications|(?:HTTP |API )requests|webhooks?|(?-i:SIG[A-Z]+)|status \d|\d{3}\b)"
+    r"(?:@?mentions|notifications|(?:HTTP|API|GET|HEAD|POST|PUT|OPTIONS) requests"
+    r"|webhooks?|(?-i:SIG[A-Z]+)|status \d|\d{3}\b)"
 )
 _PLACEHOLDER = re.compile(r"(?i)\W{0,3}(?:(?:to|with) )?(?:[\[{]|<(?![^>]*@)|\$\w|_{3}|\.{3}|…)")
 
@@ -72,8 +74,9 @@ def find_request(line: str, before: str, known: frozenset[str], *, imperatives: 
     text = without_spans(without_spans(plain(line), '"', '"'), "“", "”")
     for pending in _PENDING.finditer(text):
         left, right = _sides(text, pending)
-        is_mention = _ABOUT_MARKERS.search(left[-25:] + " " + right[:12]) or left.endswith("'")
-        if not (_NEGATED.search(left) or _NOTHING.match(right) or _PLACEHOLDER.match(right) or is_mention):
+        if not (
+            _NEGATED.search(left) or _NOTHING.match(right) or _PLACEHOLDER.match(right) or _is_mention(left, right)
+        ):
             return text[pending.start() : pending.end() + _CONTEXT], True
     for verb in _VERB.finditer(text):
         left, right = _sides(text, verb)
@@ -86,6 +89,15 @@ def find_request(line: str, before: str, known: frozenset[str], *, imperatives: 
             if _is_command(f"{plain(before[-_CONTEXT:])} {left}" if is_wrapped and " " in before else left):
                 return verb[0] + right, False
     return None
+
+
+def _is_mention(left: str, right: str) -> bool:
+    """Whether a marker is talked about, as in "the PENDING REPLY badge", and not used."""
+    follows = re.match(r" ([a-z]+)\b", right)
+    is_in_a_phrase = (
+        re.search(r"(?i)\b(?:the|an?|state|status|label) $", left) and follows and follows[1] not in AFTER_NAME
+    )
+    return bool(is_in_a_phrase or _ABOUT_MARKERS.search(left[-25:] + " " + right[:12]) or left.endswith("'"))
 
 
 def _is_aimed_at_person(verb: str, right: str, known: frozenset[str]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
@@ -21,9 +22,9 @@ from ..notes.tasks import USUAL_PRIORITY, is_dormant, priority_of
 from ..notes.text import decode, normalise, read_bytes
 from ..settings import Project
 from .block import Handoff
-from .dismissals import read_dismissals, set_dismissal
+from .dismissals import add_dismissal, without_dismissed
 from .lines import Line, open_lines
-from .mail import Answers, is_outgoing, split_mail
+from .mail import Answers, is_automatic, is_outgoing, split_mail
 from .people import known_people
 from .requests import CUE, find_request, plain
 from .surfaces import SURFACES, Surface, files_of, window_of
@@ -33,6 +34,8 @@ MAX_TEXT_CHARS = 200
 _CUES = (b"reply", b"respon", b"follow", b"back to")
 _MARKER_CUES = (b"todo", b"to-do", b"pending")
 _NEXT_ACTION = re.compile(r"(?i)next[_ -]action[ \t]*[:=][ \t]*(?:[>|][+-]?[ \t]*$)?")
+_TICKED_LINE = re.compile(r"(?m)^[ \t]*[-*+] \[[xX]\].*")
+_WRAPPED = re.compile(r"[ \t]+[^\W\d][^:]*$")
 _BULLET = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)?(?:\[.\]\s*)?(?:next_action\s*[:=]\s*)?")
 
 
@@ -46,20 +49,23 @@ class _Found(NamedTuple):
 
 def pending_handoffs(project: Project, since: date | None = None, last_session: date | None = None) -> list[Handoff]:
     """The most pressing first. `since` replaces every surface's own window."""
-    dismissed = read_dismissals(project)
-    return [item for item in _open_items(project, since, last_session) if item.id not in dismissed]
+    items: dict[str, Handoff] = {}
+    for item in without_dismissed(project, _open_items(project, since, last_session)):
+        items.setdefault(item.id, item)
+    return list(items.values())
 
 
 def dismiss(project: Project, identifier: str) -> Handoff:
     for since in (None, date.min):  # the wide scan is for an item that `--since` showed
         for item in _open_items(project, since, None):
             if item.id == identifier:
-                set_dismissal(project, identifier, f"{item.path}:{item.line}")
+                add_dismissal(project, item)
                 return item
     raise AmbientError(f"nothing pending has the id {one_line(identifier, 20)!r}; `preflight` lists the ids")
 
 
 def _open_items(project: Project, since: date | None, last_session: date | None) -> list[Handoff]:
+    """With every copy of a line that was carried forward."""
     scanner = _Scanner(project)
     found = [
         one
@@ -69,19 +75,22 @@ def _open_items(project: Project, since: date | None, last_session: date | None)
     in_tasks = {one.wording for one in found if one.item.surface == "tasks" and not one.is_settled}
     in_any_task = {one.wording for one in found if one.item.surface == "tasks"}
     order = [surface.name for surface in SURFACES]
-    items: dict[str, Handoff] = {}
+    items = []
     # Of two that are alike, the one that has waited longer comes first.
     for one in sorted(found, key=lambda f: (f.urgency, order.index(f.item.surface), f.item.date, f.item[1:3])):
         originals = in_any_task if "generated" in one.item.path else in_tasks
-        if not one.is_settled and not (one.item.surface == "queue" and one.wording in originals):
-            items.setdefault(one.item.id, one.item)
-    return list(items.values())
+        is_ticked_since = scanner.ticked.get(one.item.id, date.min) > one.item.date
+        if not (one.is_settled or is_ticked_since or (one.item.surface == "queue" and one.wording in originals)):
+            items.append(one.item)
+    return items
 
 
 class _Scanner:
     def __init__(self, project: Project) -> None:
         self._project, self._answers = project, Answers(project.workspace)
         self._seen: set[str] = set()
+        self.ticked: dict[str, date] = {}
+        """By id, the last day on which a journal ticked that line off."""
 
     @cached_property
     def _people(self) -> frozenset[str]:
@@ -108,13 +117,17 @@ class _Scanner:
         day = day or (surface.name != "queue" and date_in_header(fields)) or day_modified(path)
         if since and (day if surface.days else max(day, day_modified(path))) < since:
             return
+        for ticked in _TICKED_LINE.findall(body) if surface.name == "journal" else ():
+            if CUE.search(ticked):
+                identifier = _identify(surface, path, ticked, "")
+                self.ticked[identifier] = max(day, self.ticked.get(identifier, day))
         head = text[: len(text) - len(body)]
         lines = [] if is_mail else list(_next_action(head))
         offset = head.count("\n")
         lines += [
             line._replace(number=line.number + offset) for line in open_lines(without_echo(body), CUE, is_mail=is_mail)
         ]
-        imperatives = surface.imperatives and not (is_mail and is_outgoing(path))
+        imperatives = surface.imperatives and not (is_mail and (is_outgoing(path) or is_automatic(fields)))
         requests = [
             (line.number, *found)
             for line in lines
@@ -127,7 +140,8 @@ class _Scanner:
         priority = priority_of(fields) if surface.name == "tasks" else USUAL_PRIORITY
         for number, request, is_explicit in requests:
             identifier = _identify(surface, shown, written[number], request)
-            item = Handoff(identifier, shown, number + 1, _shown_text(redacted[number], request), surface.name, day)
+            whole = " ".join([redacted[number], *takewhile(_WRAPPED.match, redacted[number + 1 : number + 4])])
+            item = Handoff(identifier, shown, number + 1, _shown_text(whole, request), surface.name, day)
             yield _Found(item, _wording(request), (priority, not is_explicit), is_settled)
 
     def _is_settled(self, surface: Surface, path: str, fields: Fields) -> bool:

@@ -59,7 +59,7 @@ def _judge(candidate: Candidate, corpus_size: int) -> tuple[bool, str]:
         is_topic = not candidate.is_weak or (candidate.bm25 >= 0.7 and (terms == 1 or candidate.phrases > 0))
         if candidate.matched == terms and (is_topic or candidate.similarity >= 0.25):
             return True, "is about every word of a short prompt"
-        return False, "is not about every word of a short prompt"
+        return False, "a short prompt needs a note that is about all its words, not one that mentions them"
     two_suffice = candidate.coverage >= 0.5 or candidate.about >= 0.25 or evidence >= _CLEAR_EVIDENCE
     if candidate.matched < (2 if two_suffice else 3):
         return False, "no passage holds enough of the terms"

@@ -28,7 +28,7 @@ _VECTORS_KEPT = 20_000
 def model_files(project: Project, *, download: bool) -> tuple[Path, Path]:
     """The weights and the tokenizer."""
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise AmbientError("the [semantic] extra is not installed")
+        raise AmbientError("the [semantic] extra is not installed; install this package again with it")
     if project.settings.semantic_model:
         folder = project.locate(project.settings.semantic_model)
         weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
