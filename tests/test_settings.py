@@ -1,10 +1,12 @@
 import subprocess
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 from gptme_ambient.notes.header import parse_toml
 from gptme_ambient.settings import Settings, find_workspace, open_project
+from gptme_ambient.settings.user_folders import user_folder
 
 EXAMPLE = (Path(__file__).parents[1] / "gptme.toml.example").read_text()
 USER_CONFIG = "../.config/gptme/config.toml"
@@ -101,3 +103,13 @@ def test_the_workspace_is_found_from_below_but_is_never_home_by_accident(home, w
     assert find_workspace(home) == home
     write("Journal/note.md", "x")
     assert find_workspace(deep) == workspace
+
+
+@pytest.mark.parametrize("named", [None, "", "relative", "/somewhere/else"])
+@pytest.mark.parametrize("kind", ["data", "cache", "config"])
+def test_the_users_folders_are_those_of_platformdirs(monkeypatch, kind, named):
+    if named is not None:
+        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", named)
+    assert user_folder(kind, "gptme-ambient") == getattr(platformdirs, f"user_{kind}_path")(
+        "gptme-ambient", appauthor=False
+    )

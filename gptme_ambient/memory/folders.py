@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..notes.walk import OUTSIDE, find_any_case, is_within
 from ..settings import Project
+from ..settings.user_folders import user_folder
 
 INDEX_NAME = "MEMORY.md"
 
@@ -74,8 +75,6 @@ def _folder(project: Project, origin: str, path: Path) -> Folder:
 
 def _gptme_folders(project: Project) -> list[tuple[str, Path]]:
     """What `gptme.memory.resolve_roots` finds, without the seconds that importing gptme takes."""
-    from platformdirs import user_config_path
-
     if explicit := os.environ.get("GPTME_MEMORY_DIRS", "").strip():
         return [("gptme", Path(path).expanduser().absolute()) for path in explicit.split(os.pathsep) if path.strip()]
     agent = os.environ.get("GPTME_AGENT_WORKSPACE", "").strip()
@@ -83,7 +82,7 @@ def _gptme_folders(project: Project) -> list[tuple[str, Path]]:
         ("workspace", project.workspace / "memory"),
         *(("claude", path) for path in _claude_folders(project)),
         *([("agent", Path(agent).expanduser().absolute() / "memory")] if agent else []),
-        ("gptme", user_config_path("gptme") / "memory"),
+        ("gptme", user_folder("config", "gptme") / "memory"),
     ]
 
 

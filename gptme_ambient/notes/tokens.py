@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
 
 # Tokenizers cut at a change of case, digits in threes and punctuation in short runs.
 _PIECE = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,2}| ?[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n+|[ \t]{2,8}|\t")
@@ -35,10 +36,13 @@ def _foreign_cost(paragraph: str) -> float:
     return doubt * sum(len(word) / 2.4 - 1 for word in words if len(word) > 2) if doubt > 0 else 0
 
 
+@lru_cache(256)  # an excerpt is counted again each time that it grows
+def _paragraph_cost(text: str) -> float:
+    tokens = sum(len(pattern.findall(text)) for pattern in (_PIECE, _CLUSTER, _NOISE)) + _foreign_cost(text)
+    return tokens if text.isascii() else tokens + sum(_cost(character) for character in text if character > "\x7f")
+
+
 def count_tokens(text: str) -> int:
-    tokens: float = sum(len(pattern.findall(text)) for pattern in (_PIECE, _CLUSTER, _NOISE))
-    tokens += sum(map(_foreign_cost, re.split(r"\n>?\n", text)))
-    if not text.isascii():
-        tokens += sum(_cost(character) for character in text if character > "\x7f")
+    tokens = sum(map(_paragraph_cost, re.split(r"(\n>?\n)", text)))
     # gptme counts four characters a token when it has no tokenizer.
     return math.ceil(max(tokens, len(text) / 4))

@@ -13,6 +13,7 @@ from ..errors import AmbientError
 from ..notes.walk import is_within, names_in
 from .layers import Switch, plugin_is_left_out, read_layers, read_settings, read_switch
 from .schema import Settings
+from .user_folders import user_folder
 
 APP_NAME = "gptme-ambient"
 MASTER_SWITCH = "GPTME_AMBIENT_MEMORY"
@@ -33,15 +34,11 @@ class Project(NamedTuple):
 
     @property
     def data_folder(self) -> Path:
-        from platformdirs import user_data_path
-
-        return user_data_path(APP_NAME, appauthor=False) / "projects" / project_id(self.root)
+        return user_folder("data", APP_NAME) / "projects" / project_id(self.root)
 
     @property
     def cache_folder(self) -> Path:
-        from platformdirs import user_cache_path
-
-        return user_cache_path(APP_NAME, appauthor=False) / "projects" / project_id(self.workspace)
+        return user_folder("cache", APP_NAME) / "projects" / project_id(self.workspace)
 
     def locate(self, setting: str) -> Path:
         """The path that a setting names."""
