@@ -161,6 +161,30 @@ def test_two_processes_take_the_same_fingerprint_as_one(many, workspace):
 
 
 @posix
+@pytest.mark.parametrize("second_dies_at", ["never", "3/353.md"])
+def test_two_processes_read_what_one_reads(many, write, second_dies_at):
+    write("journal/3/binary.md", b"\0\0\0")
+    code = f"""
+import os
+from gptme_ambient.briefing.sources import open_library
+from gptme_ambient.recall import documents
+from gptme_ambient.recall.survey import take_survey
+from gptme_ambient.settings import open_project
+sources, first, read, here = open_library(open_project(".")).sources, os.getpid(), documents._read, []
+keys = sorted(take_survey(sources).stamps)
+def reading(key, sources):
+    if os.getpid() != first and key.partition(":")[2] >= {second_dies_at!r}:
+        os._exit(1)
+    here.append(key)
+    return read(key, sources)
+documents._read = reading
+with documents.readings_of(keys, sources) as readings:
+    print(list(readings) == [read(key, sources) for key in keys], len(here) < len(keys))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True True\n"
+
+
+@posix
 def test_the_workspace_stays_clean_and_the_cache_private(cli, workspace, folder):
     before = {path: path.stat().st_mtime_ns for path in workspace.rglob("*")}
     assert cli.paths(ASK) == FOUND

@@ -14,9 +14,8 @@ from typing import Any
 
 import tantivy
 
-from ..errors import UnreadableError
-from ..notes.note import Note
 from ..storage import locked, make_private_folder, write_files
+from .documents import readings_of
 from .index import (
     SEGMENTS_FOLDER,
     STATE_FILE,
@@ -32,7 +31,6 @@ from .index import (
 )
 from .sources import Source
 from .survey import Survey, source_of, take_survey
-from .terms import joined_terms
 
 FILES_FILE = "files.json"
 LOCK_WAIT_SECONDS = 120.0
@@ -115,39 +113,30 @@ def _update(folder: Path, index: Index, sources: Sequence[Source], survey: Surve
 
 
 def _write(engine: tantivy.Index, files: _Files, sources: Sequence[Source], survey: Survey, progress: Progress) -> None:
-    writer = engine.writer(_WRITER_BYTES, 1)
-    try:
-        for key in files.outdated(survey):
-            del files.stamps[key]
-            files.doubts.pop(key, None)
-            if files.left_out.pop(key, None) is None:
+    leaving = []
+    for key in files.outdated(survey):
+        del files.stamps[key]
+        files.doubts.pop(key, None)
+        if files.left_out.pop(key, None) is None:
+            leaving.append(key)
+    arriving = sorted(survey.stamps.keys() - files.stamps.keys())
+    # The readings come first, so that a second process inherits neither the writer's threads nor its lock.
+    with readings_of(arriving, sources) as readings:
+        writer = engine.writer(_WRITER_BYTES, 1)
+        try:
+            for key in leaving:
                 writer.delete_documents_by_term("key", stored_key(key))
-        for key in progress(sorted(survey.stamps.keys() - files.stamps.keys())):
-            files.stamps[key] = survey.stamps[key]
-            source, name = source_of(key, sources)
-            try:
-                note = source.read(name)
-            except UnreadableError as reason:
-                files.left_out[key] = str(reason)
-                continue
-            if note is None or not (note.body.strip() or note.labels):
-                files.left_out[key] = ""
-                continue
-            writer.add_document(_document(key, note))
-            if note.doubt:
-                files.doubts[key] = note.doubt
-        writer.commit()
-    finally:
-        writer.wait_merging_threads()
-
-
-def _document(key: str, note: Note) -> tantivy.Document:
-    document = tantivy.Document()
-    document.add_text("key", stored_key(key))
-    document.add_text("terms", "\n".join(map(joined_terms, (note.title, note.labels, note.body))))
-    document.add_integer("day", note.day.toordinal())
-    document.add_bytes("title", note.title.encode(errors="replace"))
-    return document
+            for key, reading in zip(progress(arriving), readings, strict=True):
+                files.stamps[key] = survey.stamps[key]
+                if not reading.terms:
+                    files.left_out[key] = reading.remark
+                    continue
+                writer.add_document(reading.as_document(key))
+                if reading.remark:
+                    files.doubts[key] = reading.remark
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
 
 
 def _summary(files: _Files, sources: Sequence[Source], survey: Survey) -> State:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
-import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from .forked import can_fork, in_second_process
 from .sources import Source
 
 
@@ -36,35 +35,15 @@ def take_survey(sources: Sequence[Source]) -> Survey:
 
 
 def take_fingerprint(sources: Sequence[Source], *, in_two: bool) -> int:
-    """A survey's fingerprint alone. Asking for each file's times is most of a large query's work.
-
-    `in_two` shares that with a forked process. Threads would spend the gain on the interpreter's lock.
-    """
-    threading = sys.modules.get("threading")
-    if in_two and hasattr(os, "fork") and (threading is None or threading.active_count() == 1):
-        try:
-            (ours, skipped), (theirs, more) = _in_two_processes(sources)
-            return ours + theirs + _digest("", sorted(skipped | more), [])
-        except (OSError, ValueError):
-            pass  # no second process was to be had, or it failed
-    total, skipped = _share(sources, 0, 1)
+    """A survey's fingerprint alone. Asking for each file's times is most of a large query's work."""
+    if in_two and can_fork():
+        with in_second_process(lambda: [_share(sources, 1, 2)]) as answers:
+            total, skipped = _share(sources, 0, 2)
+            theirs, more = next(answers, None) or _share(sources, 1, 2)
+        total, skipped = total + theirs, skipped | more
+    else:
+        total, skipped = _share(sources, 0, 1)
     return total + _digest("", sorted(skipped), [])
-
-
-def _in_two_processes(sources: Sequence[Source]) -> list[tuple[int, dict[str, str]]]:
-    reading, writing = os.pipe()
-    with open(reading, "rb") as answer:
-        with open(writing, "wb") as channel:
-            child = os.fork()
-            if not child:
-                try:
-                    channel.write(json.dumps(_share(sources, 1, 2)).encode())
-                    channel.flush()
-                finally:
-                    os._exit(0)
-        ours, theirs = _share(sources, 0, 2), answer.read()
-    os.waitpid(child, 0)
-    return [ours, json.loads(theirs)]
 
 
 def _share(sources: Sequence[Source], part: int, parts: int) -> tuple[int, dict[str, str]]:
