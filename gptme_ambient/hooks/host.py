@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gptme.config import get_config
-from gptme.hooks import current_conversation_id
 from gptme.message import Message, is_output_quiet
 
 from ..errors import describe
@@ -32,7 +31,10 @@ def is_interactive() -> bool:
 
 
 def is_tui_or_server() -> bool:
-    return is_output_quiet() or current_conversation_id.get() is not None
+    """Where a command is running."""
+    # The server sets no conversation id for a command, which it runs inside the request.
+    flask = sys.modules.get("flask")
+    return is_output_quiet() or bool(flask and flask.has_request_context())
 
 
 def has_terminal() -> bool:
