@@ -161,8 +161,8 @@ def test_two_processes_take_the_same_fingerprint_as_one(many, workspace):
 
 
 @posix
-@pytest.mark.parametrize("second_dies_at", ["never", "3/353.md"])
-def test_two_processes_read_what_one_reads(many, write, second_dies_at):
+@pytest.mark.parametrize("second_dies_after", [200, 9999])
+def test_two_processes_read_what_one_reads(many, write, second_dies_after):
     write("journal/3/binary.md", b"\0\0\0")
     code = f"""
 import os
@@ -173,7 +173,7 @@ from gptme_ambient.settings import open_project
 sources, first, read, here = open_library(open_project(".")).sources, os.getpid(), documents._read, []
 keys = sorted(take_survey(sources).stamps)
 def reading(key, sources):
-    if os.getpid() != first and key.partition(":")[2] >= {second_dies_at!r}:
+    if os.getpid() != first and len(here) == {second_dies_after}:
         os._exit(1)
     here.append(key)
     return read(key, sources)

@@ -12,8 +12,8 @@ from typing import Any
 
 
 def can_fork() -> bool:
-    threading = sys.modules.get("threading")
-    return hasattr(os, "fork") and (threading is None or threading.active_count() == 1)
+    """Another thread may hold a lock, which the copy would then wait on for ever."""
+    return hasattr(os, "fork") and len(sys._current_frames()) == 1
 
 
 @contextmanager
