@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -67,17 +68,15 @@ def _field(fields: Fields, name: str) -> str:
     return text_of(nested.get(name) if isinstance(nested, dict) else None) or text_of(fields.get(name))
 
 
-def read_entries(folders: Iterable[Folder], skipped: dict[str, str] | None = None) -> list[Entry]:
-    skipped = {} if skipped is None else skipped
+def read_entries(folders: Iterable[Folder]) -> list[Entry]:
+    """What cannot be read is passed over. `status` learns of it from the index."""
     entries = []
     for folder in folders:
-        listing = walk_notes(folder.path, folder.boundary, skipped) if folder.path.exists() else ()
+        listing = walk_notes(folder.path, folder.boundary, {}) if folder.path.exists() else ()
         for path in sorted(folder.path / inner / name for inner, notes in listing for name, _ in notes):
-            try:
-                if not is_index_name(path.name):
+            if not is_index_name(path.name):
+                with suppress(UnreadableError):
                     entries.append(read_entry(path, folder))
-            except UnreadableError as reason:
-                skipped[str(path)] = str(reason)
     return entries
 
 

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from ..errors import UnreadableError
 from ..notes.dates import date_doubt
-from ..notes.header import read_header
 from ..notes.text import read_text
 from ..settings import Project
-from .mail import split_mail
 from .surfaces import SURFACES, files_of, window_of
 
 
@@ -18,7 +16,7 @@ def reading_problems(project: Project) -> tuple[dict[str, str], dict[str, str]]:
     for surface in SURFACES:
         for path, day in files_of(project, surface, window_of(surface, project.today, None), skipped):
             try:
-                fields, _ = (split_mail if surface.role == "communication" else read_header)(read_text(path))
+                fields, _ = surface.split(read_text(path))
             except UnreadableError as reason:
                 skipped[path] = str(reason)
                 continue

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..errors import AmbientError, UnreadableError
 from ..notes.dates import date_in_header
 from ..notes.echo import without_echo
-from ..notes.header import Fields, read_header
+from ..notes.header import Fields
 from ..notes.note import day_modified
 from ..notes.quoting import one_line
 from ..notes.secrets import redact
@@ -24,7 +24,7 @@ from ..settings import Project
 from .block import Handoff
 from .dismissals import add_dismissal, without_dismissed
 from .lines import Line, open_lines
-from .mail import Answers, is_automatic, is_outgoing, split_mail
+from .mail import Answers, is_automatic, is_outgoing
 from .people import known_people
 from .requests import CUE, find_request, plain
 from .surfaces import SURFACES, Surface, files_of, window_of
@@ -111,16 +111,14 @@ class _Scanner:
     def _scan_text(
         self, surface: Surface, path: str, text: str, day: date | None, since: date | None
     ) -> Iterator[_Found]:
-        is_mail = surface.role == "communication"
-        fields, body = split_mail(text) if is_mail else read_header(text)
+        is_mail = surface.is_mail
+        fields, body = surface.split(text)
         # A queue is rewritten in place, so a date in its header says little.
         day = day or (surface.name != "queue" and date_in_header(fields)) or day_modified(path)
         if since and (day if surface.days else max(day, day_modified(path))) < since:
             return
-        for ticked in _TICKED_LINE.findall(body) if surface.name == "journal" else ():
-            if CUE.search(ticked):
-                identifier = _identify(surface, path, ticked, "")
-                self.ticked[identifier] = max(day, self.ticked.get(identifier, day))
+        if surface.name == "journal":
+            self._note_ticks(surface, path, body, day)
         head = text[: len(text) - len(body)]
         lines = [] if is_mail else list(_next_action(head))
         offset = head.count("\n")
@@ -143,6 +141,11 @@ class _Scanner:
             whole = " ".join([redacted[number], *takewhile(_WRAPPED.match, redacted[number + 1 : number + 4])])
             item = Handoff(identifier, shown, number + 1, _shown_text(whole, request), surface.name, day)
             yield _Found(item, _wording(request), (priority, not is_explicit), is_settled)
+
+    def _note_ticks(self, surface: Surface, path: str, body: str, day: date) -> None:
+        for line in filter(CUE.search, _TICKED_LINE.findall(body)):
+            identifier = _identify(surface, path, line, "")
+            self.ticked[identifier] = max(day, self.ticked.get(identifier, day))
 
     def _is_settled(self, surface: Surface, path: str, fields: Fields) -> bool:
         if surface.name == "email":

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..notes.dates import date_in_path
+from ..notes.header import Fields, read_header
 from ..notes.journal import entries_under, written_since
 from ..notes.text import NOTE_SUFFIXES
 from ..notes.walk import OUTSIDE, find_any_case, is_within, names_in, walk_notes
 from ..settings import Project
+from .mail import split_mail
 
 
 class Surface(NamedTuple):
@@ -25,6 +27,14 @@ class Surface(NamedTuple):
     """How far back it is scanned. None is any age."""
     places: tuple[str, ...]
     """Folders, which are read with their subfolders, and globs."""
+
+    @property
+    def is_mail(self) -> bool:
+        return self.role == "communication"
+
+    def split(self, text: str) -> tuple[Fields, str]:
+        """A file's header fields and its body."""
+        return split_mail(text) if self.is_mail else read_header(text)
 
 
 # In the order in which their items press.
