@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 COMPLETE = "Done.\n\n```complete\n```"
+NO_TITLE = "NO_NAME"
 
 
 def text_of(content):
@@ -33,8 +34,10 @@ class FakeModel(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
 
     def reply_to(self, request):
-        if len(json.dumps(request)) < 4000 and "title" in whole_text(request).lower():
-            return "A conversation"  # gptme asks for a name on the side
+        # gptme asks for a title on a side thread. Saving one relinks the workspace under the running chat,
+        # which can end it, and prints into the streamed reply. So the title is declined.
+        if NO_TITLE in whole_text(request):
+            return NO_TITLE
         self.requests.append(request)
         return self.script.pop(0) if self.script else self.default
 

@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
 
@@ -33,9 +34,11 @@ def terminal(notes, configure, model):
 
     def start(program, *words):
         environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "HOOK_ALLOWLIST": "cli_confirm"}
+        environment["COLUMNS"] = "400"  # so that no temporary path wraps inside a word that a test waits for
         del environment["PYTEST_CURRENT_TEST"]  # which makes gptme headless
-        options = {"env": environment, "dimensions": (50, 200), "encoding": "utf-8", "timeout": 60}
+        options = {"env": environment, "dimensions": (50, 400), "encoding": "utf-8", "timeout": 60}
         children.append(pexpect.spawn(str(SCRIPTS / program), ["-m", "local/fake", *words], **options))
+        children[-1].logfile_read = sys.stdout  # which pytest shows when the test fails
         return children[-1]
 
     yield start
@@ -50,8 +53,8 @@ def test_the_cli_says_one_line_confirms_a_save_and_completes_names(terminal, mod
     child.expect(r"\[Y/n")
     assert list_memories(workspace) == []
     child.send("y\r")
-    child.expect("Understood")
     child.expect("User")
+    assert [entry.name for entry in list_memories(workspace)] == ["zebra-rule"]
     assert "Memory: recalled" not in whole_text(model.requests[0])
     calls = len(model.requests)
     child.send("/memory show zeb\t")
@@ -60,7 +63,8 @@ def test_the_cli_says_one_line_confirms_a_save_and_completes_names(terminal, mod
     child.expect("zebra-rule.md")
     child.expect("User")
     child.send("/exit\r")
-    child.wait()
+    child.read()
+    assert child.wait() == 0
     assert len(model.requests) == calls
 
 
