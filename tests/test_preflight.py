@@ -186,6 +186,19 @@ def test_a_dismissed_journal_line_is_new_again_only_after_a_gap(write, cli):
     assert len(pending_on("09-02")) == 1
 
 
+def test_dismissals_stored_as_a_place_alone_hold_for_good(write, pending, cli, workspace):
+    write("tasks/a.md", f"- {REQUEST}")
+    write("journal/2026-06-09.md", "- TODO: reply to Karl")
+    task, journal = pending()
+    stored = {"version": 1, "items": {task["id"]: "tasks/a.md:1", journal["id"]: "journal/2026-06-09.md:1"}}
+    write(open_project(workspace).data_folder / "dismissed.json", json.dumps(stored))
+    assert pending() == []
+    assert cli("dismiss", task["id"], "--undo").code == 0
+    assert "journal/2026-06-09.md:1" in cli("dismiss").out
+    write("journal/2026-09-01.md", "- TODO: reply to Karl")
+    assert [item["id"] for item in cli.json("preflight", "--today", "2026-09-01")["pending"]] == [task["id"]]
+
+
 def test_a_tick_on_a_later_day_ends_a_journal_line(write, pending):
     write("journal/2026-06-07.md", "- [x] TODO: reply to Ana about the van")
     write("journal/2026-06-08.md", "- TODO: reply to Karl about the van\n- TODO: reply to Ana about the van")

@@ -28,12 +28,15 @@ def read_dismissals(project: Project) -> dict[str, Dismissal]:
     path = project.data_folder / FILE_NAME
     items = read_versioned(path, VERSION).get("items", {})
     try:
-        return {
-            identifier: Dismissal(str(item["place"]), str(item["text"]), date.fromisoformat(item["last_seen"]))
-            for identifier, item in items.items()
-        }
+        return {identifier: _from_json(item) for identifier, item in items.items()}
     except (AttributeError, KeyError, TypeError, ValueError):
         raise AmbientError(f'each of the "items" in {path} needs a place, a text and a last_seen date') from None
+
+
+def _from_json(item: str | dict[str, str]) -> Dismissal:
+    if isinstance(item, str):  # a place alone has no date to lapse from
+        return Dismissal(item, "", date.max)
+    return Dismissal(str(item["place"]), str(item["text"]), date.fromisoformat(item["last_seen"]))
 
 
 def as_json(dismissals: dict[str, Dismissal]) -> dict[str, dict[str, str]]:
