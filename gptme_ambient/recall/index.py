@@ -15,7 +15,7 @@ import tantivy
 from tantivy import Occur, Query
 
 # Raise this whenever terms, notes or the schema change: an index of another format is rebuilt.
-FORMAT = 1
+FORMAT = 2
 STATE_FILE = "state.json"
 SEGMENTS_FOLDER = "segments"
 
