@@ -53,6 +53,7 @@ def test_the_cli_says_one_line_confirms_a_save_and_completes_names(terminal, mod
     child.expect(r"\[Y/n")
     assert list_memories(workspace) == []
     child.send("y\r")
+    child.expect("Understood")
     child.expect("User")
     assert [entry.name for entry in list_memories(workspace)] == ["zebra-rule"]
     assert "Memory: recalled" not in whole_text(model.requests[0])
