@@ -12,6 +12,8 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
+from gptme_ambient.notes import dates, header
+
 from gptme_ambient.commands.chat import split_words
 from gptme_ambient.commands.tool_calls import read_call
 from gptme_ambient.errors import AmbientError
@@ -19,18 +21,17 @@ from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.memory.entries import file_name, render_entry
 from gptme_ambient.memory.index_file import linked_files
 from gptme_ambient.memory.relative_dates import with_dates
-from gptme_ambient.notes import dates, header
-from gptme_ambient.notes.echo import without_echo
-from gptme_ambient.notes.markdown import without_code
-from gptme_ambient.notes.quoting import quote
-from gptme_ambient.notes.secrets import redact
-from gptme_ambient.notes.text import decode, normalise
-from gptme_ambient.notes.tokens import count_tokens
 from gptme_ambient.preflight.lines import open_lines
 from gptme_ambient.preflight.mail import split_mail
-from gptme_ambient.preflight.requests import CUE, find_request
+from gptme_ambient.preflight.wording import CUE, find_request
 from gptme_ambient.recall.excerpts import best_excerpt
 from gptme_ambient.recall.ranking import Query
+from gptme_ambient.text.decoding import decode, normalise
+from gptme_ambient.text.echo import without_echo
+from gptme_ambient.text.markdown import without_code
+from gptme_ambient.text.quoting import quote
+from gptme_ambient.text.secrets import redact
+from gptme_ambient.text.tokens import count_tokens
 
 TODAY = date(2026, 6, 9)
 SEEDS = [path.read_bytes() for path in (Path(__file__).parents[1] / "gptme_ambient/example").rglob("*.md")] + [

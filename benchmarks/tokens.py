@@ -14,7 +14,7 @@ from statistics import median
 
 import tiktoken
 
-from gptme_ambient.notes.tokens import count_tokens
+from gptme_ambient.text.tokens import count_tokens
 
 STRETCH, FEWEST, MOST = 1000, 8, 1000
 

@@ -10,6 +10,7 @@ from fake_model import FakeModel
 from hypothesis import HealthCheck, settings
 
 from gptme_ambient.commands.shell import main
+from gptme_ambient.settings import Environment, open_project
 
 SCRIPTS = Path(sys.executable).parent
 # The model is downloaded once, not once for each temporary home.
@@ -33,12 +34,18 @@ NOTES = {
 }
 
 
+def project_at(workspace, today=None):
+    return open_project(workspace, Environment.current(today))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     folder = tmp_path.resolve() / "home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("XDG_", "GPTME_", "AMBIENT_", "AGENT_", "ANTE_", "CLAUDE_")) or name.endswith("_API_KEY"):
+        if name.startswith(
+            ("XDG_", "GPTME_", "AMBIENT_", "AGENT_", "ANTE_", "CLAUDE_", "CODEX_", "GEMINI_")
+        ) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     for name, value in {
         "HOME": str(folder),

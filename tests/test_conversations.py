@@ -2,11 +2,12 @@ import json
 import shutil
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient.briefing.parts import Loaded
 from gptme_ambient.briefing.session import Session
-from gptme_ambient.notes.conversations import logs_folder
-from gptme_ambient.settings import open_project
+from gptme_ambient.settings import Environment
+from gptme_ambient.settings.host_folders import gptme_logs
 
 ASK = "websocket reconnect storm"
 TALK = [("user", f"Why the {ASK}?"), ("assistant", "The backoff had no jitter.")]
@@ -16,8 +17,8 @@ TALK = [("user", f"Why the {ASK}?"), ("assistant", "The backoff had no jitter.")
 def log(write, workspace):
     def log(name, turns=TALK, place=workspace, file="conversation.jsonl"):
         lines = [json.dumps({"role": role, "content": text, "timestamp": "2026-06-01T10:00"}) for role, text in turns]
-        write(logs_folder() / name / "config.toml", f"[chat]\nworkspace = {json.dumps(str(place))}")
-        return write(logs_folder() / name / file, "\n".join(lines) + '\n{"torn')
+        write(gptme_logs(Environment.current()) / name / "config.toml", f"[chat]\nworkspace = {json.dumps(str(place))}")
+        return write(gptme_logs(Environment.current()) / name / file, "\n".join(lines) + '\n{"torn')
 
     return log
 
@@ -51,7 +52,9 @@ def test_only_this_projects_conversations_count_until_they_are_deleted(cli, log,
 
 def test_the_current_conversation_is_not_recalled(log, workspace):
     def briefing(name):
-        return Session(open_project(workspace), logs_folder() / name, Loaded()).open(ASK, "", None).text
+        return (
+            Session(project_at(workspace), gptme_logs(Environment.current()) / name, Loaded()).open(ASK, "", None).text
+        )
 
     log("current")
     assert briefing("current") == ""

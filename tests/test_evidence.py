@@ -2,13 +2,14 @@ import json
 import random
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient.evidence import log
 from gptme_ambient.evidence.comparison import compare
 from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.evidence.holdout import is_withheld
-from gptme_ambient.notes.conversations import logs_folder
-from gptme_ambient.settings import open_project
+from gptme_ambient.settings import Environment
+from gptme_ambient.settings.host_folders import gptme_logs
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def record(workspace):
     def record(session, withheld=False, **fields):
         usual = {"event": "opening", "holdout": 0.5, "tokens": 90, "seconds": 0.1, "faults": []}
         usual["memories"] = [{"path": "a.md", "similarity": 0.5}]
-        log.append_record(open_project(workspace), usual | {"session": session, "withheld": withheld} | fields, 5)
+        log.append_record(project_at(workspace), usual | {"session": session, "withheld": withheld} | fields, 5)
 
     return record
 
@@ -25,7 +26,7 @@ def test_the_log_is_bounded_and_survives_a_torn_line(record, cli, workspace, mon
     monkeypatch.setattr(log, "MAX_FILE_BYTES", 2000)
     for number in range(60):
         record(f"s{number}")
-    folder = open_project(workspace).data_folder
+    folder = project_at(workspace).data_folder
     with open(folder / log.FILE_NAME, "a") as file:
         file.write('{"version": 1, "ti')
     record("last", faults=["recall: it broke"])
@@ -43,7 +44,7 @@ def test_status_gives_the_share_of_sessions_that_got_memories(record, cli):
 
 def test_the_holdout_takes_its_share(configure, workspace):
     configure("holdout = 0.2")
-    project = open_project(workspace)
+    project = project_at(workspace)
     assert sum(is_withheld(project, f"run-{number}") for number in range(10_000)) == pytest.approx(2000, abs=200)
 
 
@@ -94,7 +95,7 @@ def test_without_grades_it_compares_effort_and_says_how_much_is_missing(record, 
     for name, steps in (("a", 1), ("b", 3)):
         record(name, withheld=name == "b")
         step = {"role": "assistant", "content": "", "metadata": {"usage": {"input_tokens": 9, "output_tokens": 1}}}
-        write(logs_folder() / name / "conversation.jsonl", (json.dumps(step) + "\n") * steps)
+        write(gptme_logs(Environment.current()) / name / "conversation.jsonl", (json.dumps(step) + "\n") * steps)
     assert [(c["measure"], c["difference"]) for c in cli.json("report")["comparisons"]] == [
         ("steps", -2),
         ("tokens", -20),

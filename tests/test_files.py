@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 
 from gptme_ambient import memory_folder
-from gptme_ambient.notes.text import MAX_NOTE_BYTES, decode
+from gptme_ambient.text.decoding import MAX_NOTE_BYTES, decode
 
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -24,12 +24,12 @@ ASK = "café crème brûlée torch"
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form):
     memory = memory_folder(workspace)
+    write("gptme.toml", '[plugin.ambient]\npeople = ["Zoé"]\n')
     files = {
         "journal/a.md": f"---\ntitle: Café\ndate: 2026-06-01\n---\n\n{BODY}\n",
         "tasks/a.md": "---\nstate: active\n---\n- [ ] Reply to Émile\n- [ ] reply to zoé\n",
         "tasks/b.md": "---\nstate: done\n---\n- [ ] Reply to Åsa\n",
         "email/inbox/a.md": "From: é@example.org\nSubject: Reply to Bo\n\nReply to René today\n",
-        "gptme.toml": '[plugin.ambient]\npeople = ["Zoé"]\n',
         "batch.jsonl": f'{{"query": "{ASK}"}}\n\n',
         memory / "MEMORY.md": "- [Thé](the.md) — déjà vu\n",
         memory / "the.md": "---\nname: Thé\ntype: user\ndescription: déjà vu\n---\n\nThé vert\n",
@@ -47,9 +47,17 @@ def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form)
     assert "déjà vu" in unicodedata.normalize("NFC", (memory / "MEMORY.md").read_text())
 
 
+@pytest.mark.parametrize(
+    "text", ["BM25 ranks", "ID3 tags", "a\n" * 150_000 + "é", "\x1b[33mhi\x1b(B", "Reply\n\0", ""], ids=len
+)
+def test_text_that_looks_like_something_else(text):
+    assert decode(text.encode()) == text
+
+
 def test_a_note_in_an_older_encoding_of_another_script():
     text = "Миграция базы данных упала из-за блокировки таблицы заказов, пришлось перезапустить её ночью."
     assert decode(text.encode("cp1251")) == text
+    assert decode("# Memory\n\n- Иван\n".encode("cp1251")).endswith("Иван\n")
 
 
 @pytest.mark.parametrize(
@@ -118,11 +126,12 @@ def test_what_is_no_note_is_skipped_and_listed(cli, write, workspace):
 
 
 def test_a_file_that_vanishes_in_mid_scan(write, workspace):
+    from conftest import project_at
+
     from gptme_ambient.briefing.sources import open_library
-    from gptme_ambient.settings import open_project
 
     path = write("knowledge/a.md", BODY)
-    library = open_library(open_project(workspace))
+    library = open_library(project_at(workspace))
     library.update(progress=lambda keys: path.unlink() or keys)
     assert library.index.state.skipped == {str(path): "cannot be read (No such file or directory)"}
 
@@ -170,7 +179,7 @@ def test_pasted_terminal_output_reads_as_plain_text(cli, write):
 
 def test_an_ascii_locale(spawn, write):
     write("knowledge/crème.md", BODY)
-    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    environment = os.environ | {"LC_ALL": "C"}
 
     def run(*words):
         return spawn(*words, env=environment, encoding="utf-8").communicate()[0]

@@ -10,7 +10,7 @@ import pytest
 from fake_model import COMPLETE, leading_text, text_of, whole_text
 
 from gptme_ambient import list_memories, memory_folder, save_memory
-from gptme_ambient.notes.tokens import count_tokens
+from gptme_ambient.text.tokens import count_tokens
 
 PROMPT = "Functions with the same name collide in the codegraph; check the qualified symbol IDs"
 HEADINGS = ("## Project Memory", "## Pending Handoffs", "## Relevant Memories")
@@ -184,11 +184,12 @@ def test_a_holdout_withholds_only_the_recalled_memories(project, configure, gptm
 
 
 def test_a_long_build_outlives_the_session(project, gptme, cli, workspace):
+    from conftest import project_at
+
     from gptme_ambient.recall.index import open_index
-    from gptme_ambient.settings import open_project
     from gptme_ambient.storage import locked
 
-    folder = open_project(workspace).cache_folder / "index"
+    folder = project_at(workspace).cache_folder / "index"
     with locked(folder / "index.lock"):  # holds the builder up for as long as the session runs
         [request] = gptme(PROMPT, env={"GPTME_AMBIENT_DEADLINE": "4"})
     assert [heading in whole_text(request) for heading in HEADINGS] == [True, True, False]

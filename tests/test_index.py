@@ -9,11 +9,11 @@ import sys
 import time
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient.briefing.sources import open_library
 from gptme_ambient.recall import index as index_module
 from gptme_ambient.recall.survey import take_fingerprint, take_survey
-from gptme_ambient.settings import open_project
 
 pytestmark = pytest.mark.usefixtures("notes")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or resource limits")
@@ -24,7 +24,7 @@ WORDS = "anchor ballast compass derrick ensign fathom galley hawser inlet jetty 
 
 @pytest.fixture
 def folder(workspace):
-    return open_project(workspace).cache_folder / "index"
+    return project_at(workspace).cache_folder / "index"
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_any_sequence_of_edits_gives_the_hits_of_a_fresh_index(cli, write, works
                 path.replace(path.with_stem(str(chance.randrange(14))))
             else:
                 write(path, "\0\0" if action == "spoil" else " ".join(chance.choices(WORDS, k=chance.randint(0, 12))))
-        updated = open_library(open_project(workspace)).index
+        updated = open_library(project_at(workspace)).index
         for word in WORDS:
             assert updated.frequency(term := word.removesuffix("e")) == updated.count([term])
     queries = [" ".join(chance.sample(WORDS, 3)) for _ in range(5)]
@@ -137,7 +137,7 @@ def test_a_cache_that_cannot_be_written(cli, write, monkeypatch):
 def test_twenty_sessions_at_once(many, cli, home):
     code = (
         "import sys, pathlib; from gptme_ambient.briefing.session import *; from gptme_ambient.settings import *;"
-        "done = Session(open_project('.'), pathlib.Path(sys.argv[1]), Loaded()).open(sys.argv[2], '', None);"
+        "done = Session(project_at('.'), pathlib.Path(sys.argv[1]), Loaded()).open(sys.argv[2], '', None);"
         "print(done.text, done.faults)"
     )
     commands = [[sys.executable, "-c", code, home / f"log-{number}", ASK] for number in range(20)]
@@ -150,11 +150,11 @@ def test_twenty_sessions_at_once(many, cli, home):
 
 def test_two_processes_take_the_same_fingerprint_as_one(many, workspace):
     (workspace / "journal/3/dead.md").symlink_to("nowhere")
-    sources = open_library(open_project(workspace)).sources
+    sources = open_library(project_at(workspace)).sources
     code = (
         "from gptme_ambient.briefing.sources import *; from gptme_ambient.recall.survey import *;"
         "from gptme_ambient.settings import *;"
-        "print(take_fingerprint(open_library(open_project('.')).sources, in_two=True))"
+        "print(take_fingerprint(open_library(project_at('.')).sources, in_two=True))"
     )
     forked = int(subprocess.check_output([sys.executable, "-c", code]))
     assert forked == take_fingerprint(sources, in_two=False) == take_survey(sources).fingerprint
@@ -169,8 +169,8 @@ import os
 from gptme_ambient.briefing.sources import open_library
 from gptme_ambient.recall import documents
 from gptme_ambient.recall.survey import take_survey
-from gptme_ambient.settings import open_project
-sources, first, read, here = open_library(open_project(".")).sources, os.getpid(), documents._read, []
+from conftest import project_at
+sources, first, read, here = open_library(project_at(".")).sources, os.getpid(), documents._read, []
 keys = sorted(take_survey(sources).stamps)
 def reading(key, sources):
     if os.getpid() != first and len(here) == {second_dies_after}:

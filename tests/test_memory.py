@@ -8,13 +8,13 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient import forget_memory, list_memories, memory_folder, restore_memory, save_memory
 from gptme_ambient.commands.chat import answer
 from gptme_ambient.commands.tool_calls import read_call, run_call
-from gptme_ambient.memory.folders import claude_id
 from gptme_ambient.memory.relative_dates import with_dates
-from gptme_ambient.settings import open_project
+from gptme_ambient.settings.host_folders import claude_id
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs modes, signals or resource limits")
 RULE = "Moor the zeppelin bow first.\n**Why:** crosswinds.\n**How to apply:** at every mast."
@@ -299,7 +299,7 @@ def test_the_python_api(workspace):
 
 def test_chat_keeps_apostrophes_dashes_and_lines(workspace):
     def say(line):
-        return answer(open_project(workspace), line, has_terminal=False)
+        return answer(project_at(workspace), line, has_terminal=False)
 
     assert say("remember it's Bo's \"rule\": never --force").startswith("Saved")
     assert say('save a --type user --description "two words" don\'t use -x').startswith("Saved")
@@ -316,7 +316,7 @@ def test_the_tools_other_actions(workspace, write, cli, notes):
     def call(content="", arguments=(), **named):
         asked = read_call(content, arguments, named)
         assert read_call(asked.as_text(), [asked.action], {}) == asked, "confirming must not change it"
-        return run_call(open_project(workspace), asked)
+        return run_call(project_at(workspace), asked)
 
     write("tasks/a.md", "- [ ] Reply to Ana")
     call(action="save", name="a", type="user", description="d", body="type: not a field")

@@ -6,9 +6,9 @@ import sys
 from datetime import date
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient.evidence.log import FILE_NAME
-from gptme_ambient.settings import open_project
 
 TODAY = ("--today", "2026-06-09")  # a Tuesday
 REQUEST = "Reply to Ana about the lease"
@@ -93,7 +93,7 @@ def test_the_journal_window_stretches_back_to_the_last_session(write, pending, w
     for day in ("06-04", "05-26", "05-25"):
         write(f"journal/2026-{day}.md", f"TODO: respond about {day}")
     record = {"version": 1, "time": f"2026-{last_session}T17:00:00", "session": "s", "memories": []}
-    write(open_project(workspace).data_folder / FILE_NAME, json.dumps(record))
+    write(project_at(workspace).data_folder / FILE_NAME, json.dumps(record))
     assert len(pending()) == count
 
 
@@ -191,7 +191,7 @@ def test_dismissals_stored_as_a_place_alone_hold_for_good(write, pending, cli, w
     write("journal/2026-06-09.md", "- TODO: reply to Karl")
     task, journal = pending()
     stored = {"version": 1, "items": {task["id"]: "tasks/a.md:1", journal["id"]: "journal/2026-06-09.md:1"}}
-    write(open_project(workspace).data_folder / "dismissed.json", json.dumps(stored))
+    write(project_at(workspace).data_folder / "dismissed.json", json.dumps(stored))
     assert pending() == []
     assert cli("dismiss", task["id"], "--undo").code == 0
     assert "journal/2026-06-09.md:1" in cli("dismiss").out

@@ -1,15 +1,15 @@
 import itertools
 import unicodedata
 
+from conftest import project_at
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from gptme_ambient import list_memories, save_memory
 from gptme_ambient.briefing.parts import Loaded
 from gptme_ambient.briefing.session import Session
-from gptme_ambient.notes.secrets import kind_of_secret
-from gptme_ambient.notes.tokens import count_tokens
-from gptme_ambient.settings import open_project
+from gptme_ambient.text.secrets import kind_of_secret
+from gptme_ambient.text.tokens import count_tokens
 
 FRAGMENTS = ["---\n", "+++\n", "\n", "title: ", "date: ", "[", "`", "```", "<!--", "- [ ] ", "Reply to ", "Ana ", "\0"]
 FRAGMENTS += ["TODO ", "zeppelin ", "password=", "'", "\r", "\x1b", "next_action: ", "0001-01-01", "31 Feb 1999", "汉"]
@@ -24,7 +24,7 @@ def test_any_bytes_as_a_note_or_a_prompt_cause_no_fault(cli, write, workspace, h
     for name in ("journal/a.md", "tasks/a.md", "email/inbox/a.md", "memory/a.md"):
         write(name, content)
     assert cli("index").code == 0
-    delivery = Session(open_project(workspace), home / str(next(counter)), Loaded()).open(prompt, "", None)
+    delivery = Session(project_at(workspace), home / str(next(counter)), Loaded()).open(prompt, "", None)
     assert delivery.faults == ()
     assert "\x1b" not in delivery.text.encode().decode()
 

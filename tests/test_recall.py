@@ -2,14 +2,14 @@ import json
 import re
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient import generate_ambient_memory_context, generate_briefing, recall_memories
 from gptme_ambient.briefing.parts import Loaded
 from gptme_ambient.briefing.session import Session
 from gptme_ambient.briefing.sources import open_library
-from gptme_ambient.notes.tokens import count_tokens
 from gptme_ambient.recall.ranking import Query, note_counts
-from gptme_ambient.settings import open_project
+from gptme_ambient.text.tokens import count_tokens
 
 pytestmark = pytest.mark.usefixtures("notes")
 
@@ -30,7 +30,7 @@ def session(workspace, home):
     folders = iter(range(100))
 
     def session(prompt):
-        text = Session(open_project(workspace), home / f"log-{next(folders)}", Loaded()).open(prompt, "", None).text
+        text = Session(project_at(workspace), home / f"log-{next(folders)}", Loaded()).open(prompt, "", None).text
         return re.findall(r"Path: `(.*)`", text)
 
     return session
@@ -81,7 +81,7 @@ def test_standing_instructions_are_learnt_and_a_retry_keeps_its_task(session, wo
     assert found[1:] == [[CODEGRAPH]] * 3 + [[], []]
     assert session(ASK_CODEGRAPH) == [CODEGRAPH]
     assert session(WRAPPER.format(day=9, task=f"{ASK_CODEGRAPH}\nSecond attempt")) == [CODEGRAPH]
-    assert "unattended" not in (open_project(workspace).data_folder / "history.json").read_text()
+    assert "unattended" not in (project_at(workspace).data_folder / "history.json").read_text()
 
 
 def test_a_prompt_passed_as_a_file(session):
@@ -107,7 +107,7 @@ def test_looking_and_batches_leave_no_history(cli, write, workspace):
     answers = cli("recall", "--batch", write("batch.jsonl", "\n".join(lines))).out.splitlines()
     assert [memory["path"] for memory in json.loads(answers[1])["memories"]] == [BACKUPS]
     assert [cli(verb, ASK_BACKUPS).code for verb in ("context", "recall", "search", "explain")] == [0] * 4
-    assert not open_project(workspace).data_folder.exists()
+    assert not project_at(workspace).data_folder.exists()
     assert "line 2" in cli.error("recall", "--batch", write("bad.jsonl", '{"query": "a"}\n{"q": 1}'))
 
 
@@ -243,7 +243,7 @@ def test_a_date_in_the_prompt_picks_the_note(cli, write):
 def test_the_cosine_is_scikit_learns(workspace):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    library = open_library(open_project(workspace))
+    library = open_library(project_at(workspace))
     query = Query("codegraph backup backup invoices staging secondary", library.project.today)
     candidates = library.rank(query, 10)
     assert len(candidates) == library.index.size
@@ -256,7 +256,7 @@ def test_the_cosine_is_scikit_learns(workspace):
 def test_the_sklearn_ranker_is_cached_without_pickle_and_stays_fresh(cli, configure, write, workspace):
     configure('ranker = "sklearn"')
     assert cli.paths(ASK_BACKUPS) == [BACKUPS]
-    cache = open_project(workspace).cache_folder / "sklearn.npz"
+    cache = project_at(workspace).cache_folder / "sklearn.npz"
     built = cache.stat().st_mtime_ns
     assert cli.paths(ASK_BACKUPS) == [BACKUPS]
     assert cache.stat().st_mtime_ns == built

@@ -1,7 +1,7 @@
 import pytest
+from conftest import project_at
 
-from gptme_ambient.notes.secrets import redact
-from gptme_ambient.settings import open_project
+from gptme_ambient.text.secrets import redact
 
 RANDOM = "Qx7Lm2Vb9Tz4Kd8Wn3Hs6Jp1Yc5Rf0Ga2Ue7"
 # Put together here, so that no scanner takes this file for a leak.
@@ -80,6 +80,6 @@ def test_a_secret_is_neither_indexed_nor_shown(cli, write, workspace):
     shown = cli("context", "zeppelin registry").out
     assert shown.count("[REDACTED]") == 3
     assert cli.json("search", RANDOM)["memories"] == []
-    cached = b"".join(path.read_bytes() for path in open_project(workspace).cache_folder.rglob("*.*"))
+    cached = b"".join(path.read_bytes() for path in project_at(workspace).cache_folder.rglob("*.*"))
     assert b"zeppelin" in cached
     assert RANDOM[:12].lower().encode() not in cached.lower()

@@ -7,12 +7,12 @@ import time
 from contextlib import closing
 
 import pytest
+from conftest import project_at
 
 from gptme_ambient.briefing.sources import open_library
 from gptme_ambient.recall.engine import Engine, Request
 from gptme_ambient.recall.query import Attempt
 from gptme_ambient.recall.semantic import model_files
-from gptme_ambient.settings import open_project
 
 pytestmark = pytest.mark.usefixtures("notes")
 
@@ -24,7 +24,7 @@ def test_embeddings_admit_a_paraphrase_and_are_cached_by_content(cli, configure,
     assert cli.paths(ask) == []
     configure("semantic = true")
     assert cli.paths(ask) == ["journal/2026-03-02.md"]
-    with closing(sqlite3.connect(open_project(workspace).cache_folder / "vectors-1.sqlite")) as database:
+    with closing(sqlite3.connect(project_at(workspace).cache_folder / "vectors-1.sqlite")) as database:
         rows = database.execute("SELECT rowid, * FROM vectors").fetchall()
         assert cli.paths(ask) == ["journal/2026-03-02.md"]
         assert database.execute("SELECT rowid, * FROM vectors").fetchall() == rows
@@ -34,7 +34,7 @@ def test_embeddings_admit_a_paraphrase_and_are_cached_by_content(cli, configure,
 def test_a_model_from_a_folder(cli, configure, workspace):
     (workspace / "model").mkdir()
     for source, name in zip(
-        model_files(open_project(workspace), download=True), ("model.onnx", "tokenizer.json"), strict=True
+        model_files(project_at(workspace), download=True), ("model.onnx", "tokenizer.json"), strict=True
     ):
         shutil.copy(source, workspace / "model" / name)
     configure('semantic = true\nsemantic_model = "model"')
@@ -53,7 +53,7 @@ def test_without_the_model_or_the_extra_it_answers_and_says_so_once(cli, configu
 
 def test_past_the_deadline_it_answers_without_them(configure, workspace):
     configure("semantic = true")
-    library = open_library(open_project(workspace))
+    library = open_library(project_at(workspace))
     model_files(library.project, download=True)
     recalled = Engine(library).recall([Attempt("", [ASK])], Request(3, 1000, deadline=time.monotonic()))
     assert [memory.path for memory in recalled.memories] == FOUND

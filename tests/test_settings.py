@@ -1,12 +1,11 @@
 import subprocess
 from pathlib import Path
 
-import platformdirs
 import pytest
+from conftest import project_at
 
-from gptme_ambient.notes.header import parse_toml
-from gptme_ambient.settings import Settings, find_workspace, open_project
-from gptme_ambient.settings.user_folders import user_folder
+from gptme_ambient.settings import Environment, Settings, find_workspace
+from gptme_ambient.text.values import parse_toml
 
 EXAMPLE = (Path(__file__).parents[1] / "gptme.toml.example").read_text()
 USER_CONFIG = "../.config/gptme/config.toml"
@@ -19,23 +18,23 @@ VALUES |= {"false": False, '"false"': False, "0": False, '"no"': False, '"off"':
 @pytest.mark.parametrize("file", ["gptme.toml", "gptme.local.toml", ".github/gptme.toml", USER_CONFIG])
 def test_the_switch_in_a_file(workspace, write, file, name, value):
     path = write(file, f"[env]\n{name} = {value}").resolve()
-    assert open_project(workspace).enabled == (VALUES[value], f"{name} in {path}")
+    assert project_at(workspace).enabled == (VALUES[value], f"{name} in {path}")
 
 
 def test_the_nearer_layer_wins_also_when_it_says_off(workspace, write, monkeypatch):
-    assert open_project(workspace).enabled.value is None
+    assert project_at(workspace).enabled.value is None
     for file, value in ((USER_CONFIG, "true"), ("gptme.toml", "false"), ("gptme.local.toml", "true")):
         write(file, f"[env]\nGPTME_AMBIENT_MEMORY = {value}")
-        assert open_project(workspace).enabled.value is VALUES[value]
+        assert project_at(workspace).enabled.value is VALUES[value]
     for value, expected in (("", True), ("off", False)):
         monkeypatch.setenv("AMBIENT_MEMORY", value)
-        assert open_project(workspace).enabled.value is expected
+        assert project_at(workspace).enabled.value is expected
 
 
 def test_the_example_loads_and_has_every_default(workspace, write, monkeypatch):
     monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
     write("gptme.toml", EXAMPLE)
-    project = open_project(workspace)
+    project = project_at(workspace)
     assert (project.settings, project.problems, project.enabled.value) == (Settings(), (), True)
     assert set(parse_toml(EXAMPLE)["plugin"]["ambient"]) == set(Settings._fields)
 
@@ -51,7 +50,7 @@ def test_a_setting_from_the_environment(workspace, configure, monkeypatch):
     configure("max_results = 1")
     monkeypatch.setenv("GPTME_AMBIENT_MAX_RESULTS", "2")
     monkeypatch.setenv("GPTME_AMBIENT_SOURCES", '["a", "/b"]')
-    settings = open_project(workspace).settings
+    settings = project_at(workspace).settings
     assert (settings.max_results, settings.sources) == (2, ("a", "/b"))
 
 
@@ -75,7 +74,7 @@ def test_an_unusable_setting_is_named_with_its_file(workspace, configure, cli, t
     assert said in problem
     assert str(path) in problem
     assert said in cli("path").err
-    assert open_project(workspace).settings._replace(deadline=2.0) == Settings()
+    assert project_at(workspace).settings._replace(deadline=2.0) == Settings()
 
 
 def test_invalid_toml_names_the_file_and_the_line(configure, cli):
@@ -99,17 +98,7 @@ def test_status_names_an_allowlist_that_omits_the_plugin(write, cli):
 def test_the_workspace_is_found_from_below_but_is_never_home_by_accident(home, workspace, write):
     subprocess.run(["git", "init", "-q", home], check=True)
     deep = write("a/b/file", "").parent
-    assert find_workspace(deep) == open_project(deep).root == deep
-    assert find_workspace(home) == home
+    assert find_workspace(deep, Environment.current()) == project_at(deep).root == deep
+    assert find_workspace(home, Environment.current()) == home
     write("Journal/note.md", "x")
-    assert find_workspace(deep) == workspace
-
-
-@pytest.mark.parametrize("named", [None, "", "relative", "/somewhere/else"])
-@pytest.mark.parametrize("kind", ["data", "cache", "config"])
-def test_the_users_folders_are_those_of_platformdirs(monkeypatch, kind, named):
-    if named is not None:
-        monkeypatch.setenv(f"XDG_{kind.upper()}_HOME", named)
-    assert user_folder(kind, "gptme-ambient") == getattr(platformdirs, f"user_{kind}_path")(
-        "gptme-ambient", appauthor=False
-    )
+    assert find_workspace(deep, Environment.current()) == workspace

@@ -11,12 +11,13 @@ from ..memory.advice import missing_files
 from ..memory.entries import is_index_name, read_entry
 from ..memory.folders import Folder
 from ..memory.index_file import overflow
-from ..notes.dates import describe_age
-from ..notes.note import Note, clean, day_modified, read_note
-from ..notes.text import read_text
-from ..notes.walk import Listing, walk_notes
 from ..recall.sources import Source
 from ..settings import Project
+from ..sources.note import Note, day_modified, read_note
+from ..text.cleaning import clean
+from ..text.dates import describe_age
+from ..text.decoding import read_text
+from ..walk import Listing, walk_notes
 
 
 class MemorySource(Source):

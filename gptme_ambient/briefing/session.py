@@ -11,15 +11,16 @@ from ..background import Job
 from ..errors import AmbientError, describe
 from ..evidence.holdout import is_withheld
 from ..evidence.log import append_record
-from ..notes.conversations import LOG_NAME, logs_folder
-from ..notes.quoting import counted, one_line
-from ..notes.tokens import count_tokens
 from ..recall.engine import Engine, Recalled, Request
 from ..recall.history import History, record_session
 from ..recall.query import MAX_PROMPT_CHARS, Attempt, opening_attempts, opening_text, own_attempts
 from ..recall.semantic import MODEL_MISSING
 from ..settings import Project
+from ..settings.host_folders import gptme_logs
+from ..sources.conversations.gptme import LOG_NAME
 from ..storage import read_versioned, write_versioned
+from ..text.quoting import counted, one_line
+from ..text.tokens import count_tokens
 from .builder import start_builder
 from .parts import Briefing, Loaded, assemble, handoffs
 from .refresh import STILL_BUILDING, load_rankers, recall_fresh
@@ -127,7 +128,7 @@ class Session:
     ) -> Recalled:
         if not any(attempt.queries for attempt in attempts):
             return Recalled()
-        this_log = str(logs_folder() / self._folder.name / LOG_NAME)
+        this_log = str(gptme_logs(self._project.environment) / self._folder.name / LOG_NAME)
         request = request._replace(
             excluded_paths=request.excluded_paths | {this_log},
             known_text=self._loaded.text,

@@ -36,8 +36,8 @@ class Call(NamedTuple):
     def text(self, words: Sequence[str]) -> str:
         """The words as one text. In a shell, `-` stands for standard input."""
         if list(words) == ["-"] and not self.in_chat:
-            from ..notes.records import read_input
-            from ..notes.text import MAX_NOTE_BYTES
+            from ..text.decoding import MAX_NOTE_BYTES
+            from ..text.records import read_input
 
             return read_input(Path("-"), MAX_NOTE_BYTES)
         return " ".join(words)
@@ -47,7 +47,7 @@ class Call(NamedTuple):
         return self.project.locate(name) if self.in_chat else Path(name).expanduser()
 
     def since(self, default: str | None = None) -> date | None:
-        from ..notes.dates import parse_since
+        from ..text.dates import parse_since
 
         text = self.options.since or default
         return parse_since(text, self.project.today) if text else None

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 
-from ..notes.quoting import defuse
 from ..settings import Project
+from ..text.quoting import defuse
 from .call import Call, Result
 from .parsing import HELP_FLAGS, HelpWanted, find_verb, parse
 from .verbs import VERBS, overview

@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable, Sequence
 
 from ..errors import AmbientError
-from ..notes.quoting import one_line
-from ..settings import Project, find_workspace, open_project
+from ..settings import Environment, Project, find_workspace, open_project
+from ..text.quoting import one_line
 from .call import Call, Result
 from .verbs import arguments_of, verbs_for
 
@@ -50,7 +50,12 @@ def run_completion(call: Call) -> Result:
 def complete_in_shell(words: Sequence[str]) -> list[str]:
     *before, partial = words or [""]
     named = before[before.index("--workspace") + 1] if "--workspace" in before[:-1] else None
-    choices = complete(partial, before, lambda: open_project(named or find_workspace(os.getcwd())), in_chat=False)
+    choices = complete(
+        partial,
+        before,
+        lambda: open_project(named or find_workspace(os.getcwd(), Environment.current()), Environment.current()),
+        in_chat=False,
+    )
     return [word for word, _ in choices]
 
 

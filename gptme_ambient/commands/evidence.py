@@ -12,12 +12,12 @@ from ..evidence.grades import read_grades
 from ..evidence.log import Record, read_records
 from ..evidence.presentation import report_page, report_text
 from ..evidence.report import make_report
-from ..notes.quoting import one_line, table
 from ..recall.engine import Engine, Request
 from ..recall.history import History
 from ..recall.query import own_attempts
 from ..recall.survey import source_of, take_survey
 from ..settings import Project
+from ..text.quoting import one_line, table
 from .call import Call, Result
 
 _FEW_QUERIES = 20

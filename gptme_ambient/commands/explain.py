@@ -6,11 +6,11 @@ import re
 from typing import Any
 
 from ..briefing.sources import preview
-from ..notes.quoting import counted, one_line, table
+from ..index.terms import IDENTIFIER, terms_of
 from ..recall.engine import Engine
 from ..recall.history import History
 from ..recall.query import checked_prompt, opening_text
-from ..recall.terms import IDENTIFIER, terms_of
+from ..text.quoting import counted, one_line, table
 from .call import Call, Result
 
 _SHOWN_CANDIDATES = 10

@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 from ..errors import AmbientError
-from ..notes.conversations import read_messages
 from ..settings.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
+from ..sources.conversations.gptme import read_messages
 from .call import Call, Result
 
 DEMO_PROMPT = "The nightly backup job fails with 'database is locked' again. Find out why and fix it."

@@ -12,10 +12,10 @@ from ..memory.entries import Entry
 from ..memory.folders import own_folder
 from ..memory.forgotten import forget, restore
 from ..memory.store import Saved, Store
-from ..notes.dates import describe_age
-from ..notes.quoting import one_line, table
-from ..notes.secrets import redact
 from ..storage import make_private_folder
+from ..text.dates import describe_age
+from ..text.quoting import one_line, table
+from ..text.secrets import redact
 from .call import Call, Result
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..errors import AmbientError
 from ..evidence.log import last_session_day
-from ..notes.quoting import one_line
 from ..preflight.block import render_handoffs
 from ..preflight.dismissals import as_json, read_dismissals, undo_dismissal
 from ..preflight.scan import dismiss, pending_handoffs
+from ..text.quoting import one_line
 from .call import Call, Result
 
 

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 
 from ..briefing.sources import open_library, preview
 from ..errors import AmbientError
-from ..notes.quoting import counted
 from ..recall.block import render_memory
 from ..recall.engine import Engine, Request
 from ..recall.history import History
 from ..recall.query import Attempt, checked_prompt, opening_text
+from ..text.quoting import counted
 from .call import Call, Result
 
 _SEARCH_TOKENS_A_RESULT = 300
@@ -44,7 +44,7 @@ def run_recall(call: Call) -> Result:
 
 
 def _run_batch(call: Call) -> Result:
-    from ..notes.records import read_queries
+    from ..text.records import read_queries
 
     if call.options.query:
         raise AmbientError("give a query or --batch FILE, not both")

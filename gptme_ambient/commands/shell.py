@@ -11,8 +11,8 @@ from datetime import date
 
 from .. import __version__
 from ..errors import AmbientError, describe
-from ..notes.quoting import printable
-from ..settings import find_workspace, open_project
+from ..settings import Environment, find_workspace, open_project
+from ..text.quoting import printable
 from .call import Call, Result
 from .parsing import HELP_FLAGS, HelpWanted, UsageError, find_verb, parse
 from .verbs import overview
@@ -74,7 +74,8 @@ def _run(words: Sequence[str]) -> tuple[Result, bool]:
     except HelpWanted as help_text:
         return Result(str(help_text)), False
     given = vars(options)
-    project = open_project(given.get("workspace") or find_workspace(os.getcwd()), _day(given.get("today")))
+    environment = Environment.current(_day(given.get("today")))
+    project = open_project(given.get("workspace") or find_workspace(os.getcwd(), environment), environment)
     # `status` lists these itself, and a session reports them itself.
     for problem in project.problems if verb.name not in ("status", "chat") else ():
         _tell(problem)

@@ -13,14 +13,14 @@ from ..memory.entries import read_entries
 from ..memory.folders import Folder, memory_folders
 from ..memory.index_file import MAX_BYTES, MAX_LINES, cap_warning, lines_of, linked_files, read_index
 from ..memory.policy import read_policy
-from ..notes.quoting import counted, one_line, table
-from ..notes.text import normalise
-from ..notes.walk import OUTSIDE
 from ..preflight.checkup import reading_problems
 from ..preflight.dismissals import read_dismissals
 from ..recall.semantic import model_files
 from ..recall.subscriptions import read_topics
 from ..settings import Project, Settings
+from ..text.decoding import normalise
+from ..text.quoting import counted, one_line, table
+from ..walk import OUTSIDE
 from .call import Call, Result
 
 _RECENT_SESSIONS = 50

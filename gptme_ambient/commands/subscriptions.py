@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..notes.quoting import counted, one_line, table
+from ..index.terms import terms_of
 from ..recall.subscriptions import read_topics, set_subscription
-from ..recall.terms import terms_of
+from ..text.quoting import counted, one_line, table
 from .call import Call, Result
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..errors import AmbientError
-from ..notes.header import texts_of
-from ..notes.records import read_queries
+from ..text.records import read_queries
+from ..text.values import texts_of
 
 MOST_LINK_QUERIES = 200
 

@@ -13,8 +13,8 @@ from statistics import fmean
 from typing import Any
 
 from ..errors import AmbientError
-from ..notes.header import text_of
-from ..notes.records import json_records, read_input
+from ..text.records import json_records, read_input
+from ..text.values import text_of
 
 _SESSION_FIELDS = ("session_name", "trajectory_path", "session", "conversation", "name", "session_id", "id")
 _GRADE_FIELDS = ("trajectory_grade", "grade", "score")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from html import escape
 
-from ..notes.quoting import counted, one_line, table
+from ..text.quoting import counted, one_line, table
 from .comparison import Comparison
 from .report import Report
 

@@ -7,9 +7,10 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from ..errors import UnreadableError
-from ..notes.conversations import logs_folder, read_messages
-from ..notes.quoting import counted
 from ..settings import Project
+from ..settings.host_folders import gptme_logs
+from ..sources.conversations.gptme import read_messages
+from ..text.quoting import counted
 from .comparison import Comparison, compare
 from .grades import Grades
 from .log import Record, read_records
@@ -37,7 +38,7 @@ def make_report(project: Project, since: date | None, grades: Grades | None) -> 
     share = fmean(record["holdout"] for record in eligible) if eligible else _USUAL_HOLDOUT
     remarks, unmatched = [], []
     if grades is None:
-        measures = _effort(eligible)
+        measures = _effort(project, eligible)
         remarks.append("Steps and tokens measure effort, not quality. Pass --grades FILE to compare quality.")
     else:
         matched = {names: next((name for name in names if name in openings), "") for names in grades}
@@ -55,12 +56,12 @@ def make_report(project: Project, since: date | None, grades: Grades | None) -> 
     return Report(len(openings), len(eligible), comparisons, unmatched, _verdict(comparisons[0]), remarks)
 
 
-def _effort(records: list[Record]) -> dict[str, dict[str, float]]:
+def _effort(project: Project, records: list[Record]) -> dict[str, dict[str, float]]:
     steps: dict[str, float] = {}
     tokens: dict[str, float] = {}
     for session in (record["session"] for record in records):
         try:
-            messages = list(read_messages(logs_folder() / session))
+            messages = list(read_messages(gptme_logs(project.environment) / session))
         except UnreadableError:
             continue
         steps[session] = sum(message.get("role") == "assistant" for message in messages)

@@ -1,22 +1,10 @@
-"""The plugin's manifest. Only this package imports gptme."""
-
-from __future__ import annotations
-
-from gptme.plugins.plugin import GptmePlugin
-
-from ..settings.layers import PLUGIN_NAME
-from . import lifecycle, slash_command, tool
+"""One adapter for each host. An adapter turns the host's events into a session's, and deliveries back."""
 
 
-def _register_hooks() -> None:
-    lifecycle.register()
-    tool.register()
+def __getattr__(name: str) -> object:
+    # The entry point names this package, which the other hosts' hooks load without gptme.
+    if name == "plugin":
+        from .gptme import plugin
 
-
-# `tools` stays empty: the CLI would not load them, and the server would save a name that the CLI rejects.
-plugin = GptmePlugin(
-    name=PLUGIN_NAME,
-    init=lifecycle.get_head_start,
-    register_hooks=_register_hooks,
-    register_commands=slash_command.register,
-)
+        return plugin
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

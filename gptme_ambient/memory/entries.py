@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.dates import date_in_header
-from ..notes.header import Fields, parse_header, read_header, split_header, text_of
-from ..notes.note import day_modified
-from ..notes.text import normalise, read_text
-from ..notes.walk import walk_notes
+from ..sources.note import day_modified
+from ..text.dates import date_in_header
+from ..text.decoding import normalise, read_text
+from ..text.frontmatter import parse_header, read_header, split_header
+from ..text.values import Fields, text_of
+from ..walk import walk_notes
 from .folders import Folder
 
 TYPES = ("user", "feedback", "project", "reference")

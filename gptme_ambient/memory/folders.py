@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..notes.walk import OUTSIDE, find_any_case, is_within
 from ..settings import Project
-from ..settings.user_folders import user_folder
+from ..settings.host_folders import claude_home, claude_id
+from ..walk import OUTSIDE, find_any_case, is_within
 
 INDEX_NAME = "MEMORY.md"
-
-_CLAUDE_ID_CHARS = 200
 
 
 class Folder(NamedTuple):
@@ -41,7 +39,7 @@ def own_folder(project: Project) -> Folder:
     if chosen == "claude":
         return _folder(project, "claude", _claude_folders(project)[0])
     if chosen == "ante":
-        return _folder(project, "ante", _ante_folder(project.root))
+        return _folder(project, "ante", _ante_folder(project, project.root))
     if chosen:
         return _folder(project, "ambient", project.locate(chosen))
     for place in (project.workspace, project.root):
@@ -55,8 +53,8 @@ def memory_folders(project: Project) -> list[Folder]:
     """Its own folder first, then every other that exists."""
     others = [
         *_gptme_folders(project),
-        ("ante", _ante_folder(project.root)),
-        ("ante", _ante_folder(project.workspace)),
+        ("ante", _ante_folder(project, project.root)),
+        ("ante", _ante_folder(project, project.workspace)),
         # What was saved here stays reachable after `memory_dir` or a `memory/` folder takes over.
         ("ambient", project.data_folder / "memory"),
     ]
@@ -69,51 +67,36 @@ def memory_folders(project: Project) -> list[Folder]:
 
 
 def _folder(project: Project, origin: str, path: Path) -> Folder:
-    is_cloned = origin == "workspace" or (path.is_relative_to(project.workspace) and project.workspace != Path.home())
+    is_cloned = origin == "workspace" or (
+        path.is_relative_to(project.workspace) and project.workspace != project.environment.home
+    )
     return Folder(origin, path, project.workspace if is_cloned else Path(path.absolute().anchor))
 
 
 def _gptme_folders(project: Project) -> list[tuple[str, Path]]:
     """What `gptme.memory.resolve_roots` finds, without the seconds that importing gptme takes."""
-    if explicit := os.environ.get("GPTME_MEMORY_DIRS", "").strip():
+    if explicit := project.environment.get("GPTME_MEMORY_DIRS"):
         return [("gptme", Path(path).expanduser().absolute()) for path in explicit.split(os.pathsep) if path.strip()]
-    agent = os.environ.get("GPTME_AGENT_WORKSPACE", "").strip()
+    agent = project.environment.get("GPTME_AGENT_WORKSPACE")
     return [
         ("workspace", project.workspace / "memory"),
         *(("claude", path) for path in _claude_folders(project)),
         *([("agent", Path(agent).expanduser().absolute() / "memory")] if agent else []),
-        ("gptme", user_folder("config", "gptme") / "memory"),
+        ("gptme", project.environment.gptme_config_folder / "memory"),
     ]
 
 
 def _claude_folders(project: Project) -> list[Path]:
     """Claude Code keys by the main checkout. gptme keys by the workspace, and ignores CLAUDE_CONFIG_DIR."""
-    default = Path.home() / ".claude"
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or default).expanduser()
+    default = project.environment.home / ".claude"
+    home = claude_home(project.environment)
     places = ((home, project.root), (default, project.workspace), (default, project.root))
     return [base / "projects" / claude_id(place) / "memory" for base, place in places]
 
 
-def claude_id(place: Path) -> str:
-    """Claude Code's name for a project, which JavaScript works out over UTF-16 units."""
-    data = str(place).encode("utf-16-be", "surrogatepass")
-    units = [data[at] * 256 + data[at + 1] for at in range(0, len(data), 2)]
-    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
-    if len(name) <= _CLAUDE_ID_CHARS:
-        return name
-    number = 0
-    for unit in units:
-        number = (number * 31 + unit) % 2**32
-    number, digits = min(number, 2**32 - number), ""
-    while number or not digits:
-        number, digit = divmod(number, 36)
-        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{name[:_CLAUDE_ID_CHARS]}-{digits}"
-
-
-def _ante_folder(place: Path) -> Path:
+def _ante_folder(project: Project, place: Path) -> Path:
     """Ante does not publish how it names a project, so take the first likely spelling that exists."""
-    projects = Path(os.environ.get("ANTE_HOME") or Path.home() / ".ante").expanduser() / "projects"
+    projects = project.environment.folder("ANTE_HOME", ".ante") / "projects"
     replaced = (r"[/\\:]", r"[/\\:.]", r"[^\w-]", r"[^A-Za-z0-9]") if projects.is_dir() else (r"[/\\:]",)
     spellings = [projects / re.sub(pattern, "-", str(place)) / "memory" for pattern in replaced]
     return next((path for path in spellings if os.path.isdir(path)), spellings[0])

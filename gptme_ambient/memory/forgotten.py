@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbientError
-from ..notes.quoting import one_line
-from ..notes.text import normalise, read_bytes
 from ..storage import read_versioned, sync_folder, write_files, write_versioned
+from ..text.decoding import normalise, read_bytes
+from ..text.quoting import one_line
 from .entries import Entry, file_name, read_entry
 from .index_file import is_pointer
 from .store import Store, editing

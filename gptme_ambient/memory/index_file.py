@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.note import clean
-from ..notes.quoting import counted, defuse, one_line
-from ..notes.text import normalise, read_text
+from ..text.cleaning import clean
+from ..text.decoding import normalise, read_text
+from ..text.quoting import counted, defuse, one_line
 from .folders import Folder
 
 MAX_LINES = 200

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.text import read_text
+from ..text.decoding import read_text
 
 FILE_NAME = ".memory-index.json"
 

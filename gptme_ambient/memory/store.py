@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.quoting import one_line, printable
-from ..notes.secrets import kind_of_secret
-from ..notes.text import decode, normalise, read_bytes
 from ..settings import Project
 from ..storage import locked, write_files
+from ..text.decoding import decode, normalise, read_bytes
+from ..text.quoting import one_line, printable
+from ..text.secrets import kind_of_secret
 from . import advice, policy
 from .entries import TYPES, Entry, file_name, read_entries, read_entry, render_entry
 from .folders import Folder, memory_folders

@@ -6,9 +6,9 @@ import datetime
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..notes.dates import describe_age
-from ..notes.echo import HANDOFFS_CAUTION, HANDOFFS_HEADING
-from ..notes.quoting import one_line
+from ..text.dates import describe_age
+from ..text.echo import HANDOFFS_CAUTION, HANDOFFS_HEADING
+from ..text.quoting import one_line
 
 
 class Handoff(NamedTuple):

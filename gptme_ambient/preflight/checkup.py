@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ..errors import UnreadableError
-from ..notes.dates import date_doubt
-from ..notes.text import read_text
 from ..settings import Project
+from ..text.dates import date_doubt
+from ..text.decoding import read_text
 from .surfaces import SURFACES, files_of, window_of
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..notes.markdown import BLANK, without_code, without_spans
+from ..text.markdown import BLANK, without_code, without_spans
 
 _ITEM = re.compile(r"([ \t]*)(?:(?:[-*+•]|\d{1,9}[.)])[ \t]+)?(?:\[( |[^\]\s]|SKIP|DONE)\](?![(\[]))?", re.IGNORECASE)
 _OPEN_BOXES = (" ", "/", "!", "?", "~")

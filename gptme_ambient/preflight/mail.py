@@ -11,9 +11,10 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..notes.header import Fields, Parts, parse_header, read_header, text_of, texts_of, truth_of
-from ..notes.text import read_text
-from ..notes.walk import find_any_case, walk_notes
+from ..text.decoding import read_text
+from ..text.frontmatter import Parts, parse_header, read_header
+from ..text.values import Fields, text_of, texts_of, truth_of
+from ..walk import find_any_case, walk_notes
 
 _MAIL_FIELD = re.compile(r"(?i)(?:from|to|date|subject|message-id|reply-to|mime-version|received|return-path):")
 _OUTGOING = ("sent", "outbox", "drafts")

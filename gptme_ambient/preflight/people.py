@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..notes.walk import find_any_case, names_in
 from ..settings import Project
+from ..walk import find_any_case, names_in
 from .vocabulary import AFTER_NAME, CROWDS, NAME_PARTICLES, NOT_NAMES, PRODUCTS, THINGS, TITLES
 
 _ADDRESS = re.compile(r"<?([\w.+-]+)@[\w-]+\.\w|@([\w-]+)")

@@ -12,22 +12,22 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.dates import date_in_header
-from ..notes.echo import without_echo
-from ..notes.header import Fields
-from ..notes.note import day_modified
-from ..notes.quoting import one_line
-from ..notes.secrets import redact
-from ..notes.tasks import USUAL_PRIORITY, is_dormant, priority_of
-from ..notes.text import decode, normalise, read_bytes
 from ..settings import Project
+from ..sources.note import day_modified
+from ..sources.tasks import USUAL_PRIORITY, is_dormant, priority_of
+from ..text.dates import date_in_header
+from ..text.decoding import decode, normalise, read_bytes
+from ..text.echo import without_echo
+from ..text.quoting import one_line
+from ..text.secrets import redact
+from ..text.values import Fields
 from .block import Handoff
 from .dismissals import add_dismissal, without_dismissed
 from .lines import Line, open_lines
 from .mail import Answers, is_automatic, is_outgoing
 from .people import known_people
-from .requests import CUE, find_request, plain
 from .surfaces import SURFACES, Surface, files_of, window_of
+from .wording import CUE, find_request, plain
 
 MAX_TEXT_CHARS = 200
 

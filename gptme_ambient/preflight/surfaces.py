@@ -9,12 +9,12 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from ..notes.dates import date_in_path
-from ..notes.header import Fields, read_header
-from ..notes.journal import entries_under, written_since
-from ..notes.text import NOTE_SUFFIXES
-from ..notes.walk import OUTSIDE, find_any_case, is_within, names_in, walk_notes
 from ..settings import Project
+from ..sources.journal import entries_under, written_since
+from ..text.dates import date_in_path
+from ..text.frontmatter import read_header
+from ..text.values import Fields
+from ..walk import NOTE_SUFFIXES, OUTSIDE, find_any_case, is_within, names_in, walk_notes
 from .mail import split_mail
 
 

@@ -6,8 +6,8 @@ import datetime
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..notes.echo import MEMORIES_CAUTION, MEMORIES_HEADING
-from ..notes.quoting import counted, one_line, quote
+from ..text.echo import MEMORIES_CAUTION, MEMORIES_HEADING
+from ..text.quoting import counted, one_line, quote
 
 _TITLE_CHARS = 100
 _PATH_CHARS = 400

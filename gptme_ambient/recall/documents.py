@@ -9,11 +9,11 @@ from typing import NamedTuple
 import tantivy
 
 from ..errors import UnreadableError
+from ..index.terms import joined_terms
 from .forked import can_fork, in_second_process
 from .index import stored_key
 from .sources import Source
 from .survey import source_of
-from .terms import joined_terms
 
 _WORTH_SHARING = 500
 

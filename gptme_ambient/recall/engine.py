@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.quoting import one_line
-from ..notes.tokens import count_tokens
+from ..text.quoting import one_line
+from ..text.tokens import count_tokens
 from .block import Memory, render_block
 from .excerpts import best_excerpt
 from .gate import admit

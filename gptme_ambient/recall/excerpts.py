@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..notes.quoting import defuse, quote
-from ..notes.tokens import count_tokens
-from .terms import terms_of
+from ..index.terms import terms_of
+from ..text.quoting import defuse, quote
+from ..text.tokens import count_tokens
 
 # A match this many characters away counts half as much as one in the piece itself.
 _REACH_CHARS = 250

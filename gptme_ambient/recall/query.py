@@ -10,13 +10,13 @@ from functools import cache
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.conversations import split_attachments
-from ..notes.note import clean
-from ..notes.text import normalise, read_text
+from ..index.stopwords import SMALL_TALK
+from ..index.terms import terms_of
 from ..settings import Project
+from ..sources.conversations.gptme import split_attachments
+from ..text.cleaning import clean
+from ..text.decoding import normalise, read_text
 from .history import History, is_page
-from .stopwords import SMALL_TALK
-from .terms import terms_of
 
 MAX_PROMPT_CHARS = 1_000_000
 CURRENT_WORK = "today's journal and the active tasks"
@@ -81,9 +81,10 @@ def opening_attempts(project: Project, prompt: str, history: History) -> Iterato
 
 
 def _current_work(project: Project) -> Attempt:
-    from ..notes.header import read_header, text_of
-    from ..notes.journal import journal_entries
-    from ..notes.tasks import is_dormant, priority_of, state_of, task_files
+    from ..sources.journal import journal_entries
+    from ..sources.tasks import is_dormant, priority_of, state_of, task_files
+    from ..text.frontmatter import read_header
+    from ..text.values import text_of
 
     entries = sorted(
         (entry for entry in journal_entries(project.workspace, project.today) if entry.day == project.today),

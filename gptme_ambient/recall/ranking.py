@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from itertools import pairwise
 
-from ..notes.dates import MONTHS, Span, spans_named
+from ..index.terms import IDENTIFIER, is_character_pair, terms_of
+from ..text.dates import MONTHS, Span, spans_named
 from .index import Index, Indexed
-from .terms import IDENTIFIER, is_character_pair, terms_of
 
 SHORTLIST = 24
 PASSAGE_TERMS = 50

@@ -15,12 +15,12 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ..errors import UnreadableError
+from ..index.terms import terms_of
 from ..storage import write_files
 from .index import FORMAT, Indexed
 from .ranking import SHORTLIST, Candidate, Query
 from .sources import Source
 from .survey import Survey, source_of, take_survey
-from .terms import terms_of
 
 FLOOR = 0.3
 VECTORIZER_OPTIONS = {"stop_words": "english", "max_features": 10_000}

@@ -11,10 +11,11 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
-from ..notes import conversations
-from ..notes.note import Note, read_body, read_note
-from ..notes.walk import Listing, find_any_case, names_in, walk_notes
-from ..settings import Project, find_workspace, main_checkout
+from ..settings import Project
+from ..settings.host_folders import gptme_logs
+from ..sources.conversations import gptme as conversations
+from ..sources.note import Note, read_body, read_note
+from ..walk import Listing, find_any_case, names_in, walk_notes
 
 CONVERSATION = "conversation"
 
@@ -73,8 +74,8 @@ class ConversationSource(Source):
     """This project's earlier gptme conversations."""
 
     def __init__(self, project: Project) -> None:
-        super().__init__(project, CONVERSATION, conversations.logs_folder())
-        self._is_ours = cache(lambda place: main_checkout(find_workspace(place)) == project.root)
+        super().__init__(project, CONVERSATION, gptme_logs(project.environment))
+        self._is_ours = cache(lambda place: project.owns(place, 0))
 
     def listing(self, skipped: dict[str, str], is_wanted: Callable[[str], bool]) -> Iterator[tuple[str, Listing]]:
         logs: Listing = []

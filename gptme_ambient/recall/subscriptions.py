@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..errors import AmbientError
-from ..notes.secrets import kind_of_secret
+from ..index.terms import terms_of
 from ..settings import Project
 from ..storage import locked, read_versioned, write_versioned
+from ..text.secrets import kind_of_secret
 from .ranking import Candidate
-from .terms import terms_of
 
 VERSION = 1
 FILE_NAME = "subscriptions.json"

@@ -1,6 +1,7 @@
-"""A workspace resolved into one typed object: its settings, its switches and its folders."""
+"""An environment and a workspace, resolved into a project: its settings, its switches and its folders."""
 
-from .project import Project, find_workspace, main_checkout, open_project
-from .schema import Settings
+from .environment import Environment
+from .project import Project, find_workspace, open_project
+from .schema import HOSTS, Settings
 
-__all__ = ["Project", "Settings", "find_workspace", "main_checkout", "open_project"]
+__all__ = ["HOSTS", "Environment", "Project", "Settings", "find_workspace", "open_project"]

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..notes.header import Fields, parse_toml, text_of, truth_of
-from ..notes.text import read_text
-from ..notes.walk import is_within
+from ..text.decoding import read_utf8
+from ..text.values import Fields, parse_toml, text_of, truth_of
+from ..walk import is_within
+from .environment import Environment
 from .schema import READERS, Settings
 
 PLUGIN_NAME = "ambient"
@@ -35,15 +36,15 @@ class Switch(NamedTuple):
     origin: str = ""
 
 
-def read_layers(workspace: Path, conversation_env: Mapping[str, object]) -> list[Layer]:
+def read_layers(workspace: Path, environment: Environment, conversation_env: Mapping[str, object]) -> list[Layer]:
     """Strongest first. A project's files may come with a clone, so they are not trusted."""
-    settings = {name: _from_variable(name) for name in READERS if os.environ.get(_variable(name))}
+    settings = {name: _from_variable(text) for name in READERS if (text := environment.get(_variable(name)))}
     layers = [
-        Layer("the environment", {"env": dict(os.environ), "plugin": {PLUGIN_NAME: settings}}, True),
+        Layer("the environment", {"env": dict(environment.variables), "plugin": {PLUGIN_NAME: settings}}, True),
         Layer("the conversation's config", {"env": dict(conversation_env)}, False),
     ]
     in_github = not (workspace / "gptme.toml").exists() and (workspace / ".github/gptme.toml").exists()
-    project, user = workspace / (".github" * in_github), Path.home() / ".config/gptme"
+    project, user = workspace / (".github" * in_github), environment.home / ".config/gptme"
     for path, is_trusted in (
         (project / "gptme.local.toml", False),
         (project / "gptme.toml", False),
@@ -52,7 +53,7 @@ def read_layers(workspace: Path, conversation_env: Mapping[str, object]) -> list
     ):
         if os.path.exists(path):
             try:
-                layers.append(Layer(str(path), parse_toml(read_text(path, MAX_CONFIG_BYTES)), is_trusted))
+                layers.append(Layer(str(path), parse_toml(read_utf8(path, MAX_CONFIG_BYTES)), is_trusted))
             except (UnreadableError, ValueError) as error:
                 raise AmbientError(f"cannot read the settings in {path}: {error}") from None
     return layers
@@ -62,8 +63,7 @@ def _variable(setting: str) -> str:
     return f"GPTME_AMBIENT_{setting.upper()}"
 
 
-def _from_variable(setting: str) -> object:
-    text = os.environ[_variable(setting)]
+def _from_variable(text: str) -> object:
     try:
         return parse_toml(f"value = {text}")["value"] if text.startswith(("[", "{")) else text
     except ValueError:

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..notes.walk import is_within, names_in
+from ..walk import is_within, names_in
+from .environment import Environment
 from .layers import Switch, plugin_is_left_out, read_layers, read_settings, read_switch
 from .schema import Settings
-from .user_folders import user_folder
 
-APP_NAME = "gptme-ambient"
 MASTER_SWITCH = "GPTME_AMBIENT_MEMORY"
 AUTO_MEMORY_SWITCH = "GPTME_AUTO_MEMORY"
 
@@ -24,7 +23,7 @@ class Project(NamedTuple):
     workspace: Path
     root: Path
     """The main checkout, which worktrees and subfolders share."""
-    today: date
+    environment: Environment
     settings: Settings
     enabled: Switch
     auto_memory: Switch
@@ -33,16 +32,28 @@ class Project(NamedTuple):
     problems: tuple[str, ...]
 
     @property
+    def today(self) -> date:
+        return self.environment.today
+
+    @property
     def data_folder(self) -> Path:
-        return user_folder("data", APP_NAME) / "projects" / project_id(self.root)
+        return self.environment.data_folder / "projects" / project_id(self.root)
 
     @property
     def cache_folder(self) -> Path:
-        return user_folder("cache", APP_NAME) / "projects" / project_id(self.workspace)
+        return self.environment.cache_folder / "projects" / project_id(self.workspace)
+
+    def places(self) -> tuple[Path, ...]:
+        """The folders in which this project is checked out, or once was."""
+        return tuple(dict.fromkeys((self.workspace, self.root)))
+
+    def owns(self, folder: str, when: float) -> bool:
+        """Whether a conversation that began in `folder`, at `when` seconds since 1970, was this project's."""
+        return main_checkout(find_workspace(folder, self.environment), self.environment) == self.root
 
     def locate(self, setting: str) -> Path:
         """The path that a setting names."""
-        return Path(os.path.normpath(self.workspace / os.path.expanduser(setting)))
+        return Path(os.path.normpath(self.workspace / self.environment.expand(setting)))
 
     def boundary_of(self, folder: Path) -> Path:
         """How far links under a configured folder may lead.
@@ -59,18 +70,18 @@ class Project(NamedTuple):
 
 def open_project(
     workspace: str | os.PathLike[str],
-    today: date | None = None,
+    environment: Environment,
     conversation_env: Mapping[str, object] | None = None,
 ) -> Project:
-    folder = Path(os.path.realpath(os.path.expanduser(workspace)))
+    folder = Path(os.path.realpath(environment.expand(workspace)))
     if not folder.is_dir():
         raise AmbientError(f"the workspace {workspace} is not a folder")
-    layers = read_layers(folder, conversation_env or {})
+    layers = read_layers(folder, environment, conversation_env or {})
     problems: list[str] = []
     return Project(
         workspace=folder,
-        root=main_checkout(folder),
-        today=today or date.today(),
+        root=main_checkout(folder, environment),
+        environment=environment,
         settings=read_settings(folder, layers, problems),
         enabled=read_switch(MASTER_SWITCH, layers, problems),
         auto_memory=read_switch(AUTO_MEMORY_SWITCH, layers, problems),
@@ -79,15 +90,15 @@ def open_project(
     )
 
 
-def _upwards(start: Path) -> list[Path]:
+def _upwards(start: Path, environment: Environment) -> list[Path]:
     """The start and its parents, short of the home folder: dotfiles kept in git make no project."""
-    home = Path(os.path.realpath(Path.home()))
+    home = Path(os.path.realpath(environment.home))
     return [start, *(folder for folder in start.parents if not is_within(home, folder))]
 
 
-def find_workspace(start: str | os.PathLike[str]) -> Path:
+def find_workspace(start: str | os.PathLike[str], environment: Environment) -> Path:
     first = Path(os.path.realpath(start))
-    for folder in _upwards(first):
+    for folder in _upwards(first, environment):
         if any(os.path.exists(folder / name) for name in ("gptme.toml", ".git")) or any(
             name.lower() in ("journal", "knowledge") and (folder / name).is_dir() for name in names_in(folder)
         ):
@@ -95,8 +106,10 @@ def find_workspace(start: str | os.PathLike[str]) -> Path:
     return first
 
 
-def main_checkout(workspace: Path) -> Path:
-    checkout = next((folder for folder in _upwards(workspace) if os.path.exists(folder / ".git")), workspace)
+def main_checkout(workspace: Path, environment: Environment) -> Path:
+    checkout = next(
+        (folder for folder in _upwards(workspace, environment) if os.path.exists(folder / ".git")), workspace
+    )
     link = checkout / ".git"
     try:
         if not link.is_file():

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..notes.header import text_of, truth_of
+from ..text.values import text_of, truth_of
 
+HOSTS = ("gptme", "claude", "codex", "gemini")
 SURFACE_NAMES = ("journal", "tasks", "email", "messages", "dispatch", "queue")
 
 
@@ -16,6 +17,9 @@ class Settings(NamedTuple):
     sources: tuple[str, ...] = ("journal", "knowledge")
     exclude: tuple[str, ...] = ()
     conversations: bool | None = None
+    conversation_hosts: tuple[str, ...] = HOSTS
+    commits: bool | None = None
+    on_failure: bool = True
     max_results: int = 3
     max_tokens: int = 1000
     max_age_days: int = 0
@@ -70,6 +74,13 @@ def _texts(value: object) -> tuple[str, ...]:
         raise ValueError("a list of texts in quotes") from None
 
 
+def _hosts(value: object) -> tuple[str, ...]:
+    hosts = tuple(host.lower() for host in _texts(value))
+    if not set(hosts) <= set(HOSTS):
+        raise ValueError(f"a list of hosts from {', '.join(HOSTS)}")
+    return hosts
+
+
 def _ranker(value: object) -> str:
     if text_of(value).lower() not in ("tfidf", "sklearn"):
         raise ValueError('"tfidf" or "sklearn"')
@@ -90,6 +101,9 @@ READERS: dict[str, Reader] = {
     "sources": _texts,
     "exclude": _texts,
     "conversations": _or_auto(_switch),
+    "conversation_hosts": _hosts,
+    "commits": _or_auto(_switch),
+    "on_failure": _switch,
     "max_results": _number(int, 0, 20),
     "max_tokens": _number(int, 50, 20_000),
     "max_age_days": _number(int, 0, 100_000),

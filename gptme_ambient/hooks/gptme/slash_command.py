@@ -8,8 +8,8 @@ from gptme.commands import CommandContext, register_command
 from gptme.config import get_config
 from gptme.message import Message
 
-from ..errors import describe
-from ..notes.quoting import defuse, one_line
+from ...errors import describe
+from ...text.quoting import defuse, one_line
 from . import host
 
 
@@ -22,7 +22,7 @@ def _handle(context: CommandContext) -> Generator[Message, None, None]:
         # Otherwise the command's text stays in the log, and goes to the model.
         context.manager.undo(1, quiet=True)
         context.manager.write()
-        from ..commands.chat import answer
+        from ...commands.chat import answer
 
         project = host.project_at(context.manager.workspace)
         text = answer(project, context.full_args, has_terminal=host.has_terminal())
@@ -34,7 +34,7 @@ def _handle(context: CommandContext) -> Generator[Message, None, None]:
 
 
 def _complete(partial: str, before: list[str]) -> list[tuple[str, str]]:
-    from ..commands.completion import complete
+    from ...commands.completion import complete
 
     chat = get_config().chat
     return complete(partial, before, lambda: host.project_at(chat.workspace), in_chat=True) if chat else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..notes.markdown import BLANK, without_spans
+from ..text.markdown import BLANK, without_spans
 from .people import names_person
 from .vocabulary import AFTER_NAME
 

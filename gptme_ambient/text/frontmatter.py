@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
-import sys
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import yaml
+from frontmatter.default_handlers import BaseHandler, YAMLHandler
+
 from ..errors import UnreadableError
+from .values import Fields, parse_toml
 
 MAX_HEADER_CHARS = 64 * 1024
 MAX_NESTING = 20
 MAX_ALIASES = 50
 
-_OPENING = re.compile(r"\s*(---|\+\+\+)[ \t]*\n")
 _FIELD = re.compile(r"([ \t]*)([^\W\d][\w-]*)[ \t]*[:=](?:[ \t]+(.*))?$")
-
-Fields = dict[str, Any]
+# The handlers' own boundaries swallow blank lines, which would move line numbers and change a file that we edit.
+_YAML = YAMLHandler(re.compile(r"(?m)(?:\A\s*---|^---|(?<=\n)\.\.\.)[ \t]*(?:\n|\Z)"))
+_TOML = BaseHandler(re.compile(r"(?m)(?:\A\s*|^)\+\+\+[ \t]*(?:\n|\Z)"))
 
 
 class Parts(NamedTuple):
@@ -26,19 +30,19 @@ class Parts(NamedTuple):
 
 def split_header(text: str) -> Parts:
     """An unclosed header ends with its last field. A rule above prose is no header."""
-    opening = _OPENING.match(text)
-    if not opening:
+    handler = next((handler for handler in (_YAML, _TOML) if handler.detect(text)), None)
+    if handler is None:
         return Parts("", text)
-    rest, is_toml = text[opening.end() :], opening[1] == "+++"
-    closing = re.search(r"(?m)^\+\+\+[ \t]*$" if is_toml else r"(?m)^(?:---|\.\.\.)[ \t]*$", rest)
-    if closing and not _holds_prose(rest[: min(closing.start(), MAX_HEADER_CHARS)]):
-        return Parts(rest[: closing.start()], rest[closing.end() + 1 :], is_toml)
-    end = 0
+    with suppress(ValueError):  # it is not closed
+        header, body = handler.split(text)
+        if not _holds_prose(header[:MAX_HEADER_CHARS]):
+            return Parts(header, body, handler is _TOML)
+    rest, end = text.lstrip().partition("\n")[2], 0
     for line in rest[: 2 * MAX_HEADER_CHARS].splitlines(keepends=True):
         if not (_FIELD.match(line) or (end and line.startswith((" ", "\t", "- ")))):
             break
         end += len(line)
-    return Parts(rest[:end], rest[end:], is_toml) if end else Parts("", text)
+    return Parts(rest[:end], rest[end:], handler is _TOML) if end else Parts("", text)
 
 
 def _holds_prose(block: str) -> bool:
@@ -67,18 +71,6 @@ def read_header(text: str) -> tuple[Fields, str]:
     return parse_header(parts), parts.body
 
 
-def parse_toml(text: str) -> Fields:
-    if sys.version_info >= (3, 11):
-        from tomllib import loads
-    else:
-        from tomli import loads
-    try:
-        fields: Fields = loads(text)
-    except RecursionError:
-        raise ValueError("nested too deeply") from None
-    return fields
-
-
 def _parse_toml_header(text: str) -> Fields | None:
     try:
         return parse_toml(text)
@@ -88,8 +80,6 @@ def _parse_toml_header(text: str) -> Fields | None:
 
 def parse_yaml(text: str) -> object:
     """The document with text for scalars, or None if it is invalid."""
-    import yaml
-
     loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     depth = aliases = 0
     try:
@@ -101,7 +91,7 @@ def parse_yaml(text: str) -> object:
                 raise UnreadableError(f"frontmatter is nested deeper than the limit of {MAX_NESTING}")
             if aliases > MAX_ALIASES:
                 raise UnreadableError(f"frontmatter has more aliases than the limit of {MAX_ALIASES}")
-        return yaml.load(text, loader)
+        return _YAML.load(text, Loader=loader)
     except (yaml.YAMLError, ValueError):
         return None
 
@@ -127,20 +117,3 @@ def _parse_lines(header: str) -> Fields:
 def _unquote(value: str) -> str:
     value = value.strip()
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
-
-
-def text_of(value: object) -> str:
-    """A scalar as text. Collections give nothing, since aliases can make them huge."""
-    return "" if value is None or isinstance(value, (dict, list)) else str(value).strip()
-
-
-def texts_of(value: object) -> list[str]:
-    """A field that may be one scalar or a list of them."""
-    return [text for item in (value if isinstance(value, list) else [value]) if (text := text_of(item))]
-
-
-def truth_of(value: object) -> bool | None:
-    word = text_of(value).lower()
-    if word in ("true", "1", "yes", "on"):
-        return True
-    return False if word in ("false", "0", "no", "off") else None

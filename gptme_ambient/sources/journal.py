@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UnreadableError
-from .dates import date_in_path
-from .header import read_header
+from ..text.dates import date_in_path
+from ..text.decoding import read_text
+from ..text.frontmatter import read_header
+from ..walk import find_any_case, walk_notes
 from .note import date_of
-from .text import read_text
-from .walk import find_any_case, walk_notes
 
 
 class JournalEntry(NamedTuple):

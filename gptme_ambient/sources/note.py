@@ -8,11 +8,12 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from .dates import date_doubt, date_in_header, date_in_path
-from .echo import without_echo
-from .header import Fields, read_header, split_header, text_of, texts_of
-from .secrets import redact
-from .text import normalise, read_text
+from ..text.cleaning import clean
+from ..text.dates import date_doubt, date_in_header, date_in_path
+from ..text.decoding import normalise, read_text
+from ..text.frontmatter import read_header, split_header
+from ..text.secrets import redact
+from ..text.values import Fields, text_of, texts_of
 
 MAX_TITLE_CHARS = 200
 
@@ -25,11 +26,6 @@ class Note(NamedTuple):
     """Tags, aliases and the description: what the author says that the note is about."""
     doubt: str = ""
     """What had to be guessed in reading it."""
-
-
-def clean(text: str) -> str:
-    """Text that is fit to be indexed or shown."""
-    return redact(without_echo(text))
 
 
 def read_note(path: str, name: str) -> Note:

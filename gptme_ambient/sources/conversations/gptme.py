@@ -10,11 +10,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import UnreadableError
-from .dates import parse_date
-from .header import Fields, parse_toml, text_of
-from .note import MAX_TITLE_CHARS, Note, clean, day_modified
-from .text import MAX_NOTE_BYTES, normalise, read_bytes, read_text
+from ...errors import UnreadableError
+from ...text.cleaning import clean
+from ...text.dates import parse_date
+from ...text.decoding import MAX_NOTE_BYTES, normalise, read_bytes, read_text
+from ...text.values import Fields, parse_toml, text_of
+from ..note import MAX_TITLE_CHARS, Note, day_modified
 
 LOG_NAME = "conversation.jsonl"
 MAX_LOG_BYTES = 128 * 2**20
@@ -24,17 +25,6 @@ _TOOLS = frozenset(
     "patch patch_many read restart save shell subagent tmux todo vent".split()
 )
 _ASIDE = r"<(think|thinking|tool-use)>"
-
-
-def logs_folder() -> Path:
-    from platformdirs import user_data_path
-
-    if home := os.environ.get("GPTME_LOGS_HOME", "").strip():
-        return Path(home)
-    if data := os.environ.get("XDG_DATA_HOME", "").strip():
-        return Path(data, "gptme", "logs")
-    legacy = Path.home() / ".local/share/gptme"
-    return (legacy if legacy.exists() else user_data_path("gptme")) / "logs"
 
 
 def is_nudge(text: str) -> bool:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import date
 from pathlib import Path
 
-from .dates import parse_date
-from .header import Fields, text_of, truth_of
-from .walk import find_any_case, walk_notes
+from ..text.dates import parse_date
+from ..text.values import Fields, text_of, truth_of
+from ..walk import find_any_case, walk_notes
 
 _CLOSED = ("done", "complete", "completed", "closed", "cancelled", "canceled", "expired", "archived")
 _PRIORITIES = {"urgent": 0, "high": 1, "low": 3}

@@ -14,13 +14,13 @@ from gptme.hooks import HookType, register_hook
 from gptme.logmanager import LogManager
 from gptme.message import Message
 
-from ..errors import AmbientError
-from ..notes.conversations import is_nudge
+from ...errors import AmbientError
+from ...sources.conversations.gptme import is_nudge
 from . import host, tool
 
 if TYPE_CHECKING:
-    from ..briefing.parts import Loaded
-    from ..briefing.session import Delivery, HeadStart
+    from ...briefing.parts import Loaded
+    from ...briefing.session import Delivery, HeadStart
 
 # gptme lifts the newest message with a given resume key into the leading system block.
 BRIEFING_KEY, GUIDANCE_KEY = "ambient_briefing", "ambient_guidance"
@@ -44,10 +44,10 @@ def get_head_start(config: Config) -> None:
     with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
         project = host.project_at(config.chat.workspace) if config.chat and not host.is_subagent() else None
         if project and project.enabled.value:
-            from ..briefing.builder import start_builder
+            from ...briefing.builder import start_builder
 
             builder = start_builder(project)  # ahead of the imports, which it then overlaps
-            from ..briefing.session import HeadStart
+            from ...briefing.session import HeadStart
 
             _head_starts[:] = [HeadStart(project, builder)]
 
@@ -77,7 +77,7 @@ def _brief(manager: LogManager, *, is_new_turn: bool) -> Iterator[Message]:
     project = host.project_at((is_subagent and _subagent_workspace.get()) or manager.workspace)
     if not project.enabled.value or (is_subagent and not project.settings.subagents):
         return
-    from ..briefing.session import Session
+    from ...briefing.session import Session
 
     keys = {(message.metadata or {}).get("resume_key") for message in messages}
     if GUIDANCE_KEY not in keys and tool.is_loaded():
@@ -115,7 +115,7 @@ def _leading(text: str, key: str) -> Message:
 def _loaded(messages: list[Message]) -> Loaded:
     from itertools import takewhile
 
-    from ..briefing.parts import Loaded
+    from ...briefing.parts import Loaded
 
     text = "\n\n".join(message.content for message in takewhile(lambda m: m.role == "system", messages))
     header = re.search(r"(?m)^## Persistent Memory\n\n(.*)", text)

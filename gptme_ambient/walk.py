@@ -7,8 +7,7 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .text import NOTE_SUFFIXES
-
+NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".org")
 OUTSIDE = "a link that leads outside the workspace"
 
 # Where a folder can be listed by descriptor, each stat skips the walk down its path.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbientError, UnreadableError
-from .text import decode, normalise
+from .decoding import decode, normalise
 
 MAX_INPUT_BYTES = 256 * 2**20
 

@@ -13,8 +13,8 @@ from gptme.tools import get_tool_format, get_tools, has_tool, set_tools
 from gptme.tools.base import Parameter, ToolFormat, ToolSpec, ToolUse
 from gptme.util.ask_execute import execute_with_confirmation
 
-from ..errors import AmbientError, describe
-from ..notes.quoting import defuse
+from ...errors import AmbientError, describe
+from ...text.quoting import defuse
 from . import host
 
 NAME = "ambient_memory"
@@ -57,7 +57,7 @@ def is_loaded() -> bool:
 
 def introduce(manager: LogManager) -> str:
     """The guidance and how to call the tool, which gptme's system prompt was written too early to hold."""
-    from ..briefing.guidance import GUIDANCE
+    from ...briefing.guidance import GUIDANCE
 
     chat = get_config().chat
     tool_format: ToolFormat = (chat and chat.tool_format) or get_tool_format()
@@ -83,8 +83,8 @@ def _unlist_built_in(manager: LogManager, tool_format: ToolFormat) -> None:
 
 
 def _spec() -> ToolSpec:
-    from ..commands.tool_calls import ACTIONS
-    from ..memory.entries import TYPES
+    from ...commands.tool_calls import ACTIONS
+    from ...memory.entries import TYPES
 
     return ToolSpec(
         name=NAME,
@@ -106,7 +106,7 @@ def _spec() -> ToolSpec:
 def _execute(
     code: str | None, args: list[str] | None, kwargs: dict[str, str] | None = None
 ) -> Generator[Message, None, None]:
-    from ..commands.tool_calls import read_call, run_call
+    from ...commands.tool_calls import read_call, run_call
 
     def run(text: str, _: Path | None = None) -> Generator[Message, None, None]:
         try:

@@ -12,9 +12,9 @@ from pathlib import Path
 from gptme.config import get_config
 from gptme.message import Message, is_output_quiet
 
-from ..errors import describe
-from ..notes.quoting import printable
-from ..settings import Project, find_workspace, open_project
+from ...errors import describe
+from ...settings import Environment, Project, find_workspace, open_project
+from ...text.quoting import printable
 
 logger = logging.getLogger("gptme_ambient")
 
@@ -22,7 +22,10 @@ logger = logging.getLogger("gptme_ambient")
 def project_at(workspace: Path) -> Project:
     """Resolved on each call: on a server, the process's own config and folder may be anyone's."""
     chat = get_config().chat
-    return open_project(find_workspace(workspace), conversation_env=chat.env if chat else None)
+    environment = Environment.current()
+    return open_project(
+        find_workspace(workspace, environment), environment, conversation_env=chat.env if chat else None
+    )
 
 
 def is_interactive() -> bool:

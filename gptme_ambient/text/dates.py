@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 from ..errors import AmbientError
-from .header import Fields, text_of
+from .values import Fields, text_of
 
 MONTHS = "january february march april may june july august september october november december".split()
 

@@ -1,0 +1,1 @@
+"""The on-disk index: terms, writing, reading and refreshing."""

@@ -1,1 +1,0 @@
-"""Reading what users keep, and showing it safely."""

@@ -1,0 +1,46 @@
+"""Where each host keeps its files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .environment import Environment
+
+_CLAUDE_ID_CHARS = 200
+
+
+def claude_home(environment: Environment) -> Path:
+    return environment.folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def codex_home(environment: Environment) -> Path:
+    return environment.folder("CODEX_HOME", ".codex")
+
+
+def gemini_home(environment: Environment) -> Path:
+    return environment.folder("GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def gptme_logs(environment: Environment) -> Path:
+    if logs := environment.get("GPTME_LOGS_HOME"):
+        return Path(logs)
+    legacy = environment.home / ".local/share/gptme"
+    is_legacy = not environment.get("XDG_DATA_HOME") and legacy.exists()
+    return (legacy if is_legacy else environment.gptme_data_folder) / "logs"
+
+
+def claude_id(place: Path) -> str:
+    """Claude Code's name for a project, which JavaScript works out over UTF-16 units."""
+    data = str(place).encode("utf-16-be", "surrogatepass")
+    units = [data[at] * 256 + data[at + 1] for at in range(0, len(data), 2)]
+    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    if len(name) <= _CLAUDE_ID_CHARS:
+        return name
+    number = 0
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number or not digits:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:_CLAUDE_ID_CHARS]}-{digits}"

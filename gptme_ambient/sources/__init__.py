@@ -1,0 +1,1 @@
+"""Where documents come from: notes, memories, commits and conversations."""

@@ -1,0 +1,1 @@
+"""Earlier conversations, with one reader for each host."""

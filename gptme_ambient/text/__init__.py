@@ -1,0 +1,1 @@
+"""Reading, redacting and quoting people's text."""

@@ -1,0 +1,12 @@
+"""Making text fit to be indexed or shown."""
+
+from __future__ import annotations
+
+from .decoding import normalise
+from .echo import without_echo
+from .secrets import redact
+
+
+def clean(text: str) -> str:
+    """Valid, normalised text without secrets or our own blocks. Line numbers stay."""
+    return redact(without_echo(normalise(text if text.isascii() else text.encode(errors="replace").decode())))
