@@ -1,15 +1,20 @@
 import json
+import os
 import random
+import threading
+import tracemalloc
 
 import pytest
 from conftest import project_at
 
-from gptme_ambient.evidence import log
+from gptme_ambient.errors import AmbientError
+from gptme_ambient.evidence import grades, log
 from gptme_ambient.evidence.comparison import compare
 from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.evidence.holdout import is_withheld
 from gptme_ambient.settings import Environment
 from gptme_ambient.settings.host_folders import gptme_logs
+from gptme_ambient.text import records
 
 
 @pytest.fixture
@@ -69,6 +74,15 @@ def test_the_interval_is_welchs():
     injected, withheld = [3, 5, 4, 8, 9, 4], [1, 2, 2, 6]
     expected = ttest_ind(injected, withheld, equal_var=False).confidence_interval()
     assert compare("grade", injected, withheld, 0.2).interval == pytest.approx(tuple(expected))
+
+
+def test_an_arm_with_no_spread_borrows_that_of_both():
+    # Variances 1/4 (of all nine) and 1/4 over 5 and 4 sessions: 6.568 degrees of freedom.
+    from scipy.stats import t
+
+    margin = t.ppf(0.975, 0.1125**2 / (0.05**2 / 4 + 0.0625**2 / 3)) * 0.1125**0.5
+    assert compare("grade", [1] * 5, [0, 0, 0, 1], 0.2).interval == pytest.approx((0.75 - margin, 0.75 + margin))
+    assert compare("grade", [1] * 5, [1] * 4, 0.2).interval == (0, 0)
 
 
 def test_a_report_from_gptme_sessions_records(record, cli, write):
@@ -151,3 +165,80 @@ def test_eval_from_a_file_and_from_links(cli, write, notes):
 @pytest.mark.parametrize("number", ["1,250.5", "1.250,5", "1\u00a0250,5", "1'250.5", "１２５０．５", "1.2505e3"])
 def test_a_grade_with_only_one_reading(write, number):
     assert read_grades(write("grades", f"[June]\nsession;grade\na;{number}")) == {("a",): 1250.5}
+
+
+def laid_out(form, rows):
+    if form == "csv":
+        return "\n".join([",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)])
+    if form == "lines":
+        return "\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
+    return json.dumps(rows, ensure_ascii=False, indent=1 if form == "indented" else None)
+
+
+@pytest.mark.parametrize("form", ["csv", "lines", "array"])
+def test_grades_are_streamed(write, form):
+    read_grades(write("warm", "session,grade\ncafé,1"))
+    path = write("grades", laid_out(form, [{"session": "a", "grade": n % 2, "note": "x" * 4000} for n in range(4000)]))
+    tracemalloc.start()
+    read = read_grades(path)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert read == {("a",): 0.5}
+    assert peak < path.stat().st_size / 4
+
+
+@pytest.mark.parametrize("form", ["csv", "lines", "array", "indented"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+def test_grades_whose_only_accents_come_last(write, form, encoding):
+    rows = [{"session": f"s{n}", "grade": 0, "note": "x" * 300} for n in range(600)]
+    rows.append({"session": "déjà-vu-café", "grade": 1, "note": "très réussi"})
+    read = read_grades(write("grades", laid_out(form, rows).encode(encoding)))
+    assert read == {(row["session"],): row["grade"] for row in rows}
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_sample_that_ends_inside_a_character(write, monkeypatch, shift):
+    monkeypatch.setattr(records, "_BLOCK", 64)
+    name = "a" * shift + "日本語" * 400
+    assert read_grades(write("grades", f"session,grade\n{name},1")) == {(name,): 1}
+
+
+def test_a_record_may_be_cut_anywhere(write, monkeypatch):
+    text = '[{"query": "e\u0301 \\ud83d\\ude00", "a": [true, null, -1.5e3]},\n\n {"query":\n"b"},\n{"query": oops}]'
+    for size in range(1, len(text)):
+        monkeypatch.setattr(records, "_BLOCK", size)
+        with open(write("batch", text), encoding="utf-8") as stream:
+            read = records.json_records(stream, "batch")
+            assert [next(read), next(read)] == [(1, {"query": "é 😀", "a": [True, None, -1500]}), (3, {"query": "b"})]
+            with pytest.raises(AmbientError, match="line 5: not valid JSON"):
+                next(read)
+
+
+def test_only_the_first_grades_of_other_sessions_are_kept(write, monkeypatch):
+    monkeypatch.setattr(grades, "MAX_UNMATCHED", 1)
+    path = write("grades", "session,grade\nx,1\ny,1\nSession,Grade\na,0\na,1")
+    assert read_grades(path, {"a"}) == {("x",): 1, ("a",): 0.5}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes")
+def test_a_pipe_is_read_up_to_the_limit(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=["session,grade\nzoé,1".encode()]).start()
+    assert read_grades(pipe) == {("zoé",): 1}
+    threading.Thread(target=pipe.write_bytes, args=[b"x" * (2**20 + 1)]).start()
+    with pytest.raises(AmbientError, match="limit of 1 MiB"):
+        records.read_input(pipe, 2**20)
+
+
+def test_a_batch_holds_queries_and_failed_commands(write):
+    path = write("batch", '{"Query": "a"}\n{"Command": "make", "output": "b"}\n{"query": null, "output": "c"}')
+    expected = [{"query": "a"}, {"command": "make", "output": "b"}, {"command": "", "output": "c"}]
+    assert list(records.read_queries(path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "field"), [('{"command": "make"}', "output"), ('{"command": 1, "output": ""}', "command"), ("{}", "query")]
+)
+def test_a_batch_names_the_line_and_the_field_that_is_missing(write, line, field):
+    with pytest.raises(AmbientError, match=f'line 2: needs an? "{field}"'):
+        list(records.read_queries(write("batch", '{"query": "a"}\n' + line)))

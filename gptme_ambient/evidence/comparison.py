@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, variance
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 MIN_PER_ARM = 10
@@ -45,13 +45,19 @@ def compare(measure: str, injected: Sequence[float], withheld: Sequence[float], 
 
 
 def _interval(injected: Sequence[float], withheld: Sequence[float]) -> tuple[float, float]:
-    from scipy.special import stdtrit
+    from scipy.stats import ttest_ind
 
     arms, difference = (injected, withheld), fmean(injected) - fmean(withheld)
-    # An arm with no spread of its own, as when all its sessions passed, is not thereby certain.
-    errors = [(variance(arm) or variance([*injected, *withheld])) / len(arm) for arm in arms]
-    if not sum(errors):
+    overall = stdev([*injected, *withheld])
+    if not overall:
         return difference, difference
-    freedom = sum(errors) ** 2 / sum(error**2 / (len(arm) - 1) for error, arm in zip(errors, arms, strict=True))
-    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(sum(errors))
-    return difference - margin, difference + margin
+    # An arm with no spread of its own, as when all its sessions passed, is not thereby certain.
+    samples = [arm if stdev(arm) else _spread_out(arm, overall) for arm in arms]
+    low, high = ttest_ind(*samples, equal_var=False).confidence_interval()
+    return float(low), float(high)
+
+
+def _spread_out(arm: Sequence[float], deviation: float) -> list[float]:
+    """A sample of the same size and mean with this standard deviation: scipy gives intervals only for samples."""
+    step = deviation * math.sqrt((len(arm) - 1) / 2)
+    return [arm[0] - step, arm[1] + step, *arm[2:]]

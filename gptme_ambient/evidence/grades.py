@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import csv
-import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Container, Iterator
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path, PureWindowsPath
-from statistics import fmean
-from typing import Any
+from typing import IO, Any
 
 from ..errors import AmbientError
-from ..text.records import json_records, read_input
+from ..text.decoding import normalise
+from ..text.records import json_records, open_input
 from ..text.values import text_of
 
+MAX_UNMATCHED = 10_000
+
+_SURPLUS = "surplus cells"
 _SESSION_FIELDS = ("session_name", "trajectory_path", "session", "conversation", "name", "session_id", "id")
 _GRADE_FIELDS = ("trajectory_grade", "grade", "score")
 _UNGRADED = ("", "-", "n/a", "na", "#n/a", "null", "none", "nan")
@@ -25,58 +30,82 @@ Grades = dict[tuple[str, ...], float]
 """By the names that a session may go by, its grade."""
 
 
-def read_grades(path: Path) -> Grades:
-    """A session that is graded twice gets the mean."""
-    text = read_input(path)
-    is_json = re.search(r'(?m)\A\s*\[\s*[{\]]|^[ \t]*\{\s*"', text[:2000])
-    rows = json_records(text, path) if is_json else _table_rows(text, path)
-    grades: dict[tuple[str, ...], list[float]] = {}
-    for line, row in rows:
-        fields = {_field_name(name): text_of(value) for name, value in row.items()}
-        value = next((fields[name] for name in _GRADE_FIELDS if fields.get(name)), "")
-        names = tuple(_session(fields[name]) for name in _SESSION_FIELDS if fields.get(name))
-        if value.lower() not in _UNGRADED:
-            grade = _number(value, f"{path}, line {line}")
-            grades.setdefault(names or (f"(line {line})",), []).append(grade)
-    if not grades:
+def read_grades(path: Path, sessions: Container[str] | None = None) -> Grades:
+    """A session that is graded twice gets the mean.
+
+    Given the `sessions` that matter, only the first others are kept, so that memory does not grow with the file.
+    """
+    totals: Grades = {}
+    repeats: Counter[tuple[str, ...]] = Counter()
+    others = 0
+    for names, grade in _graded(path):
+        if names in totals:
+            totals[names] += grade
+            repeats[names] += 1
+        elif sessions is None or any(name in sessions for name in names):
+            totals[names] = grade
+        elif others < MAX_UNMATCHED:
+            totals[names], others = grade, others + 1
+    if not totals:
         raise AmbientError(f"{path} holds no grades; each record needs a `session` and a `grade`")
-    return {names: fmean(values) for names, values in grades.items()}
+    for names, times in repeats.items():
+        totals[names] /= times + 1
+    return totals
 
 
+def _graded(path: Path) -> Iterator[tuple[tuple[str, ...], float]]:
+    with open_input(path) as stream:
+        is_json = re.search(r'(?m)\A\s*\[\s*[{\]]|^[ \t]*\{\s*"', normalise(stream.read(2000)))
+        stream.seek(0)
+        for line, row in json_records(stream, path) if is_json else _table_rows(stream, path):
+            fields = {_field_name(name): value for name, value in row.items()}
+            value = next(iter(_texts(fields, _GRADE_FIELDS)), "")
+            if value.lower() not in _UNGRADED:
+                names = tuple(map(_session, _texts(fields, _SESSION_FIELDS)))
+                yield names or (f"(line {line})",), _number(value, f"{path}, line {line}")
+
+
+def _texts(fields: dict[str, Any], names: tuple[str, ...]) -> list[str]:
+    return [text for name in names if name in fields and (text := text_of(fields[name]))]
+
+
+@lru_cache(maxsize=1024)
 def _field_name(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().lower())
 
 
 def _session(value: str) -> str:
+    if not re.search(r"[/\\]", value):
+        return value
     path = PureWindowsPath(value)  # which takes both kinds of slash
     return path.parent.name if path.suffix == ".jsonl" else path.name
 
 
-def _table_rows(text: str, path: Path) -> Iterator[Row]:
+def _table_rows(stream: IO[str], path: Path) -> Iterator[Row]:
     """The rows under the first line that names both columns, whichever the separator."""
-    lines = text.split("\n")
-    for start, line in enumerate(lines[:50]):
+    lines = map(normalise, stream)
+    for number, line in enumerate(islice(lines, 50), 1):
+        # Not csv.Sniffer, which title rows and decimal commas mislead.
         for separator in ",;\t|":
-            header = [
-                _field_name(cell)
-                for cell in next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-            ]
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+            header = list(map(_field_name, cells))
             if set(header) & set(_SESSION_FIELDS) and set(header) & set(_GRADE_FIELDS):
-                return _rows_under(header, lines, start + 1, separator, path)
+                reader = csv.DictReader(lines, header, _SURPLUS, delimiter=separator, skipinitialspace=True)
+                return _rows_under(reader, number, path)
     raise AmbientError(f"{path} has no header row with a `session` and a `grade` column")
 
 
-def _rows_under(header: list[str], lines: list[str], start: int, separator: str, path: Path) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO("\n".join(lines[start:])), delimiter=separator, skipinitialspace=True)
+def _rows_under(reader: csv.DictReader[str], header_line: int, path: Path) -> Iterator[Row]:
     try:
-        for cells in reader:
-            line = start + reader.line_num
-            if any(cell.strip() for cell in cells[len(header) :]):
+        for row in reader:
+            line = header_line + reader.reader.line_num
+            if any(cell.strip() for cell in row.pop(_SURPLUS, ())):
                 raise AmbientError(f"{path}, line {line}: more cells than columns; put a decimal comma in quotes")
-            if list(map(_field_name, cells)) != header:
-                yield line, dict(zip(header, cells, strict=False))
+            # Files that were joined repeat their header.
+            if not all(_field_name(cell or "") == name for name, cell in row.items()):
+                yield line, row
     except csv.Error as error:
-        raise AmbientError(f"{path}, line {start + reader.line_num}: {error}") from None
+        raise AmbientError(f"{path}, line {header_line + reader.reader.line_num}: {error}") from None
 
 
 def _number(text: str, place: str) -> float:

@@ -1,61 +1,109 @@
-"""Files of records that a user names on the command line."""
+"""Files of records that a user names on the command line, read a part at a time."""
 
 from __future__ import annotations
 
+import io
 import json
+import re
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..errors import AmbientError, UnreadableError
-from .decoding import decode, normalise
+from .decoding import encoding_of, normalise
 
 MAX_INPUT_BYTES = 256 * 2**20
 
+_BLOCK = 2**16
+_SAMPLE_BLOCKS = 16
+# A parser that stops this near the end of the window may have met half a number, literal or escape.
+_LONGEST_ATOM = 16
 
-def read_input(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
-    """Unlike a note, this may be a pipe, or `-` for standard input."""
+
+@contextmanager
+def open_input(path: Path, limit: int = MAX_INPUT_BYTES) -> Iterator[IO[str]]:
+    """Unlike a note, this may be a pipe, or `-` for standard input. The stream can be rewound, and is not normalised."""
+    is_standard = str(path) == "-"
     try:
-        with open(sys.stdin.fileno() if str(path) == "-" else path, "rb", closefd=str(path) != "-") as file:
-            is_too_large = path.is_file() and path.stat().st_size > limit
-            data = bytearray()
-            while not is_too_large and (more := file.read(2**20)):
-                data += more
-                is_too_large = len(data) > limit
-        if is_too_large:
-            raise UnreadableError(f"larger than the limit of {limit // 2**20} MiB")
-        return normalise(decode(bytes(data)))
+        with ExitStack() as stack:
+            file: IO[bytes] = stack.enter_context(
+                open(sys.stdin.fileno() if is_standard else path, "rb", closefd=not is_standard)
+            )
+            if is_standard or not path.is_file():
+                from tempfile import TemporaryFile
+
+                pipe, file = file, stack.enter_context(TemporaryFile())
+                while file.tell() <= limit and (block := pipe.read(_BLOCK)):
+                    file.write(block)
+            if file.seek(0, io.SEEK_END) > limit:
+                raise UnreadableError(f"larger than the limit of {limit // 2**20} MiB")
+            yield stack.enter_context(io.TextIOWrapper(file, encoding_of(_sample(file)), "replace"))
     except (UnreadableError, OSError) as error:
-        name = "standard input" if str(path) == "-" else path
+        name = "standard input" if is_standard else path
         raise AmbientError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
 
 
-def json_records(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _sample(file: IO[bytes]) -> bytes:
+    """The start, and the first blocks that are not ASCII, since a file's only accent may stand in its last line."""
+    file.seek(0)
+    start = file.read(_BLOCK)
+    telling = (block for block in iter(partial(file.read, _BLOCK), b"") if not block.isascii())
+    sample = b"".join([start, *islice(telling, _SAMPLE_BLOCKS)])
+    file.seek(0)
+    return sample
+
+
+def read_input(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
+    with open_input(path, limit) as stream:
+        return normalise(stream.read())
+
+
+def json_records(stream: IO[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line, from JSON Lines, an array, or objects laid out over several lines."""
-    decoder, position, line = json.JSONDecoder(), 0, 1
+    decoder, content = json.JSONDecoder(), re.compile(r"[^ \t\n\ufeff,\[\]]")
+    window, position, line, has_more = "", 0, 1, True
     while True:
-        while text[position : position + 1] in (" ", "\t", "\n", "\ufeff", ",", "[", "]"):
-            line += text[position] == "\n"
-            position += 1
-        if position == len(text):
-            return
+        found = content.search(window, position)
+        start = found.start() if found else len(window)
+        line, position = line + window.count("\n", position, start), start
         try:
-            record, end = decoder.raw_decode(text, position)
+            record, end = decoder.raw_decode(window, position)
+        except json.JSONDecodeError as error:
+            is_cut = error.msg.startswith("Unterminated") or error.pos > len(window) - _LONGEST_ATOM
+            if is_cut and has_more:
+                # At least doubled, so that one huge record is not parsed over and over.
+                more = stream.read(max(_BLOCK, len(window) - position))
+                window, position, has_more = normalise(window[position:] + more), 0, bool(more)
+                continue
+            if not found:
+                return
+            raise AmbientError(f"{path}, line {line}: not valid JSON ({error.msg})") from None
         except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", "nested too deeply")
+            reason = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
             raise AmbientError(f"{path}, line {line}: not valid JSON ({reason})") from None
         if not isinstance(record, dict):
             raise AmbientError(f"{path}, line {line}: each line must be a JSON object")
         yield line, record
-        line, position = line + text.count("\n", position, end), end
+        line, position = line + window.count("\n", position, end), end
 
 
-def read_queries(path: Path) -> list[dict[str, Any]]:
-    queries = []
-    for line, record in json_records(read_input(path), path):
-        fields = {name.strip().lower(): value for name, value in record.items()}
-        if not isinstance(fields.get("query"), str):
-            raise AmbientError(f'{path}, line {line}: needs a "query" with text in quotes')
-        queries.append(fields)
-    return queries
+def read_queries(path: Path) -> Iterator[dict[str, Any]]:
+    """Each has the text `query`, or else no `query` and the texts `command` and `output` of a command that failed."""
+    with open_input(path) as stream:
+        for line, record in json_records(stream, path):
+            fields = {name.strip().lower(): value for name, value in record.items()}
+            needed = ["query"]
+            if fields.get("query") is None and ("output" in fields or "command" in fields):
+                fields.pop("query", None)
+                needed = ["output", "command"]
+                if fields.get("command") is None:
+                    fields["command"] = ""
+            for name in needed:
+                if not isinstance(fields.get(name), str):
+                    article = "an" if name == "output" else "a"
+                    raise AmbientError(f'{path}, line {line}: needs {article} "{name}" with text in quotes')
+            yield fields
