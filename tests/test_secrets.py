@@ -1,7 +1,10 @@
+import runpy
+from pathlib import Path
+
 import pytest
 from conftest import project_at
 
-from gptme_ambient.text.secrets import redact
+from gptme_ambient.text.secrets import kind_of_secret, redact
 
 RANDOM = "Qx7Lm2Vb9Tz4Kd8Wn3Hs6Jp1Yc5Rf0Ga2Ue7"
 # Put together here, so that no scanner takes this file for a leak.
@@ -17,6 +20,8 @@ SECRETS = [
         "xoxb-",
         "AIza",
         "hf_",
+        "xoxc-",
+        "GOCSPX-",
         "sk_live_",
     )
 ] + [
@@ -38,6 +43,18 @@ SECRETS = [
     ("AWS_SECRET_ACCESS_KEY={}", "wJal/" + RANDOM),
     ("https://example.org/?access_token={}", RANDOM),
     ('passphrase = "{}"', "correct horse battery"),
+    ("AZURE_OPENAI_KEY={}", "9f8e7d6c5b4a3210" * 2),
+    ("SECRET_KEY_BASE={}", "9f8e7d6c5b4a3210" * 40),
+    ("DB_PASSWORD_PROD={}", "$(k;'9]x,Zq)"),
+    ("curl -u admin:{} https://example.org", "hunter2"),
+    ("tool --password {}", "swordfish"),
+    ("mysql -u root \\\n  -p{} app", "hunter2"),
+    ("Authorization: token {}", RANDOM),
+    ("Secret access key: {}", "wJal/" + RANDOM),
+    ("postgres://admin:{}@db/app", "ab/cd+Ef9"),
+    ("Server=db;Pwd={};Encrypt=yes", "hunter2"),
+    ("AccountName=a;AccountKey={}", RANDOM + "=="),
+    ("İİİ Пароль: {}", "hunter2"),
 ]
 ORDINARY = [
     "task-selection-at-scale and risk-assessment-framework-overview",
@@ -56,6 +73,14 @@ ORDINARY = [
     "http://localhost:8080/users/@ana and git@example.org:team/repo.git",
     "Bearer authentication is described below",
     "first pass: rename everything",
+    "API key: 1Password",
+    "API_KEY=op://dev/openai/credential",
+    "DB_SECRET=arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-Ab3xQz",
+    "postgres://user:password@host",
+    "GOOGLE_APPLICATION_CREDENTIALS=service-account.json",
+    "password: SecretStr",
+    "All tests pass (1226/1226)",
+    "password: [REDACTED]",
 ]
 
 
@@ -71,6 +96,18 @@ def test_a_secret_is_redacted_and_lines_keep_their_numbers(frame, secret):
 @pytest.mark.parametrize("text", ORDINARY)
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_generated_lines_of_both_kinds():
+    generator = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/secret_lines.py"))
+    assert len(generator["missed"](generator["SECRET_FRAMES"], 2000, 7)) < 30
+    assert len(generator["refused"](generator["HARMLESS_FRAMES"], 2000, 7)) < 30
+
+
+def test_the_text_around_a_secret_stays():
+    assert redact(f'curl -H "X-Api-Key: {RANDOM}" host') == 'curl -H "X-Api-Key: [REDACTED]" host'
+    assert redact("Uid=sa;Pwd=a;9$x;Encrypt=yes") == "Uid=sa;Pwd=[REDACTED];Encrypt=yes"
+    assert kind_of_secret("sshpass -p hunter2 ssh host") == "a password in a command"
 
 
 def test_a_secret_is_neither_indexed_nor_shown(cli, write, workspace):

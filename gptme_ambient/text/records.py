@@ -26,7 +26,7 @@ _LONGEST_ATOM = 16
 
 @contextmanager
 def open_input(path: Path, limit: int = MAX_INPUT_BYTES) -> Iterator[IO[str]]:
-    """Unlike a note, this may be a pipe, or `-` for standard input. The stream can be rewound, and is not normalised."""
+    """Unlike a note, this may be a pipe, or `-` for standard input. The text can be rewound. It is not normalised."""
     is_standard = str(path) == "-"
     try:
         with ExitStack() as stack:

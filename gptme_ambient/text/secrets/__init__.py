@@ -1,0 +1,33 @@
+"""Finding and removing credentials."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from . import commands, labels, shapes
+from .values import Span
+
+REDACTED = "[REDACTED]"
+
+
+# Our own rules: detect-secrets 1.5 took 290 ms to start and 5 ms a note, where we can spare 25 ms and 0.15 ms.
+def _secrets(text: str) -> Iterator[Span]:
+    lowered = text.encode("ascii", "replace").lower().decode()  # quicker than `lower`, and positions stay
+    for finder in (shapes, commands, labels):
+        yield from finder.find(text, lowered)
+
+
+def kind_of_secret(text: str) -> str | None:
+    """What kind of secret the text holds, if any, in words that do not reveal it."""
+    return next((kind for _, _, kind in _secrets(text)), None)
+
+
+def redact(text: str) -> str:
+    """Replace each secret. Line numbers stay as they were."""
+    pieces, kept_from = [], 0
+    for start, end, _ in sorted(_secrets(text)):
+        if start >= kept_from:
+            pieces += [text[kept_from:start], REDACTED]
+        pieces.append("\n" * text.count("\n", max(start, kept_from), end))
+        kept_from = max(kept_from, end)
+    return "".join(pieces) + text[kept_from:]
