@@ -50,7 +50,8 @@ _REFERENCE = "|".join(
         r"[:@*&!]{1,2}(?:[a-z]+(?:[_-][a-z]+)*|[A-Z][a-z]+(?:[A-Z][a-z]+)*)$|@Microsoft\.|ENC[\[(]|\$ANSIBLE_VAULT",
         # Placeholders and masks
         r"<[A-Za-z][A-Za-z0-9 _./:'-]*>$|[<\[(](?:[A-Za-z][a-z]*|[A-Z]+)(?:[ _-][A-Za-z]+)*[>\])]?$|\[REDACTED\]",
-        r"[\w-]{0,24}(?:\.\.\.|…|\*{3}|•{3}|[xX]{5})[\w*.…•<>-]*$|[\W_]{1,5}$|(.)\1+$|(?i:your(?:[_ -]|pass|secret|token|api|key)|.*[_-]here$)",
+        r"[\w-]{0,24}(?:\.\.\.|…|\*{3}|•{3}|[xX]{5})[\w*.…•<>-]*$|[\W_]{1,5}$|(.)\1+$"
+        r"|(?i:your(?:[_ -]|pass|secret|token|api|key)|.*[_-]here$)",
         # Addresses, vault references and paths
         r"[a-z][a-z0-9+.-]+://|arn:aws|(?:vault|env|file|ssm|kms|keyring|keychain|secrets?(?:manager)?|ref|sops)[:+]"
         r"[\w/.-]{3}|\[\[?[\w ]+\](?:\]?$|\()",
@@ -61,8 +62,10 @@ _REFERENCE = "|".join(
         # Code and types
         r"(?:[a-z]{3,}(?:_[a-z]+)*|[A-Z]{3,}(?:_[A-Z]+)*)=[\w\"'$]|f[\"'].*\{[a-z]|[A-Z][a-z]{3,}\[\[|\(?\d+/\d+\)?$",
         rf"[&*!]?(?:{_NAME}|[A-Z]{{3,}}|[a-z](?=\.[A-Za-z][a-z]{{2}}))(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?[(\[<]"
-        rf"(?:$|[\"'][\w./ -]{{2}}|\)(?:$|\.[a-z]|\[[\"\'\d]|\?$)|(?:[&*$]?{_NAME}|[A-Z]{{3,}}|\d+|[a-z])(?:$|[,.=(\[ ]|[)\]>]+(?:$|\.)))",
-        rf"[&*$]?{_NAME}(?:(?:\??\.|::|->)(?:{_NAME}|[A-Z]{{3,}}(?:_\w+)?))*(?:\??\.|::|->)(?:{_NAME}(?<!\d)|[A-Z]{{3,}})[!?]?$",
+        rf"(?:$|[\"'][\w./ -]{{2}}|\)(?:$|\.[a-z]|\[[\"\'\d]|\?$)|(?:[&*$]?{_NAME}|[A-Z]{{3,}}|\d+"
+        rf"|[a-z])(?:$|[,.=(\[ ]|[)\]>]+(?:$|\.)))",
+        rf"[&*$]?{_NAME}(?:(?:\??\.|::|->)(?:{_NAME}|[A-Z]{{3,}}(?:_\w+)?))*(?:\??\.|::"
+        rf"|->)(?:{_NAME}(?<!\d)|[A-Z]{{3,}})[!?]?$",
         r"[A-Z][A-Z0-9]+(?:_[A-Z][A-Z0-9]*)+(?:_\d)?$|(?i:string|str)(?:\?|\[\]|\|\w+)$",
         # Public keys, hashes, dates, amounts and names of products
         r"ssh-(?:rsa|ed25519)|ecdsa-sha2|AAAA[BCE][23]|pk[_.-](?:live|test|lf|eyJ)|age1|(?i:sha\d+|md5)[:-]|-----",
@@ -165,7 +168,8 @@ def is_unmistakable(value: str) -> bool:
 
 _QUOTED = (
     r"""(?:[bru@](?=["']))?(?P<quote>\"\"\"|\\?["'`]|[“‘])(?P<value>[^\n]{0,%d}?)"""
-    r"""(?:(?<!\\)(?P=quote)|(?P=quote)(?=[ \n]|$)|[”’])(?=[,;.)}\]>/*|\\"'`]{0,6}(?:\s|$|\\n)|[,;] ?\\?["'\w]{3}|[}\])>]{1,3}[,<.])"""
+    r"""(?:(?<!\\)(?P=quote)|(?P=quote)(?=[ \n]|$)|[”’])(?=[,;.)}\]>/*|\\"'`]{0,6}(?:\s|$|\\n)"""
+    r"""|[,;] ?\\?["'\w]{3}|[}\])>]{1,3}[,<.])"""
 )
 # The next field of a connection string, a query or a call, another name, a closing tag, or a line end inside JSON.
 _NEXT_FIELD = (
