@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..sources.note import day_modified
-from ..text.dates import date_in_header
+from ..text.dates import date_in_header, date_in_path
 from ..text.decoding import normalise, read_text
-from ..text.frontmatter import parse_header, read_header, split_header
 from ..text.values import Fields, text_of
 from ..walk import walk_notes
 from .folders import Folder
@@ -27,6 +26,8 @@ FORMAT_FIELD = "ambient_format"
 _STEM_BYTES = 80
 # gptme takes `memory*` for an index, and Windows keeps the rest for devices.
 _RESERVED = r"memory.*|con|prn|aux|nul|com\d|lpt\d"
+_PROJECT_DOCUMENT = r"(?i:readme)(?:[._-].*)?|AGENTS|CLAUDE|GEMINI|CHANGELOG|CONTRIBUTING|LICEN[CS]E|SECURITY"
+_DAILY_LOG = r"(?:^|/)(?:19|20)\d\d(?:[-/_.]\d\d?[-/_.]\d\d?|\d{4})(?!\d)"
 
 
 class Entry(NamedTuple):
@@ -47,21 +48,77 @@ def is_index_name(name: str) -> bool:
     return stem.lower() == "memory" or stem.startswith("MEMORY")
 
 
+def is_project_document(path: Path) -> bool:
+    return bool(re.fullmatch(_PROJECT_DOCUMENT, path.stem))
+
+
+def day_of_log(file: str) -> date | None:
+    """The day that a daily log is named for. `file` is its path within the folder."""
+    return date_in_path(file[found.start() :]) if (found := re.search(_DAILY_LOG, file)) else None
+
+
+def is_log(entry: Entry) -> bool:
+    return entry.type == "general" and bool(day_of_log("/".join(entry.path.parts[-3:])))
+
+
+def day_of(file: str, fields: Fields, modified: float) -> date:
+    """A log's own day, else the header's. A file was never written later than its last change."""
+    if not _field(fields, "type") and (logged := day_of_log(file)):
+        return logged
+    try:
+        changed = date.fromtimestamp(modified)
+    except (OSError, ValueError, OverflowError):
+        changed = date.today()
+    return min(date_in_header(fields) or day_of_log(file) or changed, changed)
+
+
+def is_superseded(fields: Fields) -> bool:
+    has_successor = _field(fields, "superseded_by") not in ("", "null", "~")
+    return has_successor or _field(fields, "status").lower() in ("superseded", "historical")
+
+
+def first_line(body: str) -> str:
+    """What stands in for a description where there is none."""
+    return " ".join(next((line for line in body.split("\n") if line.strip()), "").lstrip("#-* ")[:200].split())
+
+
 def read_entry(path: Path, folder: Folder) -> Entry:
-    fields, body = read_header(read_text(path))
-    first_line = next((line for line in body.split("\n") if line.strip()), "")
-    modified = day_modified(path)
+    """A file that is no memory is an UnreadableError too."""
+    from ..text.frontmatter import read_header
+
+    try:
+        real = folder.target(path)
+    except AmbientError as error:
+        raise UnreadableError(str(error).removeprefix(f"{path} is ")) from None
+    fields, body = read_header(read_text(real))
+    if not (_field(fields, "type").lower() in TYPES or FORMAT_FIELD in fields or _is_among_memories(real, folder)):
+        raise UnreadableError("no memory: its frontmatter gives no memory's type")
+    try:
+        modified = real.stat().st_mtime
+    except OSError as error:
+        raise UnreadableError(f"cannot be read ({error.strerror})") from None
+    file = path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else path.name
     return Entry(
         name=text_of(fields.get("name")) or normalise(path.stem),
         type=_field(fields, "type").lower() or "general",
-        description=" ".join((text_of(fields.get("description")) or first_line.lstrip("#-* ")[:200]).split()),
+        description=" ".join(text_of(fields.get("description")).split()) or first_line(body),
         body=body.strip("\n"),
         path=path,
         origin=folder.origin,
-        updated=min(date_in_header(fields) or modified, modified),
-        is_superseded=_field(fields, "status").lower() in ("superseded", "historical")
-        or _field(fields, "superseded_by") not in ("", "null", "~"),
+        updated=day_of(file, fields, modified),
+        is_superseded=is_superseded(fields),
     )
+
+
+def _is_among_memories(real: Path, folder: Folder) -> bool:
+    """Whether its place alone makes a file a memory. A clone can point its folder or a link at anything."""
+    if is_project_document(real):
+        return False
+    if not folder.is_cloned:
+        return True
+    place = Path(os.path.realpath(folder.path))
+    steps = place.parts[len(folder.boundary.parts) :]
+    return real.is_relative_to(place) and any("memor" in step.lower() for step in steps)
 
 
 def _field(fields: Fields, name: str) -> str:
@@ -69,7 +126,7 @@ def _field(fields: Fields, name: str) -> str:
     return text_of(nested.get(name) if isinstance(nested, dict) else None) or text_of(fields.get(name))
 
 
-def read_entries(folders: Iterable[Folder]) -> list[Entry]:
+def read_entries(folders: Iterable[Folder], read: Callable[[Path, Folder], Entry] = read_entry) -> list[Entry]:
     """What cannot be read is passed over. `status` learns of it from the index."""
     entries = []
     for folder in folders:
@@ -77,7 +134,7 @@ def read_entries(folders: Iterable[Folder]) -> list[Entry]:
         for path in sorted(folder.path / inner / name for inner, notes in listing for name, _ in notes):
             if not is_index_name(path.name):
                 with suppress(UnreadableError):
-                    entries.append(read_entry(path, folder))
+                    entries.append(read(path, folder))
     return entries
 
 
@@ -95,6 +152,8 @@ def file_name(name: str) -> str:
 
 def render_entry(old_text: str, changes: dict[str, str], body: str | None) -> str:
     """The file with some fields and perhaps the body replaced. Other lines of its header stay as typed."""
+    from ..text.frontmatter import parse_header, read_header, split_header
+
     parts = split_header(old_text)
     stamp = text_of(parse_header(parts).get(FORMAT_FIELD))
     if stamp.isdecimal() and int(stamp) > FORMAT:
@@ -104,7 +163,10 @@ def render_entry(old_text: str, changes: dict[str, str], body: str | None) -> st
         header = _set_field(header, name, value, parts.is_toml)
     fence = "+++" if parts.is_toml else "---"
     rest = parts.body if body is None else f"\n{body}\n" if body else ""
-    text = f"{fence}\n{header}{fence}\n{rest}"
+    before, _, after = old_text[: len(old_text) - len(parts.body)].partition(parts.header or "\0")
+    opening = before if parts.header else f"{fence}\n"
+    closing = after if after.endswith("\n") else f"{after or fence}\n"
+    text = f"{opening}{header}{closing}{rest}"
     written = read_header(text)[0]
     if any(text_of(written.get(name)) != value for name, value in changes.items()):
         raise AmbientError("its frontmatter cannot be changed safely; use `edit` on it")
@@ -112,12 +174,17 @@ def render_entry(old_text: str, changes: dict[str, str], body: str | None) -> st
 
 
 def _set_field(header: str, name: str, value: str, is_toml: bool) -> str:
-    is_plain = name in ("type", "updated", FORMAT_FIELD) and not is_toml
+    """An empty value takes the field out."""
+    is_plain = name in ("type", "updated", "status", FORMAT_FIELD) and not is_toml
     scalar = value if is_plain else json.dumps(value, ensure_ascii=False)
     line = f"{name} = {scalar}\n" if is_toml else f"{name}: {scalar}\n"
-    if name == "type":  # gptme keeps it under `metadata`, and reads that first
-        nested = r"""(?mi)^(metadata:.*\n(?:[ \t].*\n)*?[ \t]+|metadata: *\{(?:.*, *)?)type:[ \t]*[^\s,}]*"""
-        header = re.sub(nested, lambda found: f"{found[1]}type: {scalar}", header, count=1)
+    line = line if value else ""
+    if name in ("type", "status", "superseded_by"):  # these may stand under `metadata`, which is read first
+        nested = (
+            rf"(?mi)^(?:(metadata:.*\n(?:[ \t].*\n)*?[ \t]+){name}:[^#\n]*?(?=[ \t]*(?:#|$))"
+            rf"|(metadata: *\{{(?:.*, *)?){name}:[^,}}\n]*)"
+        )
+        header = re.sub(nested, lambda found: f"{found[1] or found[2]}{name}: {scalar}", header, count=1)
     existing = rf"""(?mi)^["']?{name}["']?[ \t]*[:=].*\n(?:\n*[ \t]+\S.*\n)*"""
     header, replaced = re.subn(existing, lambda _: line, header)
     return header if replaced else line + header if is_toml else header + line

@@ -20,6 +20,12 @@ class Folder(NamedTuple):
     path: Path
     boundary: Path
     """How far its links may lead: anywhere, unless it came with the repository."""
+    is_shared: bool = False
+    """Whether other projects read it too."""
+
+    @property
+    def is_cloned(self) -> bool:
+        return self.boundary != self.boundary.parent
 
     @property
     def index_file(self) -> Path:
@@ -28,9 +34,26 @@ class Folder(NamedTuple):
 
     def target(self, path: Path) -> Path:
         """The file to read or replace, so that a link stays a link."""
-        if not is_within(path, self.boundary):
-            raise AmbientError(f"{path} is {OUTSIDE}")
-        return Path(os.path.realpath(path))
+        real = Path(os.path.realpath(path))
+        if real != path and self.is_cloned:
+            if _hidden_steps(real, self.boundary) - _hidden_steps(path, self.boundary):
+                raise AmbientError(f"{path} is a link that leads to a hidden file")
+            if not is_within(path, self.boundary):
+                raise AmbientError(f"{path} is {OUTSIDE}")
+        return real
+
+
+def _hidden_steps(path: Path, boundary: Path) -> set[str]:
+    steps = path.parts[len(boundary.parts) :] if path.is_relative_to(boundary) else ()
+    return {step for step in steps if step.startswith(".")}
+
+
+def _is_in_bounds(folder: Folder) -> bool:
+    try:
+        folder.target(folder.path)
+    except AmbientError:
+        return False
+    return True
 
 
 def own_folder(project: Project) -> Folder:
@@ -42,52 +65,99 @@ def own_folder(project: Project) -> Folder:
         return _folder(project, "ante", _ante_folder(project, project.root))
     if chosen:
         return _folder(project, "ambient", project.locate(chosen))
-    for place in (project.workspace, project.root):
+    for place in dict.fromkeys((project.workspace, project.root)):
         for path in find_any_case(place, "memory"):
-            if find_any_case(path, INDEX_NAME) and is_within(path, place):
-                return Folder("workspace", path, place)
-    return _folder(project, "ambient", project.data_folder / "memory")
+            if find_any_case(path, INDEX_NAME) and _is_in_bounds(folder := Folder("workspace", path, place)):
+                return folder
+    return private_folder(project)
+
+
+def private_folder(project: Project) -> Folder:
+    """This project's, and outside its repository."""
+    path = project.data_folder / "memory"
+    return Folder("ambient", path, Path(path.anchor))
+
+
+def user_folder(project: Project) -> Folder:
+    """For what is true of the person everywhere. It is gptme's, so that both tools keep one such folder."""
+    path = project.environment.gptme_config_folder / "memory"
+    return Folder("gptme", path, Path(path.anchor), is_shared=True)
 
 
 def memory_folders(project: Project) -> list[Folder]:
-    """Its own folder first, then every other that exists."""
+    """Its own folder first, then every other that exists: this project's before those that are shared."""
     others = [
         *_gptme_folders(project),
-        ("ante", _ante_folder(project, project.root)),
-        ("ante", _ante_folder(project, project.workspace)),
+        *(_folder(project, "ante", _ante_folder(project, place)) for place in (project.root, project.workspace)),
         # What was saved here stays reachable after `memory_dir` or a `memory/` folder takes over.
-        ("ambient", project.data_folder / "memory"),
+        private_folder(project),
+        user_folder(project),
     ]
     own = own_folder(project)
     folders = {os.path.realpath(own.path): own}
-    for origin, path in others:
-        if os.path.isdir(path) and is_within(path, (folder := _folder(project, origin, path)).boundary):
-            folders.setdefault(os.path.realpath(path), folder)
+    for folder in sorted(dict.fromkeys(others), key=lambda folder: folder.is_shared):
+        if os.path.isdir(folder.path) and _is_in_bounds(folder):
+            folders.setdefault(os.path.realpath(folder.path), folder)
     return list(folders.values())
 
 
-def _folder(project: Project, origin: str, path: Path) -> Folder:
-    is_cloned = origin == "workspace" or (
-        path.is_relative_to(project.workspace) and project.workspace != project.environment.home
+def root_folder(project: Project) -> Folder:
+    """The workspace as the holder of a MEMORY.md. Its other files are no memories."""
+    return Folder("root", project.workspace, project.workspace)
+
+
+def root_index(project: Project) -> Path | None:
+    """A MEMORY.md at the workspace's root, as OpenClaw keeps it."""
+    path = root_folder(project).index_file
+    return path if os.path.isfile(path) else None
+
+
+def index_holders(project: Project) -> list[Folder]:
+    """Every folder with a MEMORY.md, nearest first, and each file once."""
+    own, *others = memory_folders(project)
+    holders: dict[str, Folder] = {}
+    for folder in sorted((own, root_folder(project), *others), key=lambda folder: folder.is_shared):
+        if os.path.lexists(path := folder.index_file) and not os.path.isdir(path):
+            holders.setdefault(os.path.realpath(path), folder)
+    return list(holders.values())
+
+
+def is_in_git_tree(project: Project, path: Path) -> bool:
+    real = Path(os.path.realpath(path))
+    checkouts = (place for place in (real, *real.parents) if not project.environment.home.is_relative_to(place))
+    return any(map(real.is_relative_to, (project.workspace, project.root))) and any(
+        os.path.lexists(place / ".git") for place in checkouts
     )
-    return Folder(origin, path, project.workspace if is_cloned else Path(path.absolute().anchor))
 
 
-def _gptme_folders(project: Project) -> list[tuple[str, Path]]:
+def _folder(project: Project, origin: str, path: Path) -> Folder:
+    if path == (shared := user_folder(project)).path:
+        return shared
+    is_inside = path.is_relative_to(project.workspace) and project.workspace != project.environment.home
+    if is_inside:
+        return Folder(origin, path, project.workspace)
+    return Folder(origin, path, Path(path.absolute().anchor), is_shared=origin in ("agent", "gptme"))
+
+
+def _gptme_folders(project: Project) -> list[Folder]:
     """What `gptme.memory.resolve_roots` finds, without the seconds that importing gptme takes."""
-    if explicit := project.environment.get("GPTME_MEMORY_DIRS"):
-        return [("gptme", Path(path).expanduser().absolute()) for path in explicit.split(os.pathsep) if path.strip()]
-    agent = project.environment.get("GPTME_AGENT_WORKSPACE")
+    environment = project.environment
+    if explicit := environment.get("GPTME_MEMORY_DIRS"):
+        paths = filter(str.strip, explicit.split(os.pathsep))
+        return [_folder(project, "gptme", environment.expand(path).absolute()) for path in paths]
+    agent = environment.get("GPTME_AGENT_WORKSPACE")
     return [
-        ("workspace", project.workspace / "memory"),
-        *(("claude", path) for path in _claude_folders(project)),
-        *([("agent", Path(agent).expanduser().absolute() / "memory")] if agent else []),
-        ("gptme", project.environment.gptme_config_folder / "memory"),
+        *(Folder("workspace", place / "memory", place) for place in (project.workspace, project.root)),
+        *(_folder(project, "claude", path) for path in _claude_folders(project)),
+        *([_folder(project, "agent", environment.expand(agent).absolute() / "memory")] if agent else []),
     ]
 
 
 def _claude_folders(project: Project) -> list[Path]:
-    """Claude Code keys by the main checkout. gptme keys by the workspace, and ignores CLAUDE_CONFIG_DIR."""
+    """Claude Code keys by the main checkout. gptme keys by the workspace, and ignores CLAUDE_CONFIG_DIR.
+
+    The first is the one that Claude Code itself uses.
+    """
     default = project.environment.home / ".claude"
     home = claude_home(project.environment)
     places = ((home, project.root), (default, project.workspace), (default, project.root))

@@ -1,29 +1,51 @@
-"""MEMORY.md: its cap, its links, and the part of it that a session is given."""
+"""MEMORY.md: reading it, its cap, and the part of it that a session is given."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
-from ..text.cleaning import clean
+from ..settings import Project
 from ..text.decoding import normalise, read_text
-from ..text.quoting import counted, defuse, one_line
-from .folders import Folder
+from .folders import INDEX_NAME, Folder, index_holders
+from .links import links_in, unescaped
 
 MAX_LINES = 200
 MAX_BYTES = 25_000
 
 _NEAR_CAP = 0.9
-_LINK = r"\]\((?:<([^<>\n]{1,300})>|([^()<>\n]{1,300}))\)|\[\[([^\[\]|#\n]{1,300})"
-_POINTER = r"\s*[-*+] \[(?:[^\[\]\\]|\\.)*\]\([^()]*\)"
+
+
+def index_target(folder: Folder, *, to_write: bool = False) -> Path:
+    """The file that a folder's MEMORY.md is, or leads to."""
+    path = folder.index_file
+    real = folder.target(path)
+    if folder.is_cloned and path.is_symlink() and not _is_index(real, to_write):
+        raise AmbientError(f"{path} is a link to {real}, which is no memory index")
+    return real
+
+
+def _is_index(path: Path, to_write: bool) -> bool:
+    """A clone's link may lead to any of its files. A note may be read, but only one that looks the part is written."""
+    from .entries import is_project_document
+
+    if path.suffix.lower() not in (".md", ".markdown") or is_project_document(path):
+        return False
+    if not to_write or "memor" in f"{path.parent.name}/{path.name}".lower():
+        return True
+    try:
+        return bool(re.match(r"(?i)\s*(?:\Z|#+ .*memor)", read_text(path)))
+    except UnreadableError:
+        return False
 
 
 def read_index(folder: Folder) -> str:
     path = folder.index_file
     try:
-        return read_text(folder.target(path)) if os.path.lexists(path) else ""
+        return normalise(unescaped(read_text(index_target(folder)))) if os.path.lexists(path) else ""
     except UnreadableError as reason:
         raise AmbientError(f"{path}: {reason}") from None
 
@@ -35,7 +57,7 @@ def lines_of(text: str) -> list[str]:
 def lines_within_cap(lines: list[str]) -> int:
     size = 0
     for count, line in enumerate(lines):
-        size += len(line.encode()) + 1
+        size += len(line.encode(errors="replace")) + 1
         if count == MAX_LINES or size > MAX_BYTES:
             return count
     return len(lines)
@@ -43,11 +65,13 @@ def lines_within_cap(lines: list[str]) -> int:
 
 def overflow(text: str) -> str:
     """The lines past the cap, fit to be indexed."""
+    from ..text.cleaning import clean
+
     return "\n".join(clean(text).split("\n")[lines_within_cap(lines_of(text)) :])
 
 
 def cap_warning(text: str) -> str:
-    lines, size = len(lines_of(text)), len(text.encode())
+    lines, size = len(lines_of(text)), len(text.encode(errors="replace"))
     if lines < _NEAR_CAP * MAX_LINES and size < _NEAR_CAP * MAX_BYTES:
         return ""
     return (
@@ -56,51 +80,34 @@ def cap_warning(text: str) -> str:
     )
 
 
-def render_index(folder: Folder, given: str) -> str:
-    """The block for a session. Lines of `given`, which the model has already, are left out."""
-    text = read_index(folder)
-    lines = lines_of(text)
-    count, known = lines_within_cap(lines), set(given.split("\n"))
-    head = defuse("\n".join(clean(text).split("\n")[:count])).split("\n")
-    kept = [line for line in head if line not in known or line.startswith("#") or not line.strip()]
-    is_bare = all(line.strip() in ("", "# Memory", "# Persistent Memory") or line in known for line in kept)
-    if is_bare and count == len(lines):
-        return ""
-    path = one_line(str(folder.index_file), 1000)
-    block = [
-        "## Project Memory" + (" (Ante)" if folder.origin == "ante" else ""),
-        f"Kept from earlier sessions in `{path}`. The files that it links to are beside it.",
-        "\n".join(kept).strip("\n"),
-    ]
-    if missing := lines[count:]:
-        size = sum(len(line.encode()) + 1 for line in missing)
-        block.append(f"[Truncated: {counted(len(missing), 'more line')} ({size:,} bytes) are in `{path}`.]")
-    return "\n\n".join(filter(None, block))
-
-
 def linked_files(line: str) -> list[str]:
     """The local files that a line links to, relative to MEMORY.md."""
-    from urllib.parse import unquote
-
-    files = []
-    for angled, plain, wiki in re.findall(_LINK, line):
-        target = unquote((angled or plain).split("#")[0].split(' "')[0]).strip() or wiki.strip()
-        if target and ":" not in target:
-            suffix = ".md" if wiki and not target.lower().endswith(".md") else ""
-            files.append(normalise(Path(target + suffix).as_posix()))
-    return files
+    return [link.file for link in links_in(line) if link.form != "bare"]
 
 
-def is_pointer(line: str, name: str) -> bool:
-    """Whether a line is the list item for one file, and so ours to change or remove."""
-    return bool(re.match(_POINTER, line)) and linked_files(line)[:1] == [normalise(name)]
+def render_indexes(
+    project: Project, given: str, loaded: Collection[Path] = (), max_bytes: int | None = None
+) -> tuple[str, list[str]]:
+    """Every index for a session, within one cap, and the faults met on the way.
+
+    What `given` holds is left out, and so is the head of each file in `loaded`, which the host reads itself.
+    With `max_bytes`, the whole text stays within it, headings and notes included.
+    """
+    texts, faults = {}, []
+    for folder in index_holders(project):
+        try:
+            texts[folder] = read_index(folder)
+        except AmbientError as error:
+            faults.append(f"{INDEX_NAME}: {error}")
+    if not texts:
+        return "", faults
+    from .index_block import render_block
+
+    return render_block(texts, given, loaded, max_bytes), faults
 
 
-def with_pointer(lines: list[str], name: str, title: str, description: str) -> list[str]:
-    """The lines with a pointer to the file. One that is there keeps its place and its title."""
-    for position, line in enumerate(lines):
-        if is_pointer(line, name) and (link := re.match(_POINTER, line)):
-            return [*lines[:position], f"{link[0]} — {description}", *lines[position + 1 :]]
-    label = re.sub(r"([\[\]\\])", r"\\\1", title)
-    target = name.replace(" ", "%20").replace("(", "%28").replace(")", "%29")
-    return [*(lines or ["# Memory", ""]), f"- [{label}]({target}) — {description}"]
+def render_index(folder: Folder, given: str) -> str:
+    """One folder's index alone."""
+    from .index_block import render_block
+
+    return render_block({folder: read_index(folder)}, given, (), None)

@@ -1,0 +1,135 @@
+"""One change to the memories: read and staged under their locks, then written together."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ..errors import AmbientError
+from ..settings import Project
+from ..storage import locked, write_files
+from . import policy
+from .entries import Entry, read_entries, read_entry
+from .folders import Folder, index_holders, memory_folders
+from .index_file import index_target
+from .pointers import Index, Taken
+from .text_file import TextFile
+
+# gptme's own, so that the two never write a folder at once.
+_LOCK_NAME = ".memory.lock"
+
+TakenLines = dict[str, list[Taken]]
+"""By the folder whose MEMORY.md they left."""
+
+
+@contextmanager
+def changing(project: Project) -> Iterator[Change]:
+    """A name is looked up in many folders, some of them shared by projects, so one lock covers all of a user's."""
+    with locked(project.environment.data_folder / _LOCK_NAME), ExitStack() as locks:
+        yield Change(project, locks)
+
+
+class Change:
+    def __init__(self, project: Project, locks: ExitStack) -> None:
+        self.project, self._locks = project, locks
+        self.folders = memory_folders(project)
+        self.files: dict[Path, bytes] = {}
+        """Written in this order, so a copy goes in before the file that it saves."""
+        self._locked: set[Path] = set()
+        self._read: dict[tuple[Path, int, int, int], Entry] = {}
+        self._indexes: dict[Path, tuple[Folder, Index]] = {}
+        self._policies: dict[Path, policy.Policy | None] = {}
+
+    def entries(self) -> list[Entry]:
+        return read_entries(self.folders, self._read_once)
+
+    def _read_once(self, path: Path, folder: Folder) -> Entry:
+        try:
+            status = path.stat()
+        except OSError:
+            return read_entry(path, folder)
+        key = (path, status.st_ino, status.st_mtime_ns, status.st_size)
+        if key not in self._read:
+            self._read[key] = read_entry(path, folder)
+        return self._read[key]
+
+    def lock(self, folder: Folder) -> bool:
+        """Keep gptme out of a folder. True if it was not kept out yet, so that what was read may be stale."""
+        place = folder.target(folder.path)
+        if place in self._locked or folder.origin == "root":
+            return False
+        self._locks.enter_context(locked(place / _LOCK_NAME))
+        self._locked.add(place)
+        if all(folder.path != known.path for known in self.folders):
+            self.folders.append(folder)
+        return True
+
+    def index(self, folder: Folder) -> Index:
+        self.lock(folder)
+        path = index_target(folder, to_write=True)
+        if path not in self._indexes:
+            self._indexes[path] = folder, Index(TextFile(path), folder)
+        return self._indexes[path][1]
+
+    def policy_of(self, folder: Folder) -> policy.Policy | None:
+        if folder.path not in self._policies:
+            self._policies[folder.path] = policy.read_policy(folder.path)
+        return self._policies[folder.path]
+
+    def is_selected(self, folder: Folder, entry: Entry) -> bool:
+        """Whether gptme's policy, if there is one, lets MEMORY.md list it."""
+        chosen = self.policy_of(folder)
+        return not chosen or entry.path.relative_to(folder.path).as_posix() in chosen.selected
+
+    def select(self, folder: Folder, entry: Entry, is_wanted: bool) -> None:
+        if (chosen := self.policy_of(folder)) and self.is_selected(folder, entry) != is_wanted:
+            file = entry.path.relative_to(folder.path).as_posix()
+            chosen = chosen._replace(selected=[kept for kept in chosen.selected if kept != file] + [file] * is_wanted)
+            self._policies[folder.path] = chosen
+            self.files[folder.path / policy.FILE_NAME] = chosen.as_bytes()
+
+    def point_at(self, folder: Folder, entry: Entry, old: Entry | None) -> None:
+        """Make the indexes say what the memory says now."""
+        if old and old.description != entry.description:
+            for holder in self._holders_of(folder, old):
+                self.index(holder).reword(old, entry.description)
+        index = self.index(folder)
+        if old is None and index.mentions(entry):  # the line has outlived an earlier file of this name
+            index.take_out(entry._replace(description="", body=""), self.entries())
+        if self.is_selected(folder, entry) and not entry.is_superseded and not index.mentions(entry):
+            index.add(entry)
+
+    def take_out(self, folder: Folder, entry: Entry) -> TakenLines:
+        others = self.entries()
+        return {str(held.path): self.index(held).take_out(entry, others) for held in self._holders_of(folder, entry)}
+
+    def put_back(self, folder: Folder, entry: Entry, taken: TakenLines) -> None:
+        for holder in dict.fromkeys([folder, *index_holders(self.project)]):
+            if (lines := taken.get(str(holder.path))) and not (index := self.index(holder)).mentions(entry):
+                index.put_back(lines)
+
+    def _holders_of(self, folder: Folder, entry: Entry) -> list[Folder]:
+        """Its own folder, and any other whose MEMORY.md speaks of it."""
+        holders = [folder]
+        for other in index_holders(self.project):
+            try:
+                path = index_target(other, to_write=True)
+                if path == Path(os.path.realpath(folder.index_file)):
+                    continue
+                trial = Index(TextFile(path), other)
+            except AmbientError:  # no session is given it, or it is not ours to write
+                continue
+            trial.take_out(entry, ())
+            holders += [other] * trial.file.is_changed
+        return holders
+
+    def commit(self) -> None:
+        for path, (folder, index) in self._indexes.items():
+            if index.file.is_changed:
+                self.files[path] = data = index.file.as_bytes()
+                chosen = self.policy_of(folder)
+                if chosen and len(data) > max(chosen.budget, len(index.file.data)):
+                    raise AmbientError(f"MEMORY.md would pass the {chosen.budget} bytes that {policy.FILE_NAME} allows")
+        write_files(self.files)

@@ -1,0 +1,187 @@
+"""The indexes as a session gets them: dated, without what it has already, and sharing one cap."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import time
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import AmbientError
+from ..text.cleaning import clean
+from ..text.decoding import normalise
+from ..text.markdown import BLANK, without_code
+from ..text.quoting import counted, defuse, one_line
+from .entries import day_of, is_superseded
+from .folders import Folder
+from .index_file import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
+from .links import definitions_in, links_in, part_of, without_part
+
+HEADING = "## Project Memory"
+
+_HEADER_BYTES = 8192
+_HEADER = r"\s*(---|\+\+\+)[ \t]*\r?\n((?s:.*?))(?:\n(?:\1|\.\.\.)|\Z)"
+_FIELD = (
+    r"(?mi)^(?:(date|timestamp|updated|created)|[ \t]*(status|superseded_by|type))"
+    r"""[ \t]*[:=][ \t]*["']?([^"'#\r\n]*)"""
+)
+_STAMP = r" \(saved \d{4}-\d\d-\d\d(?: \d\d:\d\d)?\)"
+_LAYOUT = r"\s*(?:#{1,6}\s.*|[-=|:\s*_]*|(?:```|~~~).*)"
+_SAYS_NOTHING = (
+    r"(?i)\s*(?:#+\s*(?:(?:persistent |project )?memory(?: index|\.md)?|user|feedback|project|reference))?\s*"
+)
+
+
+class _Stamp(NamedTuple):
+    day: str
+    hour: str
+    """Empty unless the file was last changed on its day."""
+    is_superseded: bool
+
+
+class _Line(NamedTuple):
+    text: str
+    stamps: tuple[tuple[int, _Stamp], ...] = ()
+    """Each with the column where it goes."""
+
+
+def render_block(texts: dict[Folder, str], given: str, loaded: Collection[Path], max_bytes: int | None) -> str:
+    known = set(map(_key, normalise(given).split("\n")))
+    by_host = set(map(os.path.realpath, loaded))
+    for folder, text in texts.items():
+        if os.path.realpath(folder.index_file) in by_host:
+            known.update(map(_key, (lines := lines_of(text))[: lines_within_cap(lines)]))
+    pending: dict[str, list[_Line]] = {}
+    for folder, text in texts.items():
+        if fresh := _fresh_lines(folder, lines_of(text), known):
+            pending[one_line(str(folder.index_file), 1000)] = fresh
+            known.update(_key(line.text) for line in fresh[:MAX_LINES])
+    days = Counter(stamp.day for lines in pending.values() for line in lines for _, stamp in line.stamps)
+    heads = {path: _shown(lines[:MAX_LINES], days) for path, lines in pending.items()}
+    room = MAX_BYTES
+    if max_bytes is not None:
+        frame = _joined(pending, {path: [] for path in pending})
+        room = min(room, max_bytes - _size(frame) - len(pending))
+    return _joined(pending, _shares(heads, room)) if pending and room >= 0 else ""
+
+
+def _joined(pending: dict[str, list[_Line]], shares: dict[str, list[str]]) -> str:
+    parts = [HEADING]
+    for path, lines in shares.items():
+        parts += [f"Kept from earlier sessions in `{path}`. The files that it links to are beside it."]
+        parts += ["\n".join(lines).strip("\n")]
+        if missing := pending[path][len(lines) :]:
+            size = sum(_size(line.text) for line in missing)
+            parts.append(f"[Truncated: {counted(len(missing), 'more line')} ({size:,} bytes) are in `{path}`.]")
+    return "\n\n".join(filter(None, parts))
+
+
+def _key(line: str) -> str:
+    line = re.sub(_STAMP, "", line) if "(saved " in line else line
+    return line.lstrip("\ufeff").strip()
+
+
+def _size(line: str) -> int:
+    return len(line.encode()) + 1
+
+
+def _fresh_lines(folder: Folder, lines: list[str], known: set[str]) -> list[_Line]:
+    """The lines that the model lacks and that still hold. Only those that can be given are looked into."""
+    definitions, kept = definitions_in(lines), list[_Line]()
+    prose = without_code("\n".join(lines)).split("\n")
+    is_superseded_item, said = False, 0
+    for text, outside_code in zip(lines, prose, strict=True):
+        is_layout = bool(re.fullmatch(_LAYOUT, text))
+        is_superseded_item = is_superseded_item and text[:1] in (" ", "\t") and not links_in(text)
+        if is_superseded_item or (not is_layout and _key(text) in known):
+            continue
+        is_plain = said >= MAX_LINES or not outside_code.strip(BLANK)
+        line = _Line(text) if is_plain else _stamped(folder, text, definitions)
+        is_superseded_item, said = line is None, said + (line is not None and not is_layout)
+        kept += [line] if line else []
+    if len(kept) < len(lines):
+        kept = _without_empty_sections(kept)
+    is_bare = all(re.fullmatch(_SAYS_NOTHING, line.text) or _key(line.text) in known for line in kept)
+    return [] if is_bare else kept
+
+
+def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
+    kept: list[_Line] = []
+    filled_to = 0  # headings above this level have something under them
+    for line in reversed(lines):
+        if heading := re.match(r"(#{1,6})\s", line.text):
+            if len(heading[1]) < filled_to:
+                kept.append(line)
+                filled_to = len(heading[1])
+        elif not re.fullmatch(_LAYOUT, line.text):
+            kept.append(line)
+            filled_to = 7
+        elif line.text.lstrip().startswith(("```", "~~~")) or (kept and (line.text + kept[-1].text).strip()):
+            kept.append(line)
+    return kept[::-1]
+
+
+def _stamped(folder: Folder, text: str, definitions: dict[str, str]) -> _Line | None:
+    """The line with its memories' dates and without the superseded ones, or None if nothing else is on it."""
+    stamps = {link: stamp for link in links_in(text, definitions) if (stamp := _stamp_of(folder, link.file))}
+    links = list(stamps)
+    if outdated := next((link for link in links if stamps[link].is_superseded), None):
+        return _stamped(folder, without_part(text, links, outdated), definitions) if len(links) > 1 else None
+    ends = (part_of(text, links, link)[1] if link != links[-1] else len(text.rstrip(" |")) for link in links)
+    return _Line(text, tuple(zip(ends, stamps.values(), strict=True)))
+
+
+def _stamp_of(folder: Folder, file: str) -> _Stamp | None:
+    """From a glance at the header: `read_entry` takes over 0.5 ms a memory, and 200 of them may take 20 ms."""
+    if not file.lower().endswith(".md"):
+        return None
+    with suppress(OSError, AmbientError, ValueError, OverflowError):
+        path = os.path.join(folder.path, file)
+        if "/" in file or stat.S_ISLNK((status := os.lstat(path)).st_mode):
+            status = os.stat(path := str(folder.target(Path(path))))
+        if stat.S_ISREG(status.st_mode):
+            with open(path, "rb", buffering=0) as opened:
+                # The fields that matter here are ASCII, in any encoding.
+                start = opened.read(_HEADER_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+            header = found[2] if (found := re.match(_HEADER, start)) else ""
+            fields = {(top or inner).lower(): value for top, inner, value in re.findall(_FIELD, header)}
+            day = day_of(file, fields, status.st_mtime).isoformat()
+            changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(status.st_mtime))
+            return _Stamp(day, changed[10:] if changed.startswith(day) else "", is_superseded(fields))
+    return None
+
+
+def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:
+    """Where memories share a day, the hour tells which is newer."""
+    dated = []
+    for text, stamps in lines:
+        for column, stamp in reversed(stamps):
+            text = f"{text[:column]} (saved {stamp.day}{stamp.hour * (days[stamp.day] > 1)}){text[column:]}"
+        dated.append(text)
+    return [defuse(line).replace("\n", " ") for line in clean("\n".join(dated)).split("\n")]
+
+
+def _shares(heads: dict[str, list[str]], room: int) -> dict[str, list[str]]:
+    """The next line always goes to the index that would then have used the least of the cap."""
+    shares: dict[str, list[str]] = {path: [] for path in heads}
+    sizes = {path: list(map(_size, lines)) for path, lines in heads.items()}
+    used, waiting, left = dict.fromkeys(heads, 0), list(heads), room
+
+    def share_after(path: str) -> float:
+        count = len(shares[path])
+        return max((count + 1) / MAX_LINES, (used[path] + sizes[path][count]) / max(room, 1))
+
+    for _ in range(MAX_LINES):
+        waiting = [path for path in waiting if (at := len(shares[path])) < len(sizes[path]) and sizes[path][at] <= left]
+        if not waiting:
+            break
+        path = min(waiting, key=share_after)
+        size = sizes[path][len(shares[path])]
+        shares[path].append(heads[path][len(shares[path])])
+        used[path], left = used[path] + size, left - size
+    return shares

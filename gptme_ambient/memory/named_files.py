@@ -1,0 +1,135 @@
+"""The files that memories name, and which of them are gone."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ..errors import AmbientError
+from ..settings import Project
+from ..storage import read_versioned, write_versioned
+from .folders import is_in_git_tree
+
+VERSION = 1
+
+_MOST_NAMES = 50
+_MOST_FOLDERS_SEARCHED = 2000
+_FILE_KINDS = "py|rs|go|ts|tsx|jsx|rb|java|cpp|sh|sql|toml|yaml|yml|json|ini|cfg|md|txt|csv|tf|lock"
+_FILE_NAME = (
+    r"(?<![\w/.~$:@<{*\\-])(?:(?:/?(?:\.?[\w-]{1,80}|\.)/(?:[\w.-]{1,80}/){0,20}[\w.-]{1,80}\.[A-Za-z]\w{0,5})"
+    rf"|[\w-]{{1,80}}\.(?:{_FILE_KINDS})|(?<=`)[\w-]{{1,80}}\.(?:js|c|h|css|html)(?=`))(?![\w/*(]|\.\w)"
+)
+_MACHINE = r"server|host|machine|box|laptop|desktop|nas|vm|vps|pi|router|cluster|node|container|device|bucket|runner"
+_ELSEWHERE = (
+    rf"(?i:\b(?:on|in|inside|from) (?:[\w.'-]+ ){{0,3}}(?:{_MACHINE})s?(?![\w/.-]\w)|\bon (?:prod|production|staging)\b"
+    r"|\b(?:ssh|scp|upstream)\b|\b(?:an)?other (?:project|repo|repository|checkout)\b"
+    r"|\b(?!(?:this|the|our|my|a|in|of|at|from|to|current|same)\b)[\w-]+`? (?:project|repo|repository)\b)"
+)
+# The memory knows already, or speaks of a file that is yet to come.
+_NOT_THERE = (
+    r"(?i)\b(?:(?:was|were|been|we|i) (?:deleted|removed|renamed)|no longer exists?|will|plan|planned|todo"
+    r"|(?:never|not|n't) (?:create|add|commit)|generate[sd]|e\.g|for example)\b"
+)
+
+
+def gone_files(texts: Sequence[tuple[str, Path]], project: Project, git_seconds: float) -> list[list[str]]:
+    """For each text and the folder that it lies in, the files that it names and that are gone.
+
+    That a file is not here says little: it may be on another machine, or never have existed. It is gone
+    if it was here when a memory was saved or git has known it, or, without a history, if its folder is here.
+    """
+    workspace = project.workspace
+    absent = [
+        [name for name in _names(text, workspace) if not any(os.path.exists(at / name) for at in (workspace, beside))]
+        for text, beside in texts
+    ]
+    missing = _not_further_down({name for names in absent for name in names}, workspace)
+    seen = missing & _seen(project) if missing else set()
+    tracked = _once_tracked(missing - seen, project, git_seconds) if missing - seen else set()
+
+    def is_gone(name: str, text: str) -> bool:
+        if tracked is not None or name in seen:
+            return name in seen or name in (tracked or ())
+        folder = (workspace / name).parent
+        return folder != workspace and os.path.isdir(folder) and not re.search(_ELSEWHERE, text)
+
+    return [
+        [name for name in names if name in missing and is_gone(name, text)]
+        for names, (text, _) in zip(absent, texts, strict=True)
+    ]
+
+
+def note_files(text: str, project: Project) -> None:
+    """Keep which of the files that a text names are here now. Call it under the memories' lock."""
+    names = set(_names(text, project.workspace))
+    present = {name for name in names if os.path.exists(project.workspace / name)}
+    with suppress(AmbientError, OSError):  # only a later caution depends on it
+        seen = set(read_versioned(_seen_file(project), VERSION).get("files", ())) if present else set()
+        if present - seen:
+            write_versioned(_seen_file(project), VERSION, {"files": sorted(seen | present)}, durable=False)
+
+
+def _seen_file(project: Project) -> Path:
+    return project.data_folder / "named-files.json"
+
+
+def _seen(project: Project) -> set[str]:
+    with suppress(AmbientError, OSError):
+        return set(read_versioned(_seen_file(project), VERSION).get("files", ()))
+    return set()
+
+
+def _names(text: str, workspace: Path) -> list[str]:
+    """Less those whose sentence puts them somewhere else."""
+    names: dict[str, None] = {}
+    for sentence in re.split(r"\n|(?<=[.!?])\s+(?=[A-Z])", text) if re.search(r"\w\.[A-Za-z]", text) else ():
+        found = re.findall(_FILE_NAME, sentence)
+        if found and not re.search(_ELSEWHERE, sentence) and not re.search(_NOT_THERE, sentence):
+            names |= dict.fromkeys(found)
+    return [name for name in names if (workspace / name).is_relative_to(workspace)][:_MOST_NAMES]
+
+
+def _not_further_down(names: set[str], workspace: Path) -> set[str]:
+    """People name a file by the end of its path."""
+    by_file: dict[str, list[str]] = {}
+    for name in names:
+        by_file.setdefault(os.path.basename(name), []).append(name)
+    missing, folders = set(names), os.walk(workspace)
+    for folder, subfolders, files in islice(folders, _MOST_FOLDERS_SEARCHED if names else 0):
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "node_modules"))]
+        for file in by_file.keys() & files:
+            missing -= {name for name in by_file[file] if _ends_with(Path(folder, file).as_posix(), name)}
+    is_exhausted = not missing or next(folders, None) is None
+    return missing if is_exhausted else {name for name in missing if "/" in name}
+
+
+def _ends_with(path: str, name: str) -> bool:
+    return path.endswith("/" + name.removeprefix("./").lstrip("/"))
+
+
+def _once_tracked(names: Collection[str], project: Project, seconds: float) -> set[str] | None:
+    """Those that a commit held and that are not here now, or None if there is no history to ask."""
+    if not is_in_git_tree(project, project.workspace):
+        return None
+    import subprocess
+
+    files = sorted({os.path.basename(name) for name in names})
+    command = ["git", "-C", str(project.workspace), "log", "--format=", "--name-only", "--no-renames", "--relative"]
+    command += ["--no-show-signature", "-z", "--", *(f"*{file}" for file in files)]
+    try:
+        listed = subprocess.run(
+            command, env=project.environment.variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return set()
+    except OSError:
+        return None
+    if listed.returncode:
+        return None
+    paths = {project.workspace / path.strip("\n") for path in os.fsdecode(listed.stdout).split("\0")}
+    gone = [path.as_posix() for path in paths if not os.path.exists(path)]
+    return {name for name in names if any(_ends_with(path, name) for path in gone)}

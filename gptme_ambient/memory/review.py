@@ -1,0 +1,114 @@
+"""The memories that need a decision, each with the command that settles it. Nothing is changed here."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..errors import AmbientError
+from ..text.decoding import normalise
+from ..text.markdown import BLANK, without_code
+from ..text.quoting import one_line
+from ..text.secrets import redact
+from .entries import Entry, is_log
+from .folders import Folder, index_holders, user_folder
+from .index_file import cap_warning, lines_of, read_index
+from .links import Link, definitions_in, links_in
+from .named_files import gone_files
+from .overlap import clashes
+from .pointers import leads_to
+from .policy import read_policy
+from .scopes import name_for
+from .store import Store
+
+_GIT_SECONDS = 10
+
+
+class Finding(NamedTuple):
+    kind: str
+    """`contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
+    summary: str
+    names: tuple[str, ...]
+    """The memories concerned, the older first."""
+    command: str
+    """The words after `gptme-ambient`."""
+
+
+def review_memories(store: Store) -> list[Finding]:
+    entries = store.entries()
+    findings = [*_clashes(entries), *_gone(store, entries), *_index_findings(store, entries)]
+    return [finding._replace(summary=one_line(redact(finding.summary), 1500)) for finding in findings]
+
+
+def index_problems(store: Store) -> list[str]:
+    return [finding.summary for finding in _index_findings(store, store.entries())]
+
+
+def _clashes(entries: list[Entry]) -> Iterator[Finding]:
+    for clash in sorted(clashes(entries), key=lambda clash: not clash.contradicts):
+        names = name_for(clash.older, entries), name_for(clash.newer, entries)
+        old, new = (
+            f"{name!r} ({entry.updated}: {one_line(redact(entry.description), 120)})"
+            for name, entry in zip(names, (clash.older, clash.newer), strict=True)
+        )
+        kind, verb = ("contradiction", "may contradict") if clash.contradicts else ("overlap", "overlaps")
+        yield Finding(kind, f"{new} {verb} the older {old}", names, shlex.join(["supersede", *names]))
+
+
+def _gone(store: Store, entries: list[Entry]) -> Iterator[Finding]:
+    everywhere = user_folder(store.project).path
+    living = [e for e in entries if not (e.is_superseded or e.path.is_relative_to(everywhere) or is_log(e))]
+    texts = [(f"{entry.description}\n{entry.body}", entry.path.parent) for entry in living]
+    for entry, files in zip(living, gone_files(texts, store.project, _GIT_SECONDS), strict=True):
+        if files:
+            name, listed = name_for(entry, entries), ", ".join(f"`{file}`" for file in files[:5])
+            summary = f"{name!r} names {listed}, which no longer exist{'s' * (len(files) == 1)}"
+            yield Finding("missing_files", summary, (name,), shlex.join(["edit", name]))
+
+
+def _index_findings(store: Store, entries: list[Entry]) -> Iterator[Finding]:
+    folders = store.folders
+    for folder in dict.fromkeys([*folders, *index_holders(store.project)]):
+        # `edit` alone opens the project's own MEMORY.md.
+        edit = "edit" if folder == folders[0] else shlex.join(["edit", str(folder.index_file)])
+        try:
+            text, has_policy = read_index(folder), read_policy(folder.path) is not None
+        except AmbientError as error:
+            yield Finding("unreadable", str(error), (), edit)
+            continue
+        held = [entry for entry in entries if entry.path.is_relative_to(folder.path)]
+        linked, dead = _follow_links(folder, text, held)
+        for file in dead:
+            summary = f"dead link to {file} in {folder.index_file}; remove the line, or restore the memory"
+            yield Finding("dead_link", summary, (), edit)
+        for entry in held if folder in folders and not has_policy else ():
+            if entry not in linked and entry.origin == folder.origin and not entry.is_superseded and not is_log(entry):
+                name = name_for(entry, entries)
+                summary = f"unlinked file {entry.path}; `save {name}` adds it to MEMORY.md"
+                yield Finding("unlinked", summary, (name,), shlex.join(["save", name]))
+        if warning := cap_warning(text):
+            yield Finding("cap", warning if folder == folders[0] else f"{folder.path}{os.sep}{warning}", (), edit)
+
+
+def _follow_links(folder: Folder, text: str, entries: list[Entry]) -> tuple[set[Entry], list[str]]:
+    """The memories that an index links to, and the files that it links to in vain."""
+    lines, prose = lines_of(text), without_code(text).split("\n")
+    definitions = definitions_in(lines)
+    links: list[Link] = []
+    for line, outside_code in zip(lines, prose, strict=False):
+        links += links_in(line, definitions) if outside_code.strip(BLANK) else []
+    by_name: dict[str, list[Entry]] = {}
+    for entry in entries:
+        for name in {normalise(entry.path.name).casefold(), f"{entry.name.casefold()}.md"}:
+            by_name.setdefault(name, []).append(entry)
+    linked, dead = set[Entry](), set[str]()
+    for link in links:
+        found = [e for e in by_name.get(os.path.basename(link.file).casefold(), ()) if leads_to(link, folder.path, e)]
+        linked.update(found)
+        # At the workspace's root, a wiki link may mean any note in it.
+        is_sure = link.form == "inline" or (link.form == "wiki" and folder.origin != "root")
+        if not found and is_sure and not os.path.exists(folder.path / link.file):
+            dead.add(link.file)
+    return linked, sorted(dead)
