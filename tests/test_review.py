@@ -38,6 +38,8 @@ UNRELATED = [
     "Do not use pip for the docs either",
     "Use the team calendar for holidays",
     "The team does not work weekends",
+    "Bill by the artifact, not the session",
+    "Each session starts from zero",
 ]
 
 

@@ -89,6 +89,9 @@ def test_user_memories_stay_out_of_the_git_tree(workspace, write, configure, hom
     assert store.save("me", "user", "Has a migraine", None).entry.path.parent == private_folder(store.project).path
     assert store.save("ours", "project", "Ships in May", None).entry.path.is_relative_to(workspace)
     assert all(line in given(store) for line in ("teammate's line", "migraine", "Ships in May"))
+    theirs = write("memory/role.md", "---\ntype: user\n---\nA potter")
+    store.save("role", "user", "A nurse", None)
+    assert (theirs.read_text()[-8:], store.find("role").description) == ("A potter", "A nurse")
     with pytest.raises(AmbientError, match="in the repository"):
         store.save("ours", "user", None, None)
     write(home / ".config/gptme/config.toml", '[plugin.ambient]\nmemory_dir = "docs/memory"\n')

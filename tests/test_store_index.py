@@ -234,3 +234,32 @@ def test_lines_are_dated_and_superseded_ones_are_not_given(store, write):
         "- [[a]] (saved 2026-05-01 09:00), [[b]] (saved 2026-05-01 17:00)",
     ]
     assert store.find("2026-02-11").updated == date(2026, 2, 11)
+
+
+def test_an_empty_index_gives_nothing(store):
+    assert render_indexes(store.project, "") == ("", [])
+
+
+@pytest.mark.parametrize("seed", [*range(25), 50, 133, 182, 482])
+def test_forget_then_restore_gives_back_any_index(store, write, seed):
+    chance = random.Random(seed)
+    pieces = [
+        *FORMS[:-1],
+        "",
+        "",
+        "## User",
+        "Some words",
+        "- [Glaze](glaze.md) — Blue",
+        "```",
+        "---",
+        "| [[kiln]] | [[glaze]] |",
+    ]
+    text = "\n".join(chance.choices(pieces, k=chance.randint(1, 8))).replace("{}", FACT) + "\n"
+    index = write("memory/MEMORY.md", text)
+    assert render_indexes(store.project, "Some words")[1] == []
+    forget(store, "kiln")
+    assert index.read_text().lower().count("glaze") == text.lower().count("glaze")
+    restore(store, "kiln")
+    assert index.read_text() == text
+    store.save("kiln", None, "Cooler | much", None)
+    assert "kiln" in index.read_text().lower()

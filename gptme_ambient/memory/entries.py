@@ -63,13 +63,13 @@ def is_log(entry: Entry) -> bool:
 
 def day_of(file: str, fields: Fields, modified: float) -> date:
     """A log's own day, else the header's. A file was never written later than its last change."""
-    if not _field(fields, "type") and (logged := day_of_log(file)):
+    if (logged := day_of_log(file)) and not _field(fields, "type"):
         return logged
     try:
         changed = date.fromtimestamp(modified)
     except (OSError, ValueError, OverflowError):
         changed = date.today()
-    return min(date_in_header(fields) or day_of_log(file) or changed, changed)
+    return min(date_in_header(fields) or logged or changed, changed)
 
 
 def is_superseded(fields: Fields) -> bool:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import os
 import re
 import stat
-import time
 from collections import Counter
 from collections.abc import Collection
-from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,13 +24,13 @@ from .links import definitions_in, links_in, part_of, without_part
 HEADING = "## Project Memory"
 
 _HEADER_BYTES = 8192
-_HEADER = r"\s*(---|\+\+\+)[ \t]*\r?\n((?s:.*?))(?:\n(?:\1|\.\.\.)|\Z)"
-_FIELD = (
-    r"(?mi)^(?:(date|timestamp|updated|created)|[ \t]*(status|superseded_by|type))"
+_HEADER = re.compile(r"\s*(---|\+\+\+)[ \t]*\r?((?:\n(?!\1|\.\.\.).*)*)")
+_FIELD = re.compile(
+    r"(?i)\n(?:(date|timestamp|updated|created)|[ \t]*(status|superseded_by|type))"
     r"""[ \t]*[:=][ \t]*["']?([^"'#\r\n]*)"""
 )
 _STAMP = r" \(saved \d{4}-\d\d-\d\d(?: \d\d:\d\d)?\)"
-_LAYOUT = r"\s*(?:#{1,6}\s.*|[-=|:\s*_]*|(?:```|~~~).*)"
+_LAYOUT = re.compile(r"\s*(?:#{1,6}\s.*|(?:```|~~~).*)|[-=|:\s*_]*")
 _SAYS_NOTHING = (
     r"(?i)\s*(?:#+\s*(?:(?:persistent |project )?memory(?: index|\.md)?|user|feedback|project|reference))?\s*"
 )
@@ -93,15 +92,18 @@ def _size(line: str) -> int:
 def _fresh_lines(folder: Folder, lines: list[str], known: set[str]) -> list[_Line]:
     """The lines that the model lacks and that still hold. Only those that can be given are looked into."""
     definitions, kept = definitions_in(lines), list[_Line]()
-    prose = without_code("\n".join(lines)).split("\n")
+    has_code = any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines)
+    prose = without_code("\n".join(lines)).split("\n") if has_code else lines
     is_superseded_item, said = False, 0
-    for text, outside_code in zip(lines, prose, strict=True):
-        is_layout = bool(re.fullmatch(_LAYOUT, text))
+    for at, text in enumerate(lines):
+        if said == MAX_LINES:
+            kept += [_Line(text) for text in lines[at:] if not text or _key(text) not in known]
+            break
+        is_layout = bool(_LAYOUT.fullmatch(text))
         is_superseded_item = is_superseded_item and text[:1] in (" ", "\t") and not links_in(text)
         if is_superseded_item or (not is_layout and _key(text) in known):
             continue
-        is_plain = said >= MAX_LINES or not outside_code.strip(BLANK)
-        line = _Line(text) if is_plain else _stamped(folder, text, definitions)
+        line = _stamped(folder, text, definitions) if prose[at].strip(BLANK) else _Line(text)
         is_superseded_item, said = line is None, said + (line is not None and not is_layout)
         kept += [line] if line else []
     if len(kept) < len(lines):
@@ -118,7 +120,7 @@ def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
             if len(heading[1]) < filled_to:
                 kept.append(line)
                 filled_to = len(heading[1])
-        elif not re.fullmatch(_LAYOUT, line.text):
+        elif not _LAYOUT.fullmatch(line.text):
             kept.append(line)
             filled_to = 7
         elif line.text.lstrip().startswith(("```", "~~~")) or (kept and (line.text + kept[-1].text).strip()):
@@ -137,23 +139,25 @@ def _stamped(folder: Folder, text: str, definitions: dict[str, str]) -> _Line | 
 
 
 def _stamp_of(folder: Folder, file: str) -> _Stamp | None:
-    """From a glance at the header: `read_entry` takes over 0.5 ms a memory, and 200 of them may take 20 ms."""
+    """From a glance at the header: `read_entry` takes about 1 ms a memory, and 200 of them may take 20 ms."""
     if not file.lower().endswith(".md"):
         return None
-    with suppress(OSError, AmbientError, ValueError, OverflowError):
-        path = os.path.join(folder.path, file)
+    try:
+        path = f"{folder.path}/{file}"
         if "/" in file or stat.S_ISLNK((status := os.lstat(path)).st_mode):
             status = os.stat(path := str(folder.target(Path(path))))
-        if stat.S_ISREG(status.st_mode):
-            with open(path, "rb", buffering=0) as opened:
-                # The fields that matter here are ASCII, in any encoding.
-                start = opened.read(_HEADER_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
-            header = found[2] if (found := re.match(_HEADER, start)) else ""
-            fields = {(top or inner).lower(): value for top, inner, value in re.findall(_FIELD, header)}
-            day = day_of(file, fields, status.st_mtime).isoformat()
-            changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(status.st_mtime))
-            return _Stamp(day, changed[10:] if changed.startswith(day) else "", is_superseded(fields))
-    return None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        with open(path, "rb", buffering=0) as opened:
+            # The fields that matter here are ASCII, in any encoding.
+            start = opened.read(_HEADER_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+        header = found[2] if (found := _HEADER.match(start)) else ""
+        fields = {(top or inner).lower(): value for top, inner, value in _FIELD.findall(header)}
+        day = day_of(file, fields, status.st_mtime).isoformat()
+        changed = datetime.fromtimestamp(status.st_mtime).isoformat(" ", "minutes")
+    except (OSError, AmbientError, ValueError, OverflowError):
+        return None
+    return _Stamp(day, changed[10:] if changed.startswith(day) else "", is_superseded(fields))
 
 
 def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:
@@ -163,7 +167,9 @@ def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:
         for column, stamp in reversed(stamps):
             text = f"{text[:column]} (saved {stamp.day}{stamp.hour * (days[stamp.day] > 1)}){text[column:]}"
         dated.append(text)
-    return [defuse(line).replace("\n", " ") for line in clean("\n".join(dated)).split("\n")]
+    # `defuse` breaks a line at each of these, and the lines have been counted.
+    text = re.sub(r"[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", clean("\n".join(dated)))
+    return defuse(text + "\n").split("\n")
 
 
 def _shares(heads: dict[str, list[str]], room: int) -> dict[str, list[str]]:

@@ -36,6 +36,8 @@ _IS_REJECTED = (
     r"(?:deprecated|dropped|retired|banned|forbidden|gone|obsolete|replaced|removed"
     r"|no longer used|not (?:used|allowed))\b"
 )
+_GIVES_UP = r"(?i)\b(?:us(?:e|ing)|avoid|prefer|drop|ditch|abandon|retire|replac|mov|switch|migrat|dislike|hate)"
+_CHOICE = r"(?i)\b(?:us(?:e|es|ing)|prefers?|with|runs?(?: on)?) +(\S+)"
 _OBJECT_END = r"(?i)\b(?:for|in|on|to|with|when|as|by|at|and|last|here)\b"
 
 
@@ -53,6 +55,10 @@ class _Claim(NamedTuple):
     terms: frozenset[str]
     affirmed: frozenset[str]
     rejected: list[frozenset[str]]
+    given_up: frozenset[str]
+    """What it says not to use, or that was dropped. A bare "no X" or "not X" says less."""
+    chosen: frozenset[str]
+    """What it says to use."""
 
 
 def closest_to(saved: Entry, entries: list[Entry]) -> Clash | None:
@@ -108,8 +114,10 @@ def _terms(text: str) -> list[str]:
 
 def _claim(entry: Entry) -> _Claim:
     rule = re.split(r"(?i)[*_]*\b(?:why|how to apply)[*_]*:", entry.body[:_RULE_CHARS])[0]
-    affirmed, rejected = set[str](), list[frozenset[str]]()
-    for clause in re.split(_CLAUSES, f"{entry.description}\n{rule}"):
+    text = f"{entry.description}\n{rule}"
+    affirmed, given_up, rejected = set[str](), set[str](), list[frozenset[str]]()
+    for clause in re.split(_CLAUSES, text):
+        is_firm = re.search(_GIVES_UP, clause)
         if passive := re.search(_IS_REJECTED, clause):
             against, clause = clause[: passive.start()], clause[passive.end() :]
         elif cue := re.search(_REJECTS, clause):
@@ -124,10 +132,12 @@ def _claim(entry: Entry) -> _Claim:
         affirmed.update(_terms(clause))
         if (terms := frozenset(_terms(against))) - _stems(_EVERYDAY) or len(terms) > 1:
             rejected.append(terms)
+            given_up.update(terms if is_firm or passive else ())
     everything = frozenset(affirmed.union(*rejected))
     affirmed -= {term for terms in rejected if len(terms) == 1 for term in terms}
     summary = list(dict.fromkeys(_terms(entry.description)))
-    return _Claim(entry, summary, everything | set(summary), frozenset(affirmed), rejected)
+    chosen = frozenset(_terms(" ".join(re.findall(_CHOICE, text))))
+    return _Claim(entry, summary, everything | set(summary), frozenset(affirmed), rejected, frozenset(given_up), chosen)
 
 
 def _clash(old: _Claim, new: _Claim) -> Clash | None:
@@ -147,8 +157,10 @@ def _likeness(one: set[str], other: set[str]) -> float:
 
 def _denies(one: _Claim, other: _Claim) -> bool:
     for terms in one.rejected:
+        has_subject = len(terms) > 1 or terms <= one.given_up | other.chosen or (one.terms & other.terms) - terms
         needed = len(terms) if len(terms) < 4 else 0.75 * len(terms)
-        if len(terms & other.affirmed) >= needed and not any(terms <= also for also in other.rejected):
+        is_affirmed = len(terms & other.affirmed) >= needed and not any(terms <= also for also in other.rejected)
+        if has_subject and is_affirmed:
             return True
     return False
 

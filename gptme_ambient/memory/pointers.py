@@ -15,6 +15,9 @@ from .links import DEFINITION, Link, definitions_in, links_in, part_of, unescape
 from .outline import Outline
 from .text_file import TextFile
 
+# Parsing a long index takes seconds, and one that is a mere list needs none.
+_LONG = 1000
+_STRUCTURE = ("#", "==", "--", "|", "```", "~~~")
 _LEAD = r"[*_~]{0,3}\s*(?:[—–|:]|-+|→|=>)?\s*"
 # What sets a person's remark off from the summary before it.
 _CLAUSE = r"(\s*\|\s*|\s+(?:[—–·]|-+)\s+|;\s+|(?<=[.!?])\s+|\s*\([^()]*\)|\s*<!--.*?-->|(?:\s+#[^\W\d][\w/-]*)+\s*$)"
@@ -68,7 +71,7 @@ class Index:
         file.check_size(len(file.data) + len(line))
         if not file.lines:
             file.lines = ["# Memory", "", line]
-        elif any(row.lstrip().startswith(("#", "==", "--", "|", "```", "~~~")) for row in file.lines):
+        elif len(file.lines) < _LONG or any(row.lstrip().startswith(_STRUCTURE) for row in file.lines[1:]):
             position, added = Outline(file.lines).place_for(entry.type, line)
             file.lines[position:position] = added
         else:
@@ -153,10 +156,10 @@ class Index:
         for line in taken:
             text = self.file.adopt(bytes.fromhex(line.raw), line.encoding)
             if line.left is None:
-                is_anchored = line.previous.strip() and lines.count(line.previous) == 1
+                is_anchored = bool(line.previous.strip()) and lines.count(line.previous) == 1
                 lines.insert(lines.index(line.previous) + 1 if is_anchored else line.position, text)
-            elif line.left in lines:
-                lines[lines.index(line.left)] = text
+            elif places := [at for at, kept in enumerate(lines) if kept == line.left]:
+                lines[line.position if line.position in places else places[0]] = text
 
     def _copies(self, entry: Entry, texts: list[str]) -> list[int]:
         """The lines that say one of these things word for word, with no link."""

@@ -164,6 +164,9 @@ def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entr
         allowed = [home] if mode == "create" else [f for f in change.folders if is_in_scope(project, f, draft.scope)]
         entries = [entry for entry in change.entries() if folder_of(entry.path, change.folders) in allowed]
         old = _find(draft.name, entries) if mode == "update" else named(draft.name, entries)
+        is_personal = mode == "either" and draft.description and draft.kind == "user"
+        if is_personal and old and old.type == "user" and would_be_committed(project, old.path):
+            old = None  # that one may be about a teammate, and this one is not for the repository
         if not old and not (draft.kind and draft.description):
             raise AmbientError(f"a new memory needs a description and a type ({', '.join(TYPES)})")
         folder = (old and folder_of(old.path, change.folders)) or home
