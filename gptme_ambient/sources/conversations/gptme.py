@@ -1,30 +1,17 @@
-"""gptme's conversation logs, read without importing gptme."""
+"""gptme's conversation logs, read without importing gptme. Every prompt imports this, so it stays light."""
 
 from __future__ import annotations
 
-import json
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ...errors import UnreadableError
-from ...text.cleaning import clean
-from ...text.dates import parse_date
-from ...text.decoding import MAX_NOTE_BYTES, normalise, read_bytes, read_text
-from ...text.values import Fields, parse_toml, text_of
-from ..note import MAX_TITLE_CHARS, Note, day_modified
+from .records import fields, open_transcript, record_of, string
 
 LOG_NAME = "conversation.jsonl"
-MAX_LOG_BYTES = 128 * 2**20
-
-_TOOLS = frozenset(
-    "ambient_memory append browser choice complete elicit form gh hashline_edit ipython mcp memory morph "
-    "patch patch_many read restart save shell subagent tmux todo vent".split()
-)
-_ASIDE = r"<(think|thinking|tool-use)>"
 
 
 def is_nudge(text: str) -> bool:
@@ -47,74 +34,47 @@ def split_attachments(prompt: str) -> tuple[str, dict[str, str]]:
     return "\n".join(typed).strip(), {name: "\n".join(body) for name, body in attached.items()}
 
 
-def _chat_config(folder: str) -> Fields:
-    with suppress(UnreadableError, ValueError):
-        chat = parse_toml(read_text(os.path.join(folder, "config.toml"))).get("chat")
-        if isinstance(chat, dict):
-            return chat
-    return {}
-
-
 def workspace_of(folder: str) -> str:
     """The folder in which a conversation ran, or nothing."""
-    try:
-        return os.path.join(folder, os.readlink(os.path.join(folder, "workspace")))
-    except OSError:
-        return os.path.expanduser(text_of(_chat_config(folder).get("workspace")))
+    with suppress(OSError):
+        return os.path.normpath(os.path.join(folder, os.readlink(os.path.join(folder, "workspace"))))
+    from ...text.decoding import read_utf8
+    from ...text.values import parse_toml
+
+    with suppress(UnreadableError, ValueError):
+        return string(fields(parse_toml(read_utf8(os.path.join(folder, "config.toml"))).get("chat")).get("workspace"))
+    return ""
+
+
+def whole_log(folder: str | Path) -> str:
+    """The file with all messages, also those that `/compact` took out."""
+    whole = os.path.join(folder, "lossless.jsonl")
+    return whole if os.path.isfile(whole) else os.path.join(folder, LOG_NAME)
 
 
 def read_messages(folder: str | Path) -> Iterator[dict[str, Any]]:
-    """All messages, also those that `/compact` took out. A torn line is passed over."""
-    whole = Path(folder, "lossless.jsonl")
-    for line in read_bytes(whole if whole.exists() else Path(folder, LOG_NAME), MAX_LOG_BYTES).splitlines():
-        with suppress(ValueError, RecursionError):
-            message = json.loads(line)
-            if isinstance(message, dict) and isinstance(message.get("content"), str):
-                yield message
+    """All messages. A torn line is passed over."""
+    try:
+        with open_transcript(whole_log(folder)) as file:
+            yield from (message for message in map(record_of, file) if isinstance(message.get("content"), str))
+    except OSError as error:
+        raise UnreadableError(f"cannot be read ({error.strerror})") from None
 
 
-def read_conversation(folder: str) -> Note | None:
-    turns: list[tuple[str, str]] = []
-    stamp = ""
-    for message in read_messages(folder):
-        if said := _spoken(message):
-            turns.append((message["role"], clean(normalise(said.encode(errors="replace").decode()))))
-            stamp = text_of(message.get("timestamp"))
-    # A question that got no answer teaches nothing, and would be the best match for its own retry.
-    if not any(role == "assistant" for role, _ in turns):
-        return None
-    title = clean(text_of(_chat_config(folder).get("name"))) or turns[0][1]
-    body = "\n\n".join(f"{role.capitalize()}: {said}" for role, said in turns)
-    day = parse_date(stamp) or day_modified(os.path.join(folder, LOG_NAME))
-    return Note(" ".join(title[:MAX_TITLE_CHARS].split()), day, body[-MAX_NOTE_BYTES:])
+def failed_commands(messages: Sequence[Mapping[str, Any]]) -> list[tuple[str, str]]:
+    """Each shell command that failed in the system messages that end a log, with its output."""
+    start = len(messages)
+    while start and messages[start - 1].get("role") == "system":
+        start -= 1
+    if not any("Return code: " in string(message.get("content")) for message in messages[start:]):
+        return []
+    from .gptme_calls import claim_command, shell_commands, shell_result, split_calls
 
-
-def _spoken(message: dict[str, Any]) -> str:
-    text = message["content"]
-    if message.get("hide") or message.get("ui_only") or is_nudge(text):
-        return ""
-    if message.get("role") == "user":
-        return "" if re.match(r"/[\w-]+(?:\s|$)", text) else split_attachments(text)[0]
-    return _without_tool_calls(_without_asides(text)) if message.get("role") == "assistant" else ""
-
-
-def _without_asides(text: str) -> str:
-    kept, position = [], 0
-    while opening := re.compile(_ASIDE).search(text, position):
-        kept.append(text[position : opening.start()])
-        end = text.find(f"</{opening[1]}>", opening.end())
-        position = len(text) if end < 0 else end + len(opening[0]) + 1
-    return "".join(kept) + text[position:]
-
-
-def _without_tool_calls(text: str) -> str:
-    kept, depth = [], 0
-    for line in text.split("\n"):
-        if not depth and re.match(r"@[\w.]+\([\w:.-]*\): \{", line):
-            break  # native calls come last
-        tag = line.lstrip("`").split()[:1]
-        if line.startswith("```") and (depth or (tag and tag[0] in _TOOLS)):
-            depth += 1 if tag else -1
-        elif not depth:
-            kept.append(line)
-    return "\n".join(kept).strip()
+    waiting = shell_commands(split_calls(string(messages[start - 1].get("content")))[1]) if start else {}
+    failed = []
+    for message in messages[start:]:
+        if result := shell_result(string(message.get("content"))):
+            command = claim_command(waiting, string(message.get("call_id")), result.shown)
+            if result.status:
+                failed.append((command, result.output))
+    return failed

@@ -1,0 +1,94 @@
+"""Looking up a failed command: the same error before, and what got past it."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+
+from .documents import Failure
+from .error_lines import error_of, says_little, words_of
+from .shell import parse
+
+__all__ = ["best_remedy", "error_of", "quoted_at", "signature_of"]
+
+MAX_COMMAND_CHARS = 200
+_MIN_QUOTED_WORDS = 3
+_LABELS = r"^(?:(?:[\w.$]*(?:error|exception)\w*|fatal|panic|e|[\w.]+\.\w+)(?: ?\[\w+\])?: +|npm err\w*!? +)+"
+
+
+def signature_of(command: str, output: str) -> str:
+    """The same for the same error, whatever its paths, numbers and times. Empty if there is nothing to look up."""
+    return sign(command, error_of(output))
+
+
+def sign(command: str, error: str) -> str:
+    """The signature of an error that `error_of` has found."""
+    words = words_of(error, error)
+    if not words:
+        return ""
+    if says_little(words):
+        words.append(parse(command).program)
+    data = " ".join(words).encode(errors="replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def in_a_line(command: str) -> str:
+    line = " ".join(command.split())
+    return line if len(line) <= MAX_COMMAND_CHARS else line[: MAX_COMMAND_CHARS - 1] + "…"
+
+
+def best_remedy(command: str, output: str, earlier: Sequence[Failure]) -> Failure | None:
+    """Of earlier failures with this one's signature, that whose remedy fits this command and worked most often."""
+    signature, now = signature_of(command, output), parse(in_a_line(command))
+    has = {*now.words, *now.folders}
+    fitting: list[tuple[Failure, object]] = []
+    for failure in earlier:
+        if not failure.remedy or failure.signature != signature:
+            continue
+        added, removed = _change(failure)
+        is_made = added <= has if added else bool(removed) and not removed & has
+        if not is_made:
+            fitting.append((failure, (added, removed) if added or removed else failure.remedy))
+    counts = Counter(change for _, change in fitting)
+
+    def merit(candidate: tuple[Failure, object]) -> tuple[bool, int, int, object]:
+        then = parse(candidate[0].command)
+        return then.program == now.program, counts[candidate[1]], len(has.intersection(then.words)), candidate[0].day
+
+    return max(fitting, key=merit)[0] if fitting else None
+
+
+def _change(failure: Failure) -> tuple[frozenset[str], frozenset[str]]:
+    """The words that a remedy adds to the command, and those that it takes away."""
+    if instead := re.fullmatch(r"ran `(.*)` instead", failure.remedy):
+        old, new = parse(failure.command), parse(instead[1])
+        before, after = frozenset(old.words), frozenset(new.words)
+        if before == after:
+            before, after = frozenset(old.folders), frozenset(new.folders)
+        return after - before, before - after
+    steps = map(parse, re.findall(r"(?:ran|then) `(.*?)`(?=, )", failure.remedy))
+    return frozenset(word for step in steps for word in step.words or step.folders), frozenset()
+
+
+def quoted_at(text: str, error: str) -> int | None:
+    """The offset of the line at which a note quotes the error. None also for one that says too little to be told."""
+    message = re.sub(_LABELS, "", " ".join(error.lower().split()))
+    # People quote the statement, and leave out the advice that follows it.
+    opening = words_of(re.split(r"[.;?] ", message)[0], error)
+    wanted = opening if len(opening) > _MIN_QUOTED_WORDS and not says_little(opening) else words_of(message, error)
+    if len(wanted) < _MIN_QUOTED_WORDS:
+        wanted = words_of(error, error)
+    if len(wanted) < _MIN_QUOTED_WORDS or says_little(wanted):
+        return None
+    phrase, offset, lines = f" {' '.join(wanted)} ", 0, text.split("\n")
+    for number, line in enumerate(lines):
+        if wanted[0] in line.lower():
+            here = words_of(line, error)
+            # A quotation can be wrapped.
+            after = words_of(" ".join(lines[number + 1 : number + 3]), error)
+            if 0 <= f" {' '.join(here + after)} ".find(phrase) < len(" ".join(here)):
+                return offset
+        offset += len(line) + 1
+    return None
