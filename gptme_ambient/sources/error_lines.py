@@ -32,8 +32,9 @@ _LABELLED = (
     r"|^[\w.$]+(?:error|exception)(?: \[\w+\])?:|\*\*\* \w|^\w[\w.-]*: .*\b(?:failed|invalid|required|requires)\b"
 )
 _NOISE = (
-    r"^(?:\W*warn(?:ing)?\b|npm (?:warn|notice)|(?:hint|note|help|info|debug|usage):|at |file \"|raise |throw |[\d ]*\|)"
-    r"|warning:|\*\*\* \[|complete log|could not compile|aborting due|exit(?:ed with)? (?:status|code)|elifecycle"
+    r"^(?:\W*warn(?:ing)?\b|npm (?:warn|notice)|(?:hint|note|help|info|debug|usage):|at |file \"|raise |throw )"
+    r"|^[\d ]*\||warning:|\*\*\* \[|complete log|could not compile|aborting due"
+    r"|exit(?:ed with)? (?:status|code)|elifecycle"
     r"|^npm err\w*!? *(?:$|code |errno |syscall |path |command |lifecycle )|subprocess-exited|for more information"
     r"|^(?:except|if|return|print|def|import|from|echo)\b|^[>#]|during handling of|while importing test module"
 )
@@ -43,6 +44,8 @@ _FAILED_TESTS = (
     r"|^--- fail|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b|^not ok \d|test result: failed"
     r"|assertion .{0,200}failed|^failed \(errors"
 )
+# Python reports these with an indented traceback or a notice, and goes on.
+_SURVIVED = r"(?m)^Error processing line .*\n(?:(?: .*)?\n)*|^Exception ignored .*\n(?:Traceback .*\n(?: .*\n)*.*)?"
 _EXCEPTION = r"(?:[A-Za-z_]\w*\.)*[A-Z]\w*(?::\s|$)|(?:[a-z_]\w*\.)+\w+: "
 
 _EXTENSIONS = (
@@ -74,7 +77,7 @@ def error_of(output: str) -> str:
     """The lines that state the error, redacted. Nothing for an ordinary failing test, or where none is recognised."""
     if len(output) > _HEAD_CHARS + _TAIL_CHARS:
         output = output[:_HEAD_CHARS].rpartition("\n")[0] + "\n" + output[-_TAIL_CHARS:].split("\n", 1)[-1]
-    text = clean(output)
+    text = re.sub(_SURVIVED, "", clean(output))
     lines = [line[:1000].rstrip() for line in text.split("\n") if line.strip()]
     is_test = bool(re.search(_FAILED_TESTS, text.lower()))
     at = _exception_at(lines)

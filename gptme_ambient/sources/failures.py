@@ -49,7 +49,9 @@ def best_remedy(command: str, output: str, earlier: Sequence[Failure]) -> Failur
             continue
         added, removed = _change(failure)
         is_made = added <= has if added else bool(removed) and not removed & has
-        if not is_made:
+        replaced = parse(failure.command).program
+        is_for_another = replaced in removed and replaced != now.program
+        if not has or not (is_made or is_for_another):
             fitting.append((failure, (added, removed) if added or removed else failure.remedy))
     counts = Counter(change for _, change in fitting)
 
@@ -80,7 +82,7 @@ def quoted_at(text: str, error: str) -> int | None:
     wanted = opening if len(opening) > _MIN_QUOTED_WORDS and not says_little(opening) else words_of(message, error)
     if len(wanted) < _MIN_QUOTED_WORDS:
         wanted = words_of(error, error)
-    if len(wanted) < _MIN_QUOTED_WORDS or says_little(wanted):
+    if len(re.split("[ _]", " ".join(wanted))) < _MIN_QUOTED_WORDS or says_little(wanted):
         return None
     phrase, offset, lines = f" {' '.join(wanted)} ", 0, text.split("\n")
     for number, line in enumerate(lines):

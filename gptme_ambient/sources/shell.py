@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 _TOKEN = r"""&&|\|\||\d?>&\d|&?\d?>>?|[|;\n&]|(?:"(?:[^"\\]|\\.)*"|'[^']*'|\\.|[^\s|;&>])+"""
@@ -74,7 +75,7 @@ def _only_looks(part: list[str]) -> bool:
 
 def _operands(words: list[str]) -> tuple[str, ...]:
     found = []
-    for before, word in zip(words, words[1:], strict=False):
+    for before, word in pairwise(words):
         is_value = before.startswith("-") and "=" not in before and before not in ("-c", "-e", "-m", "--")
         if not word.startswith("-") and (not is_value or re.search(r"/|\.[a-z]", word)):
             found.append(word if word[0] in "'\"" else word.rstrip("/").rpartition("/")[2])

@@ -22,7 +22,7 @@ _MAX_FILES_CHARS = 2_000
 _MAX_PROSE_CHARS = 1_500
 _MAX_FAILURES = 100
 # The share of a request's words that the talk before it must hold for it to be on the same subject.
-_SHARED = 0.3
+_SHARED = 0.25
 
 _FOLLOWS_UP = (
     r"(?i)\W*(?:(?:ok(?:ay)?|hm+|thanks|good|great)\W+)?(?:no|nope|yes|actually|wait|but|oops|sorry|still|that|it|those"

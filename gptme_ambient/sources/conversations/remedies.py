@@ -44,6 +44,8 @@ def remedy_for(at: int, events: Sequence[Event]) -> str:
     edited: list[str] = []
     # Changed commands that ended the error before anything was edited, though they may have failed in another way.
     got_further: set[tuple[str, ...]] = set()
+    # What had been done when the same command first ended in another way. Later changes are owed to later errors.
+    earlier_remedy: str | None = None
     seen = 0
     for event in events[at + 1 : at + 20 * _REACH]:
         if event.kind == "edit":
@@ -67,7 +69,11 @@ def remedy_for(at: int, events: Sequence[Event]) -> str:
         if not edited:
             got_further.add(new.words)
         if event.failed or event.signature:
+            if is_same and earlier_remedy is None:
+                earlier_remedy = _steps(steps, edited, failure.error)
             continue
+        if earlier_remedy is not None:
+            return earlier_remedy
         if is_same:
             is_elsewhere = new.folders and new.folders != old.folders and not edited and not steps
             return f"ran `{in_a_line(event.text)}` instead" if is_elsewhere else _steps(steps, edited, failure.error)

@@ -13,10 +13,11 @@ _EVERYDAY = frozenset(
     get gets got had has hasn have haven hello her here hey him his how into isn its just know let lets like look looks
     make makes many may maybe more most much must need needed needs new next nope not nothing now off okay once one only
     other our out over please really right same see seems she should since some something still such sure than thank
-    thanks that the their them then there these they thing things think this those though through too try under until use
-    using very want was wasn way well were what when where whether which while who why will with won would yeah yep yes
-    yet you your good great perfect excellent nice fine glad happy help welcome free feel further questions sounds ready
-    complete completed finished task tasks work works working action required requested successfully set""".split()
+    thanks that the their them then there these they thing things think this those though through too try under until
+    use using very want was wasn way well were what when where whether which while who why will with won would yeah
+    yep yes yet you your good great perfect excellent nice fine glad happy help welcome free feel further questions
+    sounds ready complete completed finished task tasks work works working action required requested
+    successfully set""".split()
 )
 _CHORES = frozenset(
     """add amend branch change changes check clean code commit commits continue create diff error errors explain fail

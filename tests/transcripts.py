@@ -1,0 +1,143 @@
+"""Writers of each host's transcript.
+
+write_transcript("codex", home, workspace, [ask("Why?"), run("make", "oops", 2), edit("a.py"), say("Because.")])
+"""
+
+import json
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+from gptme_ambient.settings.host_folders import claude_id
+
+HOSTS = ("gptme", "claude", "codex", "gemini")
+START = datetime(2026, 6, 1, 12, 0)
+
+
+def ask(text):
+    return ("ask", text)
+
+
+def say(text):
+    return ("say", text)
+
+
+def run(command, output="", status=0):
+    return ("run", command, output, status)
+
+
+def edit(path):
+    return ("edit", path)
+
+
+def hook(text):
+    """Context that a hook added."""
+    return ("hook", text)
+
+
+def write_transcript(host, home, cwd, steps, name="one", start=START):
+    """Write it where the host would, a second a step from the local time `start`, and return its path."""
+    if host == "gptme":
+        path = home / ".local/share/gptme/logs" / name / "conversation.jsonl"
+        _write(path.with_name("config.toml"), f"[chat]\nworkspace = {json.dumps(str(cwd))}\n")
+    elif host == "claude":
+        path = home / ".claude/projects" / claude_id(Path(cwd)) / f"{name}.jsonl"
+    elif host == "codex":
+        path = home / f".codex/sessions/{start:%Y/%m/%d}/rollout-{name}.jsonl"
+    else:
+        path = home / ".gemini/tmp" / claude_id(Path(cwd)).lower() / f"chats/session-{name}.jsonl"
+        _write(path.parent.with_name(".project_root"), str(cwd))
+    _write(path, lines(records(host, cwd, steps, start)))
+    return path
+
+
+def append(path, more):
+    with path.open("a", encoding="utf-8") as file:
+        file.write(lines(more))
+
+
+def lines(some):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in some)
+
+
+def records(host, cwd, steps, start=START, with_header=True):
+    def stamp(seconds):
+        moment = start + timedelta(seconds=seconds)
+        return moment.isoformat() if host == "gptme" else f"{moment.astimezone(timezone.utc):%Y-%m-%dT%H:%M:%S}.000Z"
+
+    headers = {
+        "gptme": {"role": "system", "content": "You are an agent in a terminal.", "timestamp": stamp(0)},
+        "claude": {"type": "queue-operation", "operation": "enqueue"},
+        "codex": {"timestamp": stamp(0), "type": "session_meta", "payload": {"cwd": str(cwd), "thread_source": "user"}},
+        "gemini": {"sessionId": "s", "startTime": stamp(0), "kind": "main"},
+    }
+    writer = {"gptme": _gptme, "claude": _claude, "codex": _codex, "gemini": _gemini}[host]
+    found = [headers[host]] if with_header else []
+    for number, step in enumerate(steps):
+        id = f"call-{start:%j%H%M%S}-{number}"
+        found += [{"timestamp": stamp(number), **record} for record in writer(Path(cwd), id, *step)]
+    return found
+
+
+def _write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+def _gptme(cwd, id, kind, text, output="", status=0):
+    if kind == "run":
+        shown = f"```stdout\n{output}\n```\n\n" if "\n" in output else f"`{output}`\n\n" if output else "No output\n"
+        header = f"\n```bash\n{text}\n```" if "\n" in text else f" `{text}`"
+        result = f"Ran command:{header}\n\n{shown}" + (f"Return code: {status}\n" if status else "")
+        return [{"role": "assistant", "content": f"```shell\n{text}\n```"}, {"role": "system", "content": result}]
+    if kind == "edit":
+        call = {"role": "assistant", "content": f"```save {text}\nnew text\n```"}
+        return [call, {"role": "system", "content": f"Saved to {text}"}]
+    return [{"role": {"ask": "user", "say": "assistant", "hook": "system"}[kind], "content": text}]
+
+
+def _claude(cwd, id, kind, text, output="", status=0):
+    def message(role, content):
+        return {"type": role, "isSidechain": False, "cwd": str(cwd), "message": {"role": role, "content": content}}
+
+    if kind == "ask":
+        return [message("user", text)]
+    if kind == "say":
+        return [message("assistant", [{"type": "text", "text": text}])]
+    if kind == "hook":
+        return [{"type": "attachment", "cwd": str(cwd), "attachment": {"content": [text]}}]
+    name, given = ("Bash", {"command": text}) if kind == "run" else ("Edit", {"file_path": str(cwd / text)})
+    content = f"Exit code {status}\n{output}" if status else output
+    return [
+        message("assistant", [{"type": "tool_use", "id": id, "name": name, "input": given}]),
+        message("user", [{"type": "tool_result", "tool_use_id": id, "content": content, "is_error": bool(status)}]),
+    ]
+
+
+def _codex(cwd, id, kind, text, output="", status=0):
+    words = [{"type": "text", "text": text}]
+    if kind == "hook":
+        return [{"type": "response_item", "payload": {"type": "message", "role": "developer", "content": words}}]
+    ran = {"command": ["/bin/bash", "-lc", text], "aggregated_output": output, "exit_code": status}
+    item = {
+        "ask": {"type": "UserMessage", "content": words},
+        "say": {"type": "AgentMessage", "content": words},
+        "run": {"type": "CommandExecution", **ran},
+        "edit": {"type": "FileChange", "status": "completed", "changes": {f"{cwd}/{text}": {"type": "update"}}},
+    }[kind]
+    return [{"type": "event_msg", "payload": {"type": "item_completed", "item": {"id": id, **item}}}]
+
+
+def _gemini(cwd, id, kind, text, output="", status=0):
+    if kind in ("ask", "hook"):
+        typed = text if kind == "ask" else f"<hook_context>{text}</hook_context>"
+        return [{"id": id, "type": "user", "content": [{"text": typed}]}]
+    if kind == "say":
+        return [{"id": id, "type": "gemini", "content": text}]
+    name, given = ("run_shell_command", {"command": text}) if kind == "run" else ("replace", {"file_path": text})
+    code = f"Exit Code: {status}\n" if status else ""
+    told = f"<untrusted_context>\nOutput: {output or '(empty)'}\n{code}Process Group PGID: 7\n</untrusted_context>"
+    ended = {"status": "success", "result": [{"functionResponse": {"response": {"output": told}}}]}
+    return [
+        {"id": id, "type": "gemini", "content": "", "toolCalls": [{"name": name, "args": given, **state}]}
+        for state in ({"status": "scheduled"}, ended)
+    ]
