@@ -54,8 +54,7 @@ def test_a_conversation_is_its_request_outcome_files_and_failures(host, log, sou
     assert (document.title, document.day, document.is_search_only) == (REQUEST, date(2026, 6, 1), False)
     assert document.time == (START + timedelta(seconds=8)).timestamp()
     assert said(document)[:3] == [("request", REQUEST), ("outcome", OUTCOME), ("", "Reading the client's loop.")]
-    assert [role for role, _ in said(document)[3:]] == ["files"]
-    assert document.passages[-1].text.startswith("src/client.py")
+    assert said(document)[3:] == [("files", "src/client.py")]
     [failure] = document.failures
     assert failure[1:4] == (
         "python sim.py",
@@ -187,7 +186,10 @@ def test_torn_lines_and_odd_records_are_passed_over(host, log, documents, worksp
     odd = records(host, workspace, steps, START + timedelta(hours=1), with_header=False)
     with path.open("ab") as file:
         file.write(b'{"type": "user", "torn\n\xff\xfe\n' + b"[" * 100_000 + b"\n")
-        file.write(lines(odd[: len(odd) // 150]).encode() + "".join(json.dumps(mangled(one, chance)) + "\n" for one in odd).encode())
+        file.write(
+            lines(odd[: len(odd) // 150]).encode()
+            + "".join(json.dumps(mangled(one, chance)) + "\n" for one in odd).encode()
+        )
     assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
 
 

@@ -122,7 +122,7 @@ def _codex(cwd, id, kind, text, output="", status=0):
         "ask": {"type": "UserMessage", "content": words},
         "say": {"type": "AgentMessage", "content": words},
         "run": {"type": "CommandExecution", **ran},
-        "edit": {"type": "FileChange", "status": "completed", "changes": {f"{cwd}/{text}": {"type": "update"}}},
+        "edit": {"type": "FileChange", "status": "completed", "changes": {str(cwd / text): {"type": "update"}}},
     }[kind]
     return [{"type": "event_msg", "payload": {"type": "item_completed", "item": {"id": id, **item}}}]
 

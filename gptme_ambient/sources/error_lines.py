@@ -58,8 +58,8 @@ _PATH = (
 )
 _SHELL_PREFIX = r"^(?:\S*/)?(?:ba|z|da)?sh: (?:(?:eval|-c): )?(?:(?:line )?\d+: )?"
 _TIME = (
-    r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun),? +)?(?:\d+ )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) +\d+"
-    r"|\d[\d:.]* ?(?:[ap]m|utc|gmt|ms|seconds?|minutes?)\b"
+    r"\b(?:(?:mon|tue|wed|thu|fri|sat|sun),? +)?(?:\d\d? )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) +\d+"
+    r"|\d[\d:.]{0,20} ?(?:[ap]m|utc|gmt|ms|seconds?|minutes?)\b"
 )
 _NUMBER = (
     r"\\x[0-9a-f]{2}|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"

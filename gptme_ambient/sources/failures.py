@@ -15,6 +15,7 @@ __all__ = ["best_remedy", "error_of", "quoted_at", "signature_of"]
 
 MAX_COMMAND_CHARS = 200
 _MIN_QUOTED_WORDS = 3
+_MAX_LINE_CHARS = 10_000
 _LABELS = r"^(?:(?:[\w.$]*(?:error|exception)\w*|fatal|panic|e|[\w.]+\.\w+)(?: ?\[\w+\])?: +|npm err\w*!? +)+"
 
 
@@ -87,9 +88,9 @@ def quoted_at(text: str, error: str) -> int | None:
     phrase, offset, lines = f" {' '.join(wanted)} ", 0, text.split("\n")
     for number, line in enumerate(lines):
         if wanted[0] in line.lower():
-            here = words_of(line, error)
+            here = words_of(line[:_MAX_LINE_CHARS], error)
             # A quotation can be wrapped.
-            after = words_of(" ".join(lines[number + 1 : number + 3]), error)
+            after = words_of(" ".join(lines[number + 1 : number + 3])[:_MAX_LINE_CHARS], error)
             if 0 <= f" {' '.join(here + after)} ".find(phrase) < len(" ".join(here)):
                 return offset
         offset += len(line) + 1

@@ -32,6 +32,8 @@ _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
+    # Or it would write to a pipe once for each commit.
+    "GIT_FLUSH": "0",
     "LC_ALL": "C",
 }
 _PLAIN_LOG = "log -z --no-color --no-notes --no-ext-diff --no-textconv --no-renames --encoding=UTF-8".split()

@@ -31,7 +31,7 @@ class Command(NamedTuple):
 
 
 def parse(command: str) -> Command:
-    if here := re.search(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n", command):
+    if here := re.search(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]{0,300})\n", command):
         body, _, rest = command[here.end() :].partition(f"\n{here[1]}")
         command = f"{command[: here.start()]} {''.join(re.findall(r'[A-Za-z0-9]', body))} {here[2]}{rest}"
     parts: list[list[str]] = [[]]

@@ -48,7 +48,8 @@ def _spaced(text: str) -> str:
 
 def subject_words(text: str) -> set[str]:
     """Rough stems of the words that name a subject, unlike those of a chore."""
-    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:_STEM_CHARS] for word in plain_words(text) - _CHORES}
+    stems = re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)\b", "", " ".join(plain_words(text) - _CHORES))
+    return {stem[:_STEM_CHARS] for stem in stems.split()}
 
 
 def title_of(request: str) -> str:
