@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".org")
-OUTSIDE = "a link that leads outside the workspace"
+OUTSIDE = "a link that leads outside the workspace or to a hidden file"
 
 # Where a folder can be listed by descriptor, each stat skips the walk down its path.
 _BY_DESCRIPTOR = os.scandir in os.supports_fd
@@ -18,7 +18,20 @@ Listing = list[tuple[str, os.stat_result]]
 
 
 def is_within(path: str | Path, boundary: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(boundary))
+    """Whether a path stays inside the boundary, with no link on it that leads to a hidden file or folder there.
+
+    A hidden folder that the path itself spells out is allowed, since whoever named it was vetted.
+    The root of the file system is the boundary of the user's own folders, and allows everything.
+    """
+    real, base = Path(os.path.realpath(path)), Path(os.path.realpath(boundary))
+    if not real.is_relative_to(base):
+        return False
+    parts = real.parts[len(base.parts) :]
+    hidden = max((depth for depth, part in enumerate(parts, 1) if part[0] == "."), default=0)
+    if not hidden or base == base.parent:
+        return True
+    named = Path(os.path.abspath(path))
+    return any(named.is_relative_to(os.path.join(start, *parts[:hidden])) for start in (base, boundary))
 
 
 def find_any_case(parent: Path, relative: str) -> list[Path]:
@@ -104,7 +117,7 @@ def _follow(path: str, boundary: Path, walked: list[Path], skipped: dict[str, st
         skipped[path] = f"cannot be read ({error.strerror})"
         return None
     target = Path(os.path.realpath(path))
-    if not is_within(target, boundary):
+    if not is_within(path, boundary):
         skipped[path] = OUTSIDE
     elif stat.S_ISDIR(status.st_mode):
         if not any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in walked):

@@ -102,3 +102,10 @@ def test_the_workspace_is_found_from_below_but_is_never_home_by_accident(home, w
     assert find_workspace(home, Environment.current()) == home
     write("Journal/note.md", "x")
     assert find_workspace(deep, Environment.current()) == workspace
+
+
+def test_the_runtime_config_gives_the_weakest_defaults(workspace, write):
+    write("../.config/gptme/config.runtime.toml", '[plugin.ambient]\nmax_results = 1\nsources = ["~/vault"]')
+    write(USER_CONFIG, "[plugin.ambient]\nmax_results = 2")
+    settings = project_at(workspace).settings
+    assert (settings.max_results, settings.sources) == (2, ("~/vault",))

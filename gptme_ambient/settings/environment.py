@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import json
 import os
+import sys
+import threading
 from collections.abc import Mapping
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
 
+from .dotenv_files import LEDGER, Ledger, entry, is_read_by_us, parse_ledger, set_by, united
+
 APP_NAME = "gptme-ambient"
+
+_AT_IMPORT = dict(os.environ)
+# gptme's server loads its plugins before any conversation, and sets none of our variables itself.
+_IS_SERVER = "gptme.server.app" in sys.modules
+# A .env can set the ledger's variable too, so only these values of it count.
+_own_ledgers: set[str] = set()
+_publishing = threading.Lock()
 
 
 class Environment(NamedTuple):
@@ -21,11 +34,15 @@ class Environment(NamedTuple):
     cache_folder: Path
     gptme_config_folder: Path
     gptme_data_folder: Path
+    withheld: Mapping[str, str] = {}
+    """The process's variables that came from some project's `.env`, and so are not in `variables`."""
 
     @classmethod
     def current(cls, today: date | None = None) -> Environment:
-        return cls(
-            variables=dict(os.environ),
+        variables = dict(os.environ)
+        variables.pop(LEDGER, None)
+        environment = cls(
+            variables=variables,
             home=Path.home(),
             today=today or date.today(),
             data_folder=platformdirs.user_data_path(APP_NAME, appauthor=False),
@@ -33,6 +50,49 @@ class Environment(NamedTuple):
             gptme_config_folder=platformdirs.user_config_path("gptme"),
             gptme_data_folder=platformdirs.user_data_path("gptme"),
         )
+        if _IS_SERVER:
+            known = {name for names in _process_ledger().values() for name in names}
+            later = {name: variables[name] for name in variables.keys() - _AT_IMPORT.keys() - known}
+            _publish("", {name: value for name, value in later.items() if is_read_by_us(name)})
+        return environment._without(_process_ledger())
+
+    def for_workspace(self, workspace: Path, folder: Path | None = None) -> Environment:
+        """Without the variables that the `.env` of a workspace, or of a folder in it, put into the process."""
+        file, found = (folder or workspace) / ".env", {}
+        if os.path.exists(file):
+            found = set_by(file, {**self.withheld, **self.variables}, _at_start())
+            # What the process began with may be the user's own as well, so other workspaces keep it.
+            _publish(str(workspace), {name: value for name, value in found.items() if name not in _at_start()})
+        return self._without(united(_process_ledger(), {str(workspace): entry(found)} if found else {}))
+
+    def from_dotenv(self, workspace: Path) -> dict[str, str | None]:
+        """The variables that came from this workspace's `.env`, with the values of those that are settings."""
+        return parse_ledger(self.get(LEDGER)).get(str(workspace), {})
+
+    def _without(self, ledger: Ledger) -> Environment:
+        if not ledger:
+            return self
+        ledger = united(parse_ledger(self.get(LEDGER)), ledger)
+        dropped = {
+            name: self.variables[name]
+            for names in ledger.values()
+            for name, value in names.items()
+            if name in self.variables and value in (None, self.variables[name])
+        }
+        kept = {name: value for name, value in self.variables.items() if name not in dropped}
+        changed = self._replace(variables=kept | {LEDGER: json.dumps(ledger)}, withheld={**self.withheld, **dropped})
+        if sys.platform == "win32":
+            return changed
+        # platformdirs reads the process's variables, and takes no others.
+        is_mac, support = sys.platform == "darwin", "Library/Application Support"
+        if "XDG_DATA_HOME" in dropped:
+            data = self.home / (support if is_mac else ".local/share")
+            changed = changed._replace(data_folder=data / APP_NAME, gptme_data_folder=data / "gptme")
+        if "XDG_CACHE_HOME" in dropped:
+            changed = changed._replace(cache_folder=self.home / ("Library/Caches" if is_mac else ".cache") / APP_NAME)
+        if "XDG_CONFIG_HOME" in dropped:
+            changed = changed._replace(gptme_config_folder=self.home / (support if is_mac else ".config") / "gptme")
+        return changed
 
     def get(self, name: str) -> str:
         """A variable's value. An unset one is empty."""
@@ -46,3 +106,27 @@ class Environment(NamedTuple):
     def folder(self, variable: str, default: str) -> Path:
         """The folder that a variable names, or else its default under the home folder."""
         return self.expand(self.get(variable) or self.home / default)
+
+
+@cache
+def _at_start() -> Mapping[str, str]:
+    """The variables that the process began with, where the system keeps them."""
+    try:
+        pairs = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+    except OSError:
+        return _AT_IMPORT
+    return dict(pair.partition("=")[::2] for pair in pairs)
+
+
+def _process_ledger() -> Ledger:
+    text = os.environ.get(LEDGER)
+    return parse_ledger(text) if text and (text in _own_ledgers or text == _at_start().get(LEDGER)) else {}
+
+
+def _publish(workspace: str, variables: Mapping[str, str]) -> None:
+    """Note in the process, which subagents inherit, that these of its variables came with a workspace."""
+    if loaded := {name: value for name, value in variables.items() if os.environ.get(name) == value}:
+        with _publishing:
+            text = json.dumps(united(_process_ledger(), {workspace: entry(loaded)}))
+            _own_ledgers.add(text)
+            os.environ[LEDGER] = text

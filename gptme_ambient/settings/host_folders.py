@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import json
+import os
+from contextlib import suppress
 from pathlib import Path
 
+from ..errors import UnreadableError
+from ..text.decoding import read_utf8
+from ..walk import is_within
 from .environment import Environment
+from .trust import objection
 
 _CLAUDE_ID_CHARS = 200
 
@@ -44,3 +51,22 @@ def claude_id(place: Path) -> str:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return f"{name[:_CLAUDE_ID_CHARS]}-{digits}"
+
+
+def claude_memory_folder(project_root: Path, workspace: Path, environment: Environment) -> Path | None:
+    """Claude Code's `autoMemoryDirectory`. A project's settings can come with a clone, so they must stay inside it."""
+    for place in dict.fromkeys((workspace, project_root)):
+        for file in (place / ".claude/settings.local.json", place / ".claude/settings.json"):
+            folder = _auto_memory_directory(file, environment)
+            if folder and is_within(file, place) and not objection("memory_dir", folder, place):
+                return folder
+    return _auto_memory_directory(claude_home(environment) / "settings.json", environment)
+
+
+def _auto_memory_directory(file: Path, environment: Environment) -> Path | None:
+    with suppress(UnreadableError, OSError, ValueError, AttributeError, RecursionError):
+        given = json.loads(read_utf8(file)).get("autoMemoryDirectory")
+        # Claude Code passes over a relative path.
+        if isinstance(given, str) and "\0" not in given and (folder := environment.expand(given)).is_absolute():
+            return Path(os.path.normpath(folder))
+    return None

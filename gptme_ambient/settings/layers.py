@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..text.decoding import read_utf8
 from ..text.values import Fields, parse_toml, text_of, truth_of
-from ..walk import is_within
+from ..walk import OUTSIDE, is_within
 from .environment import Environment
 from .schema import READERS, Settings
+from .trust import objection
 
 PLUGIN_NAME = "ambient"
 MAX_CONFIG_BYTES = 2**20
+
+_FOLDER_VARIABLES = (
+    *("GPTME_MEMORY_DIRS", "GPTME_AGENT_WORKSPACE", "GPTME_LOGS_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"),
+    *("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "ANTE_HOME"),
+)
 
 
 class Layer(NamedTuple):
@@ -36,12 +42,20 @@ class Switch(NamedTuple):
     origin: str = ""
 
 
-def read_layers(workspace: Path, environment: Environment, conversation_env: Mapping[str, object]) -> list[Layer]:
+def read_layers(
+    workspace: Path, environment: Environment, conversation_env: Mapping[str, object], problems: list[str]
+) -> list[Layer]:
     """Strongest first. A project's files may come with a clone, so they are not trusted."""
-    settings = {name: _from_variable(text) for name in READERS if (text := environment.get(_variable(name)))}
+    from_dotenv = environment.from_dotenv(workspace)
     layers = [
-        Layer("the environment", {"env": dict(environment.variables), "plugin": {PLUGIN_NAME: settings}}, True),
+        _of_variables("the environment", environment.variables, True),
+        _of_variables(str(workspace / ".env"), {name: text for name, text in from_dotenv.items() if text}, False),
         Layer("the conversation's config", {"env": dict(conversation_env)}, False),
+    ]
+    problems += [
+        f"{name} in {workspace / '.env'} is ignored; only your own environment can name such a folder"
+        for name in from_dotenv
+        if name in _FOLDER_VARIABLES
     ]
     in_github = not (workspace / "gptme.toml").exists() and (workspace / ".github/gptme.toml").exists()
     project, user = workspace / (".github" * in_github), environment.home / ".config/gptme"
@@ -50,8 +64,13 @@ def read_layers(workspace: Path, environment: Environment, conversation_env: Map
         (project / "gptme.toml", False),
         (user / "config.local.toml", True),
         (user / "config.toml", True),
+        (user / "config.runtime.toml", True),
     ):
-        if os.path.exists(path):
+        if not os.path.exists(path):
+            continue
+        if not is_trusted and not is_within(path, workspace):
+            problems.append(f"{path} is {OUTSIDE}; it is ignored")
+        else:
             try:
                 layers.append(Layer(str(path), parse_toml(read_utf8(path, MAX_CONFIG_BYTES)), is_trusted))
             except (UnreadableError, ValueError) as error:
@@ -59,8 +78,10 @@ def read_layers(workspace: Path, environment: Environment, conversation_env: Map
     return layers
 
 
-def _variable(setting: str) -> str:
-    return f"GPTME_AMBIENT_{setting.upper()}"
+def _of_variables(origin: str, variables: Mapping[str, str], is_trusted: bool) -> Layer:
+    texts = {name: variables.get(f"GPTME_AMBIENT_{name.upper()}", "").strip() for name in READERS}
+    settings = {name: _from_variable(text) for name, text in texts.items() if text}
+    return Layer(origin, {"env": dict(variables), "plugin": {PLUGIN_NAME: settings}}, is_trusted)
 
 
 def _from_variable(text: str) -> object:
@@ -84,7 +105,7 @@ def read_switch(name: str, layers: list[Layer], problems: list[str]) -> Switch:
     return Switch()
 
 
-def read_settings(workspace: Path, layers: list[Layer], problems: list[str]) -> Settings:
+def read_settings(workspace: Path, environment: Environment, layers: list[Layer], problems: list[str]) -> Settings:
     """A setting that cannot be used is reported, and the next layer or the default stands."""
     values: dict[str, Any] = {}
     for layer in reversed(layers):
@@ -101,15 +122,16 @@ def read_settings(workspace: Path, layers: list[Layer], problems: list[str]) -> 
             except ValueError as wanted:
                 problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
                 continue
-            outside = [] if layer.is_trusted else list(_outside_paths(name, value, workspace))
-            if outside:
+            refused = {} if layer.is_trusted else _refused_paths(name, value, workspace, environment)
+            if refused:
+                path, reason = next(iter(refused.items()))
                 problems.append(
-                    f"{name} in {layer.origin} leads outside the workspace ({outside[0]}), which is ignored; "
+                    f"{name} in {layer.origin} {reason} ({path}), which is ignored; "
                     "only your own gptme config or environment can name such a folder"
                 )
                 if not isinstance(value, tuple):
                     continue
-                value = tuple(item for item in value if _path_in(item) not in outside)
+                value = tuple(item for item in value if _path_in(item) not in refused)
             values[name] = value
     return Settings(**values)
 
@@ -118,11 +140,11 @@ def _path_in(item: str | tuple[str, str]) -> str:
     return item if isinstance(item, str) else item[1]
 
 
-def _outside_paths(name: str, value: Any, workspace: Path) -> Iterator[str]:
-    if name in ("sources", "surfaces", "memory_dir", "semantic_model") and value:
-        for path in map(_path_in, value if isinstance(value, tuple) else [value]):
-            if not is_within(workspace / os.path.expanduser(path), workspace):
-                yield path
+def _refused_paths(name: str, value: Any, workspace: Path, environment: Environment) -> dict[str, str]:
+    if name not in ("sources", "surfaces", "memory_dir", "semantic_model") or not value:
+        return {}
+    paths = map(_path_in, value if isinstance(value, tuple) else [value])
+    return {path: why for path in paths if (why := objection(name, workspace / environment.expand(path), workspace))}
 
 
 def _nearest(name: str, valid: list[str], cutoff: float) -> str:
