@@ -6,6 +6,8 @@ from ..errors import UnreadableError
 from ..settings import Project
 from ..text.dates import date_doubt
 from ..text.decoding import read_text
+from ..text.frontmatter import read_header
+from .envelope import split_mail
 from .surfaces import SURFACES, files_of, window_of
 
 
@@ -14,9 +16,9 @@ def reading_problems(project: Project) -> tuple[dict[str, str], dict[str, str]]:
     skipped: dict[str, str] = {}
     doubts = {}
     for surface in SURFACES:
-        for path, day in files_of(project, surface, window_of(surface, project.today, None), skipped):
+        for path, day, _ in files_of(project, surface, window_of(surface, project.today, None), skipped):
             try:
-                fields, _ = surface.split(read_text(path))
+                fields, _ = (split_mail if surface.is_mail else read_header)(read_text(path))
             except UnreadableError as reason:
                 skipped[path] = str(reason)
                 continue

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -61,15 +61,20 @@ def undo_dismissal(project: Project, identifier: str) -> None:
         _write(project, dismissals)
 
 
-def without_dismissed(project: Project, items: Sequence[Handoff]) -> list[Handoff]:
+def without_dismissed(
+    project: Project, items: Sequence[Handoff], journal_since: Callable[[date], Iterable[Handoff]], *, is_session: bool
+) -> list[Handoff]:
     """A journal's line stays dismissed while it is carried forward. After a gap, its words are a new request."""
     dismissals = read_dismissals(project)
     last_seen = {identifier: dismissal.last_seen for identifier, dismissal in dismissals.items()}
-    for item in sorted(items, key=lambda item: item.date):
-        if item.surface == "journal" and 0 < (item.date - last_seen.get(item.id, item.date)).days <= MAX_JOURNAL_DAYS:
-            last_seen[item.id] = item.date
-    if carried := {key: day for key, day in last_seen.items() if day != dismissals[key].last_seen}:
-        with suppress(AmbientError, OSError), locked(project.data_folder / _LOCK_NAME, 0):  # else the next scan will
+    sightings = [item for item in items if item.surface == "journal" and item.id in last_seen]
+    _carry_forward(last_seen, sightings)
+    # What looks like a gap may be only days on which no session ran, so those days' journals decide.
+    if gaps := [last_seen[item.id] for item in sightings if item.date > last_seen[item.id]]:
+        _carry_forward(last_seen, journal_since(min(gaps)))
+    carried = {key: day for key, day in last_seen.items() if day != dismissals[key].last_seen}
+    if carried and is_session:
+        with suppress(AmbientError, OSError), locked(project.data_folder / _LOCK_NAME, 0):  # else the next one will
             stored = read_dismissals(project).items()
             _write(project, {key: old._replace(last_seen=carried.get(key, old.last_seen)) for key, old in stored})
     return [
@@ -77,3 +82,9 @@ def without_dismissed(project: Project, items: Sequence[Handoff]) -> list[Handof
         for item in items
         if item.id not in last_seen or (item.surface == "journal" and item.date > last_seen[item.id])
     ]
+
+
+def _carry_forward(last_seen: dict[str, date], sightings: Iterable[Handoff]) -> None:
+    for item in sorted(sightings, key=lambda item: item.date):
+        if 0 < (item.date - last_seen.get(item.id, item.date)).days <= MAX_JOURNAL_DAYS:
+            last_seen[item.id] = item.date

@@ -1,4 +1,4 @@
-"""Mail and agent messages in gptmail's layout, and which of them have been answered."""
+"""Which mail and agent messages await a reply, by gptmail's rules."""
 
 from __future__ import annotations
 
@@ -7,80 +7,141 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from datetime import date, datetime, timedelta, timezone
+from enum import Enum
+from functools import cached_property, partial
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..text.decoding import read_text
-from ..text.frontmatter import Parts, parse_header, read_header
-from ..text.values import Fields, text_of, texts_of, truth_of
-from ..walk import find_any_case, walk_notes
+from ..settings import Project
+from ..sources.tasks import parse_moment
+from ..text.decoding import read_text, read_utf8
+from ..walk import find_any_case, is_within, walk_notes
+from .cache import Readings
+from .records import Envelope
+from .surfaces import SURFACES, Surface
 
-_MAIL_FIELD = re.compile(r"(?i)(?:from|to|date|subject|message-id|reply-to|mime-version|received|return-path):")
+REPLY_WINDOW_DAYS = 7
+
 _OUTGOING = ("sent", "outbox", "drafts")
+_MAX_LEDGER_BYTES = 64 * 2**20
 
 
-def split_mail(text: str) -> tuple[Fields, str]:
-    """The headers, as mail or as frontmatter, and the body."""
-    head, _, body = text.partition("\n\n")
-    if not (re.match(r"[\w-]+:", text) and any(map(_MAIL_FIELD.match, head.split("\n")))):
-        return read_header(text)
-    fields = (line.partition(":") for line in re.sub(r"\n[ \t]+", " ", head).split("\n"))
-    return {name.lower(): value.strip() for name, _, value in fields}, body
+class Standing(Enum):
+    AWAITS_REPLY = "one item, whatever it says"
+    SETTLED = "no item"
+    UNKNOWN = "an item for each line that asks"
 
 
 def is_outgoing(path: str) -> bool:
     """What we tell others to do is not ours to do."""
-    return Path(path).parent.name.lower() in _OUTGOING
+    return _box(path) in _OUTGOING
 
 
-def is_automatic(fields: Fields) -> bool:
-    """Newsletters, notifications and out-of-office notes are full of imperatives, and nobody waits on them."""
-    return (
-        "list-unsubscribe" in fields
-        or text_of(fields.get("auto-submitted")).lower() not in ("", "no")
-        or text_of(fields.get("precedence")).lower() in ("bulk", "junk", "auto_reply")
-        or bool(re.search(r"(?i)(?:no[-_.]?|do[-_.]?not[-_.]?)reply@|mailer-daemon@", text_of(fields.get("from"))))
-        or bool(re.match(r"(?i)automatic reply|auto-?reply|out of (?:the )?office:", text_of(fields.get("subject"))))
-    )
+def _box(path: str) -> str:
+    return os.path.basename(os.path.dirname(path)).lower()
 
 
-class Answers:
-    """gptmail's records, read only once some request needs them."""
+class Mailroom:
+    """gptmail's settings and records, each read only once some message needs it."""
 
-    def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+    def __init__(self, project: Project, readings: Readings, now: datetime) -> None:
+        self._workspace, self._environment = project.workspace, project.environment
+        self._readings, self._now = readings, now
+        self._address = self._environment.get("AGENT_EMAIL").casefold()
+        self._allowed = set(self._environment.get("EMAIL_ALLOWLIST").casefold().replace(",", " ").split())
 
-    def settles_email(self, path: str, fields: Fields) -> bool:
-        names = {_file_stem(text_of(fields.get("message-id"))), Path(path).stem}
-        return not names.isdisjoint(self._answered_mail)
+    def window_of(self, surface: Surface, usual: date | None) -> date | None:
+        """How far back something may still await a reply, where that is further than the surface's own window."""
+        if surface.name == "email":
+            # Without a list of senders, the whole of an old inbox would be owed.
+            return None if self._address and self._allowed else usual
+        if not self._name:
+            return usual
+        days = self._window_days + 1  # file names hold the date in UTC
+        return date.fromordinal(max(1, self._now.toordinal() - days)) if self._window_days > 0 else None
 
-    def settles_message(self, path: str, fields: Fields) -> bool:
-        if truth_of(fields.get("replied")) or truth_of(fields.get("reply_expected")) is False:
-            return True
+    def standing_of_email(self, path: str, mail: Envelope) -> Standing:
+        if not self._answered_mail.isdisjoint((_file_stem(mail.identifier), Path(path).stem)):
+            return Standing.SETTLED
+        if not (self._address and mail.sender and _box(path) == "inbox"):
+            return Standing.UNKNOWN
+        me, sender = _untagged(self._address), _untagged(mail.sender)
+        is_ours = me in map(_untagged, mail.recipients) if mail.recipients else not mail.is_copy
+        is_allowed = not (self._allowed and self._allowed.isdisjoint(("*", sender, sender.rpartition("@")[2])))
+        is_owed = is_ours and is_allowed and sender != me and not mail.is_notice
+        return Standing.AWAITS_REPLY if is_owed else Standing.SETTLED
+
+    def standing_of_message(self, path: str, message: Envelope, *, may_lapse: bool) -> Standing:
+        if message.is_closed:
+            return Standing.SETTLED
         if is_outgoing(path):
-            return False
-        me, recipients = os.environ.get("AGENT_NAME", "").casefold(), texts_of(fields.get("to"))
-        is_mine = me == text_of(fields.get("from")).casefold()
-        if me and (is_mine or (recipients and me not in map(str.casefold, recipients))):
-            return True
+            return Standing.UNKNOWN
         sent, answered = self._outbox
-        return Path(path).stem in answered or not sent.isdisjoint(_stems(fields))
+        if Path(path).stem in answered or not sent.isdisjoint(_stems(message)) or self._needs_no_reply(message.subject):
+            return Standing.SETTLED
+        if not self._name:
+            return Standing.UNKNOWN
+        if message.sender == self._name or (message.recipients and self._name not in message.recipients):
+            return Standing.SETTLED
+        if may_lapse and self._has_lapsed(message):
+            return Standing.SETTLED
+        return Standing.AWAITS_REPLY if message.sender and _box(path) == "inbox" else Standing.UNKNOWN
 
-    def _files(self, top: str, box: str) -> Iterator[tuple[str, Fields]]:
+    def _has_lapsed(self, message: Envelope) -> bool:
+        written = parse_moment(message.timestamp, timezone.utc)
+        return bool(written and 0 < self._window_days < (self._now - written) / timedelta(1))
+
+    def _needs_no_reply(self, subject: str) -> bool:
+        for pattern in map(str.strip, self._environment.get("AGENT_MSG_NO_REPLY_SUBJECT_PATTERNS").splitlines()):
+            try:
+                if pattern and re.search(pattern, subject, re.IGNORECASE):
+                    return True
+            except re.error:
+                if pattern.casefold() in subject.casefold():
+                    return True
+        return False
+
+    @cached_property
+    def _window_days(self) -> int:
+        try:
+            return int(self._environment.get("AGENT_MSG_REPLY_WINDOW_DAYS"))
+        except ValueError:
+            return REPLY_WINDOW_DAYS
+
+    @cached_property
+    def _name(self) -> str:
+        """Every shell has a `USER`, so it is the agent's name only if the messages use it as that."""
+        if name := self._environment.get("AGENT_NAME"):
+            return name.casefold()
+        user = self._environment.get("USER").casefold()
+        is_named = user and (
+            any(message.sender == user for _, message in self._envelopes("messages", "outbox"))
+            or any(user in message.recipients for _, message in self._envelopes("messages", "inbox"))
+        )
+        return user if is_named else ""
+
+    def _envelopes(self, top: str, box: str) -> Iterator[tuple[str, Envelope]]:
+        def enters(folder: str) -> bool:
+            return box == "inbox" or Path(folder).name.lower() != "inbox"
+
+        surface = next(surface for surface in SURFACES if surface.name == top)
         for root in find_any_case(self._workspace, top):
-            for folder, notes in walk_notes(root, self._workspace, {}, lambda inner: "inbox/" not in inner.lower()):
-                for name, _ in notes if Path(folder).name.lower() == box else ():
-                    with suppress(UnreadableError):
-                        yield name, split_mail(read_text(root / folder / name))[0]
+            for folder, notes in walk_notes(root, self._workspace, {}, enters):
+                for name, status in notes if Path(folder).name.lower() == box else ():
+                    reading = self._readings.of_file(surface, os.path.join(root, folder) + name, status)
+                    if reading and reading.envelope:
+                        yield name, reading.envelope
+
+    def _records(self, name: str) -> list[Path]:
+        return [path for path in find_any_case(self._workspace, name) if is_within(path, self._workspace)]
 
     @cached_property
     def _answered_mail(self) -> set[str]:
-        replies = (text_of(fields.get("in-reply-to")) for _, fields in self._files("email", "sent"))
-        answered = [identifier for reply in replies for identifier in reply.split()]
-        for path in find_any_case(self._workspace, "email/locks/email.json"):
-            with suppress(UnreadableError, ValueError, KeyError, TypeError, AttributeError):
-                records = json.loads(read_text(path, 64 * 2**20))["messages"].items()
+        answered = [identifier for _, mail in self._envelopes("email", "sent") for identifier in mail.answers]
+        for path in self._records("email/locks/email.json"):
+            with suppress(UnreadableError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                records = json.loads(read_utf8(path, _MAX_LEDGER_BYTES))["messages"].items()
                 answered += [
                     name for name, record in records if record.get("state") in ("completed", "no_reply_needed")
                 ]
@@ -89,25 +150,34 @@ class Answers:
     @cached_property
     def _outbox(self) -> tuple[set[str], set[str]]:
         """The messages that we sent, and those that they answer."""
-        files = list(self._files("messages", "outbox"))
-        arrived = (fields for _, fields in files if not self._is_undelivered(fields))
-        return {Path(name).stem for name, _ in files}, {stem for fields in arrived for stem in _stems(fields)}
+        files = list(self._envelopes("messages", "outbox"))
+        arrived = (sent for _, sent in files if not (sent.is_undelivered and self._pushed_to & set(sent.recipients)))
+        return {Path(name).stem for name, _ in files}, {stem for sent in arrived for stem in _stems(sent)}
 
-    def _is_undelivered(self, fields: Fields) -> bool:
+    @cached_property
+    def _pushed_to(self) -> set[str]:
         """A peer without `ssh` and `workspace` fetches its own mail, so nothing is ever delivered to it."""
-        if truth_of(fields.get("delivered")) is not False:
-            return False
-        peers: Fields = {}
-        for path in find_any_case(self._workspace, "messages/agents.yaml"):
-            with suppress(UnreadableError):
-                peers = parse_header(Parts(read_text(path), ""))
-        found = [peers.get(name.lower()) for name in texts_of(fields.get("to"))]
-        return any(isinstance(peer, dict) and peer.get("ssh") and peer.get("workspace") for peer in found)
+        for path in self._records("messages/agents.yaml"):
+            with suppress(OSError):
+                return set(self._readings.remembered("peers", str(path), path.stat(), partial(_peers, path)) or ())
+        return set()
+
+
+def _peers(path: Path) -> list[str]:
+    from ..text.frontmatter import Parts, parse_header
+
+    peers = parse_header(Parts(read_text(path), "")).items()
+    return [name for name, peer in peers if isinstance(peer, dict) and peer.get("ssh") and peer.get("workspace")]
+
+
+def _untagged(address: str) -> str:
+    local, at, domain = address.rpartition("@")
+    return local.partition("+")[0] + at + domain
 
 
 def _file_stem(identifier: str) -> str:
     return identifier.strip("<> ").replace("@", "_at_").replace("/", "_")
 
 
-def _stems(fields: Fields) -> list[str]:
-    return [Path(name).name.removesuffix(".md") for name in texts_of(fields.get("in_reply_to"))]
+def _stems(message: Envelope) -> list[str]:
+    return [Path(name).name.removesuffix(".md") for name in message.answers]

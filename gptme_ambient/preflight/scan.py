@@ -3,195 +3,139 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from datetime import date
-from functools import cached_property
-from hashlib import sha256
-from itertools import takewhile
 from typing import NamedTuple
 
-from ..errors import AmbientError, UnreadableError
+from ..errors import AmbientError
 from ..settings import Project
-from ..sources.note import day_modified
-from ..sources.tasks import USUAL_PRIORITY, is_dormant, priority_of
-from ..text.dates import date_in_header
-from ..text.decoding import decode, normalise, read_bytes
-from ..text.echo import without_echo
+from ..sources.journal import day_modified
+from ..sources.tasks import USUAL_PRIORITY, is_dormant, now_on, priority_of
 from ..text.quoting import one_line
-from ..text.secrets import redact
-from ..text.values import Fields
 from .block import Handoff
+from .cache import Readings
 from .dismissals import add_dismissal, without_dismissed
-from .lines import Line, open_lines
-from .mail import Answers, is_automatic, is_outgoing
-from .people import known_people
+from .mail import Mailroom, Standing
+from .records import MAX_TEXT_CHARS, Envelope, Reading, Request
 from .surfaces import SURFACES, Surface, files_of, window_of
-from .wording import CUE, find_request, plain
-
-MAX_TEXT_CHARS = 200
-
-_CUES = (b"reply", b"respon", b"follow", b"back to")
-_MARKER_CUES = (b"todo", b"to-do", b"pending")
-_NEXT_ACTION = re.compile(r"(?i)next[_ -]action[ \t]*[:=][ \t]*(?:[>|][+-]?[ \t]*$)?")
-_TICKED_LINE = re.compile(r"(?m)^[ \t]*[-*+] \[[xX]\].*")
-_WRAPPED = re.compile(r"[ \t]+[^\W\d][^:]*$")
-_BULLET = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)?(?:\[.\]\s*)?(?:next_action\s*[:=]\s*)?")
 
 
 class _Found(NamedTuple):
+    urgency: tuple[int, bool, int, date, str, int]
+    """Of two that are alike, the one that has waited longer comes first."""
     item: Handoff
     wording: str
-    """The request's words alone, by which a queue's copy is known."""
-    urgency: tuple[int, bool]
     is_settled: bool
 
 
-def pending_handoffs(project: Project, since: date | None = None, last_session: date | None = None) -> list[Handoff]:
-    """The most pressing first. `since` replaces every surface's own window."""
+def pending_handoffs(
+    project: Project, since: date | None = None, last_session: date | None = None, *, is_session: bool = False
+) -> list[Handoff]:
+    """The most pressing first. `since` replaces every surface's own window.
+
+    Only a session's opening records that a dismissed journal line was seen again.
+    """
+    readings = Readings(project)
+
+    def journal_since(day: date) -> list[Handoff]:
+        scanner = _Scanner(project, readings, day, None)
+        return [one.item for surface in SURFACES if surface.name == "journal" for one in scanner.scan(surface)]
+
     items: dict[str, Handoff] = {}
-    for item in without_dismissed(project, _open_items(project, since, last_session)):
+    found = _Scanner(project, readings, since, last_session).open_items()
+    for item in without_dismissed(project, found, journal_since, is_session=is_session):
         items.setdefault(item.id, item)
+    readings.save()
     return list(items.values())
 
 
 def dismiss(project: Project, identifier: str) -> Handoff:
+    readings = Readings(project)
     for since in (None, date.min):  # the wide scan is for an item that `--since` showed
-        for item in _open_items(project, since, None):
+        for item in _Scanner(project, readings, since, None).open_items():
             if item.id == identifier:
                 add_dismissal(project, item)
                 return item
     raise AmbientError(f"nothing pending has the id {one_line(identifier, 20)!r}; `preflight` lists the ids")
 
 
-def _open_items(project: Project, since: date | None, last_session: date | None) -> list[Handoff]:
-    """With every copy of a line that was carried forward."""
-    scanner = _Scanner(project)
-    found = [
-        one
-        for surface in SURFACES
-        for one in scanner.scan(surface, since or window_of(surface, project.today, last_session))
-    ]
-    in_tasks = {one.wording for one in found if one.item.surface == "tasks" and not one.is_settled}
-    in_any_task = {one.wording for one in found if one.item.surface == "tasks"}
-    order = [surface.name for surface in SURFACES]
-    items = []
-    # Of two that are alike, the one that has waited longer comes first.
-    for one in sorted(found, key=lambda f: (f.urgency, order.index(f.item.surface), f.item.date, f.item[1:3])):
-        originals = in_any_task if "generated" in one.item.path else in_tasks
-        is_ticked_since = scanner.ticked.get(one.item.id, date.min) > one.item.date
-        if not (one.is_settled or is_ticked_since or (one.item.surface == "queue" and one.wording in originals)):
-            items.append(one.item)
-    return items
-
-
 class _Scanner:
-    def __init__(self, project: Project) -> None:
-        self._project, self._answers = project, Answers(project.workspace)
+    def __init__(self, project: Project, readings: Readings, since: date | None, last_session: date | None) -> None:
+        self._project, self._readings, self._since, self._last_session = project, readings, since, last_session
+        self._now = now_on(project.today)
+        self._mailroom = Mailroom(project, readings, self._now)
+        self._inside = os.path.join(project.workspace, "")
         self._seen: set[str] = set()
-        self.ticked: dict[str, date] = {}
+        self._ticked: dict[str, date] = {}
         """By id, the last day on which a journal ticked that line off."""
 
-    @cached_property
-    def _people(self) -> frozenset[str]:
-        return known_people(self._project)
+    def open_items(self) -> list[Handoff]:
+        """With every copy of a line that was carried forward."""
+        found = [one for surface in SURFACES for one in self.scan(surface)]
+        in_tasks = {one.wording for one in found if one.item.surface == "tasks" and not one.is_settled}
+        in_any_task = {one.wording for one in found if one.item.surface == "tasks"}
+        items = []
+        for _, item, wording, is_settled in sorted(found):
+            is_copy = item.surface == "queue" and wording in (in_any_task if "generated" in item.path else in_tasks)
+            if not (is_settled or is_copy or self._ticked.get(item.id, date.min) > item.date):
+                items.append(item)
+        return items
 
-    def scan(self, surface: Surface, since: date | None) -> Iterator[_Found]:
-        for path, day in files_of(self._project, surface, since, {}):
-            if path in self._seen or (since and day and day < since):
+    def scan(self, surface: Surface) -> Iterator[_Found]:
+        since = reach = self._since or window_of(surface, self._project.today, self._last_session)
+        if surface.is_mail and not self._since:
+            reach = self._mailroom.window_of(surface, since)
+        for path, day, status in files_of(self._project, surface, reach, {}):
+            if path in self._seen or (reach and day and day < reach):
                 continue
             self._seen.add(path)
-            try:
-                data = read_bytes(path)
-                if _may_hold_request(data, surface):
-                    yield from self._scan_text(surface, path, normalise(decode(data)), day, since)
-            except UnreadableError:
+            if not (reading := self._readings.of_file(surface, path, status)):
                 continue
+            # A queue is rewritten in place, so a date in its header says little.
+            if not day:
+                is_dated = reading.day and surface.name != "queue"
+                day = date.fromordinal(reading.day) if is_dated else day_modified(status)
+            if reach and (day if surface.days else max(day, day_modified(status))) < reach:
+                continue
+            for identifier in reading.ticked:
+                self._ticked[identifier] = max(day, self._ticked.get(identifier, day))
+            if reading.envelope:
+                is_recent = not since or day >= since
+                requests = self._owed_by_mail(surface, path, reading.envelope, reading.requests, is_recent)
+                reading = reading._replace(requests=requests)
+            if reading.requests:
+                yield from self._found(surface, self._shown(path), day, reading)
 
-    def _scan_text(
-        self, surface: Surface, path: str, text: str, day: date | None, since: date | None
-    ) -> Iterator[_Found]:
-        is_mail = surface.is_mail
-        fields, body = surface.split(text)
-        # A queue is rewritten in place, so a date in its header says little.
-        day = day or (surface.name != "queue" and date_in_header(fields)) or day_modified(path)
-        if since and (day if surface.days else max(day, day_modified(path))) < since:
-            return
-        if surface.name == "journal":
-            self._note_ticks(surface, path, body, day)
-        head = text[: len(text) - len(body)]
-        lines = [] if is_mail else list(_next_action(head))
-        offset = head.count("\n")
-        lines += [
-            line._replace(number=line.number + offset) for line in open_lines(without_echo(body), CUE, is_mail=is_mail)
-        ]
-        imperatives = surface.imperatives and not (is_mail and (is_outgoing(path) or is_automatic(fields)))
-        requests = [
-            (line.number, *found)
-            for line in lines
-            if (found := find_request(line.text, line.before, self._people, imperatives=imperatives))
-        ]
-        if not requests:
-            return
-        shown, written, redacted = self._project.shown(path), text.split("\n"), redact(text).split("\n")
-        is_settled = self._is_settled(surface, path, fields)
-        priority = priority_of(fields) if surface.name == "tasks" else USUAL_PRIORITY
-        for number, request, is_explicit in requests:
-            identifier = _identify(surface, shown, written[number], request)
-            whole = " ".join([redacted[number], *takewhile(_WRAPPED.match, redacted[number + 1 : number + 4])])
-            item = Handoff(identifier, shown, number + 1, _shown_text(whole, request), surface.name, day)
-            yield _Found(item, _wording(request), (priority, not is_explicit), is_settled)
+    def _shown(self, path: str) -> str:
+        """As `Project.shown`, without its cost for each of thousands of tasks."""
+        return path.removeprefix(self._inside).replace(os.sep, "/")
 
-    def _note_ticks(self, surface: Surface, path: str, body: str, day: date) -> None:
-        for line in filter(CUE.search, _TICKED_LINE.findall(body)):
-            identifier = _identify(surface, path, line, "")
-            self.ticked[identifier] = max(day, self.ticked.get(identifier, day))
+    def _found(self, surface: Surface, shown: str, day: date, reading: Reading) -> Iterator[_Found]:
+        is_settled = surface.name in ("tasks", "dispatch") and is_dormant(
+            reading.standing, self._project.today, self._now
+        )
+        priority = priority_of(reading.standing) if surface.name == "tasks" else USUAL_PRIORITY
+        for request in reading.requests:
+            urgency = (priority, not request.is_explicit, SURFACES.index(surface), day, shown, request.line)
+            item = Handoff(request.id, shown, request.line, request.text, surface.name, day)
+            yield _Found(urgency, item, request.wording, is_settled)
 
-    def _is_settled(self, surface: Surface, path: str, fields: Fields) -> bool:
+    def _owed_by_mail(
+        self, surface: Surface, path: str, envelope: Envelope, requests: list[Request], is_recent: bool
+    ) -> list[Request]:
         if surface.name == "email":
-            return self._answers.settles_email(path, fields)
-        if surface.name == "messages":
-            return self._answers.settles_message(path, fields)
-        return surface.name in ("tasks", "dispatch") and is_dormant(fields, self._project.today)
+            standing = self._mailroom.standing_of_email(path, envelope)
+        else:
+            standing = self._mailroom.standing_of_message(path, envelope, may_lapse=not self._since)
+        if standing is not Standing.AWAITS_REPLY:
+            return requests if standing is Standing.UNKNOWN and is_recent else []
+        # Its plainest request stands for it, so that one dismissal holds whether or not the agent is known.
+        plainest = sorted(requests, key=lambda request: (not request.is_explicit, not request.is_reply))
+        return plainest[:1] or [_whole_message(self._shown(path), envelope)]
 
 
-def _may_hold_request(data: bytes, surface: Surface) -> bool:
-    """A test on the bytes, which spares most files from being decoded and parsed."""
-    if b"\0" in data:  # UTF-16
-        return True
-    lowered = data.lower()
-    is_marked = surface.imperatives or b"NEED" in data or any(map(lowered.__contains__, _MARKER_CUES))
-    return is_marked and any(map(lowered.__contains__, _CUES))
+def _whole_message(shown: str, envelope: Envelope) -> Request:
+    from hashlib import sha256
 
-
-def _next_action(head: str) -> Iterator[Line]:
-    lines = head.split("\n")
-    for number, line in enumerate(lines):
-        if field := _NEXT_ACTION.match(line):
-            value = line[field.end() :]
-            if not value and lines[number + 1].startswith((" ", "-")):
-                yield Line(number + 1, lines[number + 1].strip("- \"'"), "")
-            else:
-                yield Line(number, value.strip("\"' "), "")
-
-
-def _wording(text: str) -> str:
-    return " ".join(re.findall(r"\w+", re.split(r" \(| \||\. ", text)[0].casefold()))
-
-
-def _identify(surface: Surface, path: str, line: str, request: str) -> str:
-    """From the line's words and not its number, so that it outlives edits around it."""
-    words = re.findall(r"\w+", plain(_BULLET.sub("", line)).casefold())
-    if surface.name == "queue" and len(_wording(request).split()) > 3:
-        words = _wording(request).split()  # queues are renumbered and annotated anew each run
-    # Journals and queues carry a line forward from file to file, and it is still one request.
-    scope = surface.name if surface.name in ("journal", "queue") and len(words) > 3 else path
-    return sha256(os.fsencode(scope) + " ".join(["", *words]).encode()).hexdigest()[:8]
-
-
-def _shown_text(line: str, request: str) -> str:
-    text = _BULLET.sub("", line).strip("\"'| ")
-    cue = re.search(r"\W{1,9}".join(re.findall(r"\w+", request)[:3]), text) or CUE.search(text)
-    if cue and cue.start() > MAX_TEXT_CHARS // 2 and len(text) > MAX_TEXT_CHARS:
-        text = "…" + text[cue.start() - MAX_TEXT_CHARS // 4 :]
-    return one_line(text, MAX_TEXT_CHARS)
+    text = one_line(f"Unanswered, from {envelope.sender}: {envelope.subject or '(no subject)'}", MAX_TEXT_CHARS)
+    return Request(sha256(os.fsencode(shown)).hexdigest()[:8], envelope.subject_line, text, "", False, True)

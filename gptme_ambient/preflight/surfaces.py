@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from datetime import date, timedelta
-from fnmatch import fnmatch
+from fnmatch import fnmatch, translate
 from pathlib import Path
 from typing import NamedTuple
 
 from ..settings import Project
-from ..sources.journal import entries_under, written_since
+from ..sources.journal import journal_files, written_since
 from ..text.dates import date_in_path
-from ..text.frontmatter import read_header
-from ..text.values import Fields
 from ..walk import NOTE_SUFFIXES, OUTSIDE, find_any_case, is_within, names_in, walk_notes
-from .mail import split_mail
 
 
 class Surface(NamedTuple):
@@ -31,10 +29,6 @@ class Surface(NamedTuple):
     @property
     def is_mail(self) -> bool:
         return self.role == "communication"
-
-    def split(self, text: str) -> tuple[Fields, str]:
-        """A file's header fields and its body."""
-        return split_mail(text) if self.is_mail else read_header(text)
 
 
 # In the order in which their items press.
@@ -52,7 +46,7 @@ MAX_JOURNAL_DAYS = 14
 _IDLE_FOLDERS = ("templates", "archive", "archived", "filters", "locks")
 
 
-Dated = Iterator[tuple[str, date | None]]
+Dated = Iterator[tuple[str, date | None, os.stat_result]]
 
 
 def window_of(surface: Surface, today: date, last_session: date | None) -> date | None:
@@ -73,18 +67,41 @@ def files_of(project: Project, surface: Surface, since: date | None, skipped: di
         named = project.locate(place)
         inside = named.is_relative_to(project.workspace)
         base = project.workspace if inside else Path(named.anchor)
-        for path in _expand(base, named.relative_to(base).parts):
+        parts = named.relative_to(base).parts
+        if place.endswith("*") and not place.endswith("**"):
+            for folder in _expand(base, (*parts[:-1], ".")):
+                yield from _files_matching(project, folder, parts[-1], base, surface, skipped)
+            continue
+        for path in _expand(base, parts):
             if not is_within(path, base):
                 skipped[str(path)] = OUTSIDE
             elif not path.is_dir():
                 if path.suffix.lower() in NOTE_SUFFIXES and path.stem.lower() != "readme":
-                    yield str(path), date_in_path(project.shown(path)) if surface.days else None
-            elif place.endswith("*") and not place.endswith("**"):
-                continue
+                    try:
+                        yield str(path), date_in_path(project.shown(path)) if surface.days else None, path.stat()
+                    except OSError as error:
+                        skipped[str(path)] = f"cannot be read ({error.strerror})"
             elif surface.name == "journal":
-                yield from ((entry.path, entry.day) for entry in entries_under(path, base, since or date.min))
+                yield from journal_files(path, base, since or date.min)
             else:
                 yield from _files_under(path, base, surface, since, skipped)
+
+
+def _files_matching(
+    project: Project, folder: Path, pattern: str, boundary: Path, surface: Surface, skipped: dict[str, str]
+) -> Dated:
+    """One listing of the folder, since resolving thousands of tasks one by one would take most of the scan."""
+    if not folder.is_dir():
+        return
+    matches, place = re.compile(translate(pattern.lower())).match, os.path.join(folder, "")
+    passed_over: dict[str, str] = {}
+    for _, notes in walk_notes(folder, boundary, passed_over, lambda inner: False):
+        for name, status in notes:
+            if matches(lowered := name.lower()) and lowered.rpartition(".")[0] != "readme":
+                yield place + name, date_in_path(project.shown(place + name)) if surface.days else None, status
+    for path, reason in passed_over.items():
+        if path == str(folder) or matches(os.path.basename(path).lower()):
+            skipped[path] = reason
 
 
 def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
@@ -94,6 +111,8 @@ def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
         if part == "**":
             if position < len(parts) - 1:
                 found = [root / inner for root in found for inner, _ in walk_notes(root, base, {})]
+        elif part == ".":
+            continue
         elif set(part) & set("*?["):
             names = [(folder, name) for folder in found for name in names_in(folder) if name[0] != "."]
             found = [folder / name for folder, name in names if fnmatch(name.lower(), part.lower())]
@@ -111,4 +130,4 @@ def _files_under(root: Path, boundary: Path, surface: Surface, since: date | Non
         for name, status in notes:
             day = date_in_path(folder + name) if surface.days else None
             if not name.lower().startswith("readme.") and (day or not since or written_since(status, since)):
-                yield place + name, day
+                yield place + name, day, status

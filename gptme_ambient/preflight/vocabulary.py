@@ -1,15 +1,21 @@
 """The kinds of word that tell a person from a thing. No personal name belongs here."""
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-TITLES = _words("dr mr mrs ms mx miss prof professor doctor sir dame rev judge herr frau mme aunt uncle coach")
-NAME_PARTICLES = _words("van von de der den del della da di du la le bin ibn al el ter dos")
+TITLES = words(
+    """
+    aunt auntie brother capt captain coach councillor cousin dame dean doctor dr father frau grandma grandpa herr
+    imam judge madame miss mme monsieur mr mrs ms mx nurse officer pastor prof professor rabbi rev reverend senator
+    señor señora sgt sir sister sra uncle
+    """
+)
+NAME_PARTICLES = words("van von de der den del della da di du la le bin ibn al el ter dos")
 
 # What may come straight after a name. After a product there is usually a noun: "Slack messages".
-AFTER_NAME = _words(
+AFTER_NAME = words(
     """
     about abt after again and around as asap asking at back because before but by concerning confirming
     early late sometime right quickly briefly urgently immediately individually publicly offline
@@ -20,7 +26,7 @@ AFTER_NAME = _words(
     """
 )
 
-NOT_NAMES = AFTER_NAME | _words(
+NOT_NAMES = AFTER_NAME | words(
     """
     a all an another any anybody anyone both each either every everybody everyone few her him his it its many
     me more most my no nobody none one other others our several some somebody someone something such the
@@ -31,40 +37,78 @@ NOT_NAMES = AFTER_NAME | _words(
     """
 )
 
-CROWDS = _words("all channel everyone handle here mention mentions name replies team user username users")
-
-# In the singular.
-THINGS = _words(
+# What starts a second object or a clause: "send Ana the deck", "tell Ana we agree".
+OPENERS = words(
     """
-    account action admin agent alarm alert analysis announcement api app applicant application attendee audit
-    author backlog batch benchmark billing board bot bug build call candidate care case change chat check
-    cleanup click client code command comment committee community company complaint compliance contact
-    contributor crash criticism customer data demand department deploy design dev developer discussion dm doc
-    email engineering enquiry error escalation event facility failure feature feedback finance finding fix
-    folk follower form forum group health helpdesk hr inbox incident input inquiry interrupt investor invite
-    invoice issue item job lead legal letter list load log mail maintainer management manager marketing member
-    mention message metric milestone monitoring note notice notification offer op operation order outage owner
-    page part participant partner patch payment payroll phase ping plan poll post pr press probe procurement
-    product project prompt proposal prospect qa query question queue quote rating recruiter release reply
-    report reporter request research response result review reviewer round sale security server service
-    session signal slice sponsor sprint staff stage stakeholder step story subscriber suggestion supplier
-    support survey system task team test thread threat ticket timeout traffic trigger tweet update upstream
-    assessment bank co corp council detail gmbh inc info insurance lab landlord llc ltd office university
-    user vendor version voicemail volunteer vulnerability warning webhook work
+    a afterwards ahead all also an another any anyway as-is beforehand both cc formally fri gently happy he he's
+    hello her hi his how i i'd i'll i'm i've informally instead it it's its just last mon my no not off one only our
+    plus politely promptly properly sat separately she she's shortly some sorry straight thanks that the their there
+    there's these they they're this those three through thu thur thurs today's tomorrow's too towards tue tues two
+    unless up we we'll we're we've wed what where why yes yesterday's you your
     """
 )
 
-PRODUCTS = _words(
+# These need no article.
+KIN = words(
     """
-    airtable alertmanager amazon android ansible anthropic apple asana atlassian azure bitbucket bluesky
-    bugbot chatgpt chrome circleci claude cloudflare codecov coderabbit coderabbitai codex confluence copilot
-    cursor datadog dependabot discord discourse docker dropbox ellipsis eslint facebook figma firebase firefox
-    freshdesk gemini git github gitlab gmail google gptme grafana greptile hacker helm heroku hetzner hubspot
-    instagram intercom jenkins jira kafka kubernetes linear linkedin linux lobsters mailchimp mastodon matrix
-    mattermost microsoft mypy netlify nginx notion openai openrouter opsgenie outlook pagerduty paypal
-    playwright postgres prometheus pytest python quora reddit redis renovate ruff rust salesforce sentry
-    shopify skype slack snyk sonar sonarcloud stack stripe substack teams telegram terraform tiktok travis-ci
-    trello trustpilot twilio twitch twitter valgrind vercel whatsapp windows wireshark x yelp youtube zendesk
-    zoom zulip
+    aunt auntie boss boyfriend brother brother-in-law cousin dad daddy daughter daughter-in-law father father-in-law
+    fiancé fiancée girlfriend godfather godmother gran grandad granddad granddaughter grandfather grandma
+    grandmother grandpa grandson granny husband landlady landlord mama mom mommy mother mother-in-law mum mummy nan
+    nana nephew niece papa sis sister sister-in-law son son-in-law spouse stepdad stepfather stepmom stepmother
+    stepmum uncle wife
+    """
+)
+
+# One human being, after "the", "my" or "our".
+ROLES = KIN | words(
+    """
+    accountant adviser advisor analyst applicant architect artist assessor attorney auditor author babysitter baker
+    banker barber barrister bookkeeper bride builder buyer candidate carer caretaker carpenter caterer ceo cfo chair
+    chairman chairperson chairwoman chef childminder ciso cleaner clerk co-author co-founder co-worker coach
+    coauthor cofounder colleague concierge consultant contractor contributor coo copywriter counsel counsellor
+    counselor courier coworker cto curator dean decorator dentist designer dietitian director doctor donor
+    electrician employer engineer examiner flatmate florist founder freelancer friend gardener gp groom guy
+    hairdresser handyman headteacher housemate illustrator inspector instructor intern interviewer investor janitor
+    joiner journalist lady lawyer lecturer librarian locksmith maintainer man mechanic mentee mentor midwife nanny
+    neighbor neighbour notary nurse officer optician organiser organizer paediatrician painter paralegal pastor
+    pediatrician pharmacist photographer physician physio physiotherapist plasterer plumber postdoc president priest
+    professor proofreader realtor receptionist recruiter referee registrar rep reporter representative researcher
+    reviewer roofer roommate secretary seller sitter solicitor speaker specialist student submitter superintendent
+    surgeon surveyor tailor teacher teammate technician therapist trainer translator treasurer tutor vet
+    veterinarian vicar videographer vp woman
+    """
+)
+
+# These are also programs or firms, or stand for anyone in a specification.
+DOUBTFUL_ROLES = words(
+    """
+    admin administrator assistant broker client contact coordinator customer developer driver editor guest host
+    installer lead manager moderator operator owner partner planner pm principal producer publisher requester
+    sponsor supervisor supplier tenant vendor
+    """
+)
+
+# Before a doubtful role or "agent", these settle it: "the letting agent".
+TRADES = words(
+    """
+    account bank booking building case engineering estate event hiring hr insurance landlord leasing letting
+    lettings line literary mortgage office product programme project property sales tax team tech travel venue
+    wedding
+    """
+)
+
+# What a person sends or is asked for, in the singular.
+MESSAGES = words(
+    """
+    advice answer approval ask call comment complaint concern dm e-mail email enquiry feedback go-ahead input
+    inquiry invitation invite letter mail message note offer ok okay opinion permission ping point proposal query
+    question reply request response review sign-off signoff suggestion take text thought view voicemail
+    """
+)
+
+CROWDS = words(
+    """
+    admins all announce channel core developers devs engineering everybody everyone group handle here list
+    maintainers mention mentions name on-call oncall replies reviewers staff team user username users
     """
 )

@@ -1,21 +1,32 @@
-"""Whether one line asks for a reply: by an explicit marker, or by an imperative aimed at a person."""
+"""Whether one line asks for a word to someone: by an explicit marker, or by an imperative aimed at a person."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import groupby
 
 from ..text.markdown import BLANK, without_spans
-from .people import names_person
+from .frames import VERBS, is_aimed, is_reply_aimed, is_waiting_person
 from .vocabulary import AFTER_NAME
 
-CUE = re.compile(r"(?i)repl[yi]|respon[ds]|follow[ -]?up|back to")
+# Grouped by their first letter, the verbs are searched for several times faster.
+_ANY_VERB = "|".join(
+    f"{initial}(?:{'|'.join(verb[1:] for verb in verbs)})" for initial, verbs in groupby(sorted(VERBS), lambda v: v[0])
+)
+CUE = re.compile(rf"(?i)(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear)(?![^\W_])")
 
 # Only this much is looked at on each side of a verb, which keeps a long line linear.
 _CONTEXT = 160
 
-_VERB = re.compile(
+_REPLY_VERB = re.compile(
     r"(?i)(?<![\w/-])(?:(?P<aimed>(?:reply|respond)(?: (?:back|directly))? to|(?:get|write) back to"
     r"|follow[ -]?up (?:again )?(?:with|w/))(?:(?<=/) ?| )|(?:reply|respond|follow up)(?![\w/-]))"
+)
+_WAITING = re.compile(
+    r"(?i) (?:(?:is|are) )?(?:still )?(?:(?:waiting (?:for|on)|awaiting|awaits|needs|expects|expecting|owed) "
+    r"(?:an?|my|our|your) (?:\w+ )?(?:reply|answer|response|call ?back)\b(?! from (?!me|us|you))"
+    r"|waiting to hear (?:back(?! from)|(?:back )?from (?:me|us|you)\b))"
 )
 _PENDING = re.compile(
     r"(?<!\w)PENDING[ _-](?:RESPONSE|REPLY|FOLLOW[ -]?UP)(?![\w-])"
@@ -36,14 +47,18 @@ _PLACEHOLDER = re.compile(r"(?i)\W{0,3}(?:(?:to|with) )?(?:[\[{]|<(?![^>]*@)|\$\
 
 _LEAD_IN = re.compile(
     r"(?i)(?:(?:^|\s)(?:please|pls|kindly|also|then|first|next|now|finally|just|still|today|tomorrow|and|so|but|must"
-    r"|(?:remember|forget|sure|need|needs|have|got) to|do not|don['’]t|be|make|sure|should|(?:can|could|would) you"
-    r"|i|we|you),?)+\s*$"
+    r"|(?:remember|forget|sure|need|needs|have|got|ought|promised|reminder|time) to|do not|don['’]t|be|make|sure|should"
+    r"|(?:can|could|would) you|i|we|you|i['’]ve|we['’]ve|really|probably|definitely|quickly|gently|politely|urgently"
+    r"|gotta|let['’]s|plz|asap|tonight|later|afterwards|meanwhile|otherwise|lastly|urgent"
+    r"|(?:(?:on|by|before|after|this|next|tomorrow) )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon"
+    r"|evening|week|lunch|eod)),?)+\s*$"
 )
 _OURSELVES = re.compile(r"(?i)\b(?:i|we|you)\b")
-_OBLIGED = re.compile(r"(?i)\b(?:must|should|need|have|got|can|could|would|remember|sure)\b")
+_OBLIGED = re.compile(r"(?i)\b(?:must|should|need|have|got|can|could|would|remember|sure|ought|gotta|promised)\b")
 _STATEMENT = re.compile(
     r"(?i)^\W*(?:the|a|an|this|that|these|those|it|he|she|they|i|we|our|their|his|her|each|every|how|why|whether)\b"
     r"|\b(?:will|would|could|might|may|can|shall|should|is|are|was|were|has|had|used to|going to|not|never|who)\b"
+    r"|^\W*(?:make|have|let|teach|configure|allow) (?:the|it|a|an|users?)\b"
     r"|n['’]t\b|['’]ll\b|^\W*\S+ (?:to (?!the |an? |v?\d)|(?:\w+ed|usually|always|often) )|^\W*\w{3,}[^e]ed "
 )
 _CONDITION = re.compile(r"(?i)\W*(?:when|once|after|before|if|as soon as|by|on)\b")
@@ -51,10 +66,12 @@ _INERT_LABEL = re.compile(
     r"(?i)\b(?:examples?|e\.g\.?|sample|template|format|like|such as|subject|title|bad|good|wrong|said|says|wrote"
     r"|reads?|asked|prompt|input|output|never|don['’]t|do not|avoid|was|fixture|label|phrase)\W*$"
 )
+# What is to happen each time is a rule or a specification.
+_ROUTINE = re.compile(
+    r"(?i)\b(?:whenever|automatically|(?:every|each|any) time|(?:up)?on (?:failure|error|success|timeout|completion))\b"
+)
 _CLAUSE_END = re.compile(r"[.!?;] |: |\||^\([\w -]+\) |[–—→(]| -+>? |\] ")
 _TAG = re.compile(r"\bP\d\b|#\w+|\b[A-Z]{3,}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b")
-# "Follow-up with Ana on Monday went well" has a noun where an imperative has its verb.
-_REPORTED = re.compile(r"\S+ (?:[A-Z]\S* )?(?:(?:on|last|this) \S+ |yesterday |today )?(?:went|was|is|took|happened)\b")
 
 
 def plain(text: str) -> str:
@@ -69,26 +86,85 @@ def _wiki_name(link: re.Match[str]) -> str:
     return link[1].replace("-", " ").title() if link[0].lower().startswith("[[people/") else link[1]
 
 
-def find_request(line: str, before: str, known: frozenset[str], *, imperatives: bool) -> tuple[str, bool] | None:
+def _prose(line: str) -> str:
+    return without_spans(without_spans(plain(line), '"', '"'), "“", "”")
+
+
+def is_reply(request: str) -> bool:
+    return bool(_REPLY_VERB.match(request) or _PENDING.match(request))
+
+
+def may_ask(text: str, known: frozenset[str]) -> bool:
+    """Whether any line could hold a request, whatever stands around it. If not, the text need not be parsed."""
+    for line in filter(CUE.search, dict.fromkeys(text.split("\n"))):
+        prose, lowered = plain(line), line.lower()
+        if "pending" in lowered or _WAITING.search(prose):
+            return True
+        if ("NEED" in line or "todo" in lowered or "to-do" in lowered) and _REPLY_VERB.search(prose):
+            return True
+        if any(
+            is_reply_aimed(verb[0], right, known) for verb, _, right in _places(_REPLY_VERB, prose) if verb["aimed"]
+        ):
+            return True
+        if any(is_aimed(verb[0], right, known) for verb, _, right in _places(CUE, prose)):
+            return True
+    return False
+
+
+def find_request(
+    line: str, before: str, known: frozenset[str], *, imperatives: bool, is_mail: bool = False
+) -> tuple[str, bool] | None:
     """The request, from its verb or marker on, and whether it is explicit."""
-    text = without_spans(without_spans(plain(line), '"', '"'), "“", "”")
-    for pending in _PENDING.finditer(text):
-        left, right = _sides(text, pending)
+    text = _prose(line)
+    for pending, left, right in _places(_PENDING, text):
         if not (
             _NEGATED.search(left) or _NOTHING.match(right) or _PLACEHOLDER.match(right) or _is_mention(left, right)
         ):
-            return text[pending.start() : pending.end() + _CONTEXT], True
-    for verb in _VERB.finditer(text):
-        left, right = _sides(text, verb)
+            return pending[0] + right, True
+    # Replies come first wherever they stand in the line: a queue item's id is made from the words after its verb.
+    for verb, left, right in _places(_REPLY_VERB, text):
         if _PLACEHOLDER.match(right):
             continue
         if _is_marked(left, right.lstrip()):
             return verb[0] + right, True
-        if imperatives and verb["aimed"] and _is_aimed_at_person(verb[0], right, known):
-            is_wrapped = verb[0].islower() and verb.start() < _CONTEXT and re.search(r"\w$", before[-1:])
-            if _is_command(f"{plain(before[-_CONTEXT:])} {left}" if is_wrapped and " " in before else left):
-                return verb[0] + right, False
+        is_to_person = imperatives and verb["aimed"] and is_reply_aimed(verb[0], right, known)
+        if is_to_person and _is_command(_lead(verb, left, before)):
+            return verb[0] + right, False
+    for verb, left, right in _places(CUE, text):
+        if left.endswith(("-", "/", ".", "_")) and left[-2:-1].isalnum():
+            continue
+        if not is_aimed(verb[0], right, known) or _ROUTINE.search(left[-60:] + verb[0] + right):
+            continue
+        if _is_marked(left, right.lstrip()):
+            return verb[0] + right, True
+        if not imperatives or (is_mail and re.search(r"\bI\b[^.,;]*$", left)):  # in a mail, "I" is its sender
+            continue
+        if verb[0].lower() == "owe":
+            left = re.sub(r"(?i)\b(?:i|we|you)(?: (?:still|also|do))* $", "", left)
+        if _is_command(_lead(verb, left, before)):
+            return verb[0] + right, False
+    for waiting, left, right in _places(_WAITING, text) if imperatives else ():
+        subject = _CLAUSE_END.split(left)[-1].strip()
+        if is_waiting_person(subject, known):
+            return subject + waiting[0] + right, False
     return None
+
+
+def _places(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str, str]]:
+    """Each match with the text on its two sides, but for those that only repeat an earlier one."""
+    seen = set()
+    for found in pattern.finditer(text):
+        start, end = found.span()
+        left, right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
+        if (surroundings := hash((left, found[0], right))) not in seen:
+            seen.add(surroundings)
+            yield found, left, right
+
+
+def _lead(verb: re.Match[str], left: str, before: str) -> str:
+    """What stands before a verb, with the line above if the sentence began there."""
+    is_wrapped = verb[0].islower() and verb.start() < _CONTEXT and re.search(r"\w$", before[-1:]) and " " in before
+    return f"{plain(before[-_CONTEXT:])} {left}" if is_wrapped else left
 
 
 def _is_mention(left: str, right: str) -> bool:
@@ -98,19 +174,6 @@ def _is_mention(left: str, right: str) -> bool:
         re.search(r"(?i)\b(?:the|an?|state|status|label) $", left) and follows and follows[1] not in AFTER_NAME
     )
     return bool(is_in_a_phrase or _ABOUT_MARKERS.search(left[-25:] + " " + right[:12]) or left.endswith("'"))
-
-
-def _is_aimed_at_person(verb: str, right: str, known: frozenset[str]) -> bool:
-    if _REPORTED.match(right):
-        return False
-    is_reply = verb.lower().startswith("reply")
-    # A line in capitals hides which words are names. After "respond to" they are mostly signals.
-    is_shouted = verb.isupper() and not verb.startswith("RESPOND")
-    return names_person(right.title() if is_shouted else right, known, is_reply=is_reply)
-
-
-def _sides(text: str, found: re.Match[str]) -> tuple[str, str]:
-    return text[max(0, found.start() - _CONTEXT) : found.start()], text[found.end() : found.end() + _CONTEXT]
 
 
 def _is_marked(left: str, right: str) -> bool:

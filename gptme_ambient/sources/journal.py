@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UnreadableError
-from ..text.dates import date_in_path
+from ..text.dates import date_in_header, date_in_path
 from ..text.decoding import read_text
-from ..text.frontmatter import read_header
 from ..walk import find_any_case, walk_notes
-from .note import date_of
 
 
 class JournalEntry(NamedTuple):
@@ -22,17 +20,35 @@ class JournalEntry(NamedTuple):
     modified: float
 
 
+def day_modified(status: os.stat_result) -> date:
+    try:
+        return date.fromtimestamp(status.st_mtime)
+    except (OSError, ValueError, OverflowError):
+        return date.max if status.st_mtime > 0 else date.min
+
+
 def written_since(status: os.stat_result, since: date) -> bool:
     """A file cannot be about a later day than the one on which it was last written."""
     return since.year < 1971 or max(status.st_mtime, status.st_ctime) >= datetime.combine(since, time()).timestamp()
 
 
 def journal_entries(workspace: Path, since: date) -> Iterator[JournalEntry]:
+    from ..text.frontmatter import read_header
+
     for root in find_any_case(workspace, "journal"):
-        yield from entries_under(root, workspace, since)
+        for path, day, status in journal_files(root, workspace, since):
+            try:
+                # The time of the file comes last, because a checkout resets it.
+                day = day or date_in_header(read_header(read_text(path))[0]) or day_modified(status)
+            except UnreadableError:
+                continue
+            if day >= since:
+                yield JournalEntry(path, day, status.st_mtime)
 
 
-def entries_under(root: Path, boundary: Path, since: date) -> Iterator[JournalEntry]:
+def journal_files(root: Path, boundary: Path, since: date) -> Iterator[tuple[str, date | None, os.stat_result]]:
+    """The files that may be recent enough, unopened, each with the date in its path."""
+
     def enters(folder: str) -> bool:
         return folder.lower() != "templates/" and (date_in_path(folder) or since) >= since
 
@@ -40,10 +56,5 @@ def entries_under(root: Path, boundary: Path, since: date) -> Iterator[JournalEn
         folder_day, place = date_in_path(folder), os.path.join(root, folder)
         for name, status in notes:
             day = folder_day or date_in_path(folder + name)
-            if day is None and written_since(status, since):
-                try:
-                    day = date_of(place + name, name, read_header(read_text(place + name))[0])
-                except UnreadableError:
-                    continue
-            if day and day >= since:
-                yield JournalEntry(place + name, day, status.st_mtime)
+            if day >= since if day else written_since(status, since):
+                yield place + name, day, status

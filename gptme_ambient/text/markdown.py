@@ -1,41 +1,73 @@
-"""Telling prose from code and comments."""
+"""Telling prose from code, comments, quotations and headings."""
 
 from __future__ import annotations
 
 import re
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 BLANK = "\0"
+# The parser takes up to 20 µs a line, so whatever follows this many is taken for prose.
+MAX_PARSED_LINES = 50_000
 
-_FENCE = re.compile(r"[ \t>]*(?:[-*+] |\d{1,9}[.)] )?(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_LIST_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]")
+_KINDS = {"fence": "code", "code_block": "code", "blockquote_open": "quote", "heading_open": "heading"}
+_UNSEEN_HTML = r"(?i)\s*<(?:pre|script|style|textarea)\b"
+
+
+class Block(NamedTuple):
+    kind: str
+    """`code`, `html`, `quote` or `heading`."""
+    lines: range
+    """From 0."""
+    level: int
+    """Of a heading."""
+    markup: str
+
+
+@cache
+def _parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").disable(["inline", "reference"])
+
+
+def blocks_of(text: str) -> list[Block]:
+    """The blocks that are no plain prose, in the order in which they start."""
+    # The parser would take a lone carriage return for the end of a line, and callers do not.
+    lines = text.replace("\r", " ").split("\n", MAX_PARSED_LINES)[:MAX_PARSED_LINES]
+    blocks = []
+    for token in _parser().parse("\n".join(lines)):
+        kind = _KINDS.get(token.type)
+        if token.type == "html_block":
+            kind = "code" if re.match(_UNSEEN_HTML, token.content) else "html"
+        if kind and token.map:
+            blocks.append(Block(kind, range(*token.map), int(token.tag[1]) if kind == "heading" else 0, token.markup))
+    return blocks
 
 
 def blanked(text: str) -> str:
     return "\n".join(BLANK * len(line) for line in text.split("\n"))
 
 
-def without_code(text: str) -> str:
+def without_code(text: str, blocks: list[Block] | None = None) -> str:
     """The text with each character of code replaced by `BLANK`, so that positions stay."""
+    if blocks is None:
+        blocks = blocks_of(text) if any(sign in text for sign in ("```", "~~~", "    ", "\t", "<")) else []
     lines = text.split("\n")
-    fence, in_list, may_indent = "", False, True
-    for number, line in enumerate(lines):
-        marker = _FENCE.match(line) if "```" in line or "~~~" in line else None
-        is_indented = line.startswith(("    ", "\t"))
-        if fence:
-            fence = "" if marker and marker[1].startswith(fence) and not marker[2].strip() else fence
-        elif marker:
-            fence = marker[1]
-        elif not (is_indented and may_indent and not in_list):
-            if line.strip():
-                in_list = bool(_LIST_ITEM.match(line)) or (in_list and line[0] in " \t")
-            may_indent = not line.strip() or line.startswith("#")
-            lines[number] = without_spans(line, "`", "`") if "``" not in line else _without_long_spans(line)
-            continue
-        lines[number] = BLANK * len(line)
-    return "\n".join(lines)
+    for kind, span, _, _ in blocks:
+        if kind in ("code", "html"):
+            block = "\n".join(lines[span.start : span.stop])
+            # A fence straight under a tag such as <details> is HTML to the parser, and code to its writer.
+            block = blanked(block) if kind == "code" else without_spans(block, "```", "```")
+            lines[span.start : span.stop] = block.split("\n")
+    return "\n".join(_without_code_spans(line) if "`" in line else line for line in lines)
 
 
-def _without_long_spans(line: str) -> str:
+def _without_code_spans(line: str) -> str:
+    # markdown-it gives inline tokens no positions, and took 18 s a megabyte on a line of "[".
     for ticks in ("```", "``", "`"):
         line = without_spans(line, ticks, ticks)
     return line
