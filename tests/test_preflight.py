@@ -3,12 +3,14 @@
 import json
 import os
 import sys
-from datetime import date
+from datetime import date, datetime, timedelta, timezone
 
 import pytest
 from conftest import project_at
 
 from gptme_ambient.evidence.log import FILE_NAME
+from gptme_ambient.preflight import scan
+from gptme_ambient.sources.tasks import is_dormant
 
 TODAY = ("--today", "2026-06-09")  # a Tuesday
 REQUEST = "Reply to Ana about the lease"
@@ -30,7 +32,8 @@ def message(fields=""):
         *((f"state: {state}", 0) for state in ("done", "cancelled", "expired", "archived")),
         ("State: Done", 0),
         ("state: waiting\nwait: 2026-06-10", 0),
-        ("state: waiting\nwait: '2026-06-09T08:00:00+02:00'", 1),
+        ("state: waiting\nwait: 2026-06-09", 1),
+        ("state: waiting\nwait: '2026-06-07T08:00:00+02:00'", 1),
         ("state: unheard-of\ncreated: 2019-01-01", 1),
     ],
 )
@@ -223,3 +226,38 @@ def test_nobody_waits_on_automatic_mail(write, pending, header, count):
 def test_a_wrapped_item_is_quoted_whole(write, pending):
     write("tasks/a.md", "- [ ] Reply to Ana about\n  the lease\n  - a step\n")
     assert [item["text"] for item in pending()] == [REQUEST]
+
+
+@pytest.mark.parametrize(
+    ("wait", "is_waiting"),
+    [("2026-06-09T12:01", True), ("2026-06-09 11:59:30", False), ("2026-06-09 3:00 pm", True), ("2026-06-09", False)],
+)
+def test_a_wait_keeps_its_time_of_day(wait, is_waiting):
+    assert is_dormant({"wait": wait}, date(2026, 6, 9), datetime(2026, 6, 9, 12)) is is_waiting
+
+
+def test_a_wait_keeps_its_zone():
+    now = datetime(2026, 6, 9, 12, tzinfo=timezone.utc)
+    waits = ["2026-06-09T13:00:00+02:00", "2026-06-09T11:00:00-02:00", "2026-06-09T12:30:00Z"]
+    assert [is_dormant({"wait": wait}, now.date(), now) for wait in waits] == [False, True, True]
+
+
+def test_an_unset_priority_comes_after_low(write, pending):
+    for name, fields in {"a": "state: someday", "b": "state: todo", "c": "priority: low"}.items():
+        write(f"tasks/{name}.md", f"---\n{fields}\n---\n{REQUEST}")
+    assert [item["path"] for item in pending()] == ["tasks/c.md", "tasks/b.md", "tasks/a.md"]
+
+
+def test_only_a_session_records_that_a_dismissed_line_was_carried_forward(write, workspace):
+    days = [date(2026, 6, 9) + timedelta(5 * step) for step in range(9)]
+    write(f"journal/{days[0]}.md", "- TODO: reply to Karl")
+    first, last = project_at(workspace, days[0]), project_at(workspace, days[-1])
+    scan.dismiss(first, scan.pending_handoffs(first)[0].id)
+    for day in days[1:]:
+        write(f"journal/{day}.md", "- TODO: reply to Karl")
+    file = last.data_folder / "dismissed.json"
+    stored = file.read_bytes()
+    assert scan.pending_handoffs(last) == []
+    assert file.read_bytes() == stored
+    assert scan.pending_handoffs(last, is_session=True) == []
+    assert [item["last_seen"] for item in json.loads(file.read_bytes())["items"].values()] == [str(days[-1])]

@@ -146,6 +146,64 @@ Email 王伟 about the licence
 Reply to Tekla about the ❌ in CI
 [ ] Tell Bo that CI is ✅
 Ask Bo why the job shows ❌
+Ring the vet back about Biscuit's bloodwork
+Call Tom 555-0134 about the roof
+Call Priya back re: offer
+Ask Grace if the room is free
+Ask April for the forms
+Tell Hannah tests pass now
+Text Joe address
+Ping Ines again tomorrow
+Ping the on-call engineer about the alert
+Let Amir and the team know
+Let my manager know I'm out Friday
+Tell the customer that the refund is on its way
+Send the revised quote to the client
+Send over the deck to Olga
+Send a thank-you note to Mrs. Kim
+Send the Q3 report (PDF) to Olga
+Send the landlord photos of the leak
+Forward Ana's email to Bo
+Follow up with Sam in Finance about the PO
+Email Sam (Acme) about renewal
+Respond to the organizer about dietary needs
+Get back to Sam
+Check w/ Sam on budget
+Check with the client whether the date holds
+Confirm Friday's slot with Dr. Osei
+Discuss pricing w/ Erik
+Sync with Dana re: roadmap
+Update Dana on where things stand
+Give Dana feedback on the essay
+Give Dana a heads-up about the outage
+Still owe Dana a call
+Dana is waiting on my answer
+Haven't gotten back to Dana yet
+Remind Dad to take the car in
+Thank the neighbour for watering the plants
+Chase the supplier about the late delivery
+Set up a call with Dana about the audit
+Must ask Ewa about the keys
+Urgent - call Ewa
+After the deploy ping Ewa
+If it fails again, email Ewa
+We need to check with Ewa before merging
+Need to get back to Ewa
+Go ask Ewa
+Try calling Ewa again
+Leave Ewa a voicemail
+Ask Nguyen Van An about the lease
+Email DeShawn the photos
+Ask Ewa to review PR #12
+WhatsApp Ewa the photos
+Answer @ewa on the issue
+Email the hiring manager
+Call the plumber back
+Call Mom and Dad
+Finish the report and email it to Ewa
+The invoice is overdue, chase Ewa
+Ask Erik Bjäreholt about it
+Get Ewa's sign-off on the budget
 """.strip().split("\n")
 
 NOT_OWED = """
@@ -275,6 +333,55 @@ Call Tom back ✅ 2026-06-01
 Call Tom back (done)
 DONE Call Tom back
 ~~Email Priya~~
+Call Foo from the main loop
+Call Twilio's API
+Call the manager class from the CLI
+Ask the reviewer model for a score
+Ask Sonnet to draft it
+Ask Stack Overflow
+Ask the maintainers about the flag
+Ask Support about the limit
+Ping Uptime Kuma every 60s
+Ping staging before the demo
+Notify the owner when a job fails
+Email the candidate when their status changes
+Send a welcome email to the customer after signup
+Send the build to TestFlight
+Send the invoice to Accounts Payable
+Send feedback to Anthropic
+Send the form to HMRC
+Tell Nginx to reload
+Tell Jest to skip it
+Check with Lighthouse
+Confirm with Procurement
+Talk to Home Assistant over MQTT
+Share state with Redux
+Discuss with stakeholders
+Message Passing between actors
+Call Graph is slow
+Call Tom back — no longer needed
+Bo has to call Ana and tell Cy
+Bo promised to call Ana
+Yesterday I had to email Ana and call Bo
+Didn't need to ask Ana
+Don't call Ana, email Bo, or ping Cy
+People usually ask Ana
+We usually ask Ana
+Add a button to email Ana
+If the user asks, tell the user the version
+Sync with Ana - notes from Tuesday
+Email to Ana sent
+Text from Mum about dinner
+Show HN post
+Ring Buffer overflow
+Contact Us page
+Call Center metrics
+Hand off to Codex
+Reply to the ticket
+Follow up with a benchmark
+Call Delta about the refund
+Remind myself to stretch
+Update Django on the server
 """.strip().split("\n")
 
 

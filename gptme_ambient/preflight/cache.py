@@ -18,7 +18,7 @@ from ..settings import Project
 from ..storage import read_versioned, write_versioned
 from ..walk import find_any_case, names_in
 from .records import Reading
-from .surfaces import Surface
+from .surfaces import Surface, shown_path
 
 VERSION = 1
 FILE_NAME = "preflight.json"
@@ -41,7 +41,7 @@ class Readings:
         def read() -> Reading | None:
             from .reading import read_file
 
-            return read_file(surface, path, self._project.shown(path), self._people)
+            return read_file(surface, path, shown_path(self._project, path), self._people)
 
         values = self.remembered(surface.name, path, status, read)
         return Reading.from_json(values) if values else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from .people import Person, Sign, is_among, is_common, person_at
@@ -40,14 +41,22 @@ _FRAMES = (
     _Frame("chase", "down|up with|(?:up )?... (?:with|from)", is_human=True),
     _Frame("loop", "in|back (?:with|to)", is_human=True),
     _Frame("loop fill clue", tail=r"in\b", is_human=True),
-    _Frame("let", tail=r"(?:(?:and|&) \S+ )?(?:know|have)\b"),
+    _Frame("let", tail=r"(?:(?:and|&) (?:the )?\S+ )?(?:know|have)\b"),
     _Frame("keep", tail=r"(?:posted|informed|in the loop|updated (?:on|about))\b", is_human=True),
-    _Frame("give drop shoot leave write get offer", tail=_WORD),
+    _Frame("give drop shoot leave write get offer promised", tail=_WORD),
     _Frame("write", tail=rf"back\b|{_ABOUT}"),
-    _Frame("update", tail=rf"on (?:the|our|my|how|what|where|progress|status)\b|{_ABOUT}|that\b"),
+    _Frame(
+        "update",
+        tail=rf"on (?:the|our|my|how|what|where|progress|status)\b|{_ABOUT}|(?:that|with the|today|tomorrow)\b",
+    ),
     _Frame("alert bug page tag quiz press catch see telegram signal", tail=_ABOUT),
     _Frame("walk talk take", tail=r"through\b"),
     _Frame("show", tail=r"(?:the|our|my|how|what)\b"),
+    _Frame("reach", tail=rf"(?:by|on|at|via)\b|{_ABOUT}"),
+    _Frame("introduce", tail=r"(?:to|and)\b"),
+    _Frame("leave", f"{_WORD} for"),
+    _Frame("try", "(?:calling|phoning|ringing|emailing|texting|messaging|asking)", is_human=True),
+    _Frame("schedule arrange book set", "(?:up )?an? (?:... )?(?:call|chat|catch-up|1:1) with", is_human=True),
     _Frame("reach", "(?:back )?out to", is_human=True),
     _Frame("circle come report get", "back (?:to|with)|back (?:on|about) ... (?:to|with)", is_human=True),
     _Frame("touch", "base with", is_human=True),
@@ -61,19 +70,23 @@ _FRAMES = (
     _Frame("check verify consult coordinate align meet", "with"),
     _Frame("check", "(?:the|this|that|it) (?:... )?with", tail=rf"$|[.,;(]|{_ABOUT}|(?:first|before|today|tomorrow)\b"),
     _Frame(
-        "sync", "(?:up )?with", tail=rf"{_ABOUT}|on (?!start|every|each|boot|login)|to\b|(?:before|today|tomorrow)\b"
+        "sync", "(?:up )?with", tail=rf"$|{_ABOUT}|on (?!start|every|each|boot|login)|to\b|(?:before|today|tomorrow)\b"
     ),
     _Frame("go", "(?:over|through) ... with", is_human=True),
     _Frame("bring", "(?:... )?up (?:... )?with", is_human=True),
     _Frame("run", "(?:the|this|it|my|our) (?:... )?(?:by|past)"),
-    _Frame("write", "to|(?:back|an?|the) (?:... )?(?:note|letter|e-?mail|message|reply|card|apology|response) to"),
+    _Frame("write", "to", tail=rf"{_ABOUT}|(?:and|asking|for|to|today|tomorrow|with)\b"),
+    _Frame("write", "(?:back|an?|the) (?:... )?(?:note|letter|e-?mail|message|reply|card|apology|response) to"),
     _Frame("apologise apologize rsvp", "to", is_human=True),
     _Frame("say", "(?:thanks|thank you|sorry|yes|no|hi|hello) to", is_human=True),
     _Frame("send resend forward fwd escalate mention explain relay flag", "(?:... )?to"),
     _Frame("email e-mail mail text dm reply respond", "(?!to |from |sent )... to"),
     _Frame("hand pass", "(?:... )?(?:over|off|on|along|back) (?:... )?to"),
     _Frame("give get draft owe", f"{_WORD} (?:back |over )?to"),
-    _Frame("get request", r"(?:... )?(?:approval|sign-?off|feedback|answer|ok|go-ahead|decision|input) (?:... )?from"),
+    _Frame(
+        "get request",
+        r"(?:... )?(?:approval|review|sign-?off|feedback|answer|ok|go-ahead|decision|input) (?:... )?from",
+    ),
     _Frame(
         "answer return acknowledge reply respond", r"(?:... )?(?:question|e-?mail|message|call|dm|note|text)s? from"
     ),
@@ -83,7 +96,7 @@ _ANSWERING = words("answer return acknowledge ack address ask get chase")
 VERBS = _ANSWERING | {verb for frame in _FRAMES for verb in frame.verbs.split()}
 _BY_VERB = {verb: [frame for frame in _FRAMES if verb in frame.verbs.split()] for verb in VERBS}
 
-_GAP = r"(?:[^ .;:!?|]+(?:[.:][^ .;:!?|]+)* ){0,8}?[^ .;:!?|]+(?:[.:][^ .;:!?|]+)*"
+_GAP = r"(?:[^ |]+(?<![.;:!?]) ){0,8}?[^ |]+(?<![.;:!?])"
 _NEW_CLAUSE = re.compile(r"(?i)\b(?:is|are|was|were|will|should|can|if|when|whether|so|then|which|who|went|has|goes)\b")
 _TRAFFIC = re.compile(
     r"(?i)\b(?:ports?|traffic|packets?|metrics|events|requests|telemetry|traces|spans|payloads?|webhooks?|queries"
@@ -97,12 +110,20 @@ _REPORTED = re.compile(
     r"(?:went|was|happened|bounced|took)\b"
 )
 _PERSONAL = re.compile(rf"(?i) (?:{_ABOUT}|back\b|today|tomorrow|tonight|(?:\S+ ){{0,3}}(?:he|she|him|his|her)\b)")
+# A role in "notify the reviewer when a PR changes" is whoever fills it that time.
+_ANYONE = re.compile(
+    r"(?i)\b(?:when|if|of|for|after|on) (?:each|every|any|some(?:one|body)|their)\b|\b(?:when|if) an? "
+)
+_BUSINESS = re.compile(
+    r"(?i)\b(?:quote|invoice|refund|contract|proposal|estimate|deposit|rent|lease|meeting|deadline|deck|slides|mockup"
+    r"|budget|agenda|date|timeline|sign-?off|(?:mon|tues|wednes|thurs|fri)day|tomorrow)s?\b"
+)
 _TELLING_TAILS = {"ask": "if|whether|for|what|when|why|how", "thank": "for", "remind": "to|that|of", "chase": "for|on"}
 _INFLECTED = re.compile(r"\w{3,}(?:ment|ity|ing|ed|ers|ies|ly)$")
 _PLURAL = re.compile(r"[^aious]s$")
 _NEXT_WORD = re.compile(r" ([^\W\d_][\w'’-]*)")
 _SENT_THINGS = MESSAGES | words(
-    "detail doc document draft file info invoice link log number quote result summary update"
+    "address detail doc document draft file info invoice link log number quote result summary update"
 )
 
 
@@ -158,20 +179,33 @@ def _objects(frame: _Frame, right: str) -> Iterator[tuple[str, str]]:
     if not frame.link:
         yield "", right
         return
-    # The thing that is sent may hold the same preposition: "send the link to the deck to Ana".
-    for gap in (_GAP, _GAP.replace("}?", "}")) if "..." in frame.link else ("",):
-        link = re.match(f"(?i)(?:{frame.link.replace('...', gap)}) ", right)
+    for pattern in _link_patterns(frame.link):
+        link = pattern.match(right)
         if not link or _NEW_CLAUSE.search(link[0]):
             return
         yield link[0], right[link.end() :]
 
 
+@cache
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+@cache
+def _link_patterns(link: str) -> list[re.Pattern[str]]:
+    # The shortest gap and the longest, since it may hold the same preposition: "send the link to the deck to Ana".
+    gaps = (_GAP, _GAP.replace("}?", "}")) if "..." in link else ("",)
+    return [_pattern(f"(?:{link.replace('...', gap)}) ") for gap in gaps]
+
+
 def _fits(frame: _Frame, verb: str, link: str, person: Person) -> bool:
     if person.owns:  # "email Ana's lawyer"
         return not frame.tail and person.sign is not Sign.WORD and _next_word(person) in ROLES | DOUBTFUL_ROLES
-    if frame.tail and not re.match(f"(?i){frame.tail}", person.rest.lstrip()):
+    if frame.tail and not _pattern(frame.tail).match(person.rest.lstrip()):
         return False
     if not (frame.tail or _ends(person) or (frame.takes_object and _is_object(verb, _next_word(person), person))):
+        return False
+    if person.sign in (Sign.ROLE, Sign.DOUBTFUL) and _ANYONE.search(person.rest):
         return False
     if person.sign is Sign.NAME:
         return frame.is_human or not _TRAFFIC.search(link) or bool(_PERSONAL.match(person.rest))
@@ -180,7 +214,8 @@ def _fits(frame: _Frame, verb: str, link: str, person: Person) -> bool:
     is_personal = bool(_PERSONAL.match(person.rest)) or (verb in ("let", "owe") and person.sign is Sign.WORD)
     if person.sign is Sign.DOUBTFUL:
         is_by_hand = verb in ("email", "e-mail", "text", "dm", "ring", "owe") and " when " not in person.rest
-        return is_personal or (" " in person.words and (frame.is_human or is_by_hand))
+        is_business = bool(_BUSINESS.search(link + person.rest))
+        return is_personal or (" " in person.words and (frame.is_human or is_by_hand or is_business))
     if _INFLECTED.match(person.words) or (_PLURAL.search(person.words) and not re.match(f" {_ABOUT}", person.rest)):
         return False
     tails = "the|an?|my|our" if verb in ("send", "email", "forward", "text") else _TELLING_TAILS.get(verb)
@@ -204,5 +239,7 @@ def _is_object(verb: str, word: str, person: Person) -> bool:
     """Whether a bare noun after a name is what they get, as in "send Ana feedback"."""
     if verb == "remind":
         return word == "of"
-    is_sent = verb in ("send", "resend", "forward", "owe", "email", "tell") and person.sign in (Sign.NAME, Sign.KNOWN)
-    return is_sent and " to " not in person.rest[:40] and (is_among(word, _SENT_THINGS) or not is_among(word, THINGS))
+    is_sent = verb in ("send", "resend", "forward", "owe", "email", "text", "tell") and person.sign is not Sign.WORD
+    if not is_sent or " to " in person.rest[:40] or person.sign is Sign.DOUBTFUL:
+        return False
+    return is_among(word, _SENT_THINGS) or not is_among(word, THINGS) or (verb == "tell" and person.sign is Sign.NAME)

@@ -27,7 +27,7 @@ _TICKED = re.compile(
     rf"(?i)^[\W\d]{{0,20}}{_FINISHED}[*_]{{0,2}}(?::| [-–—]| (?=reply|respond|follow))"
     rf"|^\W{{0,9}}(?-i:DONE|CANCELL?ED) "
     rf"|[(\[]{_FINISHED}\b|@done\b|{_TICK} ?[*_(]{{0,2}}(?:{_FINISHED}\b|\d{{4}}-\d\d-)"
-    rf"|(?:\|| [-–—→]+ |-> |status\W{{1,5}})"
+    rf"|(?:\|| [-–—→]+ |-> |: |status\W{{1,5}})"
     rf"[ *_]{{0,20}}{_FINISHED}(?:{_WHEN})?[ *_.]{{0,20}}(?:\||$)"
 )
 _FINISHED_SECTION = re.compile(

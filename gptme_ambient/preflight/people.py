@@ -28,13 +28,16 @@ _ROBOT = re.compile(
 )
 _PUNCTUATION = ".,;:!?()<>/"
 _POSSESSIVE = re.compile(r"(?:['’]s|(?<=s)['’])$")
-_ABSTRACT = re.compile(r"\w{3,}(?:tion|sion|ness|ware|ics|bot|ment(?=s)|cie(?=s)|tie(?=s))s?$|\w{6,}ing$")
+_ABSTRACT = re.compile(
+    r"\w{3,}(?:tion|sion|ness|ware|ics|bot|checks?|mail|lint|hub|base|stack|flow|cloud|trail|ify|ment(?=s)|cie(?=s)|tie(?=s))s?$|\w{6,}ing$"
+)
 _PRONOUNS = frozenset(("he", "she", "him", "his", "her"))
 _DETERMINERS = ("the", "my", "our", "your", "that")
 # "Hermes (the staging box)" and "Atlas, our build server" say what they are.
 _EXPLAINED = re.compile(r"(?: \(|, )(?:the|our|my|an?) (?:[\w-]+ ){0,2}(\w+)(?:[),.]|$)")
 _MACHINES = frozenset("agent api app assistant bot box cluster database host machine model nas server service".split())
 _FILLERS = NOT_NAMES | OPENERS
+_ENDS_A_ROLE = (AFTER_NAME | OPENERS | {"of", "ai", "llm", "automated"}) - {"letting"}
 
 
 class Sign(Enum):
@@ -79,6 +82,7 @@ def is_among(word: str, singulars: frozenset[str]) -> bool:
     return word[:-1] in singulars or re.sub(r"(?<=[hxs])es$", "", re.sub(r"ies$", "y", word)) in singulars
 
 
+@lru_cache(maxsize=4096)
 def is_common(word: str) -> bool:
     word = word.casefold()
     return word in _FILLERS or word in PRODUCTS or word in PLACES or is_among(word, THINGS)
@@ -93,10 +97,12 @@ def person_at(text: str, known: frozenset[str]) -> Person | None:
             return None
         owns = rest.startswith(("'s", "’s"))
         return Person(Sign.CERTAIN, address[0], rest[2 * owns :], owns)
-    tokens = text.split(" ", 12)[:12]
+    tokens = text.split(" ", 9)[:9]
     if not tokens[0][:1].isalpha():
         return None
-    words = [_POSSESSIVE.sub("", token.rstrip(_PUNCTUATION)) for token in tokens]
+    words = [token.rstrip(_PUNCTUATION) for token in tokens]
+    if "'" in text or "’" in text:
+        words = [_POSSESSIVE.sub("", word) for word in words]
     if words[0].casefold() in _DETERMINERS:
         if introduced := re.match(r"(?i:our|my) (?:[a-z]+ ){1,2}(?=[A-Z])", text):
             named = person_at(text[introduced.end() :], known)
@@ -119,13 +125,14 @@ def _role(tokens: list[str], words: list[str]) -> tuple[Sign | None, int]:
     """As in "my accountant" and "the new letting agent"."""
     found: tuple[Sign | None, int] = (None, 0)
     for position, word in enumerate(map(str.casefold, words[1:5]), 1):
-        if word in AFTER_NAME - {"letting"} or word in OPENERS or word in ("of", "ai", "llm", "automated"):
+        if word in _ENDS_A_ROLE:
             break
         above = words[position - 1].casefold()
         if word in ROLES and above not in PRODUCTS:
             found = Sign.ROLE, position + 1
         elif word in DOUBTFUL_ROLES or word == "agent":
-            if above in TRADES or (above == "my" and word not in ("agent", "editor", "assistant", "host")):
+            is_mine = words[0].casefold() == "my" and (above in _FILLERS or not is_common(above))
+            if above in TRADES or (is_mine and word not in ("agent", "editor", "assistant", "host")):
                 found = Sign.ROLE, position + 1
             elif word != "agent" and (above in _FILLERS or not (is_common(above) or words[position - 1].isupper())):
                 found = Sign.DOUBTFUL, position + 1

@@ -17,7 +17,7 @@ from .cache import Readings
 from .dismissals import add_dismissal, without_dismissed
 from .mail import Mailroom, Standing
 from .records import MAX_TEXT_CHARS, Envelope, Reading, Request
-from .surfaces import SURFACES, Surface, files_of, window_of
+from .surfaces import SURFACES, Surface, files_of, shown_path, window_of
 
 
 class _Found(NamedTuple):
@@ -64,7 +64,6 @@ class _Scanner:
         self._project, self._readings, self._since, self._last_session = project, readings, since, last_session
         self._now = now_on(project.today)
         self._mailroom = Mailroom(project, readings, self._now)
-        self._inside = os.path.join(project.workspace, "")
         self._seen: set[str] = set()
         self._ticked: dict[str, date] = {}
         """By id, the last day on which a journal ticked that line off."""
@@ -104,11 +103,7 @@ class _Scanner:
                 requests = self._owed_by_mail(surface, path, reading.envelope, reading.requests, is_recent)
                 reading = reading._replace(requests=requests)
             if reading.requests:
-                yield from self._found(surface, self._shown(path), day, reading)
-
-    def _shown(self, path: str) -> str:
-        """As `Project.shown`, without its cost for each of thousands of tasks."""
-        return path.removeprefix(self._inside).replace(os.sep, "/")
+                yield from self._found(surface, shown_path(self._project, path), day, reading)
 
     def _found(self, surface: Surface, shown: str, day: date, reading: Reading) -> Iterator[_Found]:
         is_settled = surface.name in ("tasks", "dispatch") and is_dormant(
@@ -131,7 +126,7 @@ class _Scanner:
             return requests if standing is Standing.UNKNOWN and is_recent else []
         # Its plainest request stands for it, so that one dismissal holds whether or not the agent is known.
         plainest = sorted(requests, key=lambda request: (not request.is_explicit, not request.is_reply))
-        return plainest[:1] or [_whole_message(self._shown(path), envelope)]
+        return plainest[:1] or [_whole_message(shown_path(self._project, path), envelope)]
 
 
 def _whole_message(shown: str, envelope: Envelope) -> Request:

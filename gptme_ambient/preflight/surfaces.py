@@ -60,6 +60,11 @@ def window_of(surface: Surface, today: date, last_session: date | None) -> date 
     return today - timedelta(days)
 
 
+def shown_path(project: Project, path: str) -> str:
+    """As `Project.shown`, without the cost of two `Path`s for each of thousands of tasks."""
+    return path.removeprefix(os.path.join(project.workspace, "")).replace(os.sep, "/")
+
+
 def files_of(project: Project, surface: Surface, since: date | None, skipped: dict[str, str]) -> Dated:
     """The files that may be recent enough, each with its date where that is known unopened."""
     added = [place for name, place in project.settings.surfaces if name == surface.name]

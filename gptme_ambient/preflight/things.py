@@ -49,7 +49,7 @@ THINGS = words(
 # Products, models and firms.
 PRODUCTS = words(
     """
-    adobe adyen aider airbnb airflow airtable akamai alertmanager alexa algolia alibaba alpine amazon amplitude
+    acme adobe aetna ahrefs airpods allstate arduino avis barclays chromecast costco delta doordash dreamhost drone eve-ng flake8 geico grammarly gulp hertz hulu hyper kindle lidl lighthouse lufthansa marriott monzo netflix nextdoor parcel parquet raycast redux roku ryanair sonos starlink tesco tesla tmux tox vagrant walmart warp wise zig zod zotero zsh adyen aider airbnb airflow airtable akamai alertmanager alexa algolia alibaba alpine amazon amplitude
     android angular ansible anthropic apache apple argo argocd arxiv asana astro atlassian aurora auth0 azure babel
     bard basecamp bash bazel bedrock bigquery bing biome bitbucket bitwarden blender bluesky braintree brave brevo
     bugbot bugsnag buildkite bun caddy calendly canva cargo celery ceph chatgpt chroma chrome chromium circleci

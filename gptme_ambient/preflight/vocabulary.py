@@ -30,7 +30,7 @@ NOT_NAMES = AFTER_NAME | words(
     """
     a all an another any anybody anyone both each either every everybody everyone few her him his it its many
     me more most my no nobody none one other others our several some somebody someone something such the
-    their them these they those us what whoever you your yourself new open old unread urgent incoming inbound
+    their them these they those us what whoever you your yourself myself ourselves new open old unread urgent incoming inbound
     pending outstanding latest recent remaining further additional critical important direct public external
     internal failed high low top first second last daily weekly name firstname person people sender recipient
     someone somebody username handle foo bar baz xyz xxx tbd todo placeholder example here channel
@@ -62,7 +62,7 @@ KIN = words(
 # One human being, after "the", "my" or "our".
 ROLES = KIN | words(
     """
-    accountant adviser advisor analyst applicant architect artist assessor attorney auditor author babysitter baker
+    accountant adjuster adviser advisor analyst applicant architect artist assessor attorney auditor author babysitter baker
     banker barber barrister bookkeeper bride builder buyer candidate carer caretaker carpenter caterer ceo cfo chair
     chairman chairperson chairwoman chef childminder ciso cleaner clerk co-author co-founder co-worker coach
     coauthor cofounder colleague concierge consultant contractor contributor coo copywriter counsel counsellor

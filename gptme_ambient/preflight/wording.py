@@ -14,7 +14,7 @@ from .vocabulary import AFTER_NAME
 _ANY_VERB = "|".join(
     f"{initial}(?:{'|'.join(verb[1:] for verb in verbs)})" for initial, verbs in groupby(sorted(VERBS), lambda v: v[0])
 )
-CUE = re.compile(rf"(?i)(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear)(?![^\W_])")
+CUE = re.compile(rf"(?i)(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear|haven)(?![^\W_])")
 
 # Only this much is looked at on each side of a verb, which keeps a long line linear.
 _CONTEXT = 160
@@ -27,6 +27,9 @@ _WAITING = re.compile(
     r"(?i) (?:(?:is|are) )?(?:still )?(?:(?:waiting (?:for|on)|awaiting|awaits|needs|expects|expecting|owed) "
     r"(?:an?|my|our|your) (?:\w+ )?(?:reply|answer|response|call ?back)\b(?! from (?!me|us|you))"
     r"|waiting to hear (?:back(?! from)|(?:back )?from (?:me|us|you)\b))"
+)
+_UNANSWERED = re.compile(
+    r"(?i)\b(?:(?:i|we) )?(?:still )?haven['’]t (?:yet )?(?:answered|(?:replied|responded|got(?:ten)? back) to) "
 )
 _PENDING = re.compile(
     r"(?<!\w)PENDING[ _-](?:RESPONSE|REPLY|FOLLOW[ -]?UP)(?![\w-])"
@@ -49,7 +52,7 @@ _LEAD_IN = re.compile(
     r"(?i)(?:(?:^|\s)(?:please|pls|kindly|also|then|first|next|now|finally|just|still|today|tomorrow|and|so|but|must"
     r"|(?:remember|forget|sure|need|needs|have|got|ought|promised|reminder|time) to|do not|don['’]t|be|make|sure|should"
     r"|(?:can|could|would) you|i|we|you|i['’]ve|we['’]ve|really|probably|definitely|quickly|gently|politely|urgently"
-    r"|gotta|let['’]s|plz|asap|tonight|later|afterwards|meanwhile|otherwise|lastly|urgent"
+    r"|gotta|go|try to|i['’]ll(?= need| have)|we['’]ll(?= need| have)|let['’]s|plz|asap|tonight|later|afterwards|meanwhile|otherwise|lastly|urgent"
     r"|(?:(?:on|by|before|after|this|next|tomorrow) )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon"
     r"|evening|week|lunch|eod)),?)+\s*$"
 )
@@ -62,6 +65,13 @@ _STATEMENT = re.compile(
     r"|n['’]t\b|['’]ll\b|^\W*\S+ (?:to (?!the |an? |v?\d)|(?:\w+ed|usually|always|often) )|^\W*\w{3,}[^e]ed "
 )
 _CONDITION = re.compile(r"(?i)\W*(?:when|once|after|before|if|as soon as|by|on)\b")
+# "The invoice is overdue, chase Ana", and "After the deploy ping Ana" without its comma.
+_AFTER_A_FACT = re.compile(
+    r"(?i)(?:[\w#'’-]+ ){1,4}(?:is|are) (?:still |now )?(?:overdue|late|ready|done|due|in|live|\w+ed),?$"
+)
+_OCCASION = re.compile(
+    r"(?i)\W*(?:(?:after|before) (?:the )?\w+|(?:when|once) (?:\w+ ){0,3}(?:ready|done|green|merged|live|back|in))$"
+)
 _INERT_LABEL = re.compile(
     r"(?i)\b(?:examples?|e\.g\.?|sample|template|format|like|such as|subject|title|bad|good|wrong|said|says|wrote"
     r"|reads?|asked|prompt|input|output|never|don['’]t|do not|avoid|was|fixture|label|phrase)\W*$"
@@ -69,13 +79,17 @@ _INERT_LABEL = re.compile(
 # What is to happen each time is a rule or a specification.
 _ROUTINE = re.compile(
     r"(?i)\b(?:whenever|automatically|(?:every|each|any) time|(?:up)?on (?:failure|error|success|timeout|completion))\b"
+    r"|\b(?:when|if) (?:an? |the )?(?:new )?(?:users?|visitors?|someone)\b"
 )
 _CLAUSE_END = re.compile(r"[.!?;] |: |\||^\([\w -]+\) |[–—→(]| -+>? |\] ")
 _TAG = re.compile(r"\bP\d\b|#\w+|\b[A-Z]{3,}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b")
+_MARKUP = re.compile(r"[\[<*=_]")
 
 
 def plain(text: str) -> str:
     """A line as it reads once rendered."""
+    if not _MARKUP.search(text):
+        return " ".join(text.split())
     text = re.sub(r"\[\[(?:[^\[\]|]{1,200}\|)?(?:[^\[\]|/]{1,80}/){0,5}([^\[\]|]{1,200})\]\]", _wiki_name, text)
     text = re.sub(r"\[([^\[\]]{1,300})\]\([^()]{0,500}\)", r"\1", text)
     text = re.sub(r"</?(?:p|b|i|u|em|strong|li|div|span|br|td|a)(?: [^<>]{0,300})?/?>", " ", text)
@@ -96,17 +110,19 @@ def is_reply(request: str) -> bool:
 
 def may_ask(text: str, known: frozenset[str]) -> bool:
     """Whether any line could hold a request, whatever stands around it. If not, the text need not be parsed."""
-    for line in filter(CUE.search, dict.fromkeys(text.split("\n"))):
-        prose, lowered = plain(line), line.lower()
-        if "pending" in lowered or _WAITING.search(prose):
+    for line in dict.fromkeys(text.split("\n")):
+        prose = plain(line)
+        if not (verbs := list(_places(CUE, prose))):
+            continue
+        lowered = prose.lower()
+        if "pending" in lowered or any(_waiting(prose, known)):
             return True
-        if ("NEED" in line or "todo" in lowered or "to-do" in lowered) and _REPLY_VERB.search(prose):
-            return True
-        if any(
-            is_reply_aimed(verb[0], right, known) for verb, _, right in _places(_REPLY_VERB, prose) if verb["aimed"]
-        ):
-            return True
-        if any(is_aimed(verb[0], right, known) for verb, _, right in _places(CUE, prose)):
+        if any(clue in lowered for clue in ("reply", "respond", "follow", "back to")):
+            is_marked = "NEED" in prose or "todo" in lowered or "to-do" in lowered
+            for verb, _, right in _places(_REPLY_VERB, prose):
+                if is_marked or (verb["aimed"] and is_reply_aimed(verb[0], right, known)):
+                    return True
+        if any(is_aimed(verb[0], right, known) for verb, _, right in verbs):
             return True
     return False
 
@@ -143,11 +159,21 @@ def find_request(
             left = re.sub(r"(?i)\b(?:i|we|you)(?: (?:still|also|do))* $", "", left)
         if _is_command(_lead(verb, left, before)):
             return verb[0] + right, False
-    for waiting, left, right in _places(_WAITING, text) if imperatives else ():
+    request = next(_waiting(text, known), "") if imperatives else ""
+    return (request, False) if request else None
+
+
+def _waiting(text: str, known: frozenset[str]) -> Iterator[str]:
+    """A debt told as a fact: "Ana is waiting for a reply", "still haven't replied to Ana"."""
+    if not any(clue in text for clue in ("wait", "needs ", "expect", "owed ", "aven")):
+        return
+    for waiting, left, right in _places(_WAITING, text):
         subject = _CLAUSE_END.split(left)[-1].strip()
         if is_waiting_person(subject, known):
-            return subject + waiting[0] + right, False
-    return None
+            yield subject + waiting[0] + right
+    for unanswered, left, right in _places(_UNANSWERED, text):
+        if not re.search(r"\w", _CLAUSE_END.split(left)[-1]) and is_reply_aimed("get back to", right, known):
+            yield unanswered[0] + right
 
 
 def _places(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str, str]]:
@@ -208,6 +234,10 @@ def _is_command(left: str) -> bool:
     if not re.search(r"[^\W\d_]", _TAG.sub("", head)):
         return not head.endswith(("'", "‘"))
     if _CONDITION.match(head) and (head.endswith(",") or lead.split()[:1] in (["please"], ["then"])):
+        return True
+    if _AFTER_A_FACT.match(head) and (head.endswith(",") or lead.lower().startswith("so")) and "and" not in lead:
+        return True
+    if not lead and _OCCASION.match(head):
         return True
     if _OURSELVES.search(lead) or "please" in lead.lower():
         return head.endswith(",") or lead.split()[0].lower() in ("and", "so", "but", "please")
