@@ -18,7 +18,8 @@ _WHEN = r" (?:on )?(?:[\d./-]+|\d\d? \w{3,9}|\w{3,9} \d\d?|\w{2,6}day|this \w{7,
 _TICK = r"[✅✔☑☒✓❌]\ufe0f?"
 # A tick is a verdict where it stands apart. In "the ❌ in CI" and "until CI is ✅" it is a word.
 _VERDICT = re.compile(
-    rf"(?:^[\W\d]{{0,20}}|\|[ *]{{0,20}}|[-–—→>] |(?i:status)\W{{1,5}}){_TICK}|{_TICK}[ *]{{0,20}}(?-i:[A-Z][a-z]+ (?:to|up|with|[A-Z]))"
+    rf"(?:^[\W\d]{{0,20}}|\|[ *]{{0,20}}|[-–—→>] |(?i:status)\W{{1,5}}){_TICK}(?! (?:in|from)\b)"
+    rf"|{_TICK}[ *]{{0,20}}(?-i:[A-Z][a-z]+ (?:to|up|with|[A-Z]))"
     rf"|(?P<word>\b(?:the|an?|is|are|was|were|still|shows?|showing|about|of|with|got|went|turns?|now|all|t?his|her) )?"
     rf"{_TICK}(?=[\W\d]{{0,30}}$| ?[(|])",
     re.IGNORECASE,

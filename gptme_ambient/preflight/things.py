@@ -49,35 +49,39 @@ THINGS = words(
 # Products, models and firms.
 PRODUCTS = words(
     """
-    acme adobe aetna ahrefs airpods allstate arduino avis barclays chromecast costco delta doordash dreamhost drone eve-ng flake8 geico grammarly gulp hertz hulu hyper kindle lidl lighthouse lufthansa marriott monzo netflix nextdoor parcel parquet raycast redux roku ryanair sonos starlink tesco tesla tmux tox vagrant walmart warp wise zig zod zotero zsh adyen aider airbnb airflow airtable akamai alertmanager alexa algolia alibaba alpine amazon amplitude
-    android angular ansible anthropic apache apple argo argocd arxiv asana astro atlassian aurora auth0 azure babel
-    bard basecamp bash bazel bedrock bigquery bing biome bitbucket bitwarden blender bluesky braintree brave brevo
-    bugbot bugsnag buildkite bun caddy calendly canva cargo celery ceph chatgpt chroma chrome chromium circleci
-    clang claude clickhouse clickup cline clippy cloudflare cloudfront cloudwatch cmake codecov coderabbit
-    coderabbitai codex cohere coinbase comcast confluence consul copilot cortana coveralls crowdin cursor cypress
-    dagster databricks datadog debian deepl deepseek dell deno dependabot dialogflow discord discourse django docker
-    docusign dropbox drupal duckdb dynamo dynatrace ebay eclipse elastic elasticsearch electron ellipsis emacs envoy
-    eslint etsy eventbrite evernote excel expedia express fable facebook falcon fastly fedex fedora figma firebase
-    firefox firestore fivetran flask flink fluentd flutter forgejo freshdesk gatsby gemini gemma gerrit ghost git
-    gitea github gitlab glacier gmail godot google gpt gptme gradle grafana graphite graylog greptile grok groq
-    gunicorn hacker haiku haproxy helm heroku hetzner homebrew honeycomb hubspot huggingface ikea influx instagram
-    intel intercom istio jaeger java javascript jekyll jenkins jest jira jupyter kafka keycloak kibana kimi kinesis
-    klarna klaviyo kotlin kubernetes lambda langchain langfuse laravel linear linkedin linux llama lobsters logseq
-    logstash loki looker lyft mailchimp mailgun mandrill markdown mastodon matrix mattermost maven medium
-    meilisearch memcached mercurial meta metabase microsoft minio miro mistral mixpanel mixtral mongo mozilla mypy
-    mysql nagios namecheap neovim netlify nextcloud nexus nginx nix nomad notion npm ntfy nuget numpy nvidia
-    obsidian okta ollama openai opencode openrouter opensearch opsgenie opus oracle outlook pagerduty pandas pandoc
-    patreon paypal perplexity pinecone pingdom pinterest pip plaid playwright plex podman poetry postfix postgres
-    posthog postman postmark prettier prisma prometheus proxmox pulumi puppet puppeteer pushover pydantic pylint
-    pyright pytest python qdrant quickbooks quora qwen rabbitmq rails railway rancher react reddit redis redshift
-    renovate resend revolut rollbar rollup ruff rust safari salesforce samsung segment selenium semgrep sendgrid
-    sentry sharepoint shopify siri skype slack snowflake snyk solr sonar sonarcloud sonnet spark sphinx splunk
-    spotify spring sqlite square squarespace stack statuspage storybook stripe substack supabase svelte swagger
-    synology systemd tableau tailscale tailwind tauri teams telegram tempo temporal terraform thanos threads
-    thunderbird tiktok todoist traefik travis-ci trello trustpilot turbo twilio twitch twitter typeform typescript
-    uber ubuntu unity upwork uvicorn valgrind varnish vault venmo vercel verizon vertex vim visa vite vitest
-    vodafone vue weaviate webflow webpack whatsapp whisper wikipedia windows windsurf wireshark wix wordpress
-    workday x xcode xero yahoo yarn yelp youtube zabbix zapier zendesk zipkin zoho zookeeper zoom zulip
+    acme adobe adyen aetna ahrefs aider airbnb airflow airpods airtable akamai alertmanager alexa algolia alibaba
+    allstate alpine amazon amplitude android angular ansible anthropic apache apple arduino argo argocd arxiv asana
+    astro atlassian aurora auth0 avis azure babel barclays bard basecamp bash bazel bedrock bigquery bing biome
+    bitbucket bitwarden blender bluesky braintree brave brevo bugbot bugsnag buildkite bun caddy calendly canva
+    cargo celery ceph chatgpt chroma chrome chromecast chromium circleci clang claude clickhouse clickup cline
+    clippy cloudflare cloudfront cloudwatch cmake codecov coderabbit coderabbitai codex cohere coinbase comcast
+    confluence consul copilot cortana costco coveralls crowdin cursor cypress dagster databricks datadog debian
+    deepl deepseek dell delta deno dependabot dialogflow discord discourse django docker docusign doordash dreamhost
+    drone dropbox drupal duckdb dynamo dynatrace ebay eclipse elastic elasticsearch electron ellipsis emacs envoy
+    eslint etsy eve-ng eventbrite evernote excel expedia express fable facebook falcon fastly fedex fedora figma
+    firebase firefox firestore fivetran flake8 flask flink fluentd flutter forgejo freshdesk gatsby geico gemini
+    gemma gerrit ghost git gitea github gitlab glacier gmail godot google gpt gptme gradle grafana grammarly
+    graphite graylog greptile grok groq gulp gunicorn hacker haiku haproxy helm heroku hertz hetzner homebrew
+    honeycomb hubspot huggingface hulu hyper ikea influx instagram intel intercom istio jaeger java javascript
+    jekyll jenkins jest jira jupyter kafka keycloak kibana kimi kindle kinesis klarna klaviyo kotlin kubernetes
+    lambda langchain langfuse laravel lidl lighthouse linear linkedin linux llama lobsters logseq logstash loki
+    looker lufthansa lyft mailchimp mailgun mandrill markdown marriott mastodon matrix mattermost maven medium
+    meilisearch memcached mercurial meta metabase microsoft minio miro mistral mixpanel mixtral mongo monzo mozilla
+    mypy mysql nagios namecheap neovim netflix netlify nextcloud nextdoor nexus nginx nix nomad notion npm ntfy
+    nuget numpy nvidia obsidian okta ollama openai opencode openrouter opensearch opsgenie opus oracle outlook
+    pagerduty pandas pandoc parcel parquet patreon paypal perplexity pinecone pingdom pinterest pip plaid playwright
+    plex podman poetry postfix postgres posthog postman postmark prettier prisma prometheus proxmox pulumi puppet
+    puppeteer pushover pydantic pylint pyright pytest python qdrant quickbooks quora qwen rabbitmq rails railway
+    rancher raycast react reddit redis redshift redux renovate resend revolut roku rollbar rollup ruff rust ryanair
+    safari salesforce samsung segment selenium semgrep sendgrid sentry sharepoint shopify siri skype slack snowflake
+    snyk solr sonar sonarcloud sonnet sonos spark sphinx splunk spotify spring sqlite square squarespace stack
+    starlink statuspage storybook stripe substack supabase svelte swagger synology systemd tableau tailscale
+    tailwind tauri teams telegram tempo temporal terraform tesco tesla thanos threads thunderbird tiktok tmux
+    todoist tox traefik travis-ci trello trustpilot turbo twilio twitch twitter typeform typescript uber ubuntu
+    unity upwork uvicorn vagrant valgrind varnish vault venmo vercel verizon vertex vim visa vite vitest vodafone
+    vue walmart warp weaviate webflow webpack whatsapp whisper wikipedia windows windsurf wireshark wise wix
+    wordpress workday x xcode xero yahoo yarn yelp youtube zabbix zapier zendesk zig zipkin zod zoho zookeeper zoom
+    zotero zsh zulip
     """
 )
 

@@ -28,12 +28,12 @@ AFTER_NAME = words(
 
 NOT_NAMES = AFTER_NAME | words(
     """
-    a all an another any anybody anyone both each either every everybody everyone few her him his it its many
-    me more most my no nobody none one other others our several some somebody someone something such the
-    their them these they those us what whoever you your yourself myself ourselves new open old unread urgent incoming inbound
-    pending outstanding latest recent remaining further additional critical important direct public external
-    internal failed high low top first second last daily weekly name firstname person people sender recipient
-    someone somebody username handle foo bar baz xyz xxx tbd todo placeholder example here channel
+    a additional all an another any anybody anyone bar baz both channel critical daily direct each either every
+    everybody everyone example external failed few first firstname foo further handle her here high him his
+    important inbound incoming internal it its last latest low many me more most my myself name new no nobody none
+    old one open other others our ourselves outstanding pending people person placeholder public recent recipient
+    remaining second sender several some somebody someone something such tbd the their them these they those todo
+    top unread urgent us username weekly what whoever xxx xyz you your yourself
     """
 )
 
@@ -62,12 +62,12 @@ KIN = words(
 # One human being, after "the", "my" or "our".
 ROLES = KIN | words(
     """
-    accountant adjuster adviser advisor analyst applicant architect artist assessor attorney auditor author babysitter baker
-    banker barber barrister bookkeeper bride builder buyer candidate carer caretaker carpenter caterer ceo cfo chair
-    chairman chairperson chairwoman chef childminder ciso cleaner clerk co-author co-founder co-worker coach
-    coauthor cofounder colleague concierge consultant contractor contributor coo copywriter counsel counsellor
-    counselor courier coworker cto curator dean decorator dentist designer dietitian director doctor donor
-    electrician employer engineer examiner flatmate florist founder freelancer friend gardener gp groom guy
+    accountant adjuster adviser advisor analyst applicant architect artist assessor attorney auditor author
+    babysitter baker banker barber barrister bookkeeper bride builder buyer candidate carer caretaker carpenter
+    caterer ceo cfo chair chairman chairperson chairwoman chef childminder ciso cleaner clerk co-author co-founder
+    co-worker coach coauthor cofounder colleague concierge consultant contractor contributor coo copywriter counsel
+    counsellor counselor courier coworker cto curator dean decorator dentist designer dietitian director doctor
+    donor electrician employer engineer examiner flatmate florist founder freelancer friend gardener gp groom guy
     hairdresser handyman headteacher housemate illustrator inspector instructor intern interviewer investor janitor
     joiner journalist lady lawyer lecturer librarian locksmith maintainer man mechanic mentee mentor midwife nanny
     neighbor neighbour notary nurse officer optician organiser organizer paediatrician painter paralegal pastor

@@ -14,13 +14,13 @@ from .vocabulary import AFTER_NAME
 _ANY_VERB = "|".join(
     f"{initial}(?:{'|'.join(verb[1:] for verb in verbs)})" for initial, verbs in groupby(sorted(VERBS), lambda v: v[0])
 )
-CUE = re.compile(rf"(?i)(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear|haven)(?![^\W_])")
+CUE = re.compile(rf"(?i)(?=[a-z][a-z-])(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear|haven)(?![^\W_])")
 
 # Only this much is looked at on each side of a verb, which keeps a long line linear.
 _CONTEXT = 160
 
 _REPLY_VERB = re.compile(
-    r"(?i)(?<![\w/-])(?:(?P<aimed>(?:reply|respond)(?: (?:back|directly))? to|(?:get|write) back to"
+    r"(?i)(?=[rgwf])(?<![\w/-])(?:(?P<aimed>(?:reply|respond)(?: (?:back|directly))? to|(?:get|write) back to"
     r"|follow[ -]?up (?:again )?(?:with|w/))(?:(?<=/) ?| )|(?:reply|respond|follow up)(?![\w/-]))"
 )
 _WAITING = re.compile(
@@ -52,7 +52,8 @@ _LEAD_IN = re.compile(
     r"(?i)(?:(?:^|\s)(?:please|pls|kindly|also|then|first|next|now|finally|just|still|today|tomorrow|and|so|but|must"
     r"|(?:remember|forget|sure|need|needs|have|got|ought|promised|reminder|time) to|do not|don['’]t|be|make|sure|should"
     r"|(?:can|could|would) you|i|we|you|i['’]ve|we['’]ve|really|probably|definitely|quickly|gently|politely|urgently"
-    r"|gotta|go|try to|i['’]ll(?= need| have)|we['’]ll(?= need| have)|let['’]s|plz|asap|tonight|later|afterwards|meanwhile|otherwise|lastly|urgent"
+    r"|gotta|go|try to|(?:i|we)['’]ll(?= need| have)|let['’]s|plz|asap|tonight"
+    r"|later|afterwards|meanwhile|otherwise|lastly|urgent"
     r"|(?:(?:on|by|before|after|this|next|tomorrow) )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon"
     r"|evening|week|lunch|eod)),?)+\s*$"
 )
