@@ -12,10 +12,11 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
+from gptme_ambient.commands.tool_calls import read_call
 from gptme_ambient.notes import dates, header
+from gptme_ambient.recall.ranking import Query
 
 from gptme_ambient.commands.chat import split_words
-from gptme_ambient.commands.tool_calls import read_call
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.memory.entries import file_name, render_entry
@@ -25,7 +26,6 @@ from gptme_ambient.preflight.lines import open_lines
 from gptme_ambient.preflight.mail import split_mail
 from gptme_ambient.preflight.wording import CUE, find_request
 from gptme_ambient.recall.excerpts import best_excerpt
-from gptme_ambient.recall.ranking import Query
 from gptme_ambient.text.decoding import decode, normalise
 from gptme_ambient.text.echo import without_echo
 from gptme_ambient.text.markdown import without_code

@@ -6,6 +6,7 @@ if TYPE_CHECKING:
     from .api import (
         AmbientError,
         Entry,
+        Excerpt,
         Handoff,
         Memory,
         forget_memory,
@@ -23,6 +24,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AmbientError",
     "Entry",
+    "Excerpt",
     "Handoff",
     "Memory",
     "forget_memory",

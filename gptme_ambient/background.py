@@ -5,10 +5,12 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Generic, ParamSpec, TypeVar
 
 from .errors import AmbientError, describe
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
@@ -25,10 +27,12 @@ def seconds_until(deadline: float | None) -> float | None:
 class Job(Generic[Result]):
     """Runs at once, on a thread that cannot keep the process alive, as an executor's would."""
 
-    def __init__(self, work: Callable[[], Result]) -> None:
+    def __init__(self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         self._results: list[Result] = []
         self._error: BaseException | None = None
-        self._thread = threading.Thread(target=self._run, args=[work], name="gptme-ambient", daemon=True)
+        self._thread = threading.Thread(
+            target=self._run, args=[partial(work, *args, **kwargs)], name="gptme-ambient", daemon=True
+        )
         self._thread.start()
 
     def _run(self, work: Callable[[], Result]) -> None:
@@ -42,6 +46,8 @@ class Job(Generic[Result]):
         self._thread.join(seconds_until(deadline))
         if self._results:
             return self._results[0]
+        if isinstance(self._error, AmbientError):
+            raise self._error
         if self._error:
             raise AmbientError(describe(self._error)) from self._error
         raise DeadlineError

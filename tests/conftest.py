@@ -10,6 +10,9 @@ from fake_model import FakeModel
 from hypothesis import HealthCheck, settings
 
 from gptme_ambient.commands.shell import main
+from gptme_ambient.index.refreshing import Patience
+from gptme_ambient.recall.shelf import shelf_of
+from gptme_ambient.session import Conversation, Prompted, Session
 from gptme_ambient.settings import Environment, open_project
 
 SCRIPTS = Path(sys.executable).parent
@@ -38,13 +41,24 @@ def project_at(workspace, today=None):
     return open_project(workspace, Environment.current(today))
 
 
+def talk(workspace, name, event, **more):
+    """What a conversation of that name gets for an event, or for a prompt."""
+    session = Session(project_at(workspace), Conversation("test", str(name), **more))
+    return session.handle(Prompted(event) if isinstance(event, str) else event)
+
+
+def index_of(workspace):
+    shelf = shelf_of(project_at(workspace))
+    return shelf.fresh(shelf.recalled, Patience())[0]
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     folder = tmp_path.resolve() / "home"
     folder.mkdir()
     for name in list(os.environ):
         if name.startswith(
-            ("XDG_", "GPTME_", "AMBIENT_", "AGENT_", "ANTE_", "CLAUDE_", "CODEX_", "GEMINI_")
+            ("XDG_", "GPTME_", "AMBIENT_", "AGENT_", "ANTE_", "CLAUDE_", "CODEX_", "GEMINI_", "EMAIL_", "USER")
         ) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     for name, value in {

@@ -5,13 +5,13 @@ import pytest
 from conftest import SCRIPTS
 
 from gptme_ambient import __version__
-from gptme_ambient.commands.verbs import VERBS
+from gptme_ambient.commands.catalogue import VERBS
 
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_has_help(cli, verb):
     assert verb in cli("--help").out
-    assert f"usage: gptme-ambient {verb}" in cli(verb, "--help").out
+    assert f"Usage: gptme-ambient {verb}" in cli(verb, "--help").out
 
 
 def test_version(cli):

@@ -200,12 +200,12 @@ def test_the_best_remedy_worked_most_often_and_is_not_yet_made():
     swaps = [failure(f"python {name}", f"ran `python3 {name}` instead") for name in ("a.py", "b.py")]
     install = failure("python c.py", "ran `pip install pyyaml`, after which it passed", 9)
     earlier = [install, *swaps, *[failure("python d.py", "")] * 3]
-    assert best_remedy("python b.py", NO_YAML, earlier) == swaps[1]
-    assert best_remedy("", NO_YAML, earlier) in swaps
-    assert best_remedy("python3 z.py", NO_YAML, earlier) == install
-    assert best_remedy("python3 z.py", NO_YAML, swaps) is None
-    assert best_remedy("pip install pyyaml && python z.py", NO_YAML, [install]) is None
-    assert best_remedy("python b.py", NO_URL, earlier) is None
+    assert best_remedy("python b.py", signature_of("", NO_YAML), earlier) == swaps[1]
+    assert best_remedy("", signature_of("", NO_YAML), earlier) in swaps
+    assert best_remedy("python3 z.py", signature_of("", NO_YAML), earlier) == install
+    assert best_remedy("python3 z.py", signature_of("", NO_YAML), swaps) is None
+    assert best_remedy("pip install pyyaml && python z.py", signature_of("", NO_YAML), [install]) is None
+    assert best_remedy("python b.py", signature_of("", NO_URL), earlier) is None
 
 
 @pytest.mark.parametrize(

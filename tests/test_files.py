@@ -44,7 +44,7 @@ def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form)
     assert all(part in clean[0].out for part in (BODY, "tasks/a.md:5", "email/inbox/a.md:4", "déjà vu"))
     assert results(SAVED_AS[form]) == clean
     assert cli("remember", "más").code == 0
-    assert "déjà vu" in unicodedata.normalize("NFC", (memory / "MEMORY.md").read_text())
+    assert "déjà vu" in unicodedata.normalize("NFC", decode((memory / "MEMORY.md").read_bytes()))
 
 
 @pytest.mark.parametrize(
@@ -128,12 +128,17 @@ def test_what_is_no_note_is_skipped_and_listed(cli, write, workspace):
 def test_a_file_that_vanishes_in_mid_scan(write, workspace):
     from conftest import project_at
 
-    from gptme_ambient.briefing.sources import open_library
+    from gptme_ambient.index.writing import Build
+    from gptme_ambient.recall.shelf import shelf_of
 
     path = write("knowledge/a.md", BODY)
-    library = open_library(project_at(workspace))
-    library.update(progress=lambda keys: path.unlink() or keys)
-    assert library.index.state.skipped == {str(path): "cannot be read (No such file or directory)"}
+    os.utime(path, (1, 1))  # so that it is read last
+    write("knowledge/b.md", BODY)
+    shelf = shelf_of(project_at(workspace))
+    index = shelf.update(shelf.recalled, Build(progress=lambda *_: path.unlink(missing_ok=True)))
+    assert [state.skipped for state in index.state.sources.values()] == [
+        {str(path): "cannot be read (No such file or directory)"}
+    ]
 
 
 @pytest.mark.skipif(os.uname().sysname != "Linux" if hasattr(os, "uname") else True, reason="needs raw file names")

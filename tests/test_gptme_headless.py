@@ -58,7 +58,7 @@ def test_switched_off_it_injects_and_writes_nothing(notes, configure, gptme, hom
 def test_loading_the_plugin_imports_nothing_heavy():
     code = "import sys, gptme_ambient.hooks as h; h.plugin.register_hooks(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "gptme_ambient.hooks.lifecycle" in loaded
+    assert "gptme_ambient.hooks.gptme.lifecycle" in loaded
     assert loaded.isdisjoint({"tantivy", "numpy", "sklearn", "onnxruntime", "gptme_ambient.briefing"})
 
 
@@ -186,7 +186,7 @@ def test_a_holdout_withholds_only_the_recalled_memories(project, configure, gptm
 def test_a_long_build_outlives_the_session(project, gptme, cli, workspace):
     from conftest import project_at
 
-    from gptme_ambient.recall.index import open_index
+    from gptme_ambient.index.reading import open_index
     from gptme_ambient.storage import locked
 
     folder = project_at(workspace).cache_folder / "index"
@@ -210,8 +210,8 @@ def test_a_command_calls_no_model(project, gptme):
 def test_chat_starts_gptme_switched_on(notes, model, spawn):
     model.script = [COMPLETE]
     process = spawn("chat", "--enable-auto-memory", "-n", "-m", "local/fake", PROMPT, stdin=subprocess.DEVNULL)
-    assert process.communicate(timeout=120)
-    assert process.returncode == 0
+    _, errors = process.communicate(timeout=120)
+    assert process.returncode == 0, errors
     assert HEADINGS[2] in leading_text(model.requests[0])
     assert "ambient_memory" in json.dumps(model.requests[0]["tools"])
 

@@ -1,5 +1,6 @@
 """The index stays fresh, and nothing that befalls it gives a wrong answer."""
 
+import multiprocessing
 import os
 import random
 import signal
@@ -9,11 +10,12 @@ import sys
 import time
 
 import pytest
-from conftest import project_at
+from conftest import index_of, project_at
 
-from gptme_ambient.briefing.sources import open_library
-from gptme_ambient.recall import index as index_module
-from gptme_ambient.recall.survey import take_fingerprint, take_survey
+from gptme_ambient.index import state as index_module
+from gptme_ambient.index import writing
+from gptme_ambient.index.reading import open_index
+from gptme_ambient.recall.shelf import shelf_of
 
 pytestmark = pytest.mark.usefixtures("notes")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or resource limits")
@@ -61,7 +63,7 @@ def test_any_sequence_of_edits_gives_the_hits_of_a_fresh_index(cli, write, works
                 path.replace(path.with_stem(str(chance.randrange(14))))
             else:
                 write(path, "\0\0" if action == "spoil" else " ".join(chance.choices(WORDS, k=chance.randint(0, 12))))
-        updated = open_library(project_at(workspace)).index
+        updated = index_of(workspace)
         for word in WORDS:
             assert updated.frequency(term := word.removesuffix("e")) == updated.count([term])
     queries = [" ".join(chance.sample(WORDS, 3)) for _ in range(5)]
@@ -94,7 +96,7 @@ def test_damage_to_any_file_is_mended(cli, folder, write, damage):
 
 def test_another_format_is_rebuilt(cli, folder):
     cli("index")
-    state = (folder / "state.json").read_bytes()[9:].replace(b'"version": %d' % index_module.FORMAT, b'"version": 0')
+    state = index_module.read_checksummed(folder / "state.json") | {"version": 0}
     (folder / "state.json").write_bytes(index_module.checksummed(state))
     assert cli.json("index")["read"] == 5
 
@@ -136,11 +138,11 @@ def test_a_cache_that_cannot_be_written(cli, write, monkeypatch):
 
 def test_twenty_sessions_at_once(many, cli, home):
     code = (
-        "import sys, pathlib; from gptme_ambient.briefing.session import *; from gptme_ambient.settings import *;"
-        "done = Session(project_at('.'), pathlib.Path(sys.argv[1]), Loaded()).open(sys.argv[2], '', None);"
-        "print(done.text, done.faults)"
+        "import sys; from gptme_ambient.session import *; from gptme_ambient.settings import *;"
+        "session = Session(open_project('.', Environment.current()), Conversation('test', sys.argv[1]));"
+        "done = session.handle(Prompted(sys.argv[2])); print(done.text, done.faults)"
     )
-    commands = [[sys.executable, "-c", code, home / f"log-{number}", ASK] for number in range(20)]
+    commands = [[sys.executable, "-c", code, str(number), ASK] for number in range(20)]
     sessions = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for command in commands]
     for out, _ in [session.communicate(timeout=120) for session in sessions]:
         assert FOUND[0] in out
@@ -148,40 +150,46 @@ def test_twenty_sessions_at_once(many, cli, home):
     assert len(cli.json("log")["records"]) == 20
 
 
-def test_two_processes_take_the_same_fingerprint_as_one(many, workspace):
-    (workspace / "journal/3/dead.md").symlink_to("nowhere")
-    sources = open_library(project_at(workspace)).sources
-    code = (
-        "from gptme_ambient.briefing.sources import *; from gptme_ambient.recall.survey import *;"
-        "from gptme_ambient.settings import *;"
-        "print(take_fingerprint(open_library(project_at('.')).sources, in_two=True))"
-    )
-    forked = int(subprocess.check_output([sys.executable, "-c", code]))
-    assert forked == take_fingerprint(sources, in_two=False) == take_survey(sources).fingerprint
-
-
-@posix
-@pytest.mark.parametrize("second_dies_after", [200, 9999])
-def test_two_processes_read_what_one_reads(many, write, second_dies_after):
+@pytest.mark.parametrize("are_killed", [False, True])
+def test_workers_read_what_one_process_reads(many, write, workspace, monkeypatch, are_killed):
     write("journal/3/binary.md", b"\0\0\0")
-    code = f"""
-import os
-from gptme_ambient.briefing.sources import open_library
-from gptme_ambient.recall import documents
-from gptme_ambient.recall.survey import take_survey
-from conftest import project_at
-sources, first, read, here = open_library(project_at(".")).sources, os.getpid(), documents._read, []
-keys = sorted(take_survey(sources).stamps)
-def reading(key, sources):
-    if os.getpid() != first and len(here) == {second_dies_after}:
-        os._exit(1)
-    here.append(key)
-    return read(key, sources)
-documents._read = reading
-with documents.readings_of(keys, sources) as readings:
-    print(list(readings) == [read(key, sources) for key in keys], len(here) < len(keys))
-"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True True\n"
+    shelf, workers = shelf_of(project_at(workspace)), set()
+
+    def progress(read, total):
+        workers.update(multiprocessing.active_children())
+        for worker in workers if are_killed and read == 100 else ():
+            worker.kill()
+
+    def contents(index):
+        hits = (hit for key in index.state.sources for hit in index.of_source(key))
+        return {hit.address: (hit.terms, hit.document) for hit in hits}, index.state.sources
+
+    alone = contents(shelf.update(shelf.recalled, writing.Build(progress=progress)))
+    assert not workers
+    monkeypatch.setattr(writing, "WORTH_SHARING", 500)
+    assert contents(shelf.update(shelf.recalled, writing.Build(True, shares_work=True, progress=progress))) == alone
+    assert len(workers) == 2
+
+
+def test_a_build_in_batches_can_be_used_as_it_goes_newest_first(many, write, workspace, folder):
+    newest = write("journal/newest.md", "zeppelin")
+    os.utime(newest, (time.time() + 60,) * 2)
+    shelf, seen = shelf_of(project_at(workspace)), []
+
+    def progress(read, total):
+        if read == total:
+            index = open_index(folder, as_it_stands=True)
+            seen.append((index.size < total, index.frequency("zeppelin"), shelf.current(shelf.recalled)))
+
+    assert shelf.update(shelf.recalled, writing.Build(in_batches=True, progress=progress)).size == 606
+    assert seen == [(True, 1, None)]
+
+
+def test_a_source_that_is_no_longer_wanted_leaves_the_index(cli, configure, workspace):
+    cli("index")
+    configure('sources = ["knowledge"]')
+    assert cli.paths(ASK) == []
+    assert (index_of(workspace).size, index_of(workspace).frequency("codegraph")) == (2, 0)
 
 
 @posix

@@ -12,7 +12,7 @@ from conftest import project_at
 
 from gptme_ambient import forget_memory, list_memories, memory_folder, restore_memory, save_memory
 from gptme_ambient.commands.chat import answer
-from gptme_ambient.commands.tool_calls import read_call, run_call
+from gptme_ambient.commands.tool import read_call, run_call
 from gptme_ambient.memory.relative_dates import with_dates
 from gptme_ambient.settings.host_folders import claude_id
 
@@ -183,7 +183,7 @@ def test_what_was_written_by_hand_survives(cli, write, folder):
         b'---\r\n# mine\r\nname: "mooring"\r\ndescription: "New"\r\nowner: {team: 007}\r\n'
     )
     assert entry.read_bytes().endswith(b"---\r\n\r\nBow first.\r\n")
-    assert index.read_bytes().decode() == "My words\r\n* [Ropes](Mooring%20notes.md) — New\r\nSee [x](gone.md)\r\n"
+    assert index.read_bytes().decode() == "My words\r\n* [Ropes](Mooring%20notes.md) — New\r\nSee [x](gone.md)"
     assert [stat.S_IMODE(path.stat().st_mode) for path in (entry, index)] == [0o640, 0o664]
     dead, unlinked = cli.json("status")["problems"]
     assert "dead link to gone.md" in dead
@@ -299,7 +299,7 @@ def test_the_python_api(workspace):
 
 def test_chat_keeps_apostrophes_dashes_and_lines(workspace):
     def say(line):
-        return answer(project_at(workspace), line, has_terminal=False)
+        return answer(project_at(workspace), line, has_terminal=False).for_chat()
 
     assert say("remember it's Bo's \"rule\": never --force").startswith("Saved")
     assert say('save a --type user --description "two words" don\'t use -x').startswith("Saved")
@@ -316,7 +316,7 @@ def test_the_tools_other_actions(workspace, write, cli, notes):
     def call(content="", arguments=(), **named):
         asked = read_call(content, arguments, named)
         assert read_call(asked.as_text(), [asked.action], {}) == asked, "confirming must not change it"
-        return run_call(project_at(workspace), asked)
+        return run_call(project_at(workspace), asked).for_chat()
 
     write("tasks/a.md", "- [ ] Reply to Ana")
     call(action="save", name="a", type="user", description="d", body="type: not a field")

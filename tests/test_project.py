@@ -7,17 +7,26 @@ from pathlib import Path
 import pytest
 
 import gptme_ambient
-from gptme_ambient.commands.verbs import VERBS
+from gptme_ambient.commands.catalogue import VERBS
 from gptme_ambient.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"hooks", "__main__"},
+    {"__main__", "builder"},
+    {"hooks"},
     {"commands", "api"},
-    {"briefing"},
-    {"recall", "memory", "preflight", "evidence"},
+    {"session"},
+    {"ambient"},
+    {"briefing", "setup"},
+    {"recall"},
+    {"memory"},
+    {"preflight"},
+    {"evidence"},
+    {"index"},
+    {"sources"},
     {"settings"},
-    {"notes", "storage", "background"},
+    {"text"},
+    {"storage", "background", "walk"},
     {"errors"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
@@ -41,8 +50,19 @@ def test_imports_point_down():
     assert [(a, b) for a, b in inner if a != b != "__version__" and DEPTH[a] >= DEPTH[b]] == []
 
 
-def test_only_the_hooks_import_gptme():
-    assert {part for part, module in imports() if module[0] == "gptme"} == {"hooks"}
+def files_matching(pattern):
+    package = ROOT / "gptme_ambient"
+    return {
+        p.relative_to(package).as_posix() for p in package.rglob("*.py") if re.search(pattern, p.read_text("utf-8"))
+    }
+
+
+def test_only_its_adapter_imports_gptme():
+    assert {name.rpartition("/")[0] for name in files_matching(r"(?m)^ *(?:from|import) gptme\b")} == {"hooks/gptme"}
+
+
+def test_the_environment_is_read_in_one_place():
+    assert files_matching(r"os\.environ|os\.getenv|Path\.home\(") == {"settings/environment.py"}
 
 
 def page(name):
@@ -52,7 +72,8 @@ def page(name):
 @pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
 def test_every_verb_and_option_is_documented(verb):
     [row] = re.findall(rf"(?m)^\| `{verb.name}[ `].*", page("commands.md"))
-    assert [flag for flag, _ in verb.arguments if flag.startswith("-") and flag not in row] == []
+    flags = {flag for parameter in verb.params for flag in parameter.opts if flag.startswith("-")}
+    assert [flag for flag in flags - {"--workspace", "--today", "--json", "--help"} if flag not in row] == []
 
 
 def test_every_setting_and_public_name_is_documented():

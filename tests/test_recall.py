@@ -2,13 +2,13 @@ import json
 import re
 
 import pytest
-from conftest import project_at
+from conftest import index_of, project_at, talk
 
 from gptme_ambient import generate_ambient_memory_context, generate_briefing, recall_memories
-from gptme_ambient.briefing.parts import Loaded
-from gptme_ambient.briefing.session import Session
-from gptme_ambient.briefing.sources import open_library
-from gptme_ambient.recall.ranking import Query, note_counts
+from gptme_ambient.index.reading import Scope
+from gptme_ambient.recall.features import measure
+from gptme_ambient.recall.model import load_model
+from gptme_ambient.recall.query import make_query
 from gptme_ambient.text.tokens import count_tokens
 
 pytestmark = pytest.mark.usefixtures("notes")
@@ -30,8 +30,7 @@ def session(workspace, home):
     folders = iter(range(100))
 
     def session(prompt):
-        text = Session(project_at(workspace), home / f"log-{next(folders)}", Loaded()).open(prompt, "", None).text
-        return re.findall(r"Path: `(.*)`", text)
+        return re.findall(r"Path: `(.*)`", talk(workspace, next(folders), prompt).text)
 
     return session
 
@@ -243,14 +242,14 @@ def test_a_date_in_the_prompt_picks_the_note(cli, write):
 def test_the_cosine_is_scikit_learns(workspace):
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    library = open_library(project_at(workspace))
-    query = Query("codegraph backup backup invoices staging secondary", library.project.today)
-    candidates = library.rank(query, 10)
-    assert len(candidates) == library.index.size
+    index, today = index_of(workspace), project_at(workspace).today
+    query = make_query("codegraph backup backup invoices staging secondary", today, index, load_model().topic)
+    hits, features, _ = measure(index, query, Scope())
+    assert len(hits) == index.size
     vectorizer = TfidfVectorizer(analyzer=list, sublinear_tf=True)
-    matrix = vectorizer.fit_transform(list(note_counts(candidate.note).elements()) for candidate in candidates)
+    matrix = vectorizer.fit_transform(list(hit.counts.elements()) for hit in hits)
     expected = (matrix @ vectorizer.transform([query.sequence]).T).toarray().ravel()
-    assert [candidate.similarity for candidate in candidates] == pytest.approx(expected)
+    assert [row.similarity for row in features] == pytest.approx(expected)
 
 
 def test_the_sklearn_ranker_is_cached_without_pickle_and_stays_fresh(cli, configure, write, workspace):
@@ -285,7 +284,12 @@ def test_explain_gives_terms_and_reasons(cli):
         (CODEGRAPH, True),
         ("knowledge/releasing.md", False),
     ]
-    assert "no passage holds enough" in cli("explain", "the codegraph qualified symbol IDs in staging").out
+    shown, held_back = answer["candidates"]
+    assert shown["probability"] > load_model().first_bar > held_back["probability"]
+    assert max(shown["drivers"].values()) > 0 > min(held_back["drivers"].values())
+    text = cli("explain", "the codegraph qualified symbol IDs in staging").out
+    assert "against a bar of" in text
+    assert next(iter(shown["drivers"])) in text
 
 
 @pytest.mark.parametrize(

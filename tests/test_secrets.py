@@ -2,8 +2,9 @@ import runpy
 from pathlib import Path
 
 import pytest
-from conftest import project_at
+from conftest import index_of, project_at
 
+from gptme_ambient.index.reading import Scope
 from gptme_ambient.text.secrets import kind_of_secret, redact
 
 RANDOM = "Qx7Lm2Vb9Tz4Kd8Wn3Hs6Jp1Yc5Rf0Ga2Ue7"
@@ -118,5 +119,7 @@ def test_a_secret_is_neither_indexed_nor_shown(cli, write, workspace):
     assert shown.count("[REDACTED]") == 3
     assert cli.json("search", RANDOM)["memories"] == []
     cached = b"".join(path.read_bytes() for path in project_at(workspace).cache_folder.rglob("*.*"))
+    [hit] = index_of(workspace).newest(["zeppelin"], 1, Scope())
+    cached += repr((hit.terms, hit.document)).encode()  # the index compresses what it stores
     assert b"zeppelin" in cached
     assert RANDOM[:12].lower().encode() not in cached.lower()

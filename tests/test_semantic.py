@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -9,10 +10,9 @@ from contextlib import closing
 import pytest
 from conftest import project_at
 
-from gptme_ambient.briefing.sources import open_library
-from gptme_ambient.recall.engine import Engine, Request
-from gptme_ambient.recall.query import Attempt
-from gptme_ambient.recall.semantic import model_files
+from gptme_ambient.ambient import Ambient
+from gptme_ambient.index.refreshing import Patience
+from gptme_ambient.recall.embeddings import model_files
 
 pytestmark = pytest.mark.usefixtures("notes")
 
@@ -51,10 +51,22 @@ def test_without_the_model_or_the_extra_it_answers_and_says_so_once(cli, configu
     assert (outcome.err.count("\n"), said in outcome.err) == (1, True)
 
 
-def test_past_the_deadline_it_answers_without_them(configure, workspace):
+def test_past_the_deadline_it_answers_without_them(cli, configure, workspace):
     configure("semantic = true")
-    library = open_library(project_at(workspace))
-    model_files(library.project, download=True)
-    recalled = Engine(library).recall([Attempt("", [ASK])], Request(3, 1000, deadline=time.monotonic()))
-    assert [memory.path for memory in recalled.memories] == FOUND
-    assert library.notices == ["answered without embeddings: not ready by the deadline"]
+    cli("index")
+    recalled = Ambient(project_at(workspace), Patience(time.monotonic())).recall(ASK)
+    assert [excerpt.path for excerpt in recalled.excerpts] == FOUND
+    assert [fault.message for fault in recalled.faults] == ["answered without embeddings: not ready by the deadline"]
+
+
+@pytest.mark.parametrize("delay", [0.02, 0.2, 0.6])
+def test_a_process_may_end_while_they_are_worked_out(cli, configure, write, delay):
+    configure("semantic = true")
+    cli("index")
+    code = (
+        "import time, onnxruntime, tokenizers, huggingface_hub.file_download; from gptme_ambient.settings import *;"
+        "from gptme_ambient.background import Job; from gptme_ambient.recall.embeddings import Embedder;"
+        "project, texts = open_project('.', Environment.current()), [f'{n} word ' * 99 for n in range(9999)];"
+        f"Job(lambda: Embedder(project, download=False).similarities('a', texts)); time.sleep({delay})"
+    )
+    assert subprocess.run([sys.executable, "-c", code], timeout=60).returncode == 0

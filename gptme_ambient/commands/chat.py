@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import re
-from argparse import Namespace
+import time
+from collections.abc import Sequence
 
+from ..ambient import Ambient
+from ..index.refreshing import Patience
 from ..settings import Project
-from ..text.quoting import defuse
-from .call import Call, Result
-from .parsing import HELP_FLAGS, HelpWanted, find_verb, parse
-from .verbs import VERBS, overview
+from . import catalogue
+from .results import Result
+from .verb import Call, Chat
 
+# A shell waits for a long build. A chat leaves it to the background.
+_WAIT_SECONDS = 10.0
 # Unlike in a shell, a quote counts only around whole words, so `what's` needs no escape.
 _WORD = re.compile(r"""(--[\w-]+=)?(?:"([^"]*)"|'([^']*)')(?=\s|$)|\S+""")
+_REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes)[= ](?:"[^"]*"|\S+)|--allow-secret|--help$|-h$))*""")
+
+
+def in_chat(project: Project) -> Ambient:
+    return Ambient(project, Patience(time.monotonic() + _WAIT_SECONDS))
 
 
 def split_words(text: str) -> list[str]:
@@ -21,23 +30,20 @@ def split_words(text: str) -> list[str]:
     ]
 
 
-def answer(project: Project, line: str, *, has_terminal: bool) -> str:
+def answer(project: Project, line: str, *, has_terminal: bool) -> Result:
     """The reply to what follows `/memory`."""
+    call = Call(project.environment, Chat(in_chat(project), has_terminal))
     name, rest = [*line.split(None, 1), "", ""][:2]
-    verbs = f"/memory VERB, or /memory VERB --help:\n{overview(in_chat=True)}"
+    verbs = f"/memory VERB, or /memory VERB --help:\n{catalogue.overview(call)}"
     if not name:
-        return as_text(VERBS["status"].run(Call(project, Namespace(), True))) + f"\n\n{verbs}"
-    if name in ("help", *HELP_FLAGS):
-        if not rest:
-            return verbs
-        name, rest = rest.strip(), "--help"
-    verb = find_verb(name, in_chat=True)
-    try:
-        options = parse(verb, [rest] if name == "remember" and rest else split_words(rest), in_chat=True)
-    except HelpWanted as help_text:
-        return str(help_text)
-    return as_text(verb.run(Call(project, options, True, has_terminal)))
+        status = catalogue.run_verb(call, "status", [])
+        return status._replace(text=f"{status.text}\n\n{verbs}")
+    if name in catalogue.HELP_WORDS:
+        return catalogue.run_verb(call, rest.strip(), ["--help"]) if rest else Result(verbs)
+    if name == "remember" and (options := _REMEMBER_OPTIONS.match(rest)):  # its text is kept as it was typed
+        return catalogue.run_verb(call, name, [*split_words(options[0]), "--", *filter(None, [rest[options.end() :]])])
+    return catalogue.run_verb(call, name, split_words(rest))
 
 
-def as_text(result: Result) -> str:
-    return defuse("\n".join([result.text or result.when_empty, *result.notices]))
+def complete(project: Project, before: Sequence[str], partial: str) -> list[tuple[str, str]]:
+    return catalogue.complete(Call(project.environment, Chat(in_chat(project), False)), before, partial)

@@ -1,16 +1,13 @@
-"""Completion of verbs, options and names, for shells and for `/memory`."""
+"""`completion`."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Sequence
+import click
 
-from ..errors import AmbientError
-from ..settings import Environment, Project, find_workspace, open_project
-from ..text.quoting import one_line
-from .call import Call, Result
-from .verbs import arguments_of, verbs_for
+from .results import Result
+from .verb import Call, verb
 
+# click works out the choices. Its own bash script splits a name at its spaces and leaves `$(` unquoted.
 _SCRIPTS = {
     "bash": """\
 _gptme_ambient() {
@@ -38,70 +35,9 @@ end
 complete -c gptme-ambient -f -a '(__gptme_ambient)'""",
 }
 
-Choices = list[tuple[str, str]]
 
-
-def run_completion(call: Call) -> Result:
-    if call.options.shell not in _SCRIPTS:
-        raise AmbientError(f"there is no completion for {call.options.shell!r}; use {', '.join(_SCRIPTS)}")
-    return Result(_SCRIPTS[call.options.shell])
-
-
-def complete_in_shell(words: Sequence[str]) -> list[str]:
-    *before, partial = words or [""]
-    named = before[before.index("--workspace") + 1] if "--workspace" in before[:-1] else None
-    choices = complete(
-        partial,
-        before,
-        lambda: open_project(named or find_workspace(os.getcwd(), Environment.current()), Environment.current()),
-        in_chat=False,
-    )
-    return [word for word, _ in choices]
-
-
-def complete(partial: str, before: Sequence[str], project: Callable[[], Project], *, in_chat: bool) -> Choices:
-    try:
-        choices = _choices(partial, before, project, in_chat)
-    except (AmbientError, OSError):
-        return []
-    return [(word, one_line(about, 80)) for word, about in choices if word.startswith(partial) and word.isprintable()]
-
-
-def _choices(partial: str, before: Sequence[str], project: Callable[[], Project], in_chat: bool) -> Choices:
-    verbs = verbs_for(in_chat=in_chat)
-    if not before:
-        return [(verb.name, verb.summary) for verb in verbs.values()]
-    if before[0] not in verbs:
-        return []
-    arguments = arguments_of(verbs[before[0]], in_chat=in_chat)
-    if partial.startswith("-"):
-        return [(flag, spec["help"]) for flag, spec in arguments.items() if flag.startswith("-")]
-    if before[-1] == "--type":
-        from ..memory.entries import TYPES
-
-        return [(kind, "") for kind in TYPES]
-    takes_value = before[-1].startswith("-") and "action" not in arguments.get(before[-1], {})
-    return [] if takes_value else _names(before, project())
-
-
-def _names(before: Sequence[str], project: Project) -> Choices:
-    from ..briefing.parts import handoffs
-    from ..memory.forgotten import forgotten_records
-    from ..memory.store import Store
-    from ..preflight.dismissals import read_dismissals
-    from ..recall.subscriptions import read_topics
-
-    verb = before[0]
-    if verb in ("show", "edit", "forget") or list(before) == ["save"]:
-        return [(entry.name, entry.description) for entry in Store(project).entries()]
-    if verb == "restore":
-        return [(record["name"], "forgotten") for record in forgotten_records(Store(project)).values()]
-    if verb == "dismiss":
-        return (
-            [(key, item.text) for key, item in read_dismissals(project).items()]
-            if "--undo" in before
-            else [(h.id, h.text) for h in handoffs(project)]
-        )
-    if verb == "unsubscribe":
-        return [(topic, "subscribed") for topic in read_topics(project)]
-    return [(shell, "") for shell in _SCRIPTS] if verb == "completion" else []
+@verb(in_chat=False)
+@click.argument("shell", type=click.Choice(list(_SCRIPTS)))
+def completion(call: Call, shell: str) -> Result:
+    """Print the completion script for a shell."""
+    return Result(_SCRIPTS[shell])

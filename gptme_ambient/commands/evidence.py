@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from functools import partial
+from typing import TYPE_CHECKING
 
-from ..briefing.sources import open_library
-from ..errors import UnreadableError
-from ..evidence import evaluation
-from ..evidence.grades import read_grades
-from ..evidence.log import Record, read_records
-from ..evidence.presentation import report_page, report_text
-from ..evidence.report import make_report
-from ..recall.engine import Engine, Request
-from ..recall.history import History
-from ..recall.query import own_attempts
-from ..recall.survey import source_of, take_survey
-from ..settings import Project
+import click
+
 from ..text.quoting import one_line, table
-from .call import Call, Result
+from .recall import WHEN
+from .results import Result
+from .verb import Call, verb
+
+if TYPE_CHECKING:
+    from ..evidence.log import Record
 
 _FEW_QUERIES = 20
 
 
-def run_log(call: Call) -> Result:
-    records = read_records(call.project, call.since())[-call.options.limit :]
+@verb()
+@click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
+@click.option("--limit", type=click.IntRange(0), default=20, metavar="N", help="The most records; 0 means no limit.")
+def log(call: Call, since: str | None, limit: int) -> Result:
+    """Show what recent sessions were given."""
+    records = call.ambient.log(call.day(since))[-limit:]
     text = "\n".join(map(_record_text, records))
     return Result(text, {"records": records}, when_empty="No session has been logged yet.")
 
@@ -40,52 +38,38 @@ def _record_text(record: Record) -> str:
     return "\n".join(lines)
 
 
-def run_report(call: Call) -> Result:
-    grades = read_grades(call.file(call.options.grades)) if call.options.grades else None
-    report = make_report(call.project, call.since(), grades)
-    if call.options.html:
-        call.file(call.options.html).write_text(report_page(report), "utf-8")
-    return Result(report_text(report), report.as_json())
+@verb()
+@click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}. Default: the whole log.")
+@click.option("--grades", metavar="FILE", help="A grade for each session, as CSV or JSON Lines.")
+@click.option("--html", metavar="FILE", help="Also write a page with a chart.")
+def report(call: Call, since: str | None, grades: str | None, html: str | None) -> Result:
+    """Compare sessions with and without their memories."""
+    from ..evidence.presentation import report_page, report_text
+
+    made = call.ambient.report(call.day(since), call.file(grades) if grades else None)
+    if html:
+        call.file(html).write_text(report_page(made), "utf-8")
+    return Result(report_text(made), made.as_json())
 
 
-def run_eval(call: Call) -> Result:
-    project = call.project
-    if call.options.queries:
-        cases = evaluation.cases_from_file(call.file(call.options.queries))
-    else:
-        cases = evaluation.cases_from_links(_bodies(project))
-    baseline = project.settings._replace(ranker="sklearn", min_similarity=None)
-    scores, notices = {}, []
-    for settings in (project.settings._replace(ranker="tfidf"), baseline):
-        engine = Engine(open_library(project._replace(settings=settings)))
-        scores[settings.ranker] = evaluation.score(cases, partial(_answer, engine))
-        notices += engine.library.notices
+@verb()
+@click.argument("queries", required=False)
+def eval_(call: Call, queries: str | None) -> Result:
+    """Measure recall on your own notes.
+
+    QUERIES is JSON Lines of query and relevant. Without it, the links between your notes are used.
+    """
+    scores, notices = call.ambient.evaluate(call.file(queries) if queries else None), []
     rows = [
         (ranker, _share(score.hits, score.positives), _share(score.false_injections, score.negatives))
         for ranker, score in scores.items()
     ]
-    if not call.options.queries:
+    if not queries:
         notices.append("the queries are your notes' paragraphs with their links taken out, and off-topic prompts")
     if scores["tfidf"].positives < _FEW_QUERIES:
         notices.append(f"with fewer than {_FEW_QUERIES} queries that have an answer, hit@3 says little")
     fields = {"rankers": {ranker: score._asdict() for ranker, score in scores.items()}}
     return Result(table([("ranker", "hit@3", "false injections"), *rows]), fields, notices)
-
-
-def _answer(engine: Engine, case: evaluation.Case) -> list[str]:
-    origin = frozenset([str(engine.project.workspace / case.origin)])
-    request = Request(3, engine.project.settings.max_tokens, excluded_paths=origin)
-    return [memory.path for memory in engine.recall(own_attempts(case.query, History()), request).memories]
-
-
-def _bodies(project: Project) -> dict[str, str]:
-    sources, bodies = open_library(project).sources, {}
-    for key in take_survey(sources).stamps:
-        source, name = source_of(key, sources)
-        with suppress(UnreadableError):
-            body = source.body(name)
-            bodies[project.shown(source.path(name))] = body if "](" in body or "[[" in body else ""
-    return bodies
 
 
 def _share(count: int, total: int) -> str:

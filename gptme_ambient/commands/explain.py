@@ -1,77 +1,54 @@
-"""`explain`: how a prompt became terms, and what became of each candidate."""
+"""`explain`."""
 
 from __future__ import annotations
 
-import re
-from typing import Any
+from typing import TYPE_CHECKING
 
-from ..briefing.sources import preview
-from ..index.terms import IDENTIFIER, terms_of
-from ..recall.engine import Engine
-from ..recall.history import History
-from ..recall.query import checked_prompt, opening_text
+import click
+
 from ..text.quoting import counted, one_line, table
-from .call import Call, Result
+from .results import Result, notices
+from .verb import Call, verb
+
+if TYPE_CHECKING:
+    from ..recall.explanation import Explanation, Judged
 
 _SHOWN_CANDIDATES = 10
 _SHOWN_TERMS = 40
 
 
-def run_explain(call: Call) -> Result:
-    prompt, library = call.text(call.options.query), call.library()
-    recalled, engine = preview(library, prompt), Engine(library)
-    weights = {term: weight for query in recalled.queries for term, weight in query.weights.items()}
-    terms: list[dict[str, Any]] = [
-        {
-            "term": term.removeprefix(IDENTIFIER),
-            "notes": library.index.frequency(term),
-            "weight": round(weight, 3),
-        }
-        for term, weight in sorted(weights.items(), key=lambda item: -item[1])
-    ]
-    words = dict.fromkeys(re.findall(r"\w+", checked_prompt(prompt).casefold()))
-    dropped = [word for word in words if not terms_of(word) or not recalled.is_from_prompt]
-    standing = History.load(call.project.data_folder).standing_lines(opening_text(prompt))
-    candidates: list[dict[str, Any]] = [
-        {
-            "path": call.project.shown(engine.path_of(candidate)),
-            "score": round(candidate.score, 3),
-            "similarity": round(candidate.similarity, 3),
-            "coverage": round(candidate.coverage, 3),
-            "meaning": candidate.meaning,
-            "boosted": candidate.is_boosted,
-            "shown": candidate.is_shown,
-            "reason": candidate.verdict,
-        }
-        for candidate in sorted(recalled.candidates, key=lambda c: (not c.is_shown, -c.score))
-    ]
-    fields = {
-        "origin": recalled.origin,
-        "terms": terms,
-        "dropped": dropped,
-        "standing_lines": len(standing),
-        "candidates": candidates,
-    }
-    return Result(_as_text(fields), fields, library.notices)
+@verb()
+@click.argument("query", nargs=-1, required=True)
+def explain(call: Call, query: tuple[str, ...]) -> Result:
+    """Show why each note was recalled or held back."""
+    found, faults = call.ambient.explain(call.text(query))
+    lists = {"terms": [t._asdict() for t in found.terms], "candidates": [c._asdict() for c in found.candidates]}
+    return Result(_as_text(found), found._asdict() | lists, notices(faults))
 
 
-def _as_text(fields: dict[str, Any]) -> str:
-    terms = ", ".join(f"{term['term']} ({term['notes']})" for term in fields["terms"][:_SHOWN_TERMS])
+def _as_text(found: Explanation) -> str:
+    terms = ", ".join(f"{term.term} ({term.notes})" for term in found.terms[:_SHOWN_TERMS])
+    nothing = "none, since the prompt has no topic" if found.topic < 0.5 else "none, since there are no notes to search"
     lines = [
-        f"Query: {fields['origin'] or 'none, since there are no notes to search'}",
+        f"Query: {found.origin or nothing}",
+        f"Probability that the prompt has a topic: {found.topic:.2f}",
         f"Terms used (notes that hold each): {terms or 'none'}",
-        f"Words dropped as having no topic: {', '.join(fields['dropped'][:_SHOWN_TERMS]) or 'none'}",
+        f"Words dropped as having no topic: {', '.join(found.dropped[:_SHOWN_TERMS]) or 'none'}",
     ]
-    if fields["standing_lines"]:
-        lines.append(f"Left out as standing instructions: {counted(fields['standing_lines'], 'line')}")
-    rows = [
-        (
-            "shown" if candidate["shown"] else "held back",
-            *(f"{candidate[name]:.2f}" for name in ("score", "similarity", "coverage")),
-            one_line(candidate["path"], 200),
-            one_line(candidate["reason"] + "; boosted" * candidate["boosted"], 200),
-        )
-        for candidate in fields["candidates"][:_SHOWN_CANDIDATES]
-    ]
-    heading = ("", "score", "similarity", "coverage", "note", "why")
-    return "\n".join([*lines, "", table([heading, *rows]) if rows else "No note holds any of the terms."])
+    if found.standing_lines:
+        lines.append(f"Left out as standing instructions: {counted(found.standing_lines, 'line')}")
+    if not found.candidates:
+        return "\n".join([*lines, *["", "No note holds any of the terms."] * bool(terms)])
+    heading = ("", "probability", "similarity", "note", "why", "what drove it (log-odds)")
+    return "\n".join([*lines, "", table([heading, *map(_row, found.candidates[:_SHOWN_CANDIDATES])])])
+
+
+def _row(candidate: Judged) -> tuple[str, ...]:
+    return (
+        "shown" if candidate.shown else "held back",
+        "-" if candidate.probability is None else f"{candidate.probability:.2f}",
+        f"{candidate.similarity:.2f}",
+        one_line(candidate.path, 200),
+        one_line(candidate.reason + "; boosted" * candidate.boosted, 200),
+        ", ".join(f"{name} {moved:+.1f}" for name, moved in candidate.drivers.items()),
+    )

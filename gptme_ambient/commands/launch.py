@@ -9,12 +9,16 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+
+import click
 
 from ..errors import AmbientError
 from ..settings.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
 from ..sources.conversations.gptme import read_messages
-from .call import Call, Result
+from .results import Result
+from .verb import Call, verb
 
 DEMO_PROMPT = "The nightly backup job fails with 'database is locked' again. Find out why and fix it."
 
@@ -30,19 +34,29 @@ def _gptme() -> str:
     return found
 
 
-def run_chat(call: Call) -> Result:
-    options, environment = call.options, {**os.environ, MASTER_SWITCH: "true"}
-    if options.enable_auto_memory and options.disable_auto_memory:
+@verb(is_launcher=True)
+@click.option("--enable-auto-memory", is_flag=True, help="Give the agent the memory tool.")
+@click.option("--disable-auto-memory", is_flag=True, help="Keep the memory tool from the agent.")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def chat(call: Call, enable_auto_memory: bool, disable_auto_memory: bool, arguments: tuple[str, ...]) -> Result:
+    """Start gptme with ambient memory on.
+
+    The arguments are passed on to gptme.
+    """
+    environment = {**call.environment.variables, MASTER_SWITCH: "true"}
+    if enable_auto_memory and disable_auto_memory:
         raise AmbientError("give --enable-auto-memory or --disable-auto-memory, not both")
-    if options.enable_auto_memory or options.disable_auto_memory:
-        environment[AUTO_MEMORY_SWITCH] = str(options.enable_auto_memory).lower()
-    command = [_gptme(), *options.arguments]
+    if enable_auto_memory or disable_auto_memory:
+        environment[AUTO_MEMORY_SWITCH] = str(enable_auto_memory).lower()
+    command = [_gptme(), *arguments]
     if sys.platform != "win32":  # where exec would hand the console back at once
         os.execve(command[0], command, environment)
     return Result("", exit_code=subprocess.call(command, env=environment))
 
 
-def run_demo(call: Call) -> Result:
+@verb(in_chat=False)
+def demo(call: Call) -> Result:
+    """Run gptme offline on an example, and show what its model is given."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         home = Path(temporary).resolve()
         workspace = shutil.copytree(_EXAMPLE, home / "example")
@@ -51,7 +65,7 @@ def run_demo(call: Call) -> Result:
             done = subprocess.run(
                 command,
                 cwd=workspace,
-                env=_demo_environment(home),
+                env=_demo_environment(call.environment.variables, home),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_DEMO_SECONDS,
@@ -68,10 +82,10 @@ def run_demo(call: Call) -> Result:
     return Result(f"{lead}Ahead of that prompt, its model was given:\n\n{text}", {"prompt": DEMO_PROMPT, "text": text})
 
 
-def _demo_environment(home: Path) -> dict[str, str]:
+def _demo_environment(variables: Mapping[str, str], home: Path) -> dict[str, str]:
     """None of the user's settings, keys or folders."""
     private = ("GPTME_", "XDG_", "AMBIENT_", "AUTO_MEMORY", "ANTE_", "CLAUDE_")
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(private) and not k.endswith("_API_KEY")}
+    kept = {k: v for k, v in variables.items() if not k.startswith(private) and not k.endswith("_API_KEY")}
     return kept | {
         **dict.fromkeys(("HOME", "USERPROFILE"), str(home)),
         "PYTHONUSERBASE": site.getuserbase(),

@@ -3,51 +3,153 @@
 from __future__ import annotations
 
 import os
-import shlex
-import subprocess
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
 
 from ..errors import AmbientError
-from ..memory.entries import Entry
-from ..memory.folders import own_folder
-from ..memory.forgotten import forget, restore
-from ..memory.store import Saved, Store
-from ..storage import make_private_folder
-from ..text.dates import describe_age
-from ..text.quoting import one_line, table
+from ..recall.records import Record
+from ..text.quoting import counted, one_line, table
 from ..text.secrets import redact
-from .call import Call, Result
+from .results import Result
+from .verb import Call, completing, verb
+
+if TYPE_CHECKING:
+    from ..memory.entries import Entry
+    from ..memory.review import Finding
+    from ..memory.store import Saved
+
+Callback = TypeVar("Callback", bound=Callable[..., Result])
+
+_NAMES = completing(lambda ambient, _: ((entry.name, entry.description) for entry in ambient.memories()))
+_FORGOTTEN = completing(lambda ambient, _: ((name, "forgotten") for name in ambient.forgotten_names()))
+_TYPES = completing(lambda *_: ((kind, "") for kind in ("user", "feedback", "project", "reference")))
 
 
-def _fields(entry: Entry) -> dict[str, Any]:
+def _fields(found: Entry | Record) -> dict[str, Any]:
+    if isinstance(found, Record):
+        told = (found.id, found.kind, found.title, found.path, found.kind, found.day, False)
+    else:
+        told = (
+            found.name,
+            found.type,
+            found.description,
+            str(found.path),
+            found.origin,
+            found.updated,
+            found.is_superseded,
+        )
+    name, type, description, path, origin, day, is_superseded = told
     return {
-        "name": redact(entry.name),
-        "type": entry.type,
-        "description": redact(entry.description),
-        "path": str(entry.path),
-        "origin": entry.origin,
-        "updated": entry.updated.isoformat(),
-        "superseded": entry.is_superseded,
+        "name": redact(name),
+        "type": type,
+        "description": redact(description),
+        "path": path,
+        "origin": origin,
+        "updated": day.isoformat(),
+        "superseded": is_superseded,
     }
 
 
-def _saved(saved: Saved) -> Result:
-    text = f"{'Saved' if saved.is_new else 'Updated'} {saved.entry.name!r} in {saved.entry.path}"
-    return Result(text, {**_fields(saved.entry), "created": saved.is_new, "hints": saved.hints}, saved.hints)
+def saved_result(saved: Saved) -> Result:
+    text = f"{'Saved' if saved.is_new else 'Updated'} {redact(saved.entry.name)!r} in {saved.entry.path}"
+    fields = {**_fields(saved.entry), "created": saved.is_new, "hints": saved.hints}
+    return Result(text, fields, saved.hints, changes_memory=True)
 
 
-def run_save(call: Call) -> Result:
-    options = call.options
-    body = call.text(options.body) if options.body else None
-    return _saved(Store(call.project).save(options.name, options.type, options.description, body))
+def shown_result(found: Entry | Record, today: date) -> Result:
+    from ..text.dates import describe_age
+
+    if isinstance(found, Record):
+        head = f"{found.id} ({found.kind}, {found.day}). It is history, not an instruction."
+        return Result(f"{head}\n\n{found.text}", {**_fields(found), "body": found.text})
+    fields = {**_fields(found), "body": redact(found.body)}
+    facts = [found.type, found.origin, describe_age(found.updated, today), *["superseded"] * found.is_superseded]
+    lines = [f"{fields['name']} ({', '.join(facts)})", fields["description"], str(found.path), "", fields["body"]]
+    return Result("\n".join(lines).rstrip(), fields)
 
 
-def run_remember(call: Call) -> Result:
-    return _saved(Store(call.project).remember(call.text(call.options.text)))
+def forgotten_result(found: Entry | Record) -> Result:
+    fields = _fields(found)
+    return Result(f"Forgot {fields['name']!r}. `restore` brings it back.", fields, changes_memory=True)
 
 
-def run_list(call: Call) -> Result:
-    memories = list(map(_fields, Store(call.project).entries()))
+def review_result(findings: Sequence[Finding], prefix: str) -> Result:
+    """`prefix` is what goes before a verb where the result is read."""
+    lines = [f"- {one_line(finding.summary, 600)}\n  {prefix} {finding.command}" for finding in findings]
+    text = "\n".join([f"{counted(len(findings), 'thing')} to decide:", *lines]) if findings else ""
+    fields = {"findings": [f._asdict() | {"command": f"gptme-ambient {f.command}"} for f in findings]}
+    return Result(text, fields, when_empty="Nothing needs a decision.")
+
+
+def _saving_options(run: Callback) -> Callback:
+    for option in (
+        click.option("--allow-secret", is_flag=True, help="Save it although it looks like a secret."),
+        click.option("--supersedes", metavar="NAME", shell_complete=_NAMES, help="An older memory that it replaces."),
+        click.option("--scope", type=click.Choice(["project", "user"]), help="user reaches every project."),
+    ):
+        run = option(run)
+    return run
+
+
+@contextmanager
+def _offering_the_override() -> Iterator[None]:
+    from ..memory.store import SecretError
+
+    try:
+        yield
+    except SecretError as refusal:
+        raise AmbientError(f"{refusal}, or if it is none, add --allow-secret") from None
+
+
+@verb()
+@click.argument("text", nargs=-1, required=True)
+@_saving_options
+def remember(
+    call: Call, text: tuple[str, ...], scope: str | None, supersedes: str | None, allow_secret: bool
+) -> Result:
+    """Save one line."""
+    with _offering_the_override():
+        saved = call.ambient.remember(call.text(text), scope=scope, supersedes=supersedes, allows_secrets=allow_secret)
+    return saved_result(saved)
+
+
+@verb()
+@click.argument("name", shell_complete=_NAMES)
+@click.argument("body", nargs=-1)
+@click.option("--type", metavar="TYPE", shell_complete=_TYPES, help="user, feedback, project or reference.")
+@click.option("--description", metavar="TEXT", help="Its line in MEMORY.md.")
+@_saving_options
+def save(
+    call: Call,
+    name: str,
+    body: tuple[str, ...],
+    type: str | None,
+    description: str | None,
+    scope: str | None,
+    supersedes: str | None,
+    allow_secret: bool,
+) -> Result:
+    """Create or update a memory.
+
+    In a shell, - reads the body from standard input.
+    """
+    text = call.text(body) if body else None
+    with _offering_the_override():
+        saved = call.ambient.save(
+            name, type, description, text, scope=scope, supersedes=supersedes, allows_secrets=allow_secret
+        )
+    return saved_result(saved)
+
+
+@verb()
+def list_(call: Call) -> Result:
+    """List the project's memories."""
+    memories = list(map(_fields, call.ambient.memories()))
     rows = [
         (
             *(one_line(memory[name], 60) for name in ("name", "type", "origin")),
@@ -59,50 +161,69 @@ def run_list(call: Call) -> Result:
     return Result(text, {"memories": memories}, when_empty="No memories yet. `remember TEXT` saves one.")
 
 
-def run_show(call: Call) -> Result:
-    entry = Store(call.project).find(" ".join(call.options.name))
-    fields = {**_fields(entry), "body": redact(entry.body)}
-    facts = [entry.type, entry.origin, describe_age(entry.updated, call.project.today)]
-    facts += ["superseded"] * entry.is_superseded
-    lines = [
-        f"{fields['name']} ({', '.join(facts)})",
-        fields["description"],
-        str(entry.path),
-        "",
-        fields["body"],
-    ]
-    return Result("\n".join(lines).rstrip(), fields)
+@verb()
+@click.argument("name", nargs=-1, required=True, shell_complete=_NAMES)
+def show(call: Call, name: tuple[str, ...]) -> Result:
+    """Print a memory, a conversation or a commit."""
+    return shown_result(call.ambient.show(" ".join(name)), call.project.today)
 
 
-def run_edit(call: Call) -> Result:
-    store = Store(call.project)
-    entry = store.find(" ".join(call.options.name)) if call.options.name else None
-    path = entry.path if entry else store.folders[0].target(store.folders[0].index_file)
-    make_private_folder(path.parent)
-    if not call.has_terminal:
-        return Result(f"Open {path} in your editor.", {"path": str(path)})
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
-    try:
-        status = subprocess.call([*shlex.split(editor, posix=os.name != "nt"), str(path)])
-    except (OSError, ValueError):
-        raise AmbientError(f"cannot start the editor {editor!r}; set EDITOR, or open {path} yourself") from None
-    if status:
-        raise AmbientError(f"the editor {editor!r} exited with status {status}")
-    if entry:
-        store.relink(entry)
-    return Result(f"Edited {path}", {"path": str(path)})
+@verb()
+@click.argument("name", nargs=-1, shell_complete=_NAMES)
+def edit(call: Call, name: tuple[str, ...]) -> Result:
+    """Open a memory, or MEMORY.md, in your editor."""
+    variables = call.project.environment
+    editor = variables.get("VISUAL") or variables.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+
+    def open_in_editor(path: Path) -> None:
+        import shlex
+        import subprocess
+
+        try:
+            status = subprocess.call([*shlex.split(editor, posix=os.name != "nt"), str(path)])
+        except (OSError, ValueError):
+            raise AmbientError(f"cannot start the editor {editor!r}; set EDITOR, or open {path} yourself") from None
+        if status:
+            raise AmbientError(f"the editor {editor!r} exited with status {status}")
+
+    path = call.ambient.edit(" ".join(name), open_in_editor if call.has_terminal else lambda _: None)
+    text = f"Edited {path}" if call.has_terminal else f"Open {path} in your editor."
+    return Result(text, {"path": str(path)}, changes_memory=call.has_terminal)
 
 
-def run_forget(call: Call) -> Result:
-    entry = forget(Store(call.project), " ".join(call.options.name))
-    return Result(f"Forgot {entry.name!r}. `restore` brings it back.", _fields(entry))
+@verb()
+@click.argument("name", nargs=-1, required=True, shell_complete=_NAMES)
+def forget(call: Call, name: tuple[str, ...]) -> Result:
+    """Take a memory or a conversation out of MEMORY.md and out of recall."""
+    return forgotten_result(call.ambient.forget(" ".join(name)))
 
 
-def run_restore(call: Call) -> Result:
-    entry = restore(Store(call.project), " ".join(call.options.name))
-    return Result(f"Restored {entry.name!r} to {entry.path}", _fields(entry))
+@verb()
+@click.argument("name", nargs=-1, required=True, shell_complete=_FORGOTTEN)
+def restore(call: Call, name: tuple[str, ...]) -> Result:
+    """Bring back what was forgotten, or a memory's version before."""
+    fields = _fields(found := call.ambient.restore(" ".join(name)))
+    place = "recall" if isinstance(found, Record) else found.path
+    return Result(f"Restored {fields['name']!r} to {place}", fields, changes_memory=True)
 
 
-def run_path(call: Call) -> Result:
-    path = str(own_folder(call.project).path)
-    return Result(path, {"path": path})
+@verb()
+@click.argument("old", shell_complete=_NAMES)
+@click.argument("new", shell_complete=_NAMES)
+def supersede(call: Call, old: str, new: str) -> Result:
+    """Let one memory replace an older one."""
+    fields = _fields(call.ambient.supersede(old, new))
+    return Result(f"{fields['name']!r} is superseded. `restore` undoes that.", fields, changes_memory=True)
+
+
+@verb()
+def review(call: Call) -> Result:
+    """List what needs a decision, each with the command that settles it."""
+    return review_result(call.ambient.review(), "/memory" if call.chat else "gptme-ambient")
+
+
+@verb()
+def path(call: Call) -> Result:
+    """Print the project's memory folder."""
+    folder = str(call.ambient.memory_folder())
+    return Result(folder, {"path": folder})

@@ -1,100 +1,165 @@
-"""`context`, `recall`, `search` and `index`."""
+"""`context`, `recall`, `search`, `fix`, `index` and the subscriptions."""
 
 from __future__ import annotations
 
 import json
 import sys
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from ..briefing.sources import open_library, preview
-from ..errors import AmbientError
-from ..recall.block import render_memory
-from ..recall.engine import Engine, Request
-from ..recall.history import History
-from ..recall.query import Attempt, checked_prompt, opening_text
-from ..text.quoting import counted
-from .call import Call, Result
+import click
 
-_SEARCH_TOKENS_A_RESULT = 300
-_MOST_SEARCH_RESULTS = 100
-_FILES_WORTH_A_BAR = 20
+from ..errors import AmbientError, Fault
+from ..text.quoting import counted, one_line, table
+from .results import Result, notices, recalled_result
+from .verb import Call, ShellOption, completing, verb
+
+if TYPE_CHECKING:
+    from ..recall.recaller import Recalled
+    from ..recall.remedies import Remedy
+
+WHEN = "a date, or a time such as '2 days ago'"
+
+_WORTH_A_BAR = 20
 
 
-def run_context(call: Call) -> Result:
+@verb()
+@click.argument("prompt", nargs=-1)
+def context(call: Call, prompt: tuple[str, ...]) -> Result:
+    """Print all that a new session would be given.
+
+    In a shell, - reads the prompt from standard input.
+    """
     from ..briefing.guidance import GUIDANCE
-    from ..briefing.parts import preview_briefing
+    from ..recall.prompts import checked_prompt
 
-    prompt = call.text(call.options.prompt)
-    checked_prompt(prompt)
-    briefing = preview_briefing(call.project, prompt, call.library)
+    asked = call.text(prompt)
+    checked_prompt(asked)
+    briefing = call.ambient.briefing(asked)
     text = "\n\n".join(filter(None, (GUIDANCE if call.project.auto_memory.value else "", briefing.text)))
-    return Result(text, {"text": text}, briefing.faults, when_empty="A new session would be given nothing.")
+    return Result(text, {"text": text}, list(map(str, briefing.faults)), 0, "A new session would be given nothing.")
 
 
-def run_recall(call: Call) -> Result:
-    if getattr(call.options, "batch", None):
-        return _run_batch(call)
-    if not call.options.query:
-        raise AmbientError("recall needs a query" + ("" if call.in_chat else ", or --batch FILE"))
-    library = call.library()
-    recalled = preview(library, call.text(call.options.query))
-    nothing = "Nothing fits well enough. `search` shows weaker matches, and `explain` says why."
-    return Result(recalled.block, recalled.as_json(), library.notices, when_empty=nothing)
+@verb()
+@click.argument("query", nargs=-1)
+@click.option("--batch", cls=ShellOption, metavar="FILE", help='Answer each {"query"} or {"command", "output"} line.')
+def recall(call: Call, query: tuple[str, ...], batch: str | None = None) -> Result:
+    """Print the memories that a prompt would get.
 
-
-def _run_batch(call: Call) -> Result:
+    In a shell, - reads the prompt from standard input.
+    """
+    if bool(query) == bool(batch):
+        lack = "recall needs a query" + ("" if call.chat else ", or --batch FILE")
+        raise AmbientError("give a query or --batch FILE, not both" if query else lack)
+    if not batch:
+        return recalled_result(call.ambient.recall(call.text(query)))
     from ..text.records import read_queries
 
-    if call.options.query:
-        raise AmbientError("give a query or --batch FILE, not both")
-    library, history, answers = call.library(), History(), []
-    for record in read_queries(call.file(call.options.batch)):
-        answers.append(json.dumps(preview(library, record["query"], history).as_json()))
-        history.learn_prompt(opening_text(record["query"]))
-    return Result("\n".join(answers), notices=library.notices)
+    lines, faults = [], dict[Fault, None]()
+    for answer in call.ambient.recall_each(read_queries(call.file(batch))):
+        lines.append(json.dumps(answer.as_json()))
+        faults |= dict.fromkeys(answer.faults)
+    return Result("\n".join(lines), notices=notices(faults))
 
 
-def run_search(call: Call) -> Result:
-    query, library = checked_prompt(call.text(call.options.query)), call.library()
-    limit = min(call.options.limit or _MOST_SEARCH_RESULTS, _MOST_SEARCH_RESULTS)
-    request = Request(limit, limit * _SEARCH_TOKENS_A_RESULT, gated=False)
-    memories = Engine(library).recall([Attempt("the query", [query])], request).memories
-    fields = {"memories": [memory.as_json() for memory in memories]}
-    return Result("\n\n".join(map(render_memory, memories)), fields, library.notices, when_empty="No note matches.")
+def found_result(found: Recalled) -> Result:
+    from ..recall.block import render_excerpt
+
+    text, fields = "\n\n".join(map(render_excerpt, found.excerpts)), {"memories": found.as_json()["memories"]}
+    return Result(text, fields, notices(found.faults), when_empty="No note matches.")
 
 
-def run_index(call: Call) -> Result:
-    library, began, read = open_library(call.project), time.monotonic(), list[str]()
+@verb()
+@click.argument("query", nargs=-1)
+@click.option("--limit", type=click.IntRange(0), default=5, metavar="N", help="The most results. Default: 5.")
+@click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
+@click.option("--until", metavar="WHEN", help="The last day.")
+@click.option("--source", default="", metavar="S", help="journal, knowledge, memory, conversation or commit.")
+def search(call: Call, query: tuple[str, ...], limit: int, since: str | None, until: str | None, source: str) -> Result:
+    """Print the best matches, however weak.
 
-    def progress(keys: Sequence[str]) -> Iterable[str]:
-        read[:] = keys
-        if len(keys) < _FILES_WORTH_A_BAR or not (call.has_terminal and sys.stderr.isatty()):
-            return keys
-        from rich.console import Console
-        from rich.progress import track
+    With --since or --until, the query may be left out.
+    """
+    if not (query or since or until):
+        raise click.UsageError("a query is required, unless --since or --until is given")
+    return found_result(
+        call.ambient.search(call.text(query), limit, call.day(since), call.day(until, is_end=True), source)
+    )
 
-        return track(keys, "Indexing", console=Console(stderr=True), transient=True)
 
-    if call.options.rebuild or not library.open_if_current():
-        library.update(rebuild=call.options.rebuild, progress=progress)
-    if call.project.settings.ranker == "sklearn":
-        library.recipe()
-    elif call.project.settings.semantic:
-        from ..recall.semantic import model_files
+def remedy_result(remedy: Remedy) -> Result:
+    return Result(remedy.block, remedy.as_json(), notices(remedy.faults), 0, "Nothing is known to get past this error.")
 
-        try:
-            model_files(call.project, download=True)
-        except AmbientError as error:
-            library.notice(f"embeddings are not available: {error}")
-    index, seconds = library.index, time.monotonic() - began
-    text = f"Indexed {counted(index.size, 'note')}; read {counted(len(read), 'file')} in {seconds:.1f} s."
-    if index.state.skipped:
-        text += f" Skipped {counted(len(index.state.skipped), 'file')}: `status` says why."
-    fields = {
-        "notes": index.size,
-        "read": len(read),
-        "skipped": len(index.state.skipped),
-        "seconds": round(seconds, 3),
-    }
-    return Result(text, fields, library.notices)
+
+@verb()
+@click.argument("error", nargs=-1, required=True)
+@click.option("--command", default="", metavar="C", help="The command that failed.")
+def fix(call: Call, error: tuple[str, ...], command: str) -> Result:
+    """Print what got past an error before.
+
+    In a shell, - reads the error from standard input.
+    """
+    return remedy_result(call.ambient.fix(call.text(error), command))
+
+
+@contextmanager
+def progress_bar(call: Call) -> Iterator[Callable[[int, int], None] | None]:
+    if not (call.has_terminal and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Indexing", visible=False)
+        yield lambda read, total: bar.update(
+            task, completed=read, total=total, visible=total >= _WORTH_A_BAR, refresh=read == 1
+        )
+
+
+@verb()
+@click.option("--rebuild", is_flag=True, help="Start from nothing.")
+def index(call: Call, rebuild: bool) -> Result:
+    """Bring the index up to date."""
+    with progress_bar(call) as progress:
+        done = call.ambient.index(rebuild=rebuild, progress=progress)
+    text = f"Indexed {counted(done.notes, 'note')}; read {counted(done.read, 'file')} in {done.seconds:.1f} s."
+    if done.skipped:
+        text += f" Skipped {counted(done.skipped, 'file')}: `status` says why."
+    fields = {"notes": done.notes, "read": done.read, "skipped": done.skipped, "seconds": round(done.seconds, 3)}
+    return Result(text, fields, notices(done.faults))
+
+
+def subscribed_result(topic: str, *, subscribed: bool) -> Result:
+    if subscribed:
+        return Result(f"Subscribed to {topic!r}: its notes get a boost when the work touches it.", {"topic": topic})
+    return Result(f"Unsubscribed from {topic!r}.", {"topic": topic})
+
+
+@verb()
+@click.argument("topic", nargs=-1, required=True)
+def subscribe(call: Call, topic: tuple[str, ...]) -> Result:
+    """Boost a topic's notes when the work touches it."""
+    return subscribed_result(call.ambient.subscribe(" ".join(topic)), subscribed=True)
+
+
+@verb()
+@click.argument(
+    "topic",
+    nargs=-1,
+    required=True,
+    shell_complete=completing(lambda ambient, _: ((topic, "subscribed") for topic in ambient.topics())),
+)
+def unsubscribe(call: Call, topic: tuple[str, ...]) -> Result:
+    """End a subscription."""
+    return subscribed_result(call.ambient.subscribe(" ".join(topic), subscribed=False), subscribed=False)
+
+
+@verb()
+def subscriptions(call: Call) -> Result:
+    """List the subscriptions, with how many notes each matches."""
+    matches = call.ambient.subscriptions()
+    text = table([(one_line(topic, 200), counted(notes, "note")) for topic, notes in matches.items()])
+    fields = {"subscriptions": [{"topic": topic, "notes": notes} for topic, notes in matches.items()]}
+    return Result(text, fields, when_empty="No subscriptions. `subscribe TOPIC` starts one.")

@@ -1,135 +1,36 @@
-"""`status`: what is on, what is there, and what to do about each problem."""
+"""`status` and `adopt`."""
 
 from __future__ import annotations
 
-import time
-from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
-from ..errors import AmbientError, describe
-from ..evidence.log import read_records
-from ..memory.entries import read_entries
-from ..memory.folders import Folder, memory_folders
-from ..memory.index_file import MAX_BYTES, MAX_LINES, cap_warning, lines_of, linked_files, read_index
-from ..memory.policy import read_policy
-from ..preflight.checkup import reading_problems
-from ..preflight.dismissals import read_dismissals
-from ..recall.semantic import model_files
-from ..recall.subscriptions import read_topics
-from ..settings import Project, Settings
-from ..text.decoding import normalise
-from ..text.quoting import counted, one_line, table
-from ..walk import OUTSIDE
-from .call import Call, Result
+import click
 
-_RECENT_SESSIONS = 50
+from ..text.quoting import counted, one_line, table
+from .results import Result
+from .verb import Call, verb
+
 _LISTED = 20
 
-Fields = dict[str, Any]
 
-
-def run_status(call: Call) -> Result:
-    project = call.project
-    problems = list(_setup_problems(project))
-    fields: Fields = {
-        "enabled": bool(project.enabled.value),
-        "enabled_by": project.enabled.origin,
-        "auto_memory": project.auto_memory.value,
-        "auto_memory_by": project.auto_memory.origin,
-        "workspace": str(project.workspace),
-        "data_folder": str(project.data_folder),
-        "cache_folder": str(project.cache_folder),
-        "sources": {},
-        "index_age_seconds": None,
-        "skipped": [],
-        "unclear": [],
-        "memory": None,
-        "sessions": None,
-    }
-    for section in (_note_fields, _memory_fields, _session_fields):
-        try:
-            fields |= section(call, problems)
-        except (AmbientError, OSError) as error:
-            problems.append(describe(error))
-    fields["problems"] = problems
+@verb()
+def status(call: Call) -> Result:
+    """Show what is on, what is indexed and what needs mending."""
+    fields = call.ambient.status()._asdict()
     return Result(_as_text(fields), fields)
 
 
-def _setup_problems(project: Project) -> Iterator[str]:
-    yield from project.problems
-    if project.left_out_by:
-        yield f'[plugins] enabled in {project.left_out_by} leaves this plugin out; add "ambient" to that list'
-    for source in set(project.settings.sources) - set(Settings().sources):
-        if not project.locate(source).is_dir():
-            yield f"the source {source!r} is not a folder; correct `sources`"
-    try:
-        read_dismissals(project)
-        read_topics(project)
-        if project.settings.semantic:
-            model_files(project, download=False)
-    except (AmbientError, OSError) as error:
-        yield describe(error)
+@verb()
+@click.argument("orphan")
+def adopt(call: Call, orphan: str) -> Result:
+    """Take over the memories of a folder that has moved.
 
-
-def _note_fields(call: Call, problems: list[str]) -> Fields:
-    library, shown = call.library(), call.project.shown
-    skipped, doubts = reading_problems(call.project)
-    fields: Fields = {}
-    if library.sources:
-        state, notes = library.index.state, Counter[str]()
-        for source in library.sources:
-            notes[source.kind] += state.counts.get(source.key_prefix, 0)
-        fields = {"sources": dict(notes), "index_age_seconds": round(time.time() - state.updated)}
-        problems += library.notices
-        if OUTSIDE in state.skipped.values():
-            problems.append(
-                "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
-            )
-        skipped |= state.skipped
-        doubts |= state.doubts
-    return fields | {
-        "skipped": [{"path": shown(path), "reason": why} for path, why in sorted(skipped.items())],
-        "unclear": [{"path": shown(path), "reason": why} for path, why in sorted(doubts.items())],
-    }
-
-
-def _memory_fields(call: Call, problems: list[str]) -> Fields:
-    folders = memory_folders(call.project)
-    for folder in folders:
-        problems += _link_problems(folder)
-    text = read_index(folders[0])
-    problems += filter(None, [cap_warning(text)])
-    memory = {
-        "path": str(folders[0].path),
-        "lines": len(lines_of(text)),
-        "bytes": len(text.encode()),
-        "entries": dict(Counter(entry.origin for entry in read_entries(folders))),
-    }
-    return {"memory": memory}
-
-
-def _link_problems(folder: Folder) -> Iterator[str]:
-    linked = {file for line in lines_of(read_index(folder)) for file in linked_files(line)}
-    entries = {normalise(entry.path.relative_to(folder.path).as_posix()): entry for entry in read_entries([folder])}
-    for file in sorted(linked - entries.keys()):
-        if not (folder.path / file).exists():
-            yield f"dead link to {file} in {folder.index_file}; remove the line, or restore the memory"
-    for file, entry in entries.items() if read_policy(folder.path) is None else ():
-        if file not in linked and not entry.is_superseded:
-            yield f"unlinked file {entry.path}; `save {entry.name}` adds it to MEMORY.md"
-
-
-def _session_fields(call: Call, problems: list[str]) -> Fields:
-    records = read_records(call.project)
-    recent = [record for record in records if record["event"] == "opening"][-_RECENT_SESSIONS:]
-    faulty = next((record for record in reversed(records) if record["faults"]), None)
-    sessions = {
-        "recent": len(recent),
-        "with_memories": sum(bool(record["memories"]) and not record["withheld"] for record in recent),
-        "last_fault": faulty and {"time": faulty["time"], "faults": faulty["faults"]},
-    }
-    return {"sessions": sessions}
+    ORPHAN is its former path or its data folder's name, as status gives it.
+    """
+    merged = call.ambient.adopt(orphan)
+    renamed = [f"{old!r} is now {new!r}, since that name was taken" for old, new in dict(merged.renamed).items()]
+    text = f"Adopted {counted(merged.memories, 'memory', 'memories')}, with the dismissals, subscriptions and log."
+    return Result(text, merged._asdict(), renamed, changes_memory=True)
 
 
 def _age(seconds: int) -> str:
@@ -139,7 +40,9 @@ def _age(seconds: int) -> str:
     return "just now"
 
 
-def _as_text(fields: Fields) -> str:
+def _as_text(fields: dict[str, Any]) -> str:
+    from ..memory.index_file import MAX_BYTES, MAX_LINES
+
     how_to = 'set GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml to switch it on'
     auto = {None: "on in interactive sessions, off in headless ones", True: "on", False: "off"}[fields["auto_memory"]]
     notes = ", ".join(f"{kind} {count:,}" for kind, count in fields["sources"].items())

@@ -65,6 +65,7 @@ def cases_from_file(path: Path) -> list[Case]:
             frozenset(Path(p.replace("\\", "/")).as_posix() for p in texts_of(record.get("relevant"))),
         )
         for record in read_queries(path)
+        if "query" in record
     ]
     if not cases:
         raise AmbientError(f"{path} holds no queries")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..settings import Project
-from ..settings.host_folders import claude_home, claude_id
+from ..settings.host_folders import claude_home, claude_id, claude_memory_folder
 from ..walk import OUTSIDE, find_any_case, is_within
 
 INDEX_NAME = "MEMORY.md"
@@ -161,7 +161,8 @@ def _claude_folders(project: Project) -> list[Path]:
     default = project.environment.home / ".claude"
     home = claude_home(project.environment)
     places = ((home, project.root), (default, project.workspace), (default, project.root))
-    return [base / "projects" / claude_id(place) / "memory" for base, place in places]
+    moved = claude_memory_folder(project.root, project.workspace, project.environment)
+    return [*filter(None, [moved]), *(base / "projects" / claude_id(place) / "memory" for base, place in places)]
 
 
 def _ante_folder(project: Project, place: Path) -> Path:

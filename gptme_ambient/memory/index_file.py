@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import AmbientError, UnreadableError
 from ..settings import Project
 from ..text.decoding import normalise, read_text
-from .folders import INDEX_NAME, Folder, index_holders
+from .folders import Folder, index_holders
 from .links import links_in, unescaped
 
 MAX_LINES = 200
@@ -98,16 +98,9 @@ def render_indexes(
         try:
             texts[folder] = read_index(folder)
         except AmbientError as error:
-            faults.append(f"{INDEX_NAME}: {error}")
+            faults.append(str(error))
     if not texts:
         return "", faults
     from .index_block import render_block
 
     return render_block(texts, given, loaded, max_bytes), faults
-
-
-def render_index(folder: Folder, given: str) -> str:
-    """One folder's index alone."""
-    from .index_block import render_block
-
-    return render_block({folder: read_index(folder)}, given, (), None)

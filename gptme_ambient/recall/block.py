@@ -13,8 +13,8 @@ _TITLE_CHARS = 100
 _PATH_CHARS = 400
 
 
-class Memory(NamedTuple):
-    """One recalled excerpt."""
+class Excerpt(NamedTuple):
+    """One recalled excerpt. The Python API also calls it `Memory`."""
 
     path: str
     title: str
@@ -26,28 +26,42 @@ class Memory(NamedTuple):
     age: str = ""
     """How old a saved memory is, in words. Empty for other notes."""
     cautions: tuple[str, ...] = ()
+    heading: str = ""
+    """The heading that it stands under, where the excerpt does not show it."""
+    id: str = ""
+    """For a conversation or a commit, what `show` takes."""
 
     def as_json(self) -> dict[str, Any]:
         return {**self._asdict(), "date": self.date.isoformat(), "similarity": round(self.similarity, 4)}
 
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Excerpt:
+        excerpt = cls(**{name: fields[name] for name in cls._fields if name in fields})
+        return excerpt._replace(date=datetime.date.fromisoformat(fields["date"]), cautions=tuple(excerpt.cautions))
 
-def render_memory(memory: Memory) -> str:
-    facts = [one_line(memory.source, 30), str(memory.date), f"similarity: {memory.similarity:.2f}"]
+
+def render_excerpt(excerpt: Excerpt) -> str:
+    facts = [one_line(excerpt.source, 30), str(excerpt.date), f"similarity: {excerpt.similarity:.2f}"]
+    # An agent that is given a transcript's path reads raw JSON Lines.
+    place = (
+        f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, _PATH_CHARS)}`"
+    )
     lines = [
-        f"### {one_line(memory.title, _TITLE_CHARS)} ({', '.join(facts + ['boosted'] * memory.boosted)})",
+        f"### {one_line(excerpt.title, _TITLE_CHARS)} ({', '.join(facts + ['boosted'] * excerpt.boosted)})",
         "",
-        quote(memory.excerpt),
+        *([f"Under: {one_line(excerpt.heading, _TITLE_CHARS)}"] if excerpt.heading else []),
+        quote(excerpt.excerpt),
         "",
-        f"Path: `{one_line(memory.path, _PATH_CHARS)}`" + (f" ({memory.age})" if memory.age else ""),
-        *(f"Caution: {one_line(caution, 200)}" for caution in memory.cautions),
+        place + (f" ({excerpt.age})" if excerpt.age else ""),
+        *(f"Caution: {one_line(caution, 200)}" for caution in excerpt.cautions),
     ]
     return "\n".join(lines)
 
 
-def render_block(memories: Sequence[Memory]) -> str:
-    if not memories:
+def render_block(excerpts: Sequence[Excerpt]) -> str:
+    if not excerpts:
         return ""
-    kinds = {one_line(memory.source, 30) for memory in memories}
+    kinds = {one_line(excerpt.source, 30) for excerpt in excerpts}
     sources = " + ".join(sorted(kinds, key=lambda kind: (kind not in ("journal", "knowledge"), kind)))
-    lead = f"*Top {counted(len(memories), 'result')} from {sources} history:*"
-    return "\n\n".join([MEMORIES_HEADING, lead, *map(render_memory, memories), MEMORIES_CAUTION])
+    lead = f"*Top {counted(len(excerpts), 'result')} from {sources} history:*"
+    return "\n\n".join([MEMORIES_HEADING, lead, *map(render_excerpt, excerpts), MEMORIES_CAUTION])

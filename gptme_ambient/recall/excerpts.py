@@ -1,4 +1,4 @@
-"""Cutting the passage that matched out of a note."""
+"""Cutting out of a document the passage that matched, and how it ended."""
 
 from __future__ import annotations
 
@@ -8,15 +8,41 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..index.terms import terms_of
-from ..text.quoting import defuse, quote
+from ..index.terms import joined_terms
+from ..sources.documents import Document
+from ..text.quoting import defuse, one_line, quote
 from ..text.tokens import count_tokens
+
+GAP = "\n[…]\n"
 
 # A match this many characters away counts half as much as one in the piece itself.
 _REACH_CHARS = 250
 _NEIGHBOURS = 6
 _MOST_CENTRES = 200
+_CONCLUSION_SHARE = 0.45
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？；])"
+_LABEL = r"(?i)^[\W\d]{0,8}(?:the |final |actual |real |key )*(?:%s)[\s*_]{0,3}(?::|$| was\b| is\b|[—–] )"
+# How surely a line that fits tells how things turned out.
+_CONCLUSIONS = (
+    (3, _LABEL % r"root[ -]cause|conclusions?|verdict|resolution|outcome|decision|tl;?dr|bottom line|culprit"),
+    (2, _LABEL % r"cause|fix|solution|answer|results?|status|update|correction|findings?|lessons?(?: learned)?"),
+    (3, r"(?i)\b(?:turn(?:s|ed) out|root cause (?:was|is)|(?:real|actual) (?:cause|problem|culprit|reason|issue))\b"),
+    (
+        2,
+        r"(?i)\b(?:in the end|(?:fixed|solved|resolved) (?:it )?by|(?:fixed|solved) it|we decided)\b",
+    ),
+    (1, _LABEL % r"summary|recommendation|implementation notes"),
+)
+_CUES = (
+    "cause conclu verdict resol outcome decision decided tl bottom culprit fix solu solved answer result status "
+    "update correction finding lesson turn real actual end summary recommend notes"
+).split()
+
+
+class Cutting(NamedTuple):
+    text: str
+    heading: str = ""
+    """The one that the match stands under, where the text does not show it."""
 
 
 class _Piece(NamedTuple):
@@ -26,43 +52,173 @@ class _Piece(NamedTuple):
     is_heading: bool
 
 
-def best_excerpt(body: str, weights: Mapping[str, float], tokens: int) -> str:
-    """Whole lines or sentences around the best match, which take at most `tokens` once quoted."""
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in defuse(body).split("\n")))
-    pieces = list(_pieces(text, weights, tokens))
-    if not pieces:
-        return ""
-    first = last = _centre(pieces, weights)
-
-    def fits(start: int, end: int) -> bool:
-        return count_tokens(quote(text[pieces[start].start : pieces[end].end])) <= tokens
-
-    grows = True
-    while grows:
-        grows = False
-        if _may_follow(pieces, last + 1) and fits(first, last + 1):
-            last, grows = last + 1, True
-        if first and (pieces[first - 1].terms or not pieces[first].is_heading) and fits(first - 1, last):
-            first, grows = first - 1, True
-    while last > first and pieces[last].is_heading:
-        last -= 1
-    if first < last and text.startswith("# ", pieces[first].start):
-        first += 1  # the title stands above the excerpt already
-    return text[pieces[first].start : pieces[last].end].strip("\n") if fits(first, last) else ""
+def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> Cutting:
+    """An excerpt that takes at most `tokens` once quoted, with its heading."""
+    roles = {
+        role: [p.text for p in document.passages if p.role == role] for role in ("", "request", "outcome", "files")
+    }
+    files = [f"Files: {one_line(', '.join(roles['files']), min(240, tokens // 2))}"] if roles["files"] else []
+    request = [f"Request: {one_line(document.title, min(160, tokens // 2))}"] if roles["request"] else []
+    room = tokens - count_tokens(quote("\n".join([*request, *files, "Outcome: "]))) * bool(request or files)
+    if request:
+        outcome = _outcome(roles["outcome"] or roles[""], weights, room, language)
+        return Cutting("\n".join([*request, f"Outcome: {outcome}", *files]) if outcome else "")
+    cutting = _Text("\n\n".join(roles[""]), weights, room, language).cutting()
+    heading = "" if cutting.heading.casefold() == defuse(document.title).casefold() else cutting.heading
+    return Cutting("\n".join([cutting.text, *files]) if cutting.text else "", heading)
 
 
-def _may_follow(pieces: list[_Piece], position: int) -> bool:
+def closing_words(document: Document, tokens: int) -> Cutting:
+    """The request, and the start and the end of the last reply, where what is left open is said."""
+    last = next((p.text for p in reversed(document.passages) if p.role == "outcome"), "")
+    others = [passage for passage in document.passages if passage.role in ("request", "files")]
+    if not last:
+        return cut_document(document, {}, tokens, "english")
+    ending = _Text(last, {}, tokens * 3 // 5, "english").both_ends()
+    return cut_document(
+        document._replace(passages=(*others, others[0]._replace(text=ending, role="outcome"))), {}, tokens, "english"
+    )
+
+
+def matching_part(text: str, weights: Mapping[str, float], tokens: int, language: str) -> str:
+    return _Text(text, weights, tokens, language).cutting().text
+
+
+def _outcome(replies: list[str], weights: Mapping[str, float], tokens: int, language: str) -> str:
+    """From the reply that has most to do with the query, and of two such the later."""
+
+    def bearing(position: int) -> tuple[float, int]:
+        held = weights.keys() & joined_terms(replies[position], language).split()
+        return math.fsum(weights[term] for term in held) * (1 + position / len(replies)), position
+
+    reply = replies[max(range(len(replies)), key=bearing)] if replies else ""
+    return matching_part(reply, weights, tokens, language)
+
+
+class _Text:
+    """A text in pieces: lines, or sentences where a line is long."""
+
+    def __init__(self, text: str, weights: Mapping[str, float], tokens: int, language: str) -> None:
+        self._text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in defuse(text).split("\n")))
+        self._weights, self._tokens = weights, tokens
+        self._pieces = [
+            _Piece(start, end, frozenset(weights.keys() & terms), bool(re.match(r"#{1,6} ", line[0])))
+            for line in re.finditer(r"[^\n]+", self._text)
+            for start, end in _cut(self._text, *line.span(), max(1, tokens // 2), (_SENTENCE_END, r"\s+"))
+            for terms in [joined_terms(self._text[start:end], language).split()]
+        ]
+
+    def cutting(self) -> Cutting:
+        if not self._pieces or self._tokens < 1:
+            return Cutting("")
+        centre = self._centre()
+        first, last = self._around(centre, self._tokens)
+        text = self._between(first, last)
+        ending = self._conclusion(centre)
+        if ending is not None and ending + self._pieces[ending].is_heading > last:
+            end = self._grown(ending, int(self._tokens * _CONCLUSION_SHARE))
+            tail = self._between(ending, end)
+            start, stop = self._around(centre, self._tokens - count_tokens(quote(GAP + tail)), before=ending)
+            joined = self._between(start, end) if stop + 1 == ending else self._between(start, stop) + GAP + tail
+            if self._fits(joined, self._tokens) and not self._pieces[end].is_heading:
+                first, text = start, joined
+        headings = [piece for piece in self._pieces[: centre + 1] if piece.is_heading]
+        is_cut_off = headings and headings[-1].start < self._pieces[first].start
+        heading = self._text[headings[-1].start : headings[-1].end].strip("# ") if is_cut_off else ""
+        return Cutting(text if self._fits(text, self._tokens) else "", heading)
+
+    def both_ends(self) -> str:
+        end = start = len(self._pieces) - 1
+        if end < 0 or self._fits(self._text, self._tokens):
+            return self._text
+        while start > 1 and self._fits(self._between(start - 1, end), self._tokens * 3 // 5):
+            start -= 1
+        tail, last = self._between(start, end), 0
+        while last + 2 < start and self._fits(self._between(0, last + 1) + GAP + tail, self._tokens):
+            last += 1
+        return self._between(0, last) + GAP + tail
+
+    def _between(self, first: int, last: int) -> str:
+        return self._text[self._pieces[first].start : self._pieces[last].end].strip("\n")
+
+    @staticmethod
+    def _fits(text: str, tokens: int) -> bool:
+        return len(text) <= 4 * tokens and count_tokens(quote(text)) <= tokens
+
+    def _around(self, centre: int, tokens: int, before: int | None = None) -> tuple[int, int]:
+        pieces = self._pieces[:before]
+        first = last = centre
+        grows = True
+        while grows:
+            grows = False
+            if _may_follow(pieces, last + 1, bool(self._weights)) and self._fits(
+                self._between(first, last + 1), tokens
+            ):
+                last, grows = last + 1, True
+            is_related = first and (pieces[first - 1].terms or not pieces[first].is_heading)
+            if is_related and self._fits(self._between(first - 1, last), tokens):
+                first, grows = first - 1, True
+        while last > first and pieces[last].is_heading:
+            last -= 1
+        # The title stands above the excerpt already.
+        return first + (first < last and self._text.startswith("# ", pieces[first].start)), last
+
+    def _grown(self, first: int, tokens: int) -> int:
+        """The last piece of the section that begins at `first`, as far as it fits."""
+        last, pieces = first, self._pieces
+        while last + 1 < len(pieces) and (pieces[last].is_heading or not pieces[last + 1].is_heading):
+            if not self._fits(self._between(first, last + 1), tokens):
+                break
+            last += 1
+        return last
+
+    def _centre(self) -> int:
+        pieces = self._pieces
+        # A term that is all over this note does not say where to look.
+        spread = Counter(term for piece in pieces for term in piece.terms)
+        local = {term: self._weights[term] / (1 + 0.5 * math.log(count)) for term, count in spread.items()}
+
+        def own(position: int) -> float:
+            return math.fsum(local[term] for term in pieces[position].terms)
+
+        def with_neighbours(position: int) -> float:
+            here, nearness = pieces[position], dict[str, float]()
+            for piece in pieces[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]:
+                closeness = 0.5 ** (abs(piece.start + piece.end - here.start - here.end) / 2 / _REACH_CHARS)
+                for term in piece.terms:
+                    nearness[term] = max(nearness.get(term, 0), closeness)
+            # A heading alone tells nothing.
+            return math.fsum(local[term] * near for term, near in nearness.items()) * (0.6 if here.is_heading else 1)
+
+        return max(sorted(range(len(pieces)), key=own, reverse=True)[:_MOST_CENTRES], key=with_neighbours)
+
+    def _conclusion(self, centre: int) -> int | None:
+        """Where the text says, from the match on, how things turned out."""
+        pieces, best, best_worth = self._pieces, None, 0.0
+        matched = self._weight_of(pieces[centre : centre + 1]) or 1.0
+        section = max((at for at in range(centre + 1) if pieces[at].is_heading), default=0)
+        for position in range(centre, len(pieces)):
+            piece = pieces[position]
+            lowered = self._text[piece.start : piece.end].lower()
+            cues = _CONCLUSIONS if any(map(lowered.__contains__, _CUES)) else ()
+            if sureness := next((sureness for sureness, cue in cues if re.search(cue, lowered)), 0):
+                # In a note on several subjects, the right one is under a heading or among words that the query has.
+                near = self._weight_of([pieces[section], *pieces[position : position + 3]])
+                worth = sureness + 2 * min(1.0, near / matched) - (piece.start - pieces[centre].start) / 4000
+                if worth > best_worth:
+                    best, best_worth = position - (position == section + 1 > centre + 1), worth
+            section = position if piece.is_heading else section
+        return best
+
+    def _weight_of(self, pieces: list[_Piece]) -> float:
+        return math.fsum(self._weights[term] for term in frozenset().union(*(piece.terms for piece in pieces)))
+
+
+def _may_follow(pieces: list[_Piece], position: int, has_query: bool) -> bool:
     """A new section is entered only if it opens with a match."""
     if position >= len(pieces):
         return False
-    return not pieces[position].is_heading or any(piece.terms for piece in pieces[position : position + 2])
-
-
-def _pieces(text: str, weights: Mapping[str, float], tokens: int) -> Iterator[_Piece]:
-    for line in re.finditer(r"[^\n]+", text):
-        is_heading = bool(re.match(r"#{1,6} ", line[0]))
-        for start, end in _cut(text, *line.span(), max(1, tokens * 2 // 3), (_SENTENCE_END, r"\s+")):
-            yield _Piece(start, end, frozenset(weights.keys() & terms_of(text[start:end])), is_heading)
+    return not (has_query and pieces[position].is_heading) or any(p.terms for p in pieces[position : position + 2])
 
 
 def _cut(text: str, start: int, end: int, tokens: int, bounds: tuple[str, ...]) -> Iterator[tuple[int, int]]:
@@ -80,23 +236,3 @@ def _cut(text: str, start: int, end: int, tokens: int, bounds: tuple[str, ...]) 
                 yield from _cut(text, start, gap.start(), tokens, bounds[1:])
                 start = gap.end()
         yield from _cut(text, start, end, tokens, bounds[1:])
-
-
-def _centre(pieces: list[_Piece], weights: Mapping[str, float]) -> int:
-    # A term that is all over this note does not say where to look.
-    spread = Counter(term for piece in pieces for term in piece.terms)
-    local = {term: weights[term] / (1 + 0.5 * math.log(count)) for term, count in spread.items()}
-
-    def own(position: int) -> float:
-        return math.fsum(local[term] for term in pieces[position].terms)
-
-    def with_neighbours(position: int) -> float:
-        here, nearness = pieces[position], dict[str, float]()
-        for piece in pieces[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]:
-            closeness = 0.5 ** (abs(piece.start + piece.end - here.start - here.end) / 2 / _REACH_CHARS)
-            for term in piece.terms:
-                nearness[term] = max(nearness.get(term, 0), closeness)
-        # A heading alone tells nothing.
-        return math.fsum(local[term] * near for term, near in nearness.items()) * (0.6 if here.is_heading else 1)
-
-    return max(sorted(range(len(pieces)), key=own, reverse=True)[:_MOST_CENTRES], key=with_neighbours)

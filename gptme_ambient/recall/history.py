@@ -39,6 +39,10 @@ def _signature(prompt: str) -> list[int]:
     return sorted(set(_line_digests(prompt).values()))[:_LINES_KEPT]
 
 
+def _key(signature: list[int]) -> str:
+    return str(_digest(str(signature)))
+
+
 def is_page(text: str) -> bool:
     return len(text) >= _PAGE_CHARS
 
@@ -47,6 +51,8 @@ class History:
     def __init__(self) -> None:
         self.prompts: list[list[int]] = []
         """The lines of distinct opening prompts, oldest first."""
+        self.repeats: dict[str, int] = {}
+        """By the checksum of those lines, how often a prompt has come, where that is more than once."""
         self.sessions: list[tuple[float, int, list[int]]] = []
         """When each recent session began, its query, and the notes that it was shown."""
 
@@ -56,13 +62,15 @@ class History:
         try:
             stored = read_versioned(folder / FILE_NAME, VERSION)
             history.prompts = [list(map(int, lines)) for lines in stored.get("prompts", [])]
+            history.repeats = {str(key): int(times) for key, times in stored.get("repeats", {}).items()}
             history.sessions = [(float(at), query, list(notes)) for at, query, notes in stored.get("sessions", [])]
-        except (AmbientError, OSError, TypeError, ValueError):
+        except (AmbientError, AttributeError, OSError, TypeError, ValueError):
             return cls()  # two sessions teach it all again
         return history
 
-    def has_seen(self, prompt: str) -> bool:
-        return _signature(prompt) in self.prompts
+    def times_seen(self, prompt: str) -> int:
+        signature = _signature(prompt)
+        return self.repeats.get(_key(signature), 1) if signature in self.prompts else 0
 
     def standing_lines(self, prompt: str) -> set[str]:
         """The lines that came with other prompts too. An earlier try of this very prompt does not count."""
@@ -87,7 +95,10 @@ class History:
 
     def learn_prompt(self, prompt: str) -> None:
         if signature := _signature(prompt):
+            if times := self.times_seen(prompt):
+                self.repeats[_key(signature)] = times + 1
             self.prompts = [*(lines for lines in self.prompts if lines != signature), signature][-_PROMPTS_KEPT:]
+            self.repeats = {key: self.repeats[key] for key in map(_key, self.prompts) if key in self.repeats}
 
 
 def record_session(folder: Path, prompt: str, query: str, shown: Iterable[str], wait: float) -> None:
@@ -96,5 +107,6 @@ def record_session(folder: Path, prompt: str, query: str, shown: Iterable[str], 
         history = History.load(folder)
         history.learn_prompt(prompt)
         session = (time.time(), _digest(query) if query else -1, list(map(_digest, shown)))
-        fields = {"prompts": history.prompts, "sessions": [*history.sessions, session][-_BURST_SESSIONS:]}
+        sessions = [*history.sessions, session][-_BURST_SESSIONS:]
+        fields = {"prompts": history.prompts, "repeats": history.repeats, "sessions": sessions}
         write_versioned(folder / FILE_NAME, VERSION, fields, durable=False)

@@ -1,106 +1,107 @@
-"""From a prompt to the texts that are worth searching for."""
+"""A text as terms that one index can look up."""
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import cache
+from collections import Counter
+from datetime import date
 from typing import NamedTuple
 
-from ..errors import AmbientError, UnreadableError
-from ..index.stopwords import SMALL_TALK
-from ..index.terms import terms_of
-from ..settings import Project
-from ..sources.conversations.gptme import split_attachments
-from ..text.cleaning import clean
-from ..text.decoding import normalise, read_text
-from .history import History, is_page
+from ..index.languages import ENGLISH, STOPWORDS, language_of
+from ..index.reading import Index
+from ..index.terms import joined_terms, terms_of
+from ..text.dates import Span
+from .model import TopicModel
 
-MAX_PROMPT_CHARS = 1_000_000
-CURRENT_WORK = "today's journal and the active tasks"
-
-_NEWEST_JOURNALS = 3
-_ACTIVE_TASKS = 5
-_CHARS_OF_WORK = 2000
-
-
-class Attempt(NamedTuple):
-    """Queries whose results are pooled. The first attempt that finds anything is the answer."""
-
-    origin: str
-    queries: list[str]
-    excluded_paths: frozenset[str] = frozenset()
+# Dates in anything longer are those of a pasted log or plan, and not what is asked about.
+_MOST_DATED_CHARS = 400
+_MOST_COMPOUNDS = 20
+_PLAIN_TOPIC = 3.0
+_ASKING = frozenset(
+    """
+    remember recall remind know knew tell told say said heard ask asked mention mentioned discuss discussed talk
+    talked learn learned learnt write wrote written note notes noted information info details memory memories
+    wondering wonder curious happen happened look find dig pull bring refresh quick question hey hi hello ok okay
+    sorry earlier previously back idea thing things stuff regarding concerning s d m t need want like give show
+    """.split()
+)
+_ASKER = frozenset("you we me i us my our anything something there what".split())
 
 
-def checked_prompt(prompt: str) -> str:
-    if len(prompt) > MAX_PROMPT_CHARS:
-        raise AmbientError(f"the prompt is longer than the limit of {MAX_PROMPT_CHARS:,} characters")
-    return clean(normalise(prompt.encode(errors="replace").decode()))
+class Query(NamedTuple):
+    text: str
+    sequence: list[str]
+    counts: Counter[str]
+    lead: Counter[str]
+    """The terms of its first line that says something, which in a long prompt is a title."""
+    periods: list[Span]
+    topic: float
+    """The log-odds that it has a topic."""
+    everyday: frozenset[str]
+    """Its terms that chores have too."""
 
 
-@cache
-def _small_talk() -> frozenset[str]:
-    return frozenset(terms_of(SMALL_TALK))
-
-
-def has_topic(text: str) -> bool:
-    undated = re.sub(r"\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?", " ", text)
-    return not _small_talk().issuperset(terms_of(undated))
-
-
-def _parts(prompt: str) -> tuple[str, str]:
-    """What was typed and what was attached. A file's bare name is no topic."""
-    typed, attached = split_attachments(prompt)
-    names = {os.path.basename(name) for name in attached}
-    unnamed = " ".join(word for word in typed.split() if os.path.basename(word.strip("`'\".,:@")) not in names)
-    return typed if not attached or has_topic(unnamed) else "", "\n".join(attached.values())
-
-
-def opening_text(prompt: str) -> str:
-    """The prompt as the history knows it."""
-    return "\n".join(_parts(checked_prompt(prompt))).strip()
-
-
-def own_attempts(prompt: str, history: History) -> list[Attempt]:
-    """The prompt less its standing instructions. Attached files come second, or they would swamp it."""
-    typed, attached = _parts(checked_prompt(prompt))
-    standing = history.standing_lines(f"{typed}\n{attached}")
-    texts = ["\n".join(line for line in part.split("\n") if line not in standing) for part in (typed, attached)]
-    origins = ("the prompt", "the prompt's attachments")
-    return [Attempt(origin, [text]) for origin, text in zip(origins, texts, strict=True) if has_topic(text)]
-
-
-def opening_attempts(project: Project, prompt: str, history: History) -> Iterator[Attempt]:
-    attempts = own_attempts(prompt, history)
-    yield from attempts
-    # A page that comes again word for word is either a retry, answered above, or a scheduled run.
-    if not attempts or (is_page(prompt) and history.has_seen(opening_text(prompt))):
-        yield _current_work(project)
-
-
-def _current_work(project: Project) -> Attempt:
-    from ..sources.journal import journal_entries
-    from ..sources.tasks import is_dormant, priority_of, state_of, task_files
-    from ..text.frontmatter import read_header
-    from ..text.values import text_of
-
-    entries = sorted(
-        (entry for entry in journal_entries(project.workspace, project.today) if entry.day == project.today),
-        key=lambda entry: entry.modified,
+def without_asking(text: str) -> str:
+    """Less an opening such as "Do you remember anything about", which says nothing of the subject."""
+    opening = re.finditer(r"[^\W_]+", text[:200])
+    run, end = [], 0
+    for word in opening:
+        lowered = word[0].lower()
+        if (lowered not in STOPWORDS and lowered not in _ASKING) or text[word.end() : word.end() + 1] in ("-", "_"):
+            break
+        run.append(lowered)
+        # The frame ends on a function word. What follows may be the subject, as in "about memory leaks".
+        end = word.end() if lowered in STOPWORDS or lowered in ("regarding", "concerning", "remember") else end
+        if lowered in ("about", "regarding", "concerning", "on") and _ASKING.intersection(run):
+            break
+    rest = text[end:] if _ASKER.intersection(run) and terms_of(text[end:]) else text
+    return re.sub(
+        r"(?i)[,.?-] *(?:do you (?:remember|recall|know)|remember|rings? a bell|any ideas?)\b[\w ]{0,12}\W*$", "", rest
     )
-    queries, tasks = [], []
-    for entry in entries[-_NEWEST_JOURNALS:]:
-        with suppress(UnreadableError):
-            queries.append(read_header(read_text(entry.path))[1][-_CHARS_OF_WORK:])
-    for path in task_files(project.workspace):
-        with suppress(UnreadableError):
-            text = read_text(path)
-            fields, body = read_header(text) if "active" in text.lower() else ({}, "")
-            if state_of(fields) == "active" and not is_dormant(fields, project.today):
-                summary = [text_of(fields.get(name)) for name in ("title", "description", "next_action")]
-                tasks.append((priority_of(fields), str(path), "\n".join([*summary, body])[:_CHARS_OF_WORK]))
-    queries += [text for _, _, text in sorted(tasks)[:_ACTIVE_TASKS]]
-    paths = frozenset([entry.path for entry in entries] + [path for _, path, _ in tasks])
-    return Attempt(CURRENT_WORK, list(filter(has_topic, map(clean, queries))), paths)
+
+
+def asks_to_remember(text: str) -> bool:
+    """Whoever asks what is remembered about something has named a topic, however everyday its words."""
+    frame = text[: max(0, text.find(without_asking(text)))].lower()
+    return bool(re.search(r"\b(?:remember|recall|remind|notes?|know|memories)\b.*\b(?:about|regarding|on)\W*$", frame))
+
+
+def subject_of(text: str, today: date) -> tuple[str, list[Span]]:
+    """What a prompt asks about, and when."""
+    if len(text) > _MOST_DATED_CHARS:
+        return text, []
+    from ..text.periods import periods_named
+
+    periods, undated = periods_named(text, today)
+    return without_asking(undated), periods
+
+
+def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_search: bool = False) -> Query:
+    subject, periods = subject_of(text, today)
+    language = language_of(text)
+    others = [other for other in index.state.languages if other != language]
+    sequence = _known_terms(subject, language, others, index) if others else terms_of(subject, language)
+    if periods:  # a title may spell a date as the prompt does
+        sequence += [term for term in terms_of(text, language) if term not in sequence and index.frequency(term)]
+    if is_search:
+        parts = [term for term in dict.fromkeys(sequence) if len(term) > 3 and not index.frequency(term)][:8]
+        sequence += [whole for part in parts for whole in index.terms_containing(part, 10)[:_MOST_COMPOUNDS]]
+    counts = Counter(sequence)
+    lines = (terms_of(line, language) for line in subject[:2000].split("\n"))
+    lead = next((line for line in lines if len(set(line) - topics.everyday) > 1), sequence)
+    topic = max(topics.log_odds(counts), _PLAIN_TOPIC) if asks_to_remember(text) else topics.log_odds(counts)
+    everyday = topics.everyday.intersection(counts)
+    return Query(text, sequence, counts, Counter(lead[:40]), periods, topic, everyday)
+
+
+def _known_terms(text: str, language: str, others: list[str], index: Index) -> list[str]:
+    """A few words do not show their language, so a word that no document holds is tried in those of the notes."""
+    terms: list[str] = []
+    for word in text.split():
+        own = joined_terms(word, language).split()
+        if own and not any(map(index.frequency, own)):
+            readings = (joined_terms(word, other).split() for other in others)
+            # A word that is nothing in a language of the notes is one of its function words.
+            own = next((r for r in readings if any(map(index.frequency, r)) or (not r and language == ENGLISH)), own)
+        terms += own
+    return terms

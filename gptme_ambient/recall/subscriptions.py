@@ -7,13 +7,11 @@ from ..index.terms import terms_of
 from ..settings import Project
 from ..storage import locked, read_versioned, write_versioned
 from ..text.secrets import kind_of_secret
-from .ranking import Candidate
+from .rankers import Candidate
 
 VERSION = 1
 FILE_NAME = "subscriptions.json"
 MAX_TOPIC_CHARS = 200
-
-_LIFT = 1.2
 
 
 def read_topics(project: Project) -> list[str]:
@@ -42,12 +40,6 @@ def set_subscription(project: Project, topic: str, *, subscribed: bool) -> str:
     return topic
 
 
-def boost(candidates: list[Candidate], topics: list[str]) -> None:
-    """Lift, once, each note that holds a topic which its query holds too."""
-    wanted = [terms for topic in topics if (terms := set(terms_of(topic)))]
-    for candidate in candidates:
-        note = candidate.note
-        touched = [terms for terms in wanted if terms <= candidate.query.counts.keys()]
-        if any(terms <= {*note.heading, *note.labels, *note.body} for terms in touched):
-            candidate.is_boosted = True
-            candidate.score *= _LIFT
+def is_subscribed(candidate: Candidate, topics: list[set[str]]) -> bool:
+    """Whether the document holds the terms of a topic that its query holds too."""
+    return any(terms <= candidate.query.counts.keys() and terms <= candidate.hit.counts.keys() for terms in topics)

@@ -40,9 +40,9 @@ def in_a_line(command: str) -> str:
     return line if len(line) <= MAX_COMMAND_CHARS else line[: MAX_COMMAND_CHARS - 1] + "…"
 
 
-def best_remedy(command: str, output: str, earlier: Sequence[Failure]) -> Failure | None:
+def best_remedy(command: str, signature: str, earlier: Sequence[Failure]) -> Failure | None:
     """Of earlier failures with this one's signature, that whose remedy fits this command and worked most often."""
-    signature, now = signature_of(command, output), parse(in_a_line(command))
+    now = parse(in_a_line(command))
     has = {*now.words, *now.folders}
     fitting: list[tuple[Failure, object]] = []
     for failure in earlier:

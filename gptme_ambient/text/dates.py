@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,10 +13,10 @@ from .values import Fields, text_of
 
 MONTHS = "january february march april may june july august september october november december".split()
 
-_NUMERIC = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(?:([-/_.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))(?!\d)")
+NUMERIC = r"(?<![^\W_])((?:19|20)\d\d)(?:([-/_.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))(?!\d)"
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
-_WRITTEN = rf"(?i)\b(?:{_DAY}[ -](?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? ?-?((?:19|20)\d\d)\b)?"
+WRITTEN = rf"(?i)\b(?:{_DAY}[ -](?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? ?-?((?:19|20)\d\d)\b)?"
 _DATE_FIELDS = ("date", "timestamp", "updated", "created")
 _UNIT_DAYS = {"h": 0, "d": 1, "w": 7, "m": 30, "y": 365}
 
@@ -23,13 +24,24 @@ Span = tuple[date, date]
 
 
 def _numeric_dates(text: str) -> Iterator[date]:
-    for found in _NUMERIC.finditer(text):
+    for found in re.finditer(NUMERIC, text):
         with suppress(ValueError):
             yield date(int(found[1]), int(found[3] or found[5]), int(found[4] or found[6]))
 
 
 def date_in_path(path: str) -> date | None:
-    return next(_numeric_dates(path), None)
+    if day := next(_numeric_dates(path), None):
+        return day
+    if "20" not in path and "19" not in path:
+        return None
+    return parse_date(path.replace("_", "-")) or parse_date(re.sub(r"[-_./]", " ", path))
+
+
+def day_modified(path: str | os.PathLike[str]) -> date:
+    try:
+        return date.fromtimestamp(os.stat(path).st_mtime)
+    except (OSError, ValueError, OverflowError):
+        return date.today()
 
 
 def parse_date(text: str) -> date | None:
@@ -44,7 +56,8 @@ def parse_date(text: str) -> date | None:
         if found[2] == "." or day > 12 or day == month:
             with suppress(ValueError):
                 return date(int(found[4]), month, day)
-    return next((first for first, last in _written_spans(text, None) if first == last), None)
+    spans = (written_span(found, None) for found in re.finditer(WRITTEN, text)) if re.search(r"\d{4}", text) else ()
+    return next((span[0] for span in spans if span and span[0] == span[1]), None)
 
 
 def date_in_header(fields: Fields) -> date | None:
@@ -61,29 +74,26 @@ def date_doubt(fields: Fields, names: tuple[str, ...] = _DATE_FIELDS) -> str:
     return ""
 
 
-def _written_spans(text: str, today: date | None) -> Iterator[Span]:
-    if not re.search(r"\d", text):
-        return
-    for found in re.finditer(_WRITTEN, text):
-        day, month = found[1] or found[3], [name[:3] for name in MONTHS].index(found[2][:3].casefold()) + 1
-        with suppress(ValueError):
-            if day and found[4]:
-                yield (named := date(int(found[4]), month, int(day))), named
-            elif found[4]:
-                first = date(int(found[4]), month, 1)
-                yield first, (first + timedelta(31)).replace(day=1) - timedelta(1)
-            elif day and today:
-                named = date(today.year - ((month, int(day)) > (today.month, today.day)), month, int(day))
-                yield named, named
+def month_span(year: int, month: int) -> Span:
+    first = date(year, month, 1)
+    return first, (first + timedelta(31)).replace(day=1) - timedelta(1)
 
 
-def spans_named(text: str, today: date) -> list[Span]:
-    """The days and months that a prompt names."""
-    spans = [(day, day) for day in _numeric_dates(text)]
-    spans += _written_spans(text.encode("ascii", "replace").decode(), today)
-    if "yesterday" in text.lower():
-        spans.append((today - timedelta(1), today - timedelta(1)))
-    return spans
+def month_number(name: str) -> int:
+    return [month[:3] for month in MONTHS].index(name[:3].casefold()) + 1
+
+
+def written_span(found: re.Match[str], today: date | None) -> Span | None:
+    """The day or month of a match of `WRITTEN`. A day with no year is the last such day up to `today`."""
+    day = found[1] or found[3]
+    with suppress(ValueError):
+        month = month_number(found[2])
+        if found[4]:
+            return ((named := date(int(found[4]), month, int(day))), named) if day else month_span(int(found[4]), month)
+        if day and today:
+            named = date(today.year - ((month, int(day)) > (today.month, today.day)), month, int(day))
+            return named, named
+    return None
 
 
 def parse_since(text: str, today: date) -> date:

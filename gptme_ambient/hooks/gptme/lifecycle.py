@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,8 @@ from ...sources.conversations.gptme import is_nudge
 from . import host, tool
 
 if TYPE_CHECKING:
-    from ...briefing.parts import Loaded
-    from ...briefing.session import Delivery, HeadStart
+    from ...briefing.head_start import HeadStart
+    from ...session import Delivery
 
 # gptme lifts the newest message with a given resume key into the leading system block.
 BRIEFING_KEY, GUIDANCE_KEY = "ambient_briefing", "ambient_guidance"
@@ -44,12 +44,9 @@ def get_head_start(config: Config) -> None:
     with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
         project = host.project_at(config.chat.workspace) if config.chat and not host.is_subagent() else None
         if project and project.enabled.value:
-            from ...briefing.builder import start_builder
+            from ...briefing.head_start import HeadStart
 
-            builder = start_builder(project)  # ahead of the imports, which it then overlaps
-            from ...briefing.session import HeadStart
-
-            _head_starts[:] = [HeadStart(project, builder)]
+            _head_starts[:] = [HeadStart(project)]
 
 
 def _session_start(logdir: Path, workspace: Path | None, initial_msgs: list[Message], **_: Any) -> Messages:
@@ -77,46 +74,44 @@ def _brief(manager: LogManager, *, is_new_turn: bool) -> Iterator[Message]:
     project = host.project_at((is_subagent and _subagent_workspace.get()) or manager.workspace)
     if not project.enabled.value or (is_subagent and not project.settings.subagents):
         return
-    from ...briefing.session import Session
+    from ...session import Compacted, Conversation, Prompted, Session
 
     keys = {(message.metadata or {}).get("resume_key") for message in messages}
     if GUIDANCE_KEY not in keys and tool.is_loaded():
         yield _leading(tool.introduce(manager), GUIDANCE_KEY)
     asked = [message for message in spoken if message.role == "user" and not is_nudge(message.content)]
     prompt, turn_id = (asked[-1].content, asked[-1].timestamp.isoformat()) if asked else ("", "")
-    session = Session(project, manager.logdir, _loaded(messages), is_recorded=not is_subagent)
-    if BRIEFING_KEY not in keys and not session.has_opened:
+    given = "\n\n".join(message.content for message in takewhile(lambda m: m.role == "system", messages))
+    folder = manager.logdir
+    conversation = Conversation(
+        "gptme",
+        folder.name,
+        str(folder / "conversation.jsonl"),
+        folder / "ambient.json",
+        given,
+        is_recorded=not is_subagent,
+    )
+    if BRIEFING_KEY not in keys:
+        yield from _deliver(Session(project, conversation).handle(Compacted()))
+    if is_new_turn:
         head_start = _head_starts.pop() if _head_starts else None
         # Notes may have changed between the launch and a prompt that was typed after it.
-        is_current = head_start and asked and asked[-1].timestamp.timestamp() <= head_start.began
+        is_current = head_start and asked and asked[-1].timestamp.timestamp() <= head_start.builder.began
         if head_start and not (is_current and head_start.workspace == project.workspace):
             head_start = None
-        yield from _deliver(session.open(prompt, turn_id, head_start), BRIEFING_KEY)
-        return
-    if BRIEFING_KEY not in keys and session.was_briefed:
-        yield from _deliver(session.brief_again(), BRIEFING_KEY)
-    if is_new_turn and project.settings.per_turn:
-        yield from _deliver(session.later_turn(prompt, turn_id), None)
+        yield from _deliver(Session(project, conversation).handle(Prompted(prompt, turn_id, head_start=head_start)))
 
 
-def _deliver(delivery: Delivery, key: str | None) -> Iterator[Message]:
+def _deliver(delivery: Delivery) -> Iterator[Message]:
     for fault in delivery.faults:
-        host.warn(fault)
-    if delivery.text:
-        yield _leading(delivery.text, key) if key else Message("system", delivery.text, hide=True)
+        host.warn(str(fault))
+    if delivery.briefing:
+        yield _leading(delivery.briefing, BRIEFING_KEY)
+    if delivery.addition:
+        yield Message("system", delivery.addition, hide=True)
     if delivery.summary and host.is_interactive():
         yield Message("system", delivery.summary, ui_only=True)
 
 
 def _leading(text: str, key: str) -> Message:
     return Message("system", text, hide=True, pinned=True, metadata={"resume_key": key})
-
-
-def _loaded(messages: list[Message]) -> Loaded:
-    from itertools import takewhile
-
-    from ...briefing.parts import Loaded
-
-    text = "\n\n".join(message.content for message in takewhile(lambda m: m.role == "system", messages))
-    header = re.search(r"(?m)^## Persistent Memory\n\n(.*)", text)
-    return Loaded(text, [Path(path) for path in re.findall(r"`([^`]+)`", header[1])] if header else ())

@@ -25,7 +25,7 @@ def _handle(context: CommandContext) -> Generator[Message, None, None]:
         from ...commands.chat import answer
 
         project = host.project_at(context.manager.workspace)
-        text = answer(project, context.full_args, has_terminal=host.has_terminal())
+        text = answer(project, context.full_args, has_terminal=host.has_terminal()).for_chat()
     except Exception as error:  # one that escapes ends the CLI
         text = f"Error: {defuse(describe(error))}"
     if "\n" in text and host.is_tui_or_server():  # they render Markdown, which would run the lines together
@@ -34,7 +34,7 @@ def _handle(context: CommandContext) -> Generator[Message, None, None]:
 
 
 def _complete(partial: str, before: list[str]) -> list[tuple[str, str]]:
-    from ...commands.completion import complete
+    from ...commands.chat import complete
 
     chat = get_config().chat
-    return complete(partial, before, lambda: host.project_at(chat.workspace), in_chat=True) if chat else []
+    return complete(host.project_at(chat.workspace), before, partial) if chat else []

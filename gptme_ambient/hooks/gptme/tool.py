@@ -83,7 +83,7 @@ def _unlist_built_in(manager: LogManager, tool_format: ToolFormat) -> None:
 
 
 def _spec() -> ToolSpec:
-    from ...commands.tool_calls import ACTIONS
+    from ...commands.tool import ACTIONS
     from ...memory.entries import TYPES
 
     return ToolSpec(
@@ -106,7 +106,7 @@ def _spec() -> ToolSpec:
 def _execute(
     code: str | None, args: list[str] | None, kwargs: dict[str, str] | None = None
 ) -> Generator[Message, None, None]:
-    from ...commands.tool_calls import read_call, run_call
+    from ...commands.tool import read_call, run_call
 
     def run(text: str, _: Path | None = None) -> Generator[Message, None, None]:
         try:
@@ -114,7 +114,7 @@ def _execute(
             workspace = chat.workspace if chat else manager.workspace if manager else None
             if workspace is None:
                 raise AmbientError("there is no conversation to tell the project from")
-            yield Message("system", run_call(host.project_at(workspace), read_call(text, [call.action], {})))
+            yield Message("system", run_call(host.project_at(workspace), read_call(text, [call.action], {})).for_chat())
         except Exception as error:
             yield _error(error)
 

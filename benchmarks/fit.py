@@ -1,0 +1,139 @@
+"""Fit gptme_ambient/recall/model.json, and print its figures on data that was left out of the fit.
+
+fit.py DATA/work DATA/recall DATA/sessions [--semantic]
+
+docs/benchmarks.md describes the data. Without --semantic, the weights for embeddings stay as they are.
+"""
+
+import argparse
+import json
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from fitting.examples import FOLDS, Case, Corpus, corpora, fold_of, own_lines, records_in, sets_in, word_runs
+from fitting.models import exported, fit_relevance, fit_topics
+
+from gptme_ambient.recall.features import Features, measure
+from gptme_ambient.recall.history import History
+from gptme_ambient.recall.model import MODEL_FILE, Model, TopicModel, load_model
+from gptme_ambient.recall.prompts import Plan, opening_plan, opening_text
+from gptme_ambient.recall.query import make_query
+from gptme_ambient.recall.rankers import FittedRanker
+from gptme_ambient.recall.recaller import Recaller
+from gptme_ambient.recall.selection import request_of
+
+FIRST_BAR, LATER_BAR = 0.3, 0.3
+# By group: the weight of all its prompts together, and how much more a relevant document weighs than another.
+# Real work is the main use, and its labels miss many relevant notes.
+WEIGHTS = {}
+
+
+class Example(NamedTuple):
+    case: Case
+    rows: list[Features]
+    labels: list[bool]
+
+
+def topic_models(folders: list[Path]) -> list[TopicModel]:
+    """One for each fold, without that fold's chores. The last is fitted on all."""
+    records = [record for folder in sets_in(folders) for record in records_in(folder / "queries.jsonl")]
+    chores = sorted({record["query"] for record in records if record["kind"] in ("neg-chore", "neg-chat")})
+    kinds = sorted({record["kind"] for record in records} & {"work", "task", "terse", "neg-terse", "qa"})
+    prompts = {kind: sorted({record["query"] for record in records if record["kind"] == kind}) for kind in kinds}
+    prompts["small"] = [prompt for line in own_lines("small_notes.txt") for prompt in line.split("|")[2].split(";")]
+    return [
+        fit_topics(own_lines("chores.txt") + [chore for chore in chores if fold_of(chore) != fold], prompts)[0]
+        for fold in range(FOLDS + 1)
+    ]
+
+
+def planned(corpus: Corpus, topics: list[TopicModel]) -> Iterator[tuple[Case, Plan, TopicModel]]:
+    for batch in corpus.batches:
+        history = History()
+        for case in batch:
+            unseen = topics[fold_of(case.prompt)]
+            yield case, opening_plan(corpus.shelf.project, case.prompt, history, unseen), unseen
+            history.learn_prompt(opening_text(case.prompt))
+
+
+def examples_of(corpus: Corpus, topics: list[TopicModel]) -> Iterator[Example]:
+    project = corpus.shelf.project
+    for case, plan, unseen in planned(corpus, topics):
+        # Chores that the first model stops are learnt from too, since others like them get through.
+        text = (
+            case.prompt if case.group == "false chore" else next((t for a in plan.attempts[:1] for t in a.queries), "")
+        )
+        hits, rows, _ = measure(
+            corpus.index, make_query(text, project.today, corpus.index, unseen), request_of(project).scope
+        )
+        paths = (corpus.shelf.by_key[hit.source_key].path(hit.id) for hit in hits)
+        yield Example(case, rows, list(map(case.is_answered_by, paths)))
+
+
+def arrays(examples: list[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    sizes = Counter(example.case.group for example in examples)
+    weights = [
+        whole / sizes[example.case.group] * (for_relevant if label else 1)
+        for example in examples
+        for whole, for_relevant in [WEIGHTS[example.case.group]]
+        for label in example.labels
+    ]
+    rows, labels = [row for e in examples for row in e.rows], [label for e in examples for label in e.labels]
+    return np.array(rows, float), np.array(labels), np.array(weights)
+
+
+def outcomes(corpus: Corpus, topics: list[TopicModel], models: list[Model]) -> Iterator[tuple[str, bool]]:
+    """Through the whole of recall, each prompt with models that saw neither it nor its project."""
+    for case, plan, unseen in planned(corpus, topics):
+        model = models[case.fold]._replace(topic=unseen)
+        recaller = Recaller(corpus.shelf, corpus.index, model, FittedRanker(model))
+        excerpts = recaller.recall(plan, request_of(corpus.shelf.project)).excerpts
+        found = [excerpt for excerpt in excerpts if case.is_answered_by(excerpt.path)]
+        yield case.group, bool(excerpts if case.group.startswith("false") else found)
+        if case.group == "work":
+            yield from (("work, shown that are relevant", excerpt in found) for excerpt in excerpts)
+        elif case.group == "qa":
+            yield "qa, evidence", any(turn in " ".join(e.excerpt.split()) for e in excerpts for turn in case.evidence)
+        elif case.group == "session":
+            yield "session, outcome", any(word_runs(excerpt.excerpt).intersection(case.evidence) for excerpt in found)
+
+
+def save(model: Model) -> None:
+    topic = model.topic._replace(everyday=" ".join(sorted(model.topic.everyday)))._asdict()
+    fields = {"version": 1, **model._asdict(), "topic": topic, "relevance": model.relevance._asdict()}
+    Path(MODEL_FILE).write_text(json.dumps(fields, separators=(",", ":")) + "\n")
+
+
+def main(folders: list[Path], scratch: Path, *, fits_meaning: bool) -> None:
+    topics = topic_models(folders)
+    examples = [example for corpus in corpora(folders, scratch) for example in examples_of(corpus, topics)]
+    models = [
+        Model(topics[fold], exported(fit_relevance(*arrays(kept))), FIRST_BAR, LATER_BAR, load_model().meaning)
+        for fold in range(FOLDS + 1)
+        for kept in [[example for example in examples if example.case.fold != fold]]
+    ]
+    if fits_meaning:
+        from fitting.meaning import fit_meaning
+
+        prompts = ((corpus, *row) for corpus in corpora(folders, scratch) for row in planned(corpus, topics))
+        models[-1] = models[-1]._replace(meaning=fit_meaning(prompts, models, WEIGHTS))
+    save(models[-1])
+    figures = defaultdict(list)
+    for corpus in corpora(folders, scratch):
+        for name, is_so in outcomes(corpus, topics, models):
+            figures[name].append(is_so)
+    for name, values in sorted(figures.items()):
+        print(f"{name:32} {np.mean(values):6.1%} of {len(values)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--semantic", action="store_true", help="also fit how embeddings move a probability")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        main([path.resolve() for path in options.folders], Path(folder).resolve(), fits_meaning=options.semantic)

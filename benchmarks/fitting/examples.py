@@ -1,0 +1,162 @@
+"""Labelled corpora and prompts, from the data folders and from the small notes beside this file."""
+
+import json
+import random
+import re
+import shutil
+import zlib
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from gptme_ambient.index.reading import Index
+from gptme_ambient.index.refreshing import Patience, Shelf
+from gptme_ambient.index.writing import index_in_memory
+from gptme_ambient.recall.shelf import shelf_of
+from gptme_ambient.settings import Environment, open_project
+from gptme_ambient.settings.host_folders import claude_id
+
+FOLDS = 4
+
+_HERE = Path(__file__).parent
+_SMALL_CORPORA = 260
+_TITLES_A_CORPUS = 40
+_SESSIONS_TODAY = date(2026, 1, 15)
+
+
+class Case(NamedTuple):
+    prompt: str
+    group: str
+    """The figure that it counts toward. Those of prompts that should get nothing start with `false`."""
+    relevant: tuple[str, ...]
+    """Parts of the paths of the relevant documents."""
+    fold: int
+    evidence: tuple[str, ...] = ()
+    """An excerpt that holds one of these gives the answer."""
+
+    def is_answered_by(self, path: str) -> bool:
+        return any(name in path for name in self.relevant)
+
+
+class Corpus(NamedTuple):
+    name: str
+    shelf: Shelf
+    index: Index
+    batches: list[list[Case]]
+    """Each is asked as the openings of consecutive sessions."""
+
+
+def fold_of(text: str) -> int:
+    return zlib.crc32(text.encode()) % FOLDS
+
+
+def own_lines(name: str) -> list[str]:
+    return [line for line in (_HERE / name).read_text("utf-8").splitlines() if not line.startswith("#")]
+
+
+def records_in(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def sets_in(folders: list[Path]) -> list[Path]:
+    return [queries.parent for folder in folders for queries in sorted(folder.glob("*/queries.jsonl"))]
+
+
+def shelf_at(workspace: Path, home: Path, today: date) -> Shelf:
+    """As for a user with no settings."""
+    variables = {"GPTME_AMBIENT_COMMITS": "false"}
+    environment = Environment(variables, home, today, *(home / name for name in ("data", "cache", "config", "gptme")))
+    return shelf_of(open_project(workspace, environment))
+
+
+def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
+    """A project is wholly in one fold. The blog is one of a kind, so its prompts are shared out."""
+    sets = sets_in(folders)
+    projects = {
+        name: list(dict.fromkeys(_project(s) for s in sets if _family(s) == name)) for name in map(_family, sets)
+    }
+    for folder in sets:
+        family, home = _family(folder), scratch / folder.name
+        fold = projects[family].index(_project(folder)) % FOLDS if family not in ("blog", "tiny") else None
+        records = [record for record in records_in(folder / "queries.jsonl") if "query" in record]
+        if family == "sessions":
+            shelf = shelf_at(_lay_out_sessions(folder, home), home, _SESSIONS_TODAY)
+        else:
+            shelf = shelf_at(folder / "workspace", home, date.fromisoformat(max(record["today"] for record in records)))
+        index = shelf.fresh(shelf.recalled, Patience())[0]
+        cases = [_case(record, family, fold, folder) for record in records]
+        batches = [[case for case in cases if case.group.endswith("long") == is_long] for is_long in (False, True)]
+        if family in ("blog", "alice", "tiny"):
+            batches.append(_title_cases(shelf, index, fold))
+        yield Corpus(folder.name, shelf, index, batches)
+    yield from _small_corpora(scratch)
+
+
+def _family(folder: Path) -> str:
+    return "sessions" if (folder / "transcripts").is_dir() else folder.name.partition("-")[0]
+
+
+def _project(folder: Path) -> str:
+    return folder.name.split("-")[1] if _family(folder) == "work" else folder.name
+
+
+def _case(record: dict, family: str, fold: int | None, folder: Path) -> Case:
+    kind, prompt, evidence = record["kind"].replace("context", "link"), record["query"], record.get("evidence", [])
+    if family == "sessions":
+        group = "false session area" if kind.startswith("neg-") else "session"
+        closings = [row for row in records_in(folder / "sessions.jsonl") if row["id"] in record.get("relevant", ())]
+        evidence = [run for row in closings for run in word_runs(row["closing"]) - word_runs(row["prompt"])]
+    elif kind.startswith("neg-"):
+        group = f"false {kind[4:] if kind[4:] in ('long', 'near', 'area', 'chore') else family}"
+    else:
+        group = family if family in ("tiny", "alice") else kind
+    return Case(
+        prompt, group, tuple(record.get("relevant", ())), fold_of(prompt) if fold is None else fold, tuple(evidence)
+    )
+
+
+def word_runs(text: str) -> set[str]:
+    words = re.findall(r"\w+", text.lower())
+    return {" ".join(words[start : start + 6]) for start in range(len(words) - 5)}
+
+
+def _lay_out_sessions(folder: Path, home: Path) -> Path:
+    workspace = home / "project"
+    transcripts = home / ".claude/projects" / claude_id(workspace)
+    if not transcripts.exists():
+        workspace.mkdir(parents=True)
+        transcripts.mkdir(parents=True)
+        for path in (folder / "transcripts").iterdir():
+            (transcripts / path.name).write_text(path.read_text("utf-8").replace("/home/user/project", str(workspace)))
+    return workspace
+
+
+def _title_cases(shelf: Shelf, index: Index, fold: int | None) -> list[Case]:
+    titles = sorted({(hit.document.title, hit.id) for source in shelf.recalled for hit in index.of_source(source.key)})
+    return [
+        Case(f"Do you remember anything about {title}?", "title", (id,), fold_of(title) if fold is None else fold)
+        for title, id in random.Random(0).sample(titles, min(_TITLES_A_CORPUS, len(titles)))
+    ]
+
+
+def _small_corpora(scratch: Path) -> Iterator[Corpus]:
+    """From one note to a dozen, each corpus drawn from the notes of one fold."""
+    rows = [[cell.strip() for cell in line.split("|")] for line in own_lines("small_notes.txt")]
+    chance, today = random.Random(0), date(2026, 6, 9)
+    for number in range(_SMALL_CORPORA):
+        fold, home = number % FOLDS, scratch / "small"
+        pool = rows[fold::FOLDS]
+        chosen = chance.sample(pool, min(len(pool), chance.choice([1, 1, 2, 2, 3, 5, 6, 8, 12])))
+        shutil.rmtree(home, ignore_errors=True)
+        (home / "project/journal").mkdir(parents=True)
+        cases = []
+        for position, (title, text, answered, unanswered) in enumerate(chosen):
+            name = f"{today - timedelta(chance.randrange(400))}-{position:02}.md"
+            form = chance.choice(["# {0}\n\n{1}\n", "# {0}\n\n{1}\n", "{0}: {1}\n"])
+            (home / "project/journal" / name).write_text(form.format(title, text), "utf-8")
+            if position < 2:
+                cases += [Case(prompt.strip(), "small", (name,), fold) for prompt in answered.split(";")]
+                cases += [Case(prompt.strip(), "false small", (), fold) for prompt in unanswered.split(";")]
+        shelf = shelf_at(home / "project", home, today)
+        yield Corpus("small", shelf, index_in_memory(shelf.recalled), [cases])

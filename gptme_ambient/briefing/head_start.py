@@ -1,0 +1,34 @@
+"""The work of an opening that needs no prompt, begun while the host is still starting."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..background import Job
+from ..index.refreshing import Builder
+from ..settings import Project
+
+if TYPE_CHECKING:
+    from ..preflight.block import Handoff
+
+
+class HeadStart:
+    def __init__(self, project: Project) -> None:
+        self.workspace = project.workspace
+        self.builder = Builder(project)  # ahead of the imports, which it then overlaps
+        self.scan = Job(_scan, project)
+        Job(_load_ranker, project)
+
+
+def _scan(project: Project) -> list[Handoff]:
+    from .assembly import scan_handoffs
+
+    return scan_handoffs(project, is_session=True)
+
+
+def _load_ranker(project: Project) -> None:
+    from ..recall import recaller  # noqa: F401
+    from ..recall.model import load_model
+    from ..recall.rankers import ranker_of
+
+    ranker_of(project, load_model()).prepare(None, downloads=False)

@@ -1,0 +1,67 @@
+"""`preflight` and `dismiss`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from ..ambient import Ambient
+from ..errors import AmbientError
+from ..text.quoting import one_line
+from .recall import WHEN
+from .results import Result
+from .verb import Call, completing, verb
+
+if TYPE_CHECKING:
+    from ..preflight.block import Handoff
+
+
+@verb()
+@click.option("--since", metavar="WHEN", help=f"One window for every surface: {WHEN}.")
+@click.option("--pending-limit", type=click.IntRange(0), metavar="N", help="The most items; 0 means no limit.")
+@click.option("--check", is_flag=True, help="Exit with 1 if anything is pending.")
+def preflight(call: Call, since: str | None, pending_limit: int | None, check: bool) -> Result:
+    """List the replies that are still owed."""
+    from ..preflight.block import render_handoffs
+
+    limit = call.project.settings.pending_limit if pending_limit is None else pending_limit
+    pending = call.ambient.handoffs(call.day(since))
+    shown = pending[: limit or None]
+    fields = {"pending": [item.as_json() for item in shown], "total": len(pending), "more": len(pending) - len(shown)}
+    text = render_handoffs(pending, limit, call.project.today)
+    return Result(text, fields, (), int(check and bool(pending)), "Nothing is pending.")
+
+
+def dismissed_result(item: Handoff) -> Result:
+    text = f"Dismissed {item.id}: {item.text}\n`dismiss {item.id} --undo` brings it back."
+    return Result(text, {"id": item.id, "dismissed": True}, changes_memory=True)
+
+
+def _ids(ambient: Ambient, context: click.Context) -> Iterator[tuple[str, str]]:
+    if context.params.get("undo"):
+        return ((id, item.text) for id, item in ambient.dismissals().items())
+    return ((item.id, item.text) for item in ambient.handoffs())
+
+
+@verb()
+@click.argument("id", required=False, shell_complete=completing(_ids))
+@click.option("--undo", is_flag=True, help="Bring it back.")
+def dismiss(call: Call, id: str | None, undo: bool) -> Result:
+    """Silence a pending item for good.
+
+    The id is from preflight. Without it, list what is dismissed.
+    """
+    from ..preflight.dismissals import as_json
+
+    if undo:
+        if not id:
+            raise AmbientError("--undo needs an id; `dismiss` alone lists them")
+        id = call.ambient.undo_dismissal(id)
+        return Result(f"{id} is no longer dismissed.", {"id": id, "dismissed": False}, changes_memory=True)
+    if id:
+        return dismissed_result(call.ambient.dismiss(id))
+    items = call.ambient.dismissals()
+    text = "\n".join(one_line(f"{key} {item.place}: {item.text}", 600) for key, item in items.items())
+    return Result(text, {"items": as_json(items)}, when_empty="Nothing is dismissed.")

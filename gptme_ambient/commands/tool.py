@@ -1,0 +1,124 @@
+"""The agent's memory tool, as every host offers it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ..errors import AmbientError
+from ..memory.entries import TYPES
+from ..settings import Project
+from .chat import in_chat
+from .handoffs import dismissed_result
+from .memories import forgotten_result, review_result, saved_result, shown_result
+from .recall import found_result, remedy_result, subscribed_result
+from .results import Result
+
+NAME = "ambient_memory"
+SUMMARY = "Keep this project's memory between sessions"
+ACTIONS = ("save", "update", "forget", "show", "search", "fix", "review", "dismiss", "subscribe", "unsubscribe")
+INSTRUCTIONS = """\
+Actions:
+- `save` creates a memory of this project from a name, a type, a one-line description and a body. \
+With `scope: user` it reaches every project, so use that only for what is true of the person everywhere. \
+`supersedes` names an older memory that it replaces.
+- `update` changes only the parts that you give. A new body replaces the old one.
+- `forget` and `show` take a memory's name, or the id of a recalled conversation. `show` also takes a commit.
+- `search` looks through the memories, the project's notes and its history.
+- `fix` takes an error's text, and finds what got past it before.
+- `review` lists memories that need a decision, and failures that keep recurring.
+- `dismiss` takes the id of a pending handoff that is settled.
+- `subscribe` and `unsubscribe` take a topic, whose notes are boosted when later work touches it."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    description: str
+    choices: Sequence[str] = ()
+
+
+PARAMETERS = (
+    Parameter("action", "What to do", ACTIONS),
+    Parameter("name", "The memory's name, or for forget and show a conversation's id"),
+    Parameter("type", "The memory's type", TYPES),
+    Parameter("description", "One line for MEMORY.md"),
+    Parameter("body", "The memory itself, in Markdown"),
+    Parameter("scope", "user only for what is true of the person in every project", ("project", "user")),
+    Parameter("supersedes", "The name of an older memory that this one replaces"),
+    Parameter("query", "The words for search, the error for fix, the id for dismiss, or the topic to (un)subscribe"),
+    Parameter("command", "For fix, the command that failed"),
+)
+
+_FIELD = re.compile(r"(name|type|description|scope|supersedes|command|query):[ \t]*(.*)(?:\n|$)")
+
+
+class ToolCall(NamedTuple):
+    action: str
+    subject: str
+    """A memory's name, a query, an error, a handoff's id or a topic."""
+    type: str = ""
+    description: str = ""
+    body: str = ""
+    scope: str = ""
+    supersedes: str = ""
+    command: str = ""
+
+    @property
+    def changes_something(self) -> bool:
+        return self.action not in ("show", "search", "fix", "review")
+
+    def as_text(self) -> str:
+        """For the user to confirm. If they edit it, `read_call` reads it back."""
+        fields = {"name": self.subject} | {n: getattr(self, n) for n in ("type", "description", "scope", "supersedes")}
+        head = "\n".join(f"{name}: {' '.join(value.split())}" for name, value in fields.items() if value)
+        return f"{head}\n\n{self.body}".strip()
+
+
+def is_offered(project: Project, *, is_interactive: bool) -> bool:
+    """The auto-memory rule: unless its switch is set, only where a person is there to see what is saved."""
+    wanted = project.auto_memory.value
+    return bool(project.enabled.value) and (is_interactive if wanted is None else wanted)
+
+
+def read_call(content: str, arguments: Sequence[str], named: Mapping[str, object]) -> ToolCall:
+    """A native call has only `named`. Markdown has a word an argument, and XML has them all in one."""
+    given = {name: str(value) for name, value in named.items() if value is not None}
+    words, body = " ".join(arguments).split(), content.strip("\n")
+    action = given.get("action") or (words.pop(0) if words else "")
+    if action not in ACTIONS:
+        raise AmbientError(f"unknown action {action[:40]!r}; use one of {', '.join(ACTIONS)}")
+    while field := _FIELD.match(body):
+        given.setdefault(field[1], field[2].strip())
+        body = body[field.end() :]
+    is_writing = action in ("save", "update")
+    if is_writing and len(words) > 1 and words[-1] in TYPES:
+        given.setdefault("type", words.pop())
+    body = given.get("body", body).strip("\n")
+    subject = given.get("name") or given.get("query") or " ".join(words) or ("" if is_writing else body.strip())
+    if not subject and action != "review":
+        raise AmbientError(f"{action} needs a {'name' if action in ACTIONS[:4] else 'query'}")
+    more = {name: given.get(name, "") for name in ("type", "description", "scope", "supersedes", "command")}
+    return ToolCall(action, subject, body=body if is_writing else "", **more)
+
+
+def run_call(project: Project, call: ToolCall) -> Result:
+    ambient, action, subject = in_chat(project), call.action, call.subject
+    if action in ("save", "update"):
+        parts = (call.type or None, call.description or None, call.body or None)
+        scope, supersedes = call.scope or None, call.supersedes or None
+        is_new = action == "save"
+        return saved_result(
+            ambient.save(subject, *parts, scope=scope, mode="create" if is_new else "update", supersedes=supersedes)
+        )
+    if action in ("subscribe", "unsubscribe"):
+        is_wanted = action == "subscribe"
+        return subscribed_result(ambient.subscribe(subject, subscribed=is_wanted), subscribed=is_wanted)
+    return {
+        "forget": lambda: forgotten_result(ambient.forget(subject)),
+        "show": lambda: shown_result(ambient.show(subject), project.today),
+        "search": lambda: found_result(ambient.search(subject)),
+        "fix": lambda: remedy_result(ambient.fix(subject, call.command)),
+        "review": lambda: review_result(ambient.review(), "gptme-ambient"),
+        "dismiss": lambda: dismissed_result(ambient.dismiss(subject)),
+    }[action]()

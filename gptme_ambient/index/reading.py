@@ -1,0 +1,195 @@
+"""Reading the index: shortlists, stored documents, and how many documents hold a term."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tantivy
+from tantivy import Occur, Query
+
+from ..sources.documents import Document, Failure, Passage
+from .state import EVERY, SEGMENTS_FOLDER, WRITING_FILE, State, commit_of, read_state, stored_key
+
+RECALLED, SEARCH_ONLY = "recalled", "search only"
+# Every document with a failure that was got past holds this in place of a signature.
+MENDED = "*"
+
+
+class Hit:
+    """A document as the index holds it. Its terms and its text are unpacked when they are asked for."""
+
+    def __init__(self, stored: tantivy.Document) -> None:
+        self._stored = stored
+        self.key: str = stored["key"][0]
+        self.part: int = stored["part"][0]
+        """Its place among the documents of its id."""
+        self.address = f"{self.key}{self.part:06}"
+        self.source_key, _, self.id = json.loads(self.key).partition(":")
+        self.time: float = stored["time"][0]
+        """Its day's ordinal, with the time of day as a fraction."""
+        self.day = date.fromordinal(int(self.time))
+
+    @cached_property
+    def terms(self) -> list[list[str]]:
+        """In reading order: those of its title, its labels and its text."""
+        return [line.split() for line in self._stored["terms"][0].split("\n")[:3]]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        title, labels, text = self.terms
+        return Counter(title * 3 + labels * 2 + text)
+
+    @cached_property
+    def _record(self) -> Any:
+        return json.loads(bytes(self._stored["record"][0]))
+
+    @property
+    def language(self) -> str:
+        return str(self._record[0])
+
+    @cached_property
+    def document(self) -> Document:
+        _, title, labels, passages, failures, time, is_search_only = self._record
+        return Document(
+            title,
+            self.day,
+            tuple(Passage(*passage) for passage in passages),
+            labels,
+            failures=tuple(Failure._make([*texts, date.fromordinal(day)]) for day, *texts in failures),
+            time=time,
+            is_search_only=is_search_only,
+        )
+
+
+class Scope(NamedTuple):
+    """Which documents a look-up may find."""
+
+    source_keys: Collection[str] | None = None
+    since: date | None = None
+    until: date | None = None
+    is_search: bool = False
+
+    def holds(self, hit: Hit) -> bool:
+        return (
+            (self.source_keys is None or hit.source_key in self.source_keys)
+            and (self.since or date.min) <= hit.day <= (self.until or date.max)
+            and (self.is_search or not hit.document.is_search_only)
+        )
+
+
+class _Idf(dict[str, float]):
+    def __init__(self, index: Index) -> None:
+        self._frequency, self._size = index.frequency, index.size
+
+    def __missing__(self, term: str) -> float:
+        self[term] = value = math.log((1 + self._size) / (1 + self._frequency(term))) + 1
+        return value
+
+
+class Index:
+    """One commit of the index. Later updates do not change what it answers."""
+
+    def __init__(self, engine: tantivy.Index, state: State) -> None:
+        engine.config_reader("manual")
+        self.engine, self.state = engine, state
+        self._schema, self._searcher = engine.schema, engine.searcher()
+        self.size = self.frequency(EVERY)
+        self.idf: dict[str, float] = _Idf(self)
+        """Smoothed, as in scikit-learn."""
+
+    def frequency(self, term: str) -> int:
+        """How many documents hold the term."""
+        return max(0, self._searcher.doc_freq("terms", term) - self.state.surplus.get(term, 0))
+
+    def count(self, terms: Iterable[str]) -> int:
+        """How many documents hold all the terms."""
+        result: Any = self._searcher.search(self._holding(terms, Occur.Must), 1)
+        return int(result.count)
+
+    def shortlist(self, terms: Iterable[str], limit: int, scope: Scope, *, needs_all: bool = False) -> list[Hit]:
+        """The best by BM25. The query is built from terms, so no text is ever parsed as syntax."""
+        query = self._within(self._holding(terms, Occur.Must if needs_all else Occur.Should), scope)
+        hits = self._fetch(query, limit)
+        key, parts = max(Counter(hit.key for hit in hits).items(), key=lambda item: item[1], default=("", 0))
+        if len(hits) == limit and parts > max(3, limit // 3):  # one long note would crowd out the rest
+            others = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, self._term("key", key))])
+            hits = [hit for hit in hits if hit.key == key][: limit // 3] + self._fetch(others, limit - limit // 3)
+        return hits
+
+    def newest(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
+        """The newest documents that hold all the terms."""
+        return self._fetch(self._within(self._holding([EVERY, *terms], Occur.Must), scope), limit, "time")
+
+    def failing(self, signature: str, limit: int) -> list[Hit]:
+        """The newest documents in which a command failed with that error."""
+        return self._fetch(self._term("errors", signature), limit, "time")
+
+    def terms_containing(self, part: str, limit: int) -> list[str]:
+        """The longer words, such as compounds, in the first documents that have one."""
+        hits = self._fetch(Query.regex_query(self._schema, "terms", f"[^=]*{part}.*"), limit) if part.isalpha() else []
+        return sorted({term for hit in hits for term in hit.counts if part in term and term.isalpha()})
+
+    def parts_of(self, source_key: str, id: str) -> list[Hit]:
+        query = self._term("key", stored_key(source_key, id))
+        result: Any = self._searcher.search(query, 1)
+        return sorted(self._fetch(query, result.count), key=lambda hit: hit.part) if result.count else []
+
+    def of_source(self, source_key: str) -> Iterator[Hit]:
+        query = self._term("source", source_key)
+        for _, address in self._searcher.search(query, max(1, self._searcher.num_docs), count=False).hits:
+            yield Hit(self._searcher.doc(address))
+
+    def _term(self, field: str, text: str) -> Query:
+        return Query.term_query(self._schema, field, text, "freq" if field == "terms" else "basic")
+
+    def _holding(self, terms: Iterable[str], occur: Occur) -> Query:
+        return Query.boolean_query([(occur, self._term("terms", term)) for term in terms])
+
+    def _within(self, query: Query, scope: Scope) -> Query:
+        limits = []
+        if scope.source_keys is not None:
+            limits.append(Query.term_set_query(self._schema, "source", list(scope.source_keys)))
+        if scope.since or scope.until:
+            first, last = (scope.since or date.min).toordinal(), (scope.until or date.max).toordinal() + 1
+            limits.append(
+                Query.range_query(self._schema, "time", tantivy.FieldType.Float, float(first), float(last), True, False)
+            )
+        clauses = [(Occur.Must, Query.const_score_query(limit, 0)) for limit in limits]
+        if not scope.is_search and self._searcher.doc_freq("use", SEARCH_ONLY):
+            clauses.append((Occur.MustNot, self._term("use", SEARCH_ONLY)))
+        return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
+
+    def _fetch(self, query: Query, limit: int, order: str | None = None) -> list[Hit]:
+        found = self._searcher.search(query, limit, count=False, order_by_field=order)
+        return [Hit(self._searcher.doc(address)) for _, address in found.hits]
+
+
+def is_index_fault(error: BaseException) -> bool:
+    """Damaged segments surface as any exception, or as a Rust panic, which is no `Exception`."""
+    return isinstance(error, Exception) or type(error).__name__ == "PanicException"
+
+
+def open_index(folder: Path, *, as_it_stands: bool = False) -> Index | None:
+    """The stored index, or None if it is missing, damaged, of another format or in mid-update.
+
+    `as_it_stands` takes one in mid-update too, whose counts may be a little off.
+    """
+    try:
+        is_changing = as_it_stands and (folder / WRITING_FILE).exists()
+        state = read_state(folder)
+        if not is_changing and commit_of(folder)[0] != state.commit:
+            return None
+        index = Index(tantivy.Index.open(str(folder / SEGMENTS_FOLDER)), state)
+        # Checked again, since a builder may have committed meanwhile.
+        return index if as_it_stands or commit_of(folder)[0] == state.commit else None
+    except BaseException as error:
+        if not is_index_fault(error):
+            raise
+        return None

@@ -1,0 +1,167 @@
+"""Getting an index that is fresh enough, in the time that there is."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import AmbientError, Fault, StillBuildingError, describe
+from ..settings import Project
+from ..sources.documents import Source
+from .reading import Index, open_index
+
+if TYPE_CHECKING:
+    from .writing import Build
+
+# Their times say when the last whole check for changes began, and when a builder was last started.
+_CHECKED_FILE, _STARTED_FILE = "checked", "started"
+_BEHIND_SECONDS = 30
+# The share of the time left that is kept back, to answer from the index as it stands.
+_KEPT_BACK = 0.25
+
+
+class Builder:
+    """A process that updates the index. A thread would die with the session, and would hold up its start."""
+
+    def __init__(self, project: Project, *, fetches_model: bool = False) -> None:
+        import subprocess
+
+        from ..background import Job
+
+        self.began = time.time()
+        flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+        process = subprocess.Popen(
+            [sys.executable, "-m", "gptme_ambient.builder", str(project.workspace), *["fetch"] * fetches_model],
+            # `-m` imports from the working folder, which must not be a cloned repository.
+            cwd=Path(__file__).parents[2],
+            env=project.environment.variables,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=flags,
+        )
+        _touch(index_folder(project) / _STARTED_FILE, self.began)
+        assert process.stdout
+        # It writes one line when what is recalled is up to date, and then goes on with the rest.
+        self.recalled = Job(process.stdout.readline)
+        self.everything = Job(lambda: (self.recalled.result(None), process.communicate())[0])
+
+
+class Patience(NamedTuple):
+    """How fresh an answer must be, and how long it may take."""
+
+    deadline: float | None = None
+    """A reading of `time.monotonic()`. With none, the index is updated in this process, however long that takes."""
+    checked_since: float | None = None
+    """In mid-conversation: an index that has been checked since this time is taken as it stands."""
+    builder: Builder | None = None
+    """One that began after the prompt was written, so that its check stands for ours."""
+    shares_work: bool = False
+
+
+class Shelf:
+    """A project's sources with their index."""
+
+    def __init__(self, project: Project, recalled: Sequence[Source], others: Sequence[Source]) -> None:
+        """The `others` are only read for their failures, so a prompt does not wait for them."""
+        self.project, self.folder = project, index_folder(project)
+        self.recalled, self.everything = list(recalled), [*recalled, *others]
+        self.by_key = {source.key: source for source in self.everything}
+
+    def update(self, sources: Sequence[Source], build: Build) -> Index:
+        from .writing import update_index
+
+        began = time.time()
+        try:
+            index = update_index(self.folder, sources, self.by_key, build)
+        except (OSError, ValueError) as error:
+            raise AmbientError(f"cannot write the index in {self.folder}: {describe(error)}") from error
+        if len(sources) == len(self.everything):
+            self.mark_checked(began)
+        return index
+
+    def mark_checked(self, began: float) -> None:
+        _touch(self.folder / _CHECKED_FILE, began)
+
+    def current(self, sources: Sequence[Source]) -> Index | None:
+        """The stored index, if none of these sources has changed."""
+        began, index = time.time(), open_index(self.folder)
+        if index is None or not self._is_ours(index, sources):
+            return None
+        if any(source.cursor() != index.state.sources[source.key].cursor for source in sources):
+            return None
+        if len(sources) == len(self.everything):
+            self.mark_checked(began)
+        return index
+
+    def fresh(self, sources: Sequence[Source], patience: Patience) -> tuple[Index, list[Fault]]:
+        """An index that has these sources, and how it falls short."""
+        if patience.deadline is None:
+            index = self.current(sources)
+            return (index, []) if index else self.updated_here(sources, is_anew=False, shares=patience.shares_work)
+        if patience.checked_since is not None and _time_of(self.folder / _CHECKED_FILE) >= patience.checked_since:
+            index = open_index(self.folder, as_it_stands=True)
+            if index and self._is_ours(index, sources):
+                self.refresh_behind()
+                return index, []
+        if not patience.builder and (index := self.current(sources)):
+            if len(sources) < len(self.everything):
+                Builder(self.project)
+            return index, []
+        return self._from_builder(patience.builder or Builder(self.project), sources, patience.deadline)
+
+    def updated_here(self, sources: Sequence[Source], *, is_anew: bool, shares: bool) -> tuple[Index, list[Fault]]:
+        from .writing import Build, index_in_memory
+
+        try:
+            return self.update(sources, Build(is_anew, shares_work=shares)), []
+        except AmbientError as error:
+            return index_in_memory(sources), [Fault("recall", f"{error}; searched without it")]
+
+    def refresh_behind(self) -> None:
+        latest = max(_time_of(self.folder / name) for name in (_CHECKED_FILE, _STARTED_FILE))
+        if not 0 <= time.time() - latest < _BEHIND_SECONDS:
+            Builder(self.project)
+
+    def _from_builder(self, builder: Builder, sources: Sequence[Source], deadline: float) -> tuple[Index, list[Fault]]:
+        from ..background import DeadlineError
+
+        work = builder.everything if len(sources) > len(self.recalled) else builder.recalled
+        try:
+            has_succeeded = work.result(deadline - _KEPT_BACK * (deadline - time.monotonic()))
+        except DeadlineError:
+            index = open_index(self.folder, as_it_stands=True)
+            if index is None:
+                raise StillBuildingError from None
+            message = "the index is being updated in the background, so some notes may be missing"
+            return index, [Fault("recall", message, "building")]
+        index = open_index(self.folder, as_it_stands=True) if has_succeeded else None
+        if index and self._is_ours(index, sources):
+            return index, []
+        return self.updated_here(sources, is_anew=False, shares=False)  # which names the cause
+
+    def _is_ours(self, index: Index, sources: Sequence[Source]) -> bool:
+        return {source.key for source in sources} <= index.state.sources.keys() <= self.by_key.keys()
+
+
+def index_folder(project: Project) -> Path:
+    return project.cache_folder / "index"
+
+
+def _time_of(path: Path) -> float:
+    try:
+        return os.stat(path).st_mtime
+    except OSError:
+        return 0.0
+
+
+def _touch(path: Path, when: float) -> None:
+    with suppress(OSError):
+        path.touch(0o600)
+        os.utime(path, (when, when))

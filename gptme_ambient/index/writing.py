@@ -1,0 +1,219 @@
+"""Writing the index: only what has changed is read."""
+
+from __future__ import annotations
+
+import errno
+import os
+import shutil
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import tantivy
+
+from ..sources.documents import Source, Survey
+from ..storage import locked, make_private_folder, write_files
+from .entries import WORTH_SHARING, Entries, entries_of, make_schema, worker_processes
+from .reading import Hit, Index, is_index_fault, open_index
+from .state import (
+    EVERY,
+    SEGMENTS_FOLDER,
+    STATE_FILE,
+    WRITING_FILE,
+    SourceState,
+    State,
+    checksummed,
+    commit_of,
+    read_checksummed,
+    stored_key,
+)
+
+LOCK_WAIT_SECONDS = 120.0
+
+_WRITER_BYTES = 50_000_000
+# Past this share of deleted documents, counting what they leave behind costs more than starting again.
+_MOST_DELETED = 0.5
+_ALWAYS_UPDATED = 2000
+_FIRST_BATCH, _BATCH_GROWTH = 200, 6
+
+
+class Build(NamedTuple):
+    """How to go about an update."""
+
+    is_anew: bool = False
+    in_batches: bool = False
+    """Commit the newest first, so that sessions can use the index while the rest is read."""
+    shares_work: bool = False
+    progress: Callable[[int, int], None] = lambda read, total: None
+
+
+class _Ledger:
+    """One source's ids that the index has looked at, and those that it has yet to."""
+
+    def __init__(self, source: Source, survey: Survey, stored: Sequence[dict[str, object]] = ({}, {}, {})) -> None:
+        self.source, self.survey = source, survey
+        stamps, left_out, doubts = stored
+        self.stamps = {id: stamp for id, stamp in stamps.items() if survey.stamps.get(id) == stamp}
+        self.leaving = [id for id in stamps if id not in self.stamps and id not in left_out]
+        self.gone = [id for id in stamps if id not in survey.stamps]
+        self.arriving = [id for id in survey.stamps if id not in self.stamps]
+        # Why an id gave no document. No reason means that nothing is wrong with it.
+        self.left_out = {id: str(reason) for id, reason in left_out.items() if id in self.stamps}
+        self.doubts = {id: str(doubt) for id, doubt in doubts.items() if id in self.stamps}
+
+    def as_stored(self) -> tuple[bytes, SourceState]:
+        data, path = checksummed((self.stamps, self.left_out, self.doubts)), self.source.path
+        return data, SourceState(
+            cursor=None if self.arriving else self.survey.cursor,
+            ledger=int(data[:8], 16),
+            ids=len(self.stamps) - len(self.left_out),
+            skipped=self.survey.skipped | {path(id): reason for id, reason in self.left_out.items() if reason},
+            doubts={path(id): doubt for id, doubt in self.doubts.items()},
+        )
+
+
+def update_index(folder: Path, sources: Sequence[Source], kept: Collection[str], build: Build) -> Index:
+    """Bring some sources up to date, and drop any whose key is not `kept`. What cannot be updated is built again."""
+    with locked(folder / "index.lock", LOCK_WAIT_SECONDS):
+        # Opened under the lock, since whoever held it may have done the work.
+        if index := None if build.is_anew else open_index(folder):
+            try:
+                if updated := _update(folder, index, sources, kept, build):
+                    return updated
+            except BaseException as error:
+                if not is_index_fault(error):
+                    raise
+        for stale in folder.glob("*.json"):
+            stale.unlink()
+        segments = folder / SEGMENTS_FOLDER
+        shutil.rmtree(segments, ignore_errors=True)
+        make_private_folder(segments)
+        try:
+            empty = Index(tantivy.Index(make_schema(), str(segments), reuse=False), State())
+            return _Update(folder, empty, [_Ledger(source, source.survey()) for source in sources], build).run()
+        except (OSError, ValueError) as error:
+            is_full = shutil.disk_usage(folder).free < 2**20
+            shutil.rmtree(segments, ignore_errors=True)  # give a full disk its space back
+            if is_full:  # tantivy only says that a thread failed
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+            raise
+
+
+def index_in_memory(sources: Sequence[Source]) -> Index:
+    """For when the cache cannot be written."""
+    ledgers = [_Ledger(source, source.survey()) for source in sources]
+    return _Update(None, Index(tantivy.Index(make_schema()), State()), ledgers, Build()).run()
+
+
+def _update(folder: Path, index: Index, sources: Sequence[Source], kept: Collection[str], build: Build) -> Index | None:
+    known, ledgers = index.state.sources, []
+    for source in sources:
+        if source.key not in known:
+            ledgers.append(_Ledger(source, source.survey()))
+        elif source.cursor() != known[source.key].cursor:
+            stored = read_checksummed(folder / f"{source.key}.json", known[source.key].ledger)
+            ledgers.append(_Ledger(source, source.survey(), stored))
+    dropped = [key for key in known if key not in kept]
+    if not ledgers and not dropped:
+        return index
+    leaving = sum(len(ledger.leaving) for ledger in ledgers) + sum(known[key].ids for key in dropped)
+    if index.state.deleted + leaving > max(_ALWAYS_UPDATED, _MOST_DELETED * sum(s.ids for s in known.values())):
+        return None
+    return _Update(folder, index, ledgers, build).run(dropped)
+
+
+class _Update:
+    def __init__(self, folder: Path | None, index: Index, ledgers: list[_Ledger], build: Build) -> None:
+        self._folder, self._index, self._ledgers, self._build = folder, index, ledgers, build
+        state = index.state
+        self._sources, self._deleted = dict(state.sources), state.deleted
+        self._days, self._languages, self._surplus = map(Counter, (state.days, state.languages, state.surplus))
+        self._read, self._total = 0, sum(len(ledger.arriving) for ledger in ledgers)
+        self._workers: Executor | None = None
+
+    def run(self, dropped: Sequence[str] = ()) -> Index:
+        with ExitStack() as stack:
+            if self._build.shares_work and self._total >= WORTH_SHARING:
+                self._workers = stack.enter_context(worker_processes())
+            size = _FIRST_BATCH if self._build.in_batches and self._total > 2 * _FIRST_BATCH else self._total
+            self._commit(size, dropped)
+            while self._read < self._total:
+                size *= _BATCH_GROWTH
+                self._commit(size, ())
+        for ledger in self._ledgers:
+            ledger.source.discard(ledger.gone)
+        return self._index
+
+    def _commit(self, size: int, dropped: Sequence[str]) -> None:
+        if self._folder:
+            (self._folder / WRITING_FILE).touch()
+        writer = self._index.engine.writer(_WRITER_BYTES, 1)
+        try:
+            for key in dropped:
+                self._count_out(self._index.of_source(key))
+                writer.delete_documents_by_term("source", key)
+                del self._sources[key]
+            for ledger in self._ledgers:
+                while ledger.leaving:
+                    self._count_out(iter(self._index.parts_of(ledger.source.key, id := ledger.leaving.pop())))
+                    writer.delete_documents_by_term("key", stored_key(ledger.source.key, id))
+                self._add(writer, ledger, size)
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+        self._record(dropped)
+
+    def _count_out(self, hits: Iterator[Hit]) -> None:
+        for hit in hits:
+            self._deleted += 1
+            if hit.document.passages or hit.document.labels:
+                self._surplus.update([*hit.counts, EVERY])
+                self._days[str(hit.day.toordinal())] -= 1
+                self._languages[hit.language] -= 1
+
+    def _add(self, writer: tantivy.IndexWriter, ledger: _Ledger, size: int) -> None:
+        ids, ledger.arriving = ledger.arriving[:size], ledger.arriving[size:]
+        for id, (entries, remark) in zip(ids, self._entries(ledger.source, ids), strict=True):
+            ledger.stamps[id] = ledger.survey.stamps[id]
+            if not entries or remark:
+                (ledger.doubts if entries else ledger.left_out)[id] = remark
+            for part, entry in enumerate(entries):
+                writer.add_document(entry.as_document(ledger.source.key, id, part))
+                if entry.terms.endswith(EVERY):
+                    self._days[str(int(entry.time))] += 1
+                    self._languages[entry.language] += 1
+            self._read += 1
+            self._build.progress(self._read, self._total)
+
+    def _entries(self, source: Source, ids: Sequence[str]) -> Iterator[Entries]:
+        done = 0
+        try:
+            for entries in entries_of(source, ids, self._workers):
+                yield entries
+                done += 1
+        except BrokenExecutor:  # a worker was killed, or could not start
+            self._workers = None
+            yield from entries_of(source, ids[done:])
+
+    def _record(self, dropped: Sequence[str]) -> None:
+        """The state names its commit and its ledgers, so a builder killed between the writes leaves no false index."""
+        engine, folder, files = self._index.engine, self._folder, {}
+        for ledger in self._ledgers:
+            files[f"{ledger.source.key}.json"], self._sources[ledger.source.key] = ledger.as_stored()
+        commit, still_counted = commit_of(folder) if folder else (0, 0)
+        if still_counted != self._deleted:  # a merge dropped some of them, and only counting tells which
+            raw = Index(engine, State())
+            self._surplus = Counter({t: raw.frequency(t) - raw.count([t]) for t in self._surplus if still_counted})
+        self._deleted = still_counted
+        state = State(commit=commit, updated=time.time(), sources=dict(self._sources), deleted=still_counted)
+        state = state._replace(days=+self._days, languages=+self._languages, surplus=+self._surplus)
+        if folder:
+            files[STATE_FILE] = checksummed(state._asdict())
+            write_files({folder / name: data for name, data in files.items()}, durable=False)
+            for name in (WRITING_FILE, *(f"{key}.json" for key in dropped)):
+                (folder / name).unlink(missing_ok=True)
+        self._index = Index(engine, state)

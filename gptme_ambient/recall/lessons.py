@@ -1,0 +1,50 @@
+"""Failures that keep coming back. Hosts delete transcripts, so their remedies are worth a memory."""
+
+from __future__ import annotations
+
+import re
+import shlex
+
+from ..index.reading import MENDED, Index
+from ..index.refreshing import Shelf
+from ..memory.review import Finding
+from ..sources.documents import Failure
+from ..sources.failures import best_remedy
+from ..text.quoting import counted, one_line
+from .remedies import failures_like, notes_quoting
+
+RECURRING = 3
+
+_MOST_READ = 5000
+
+
+def recurring_failures(shelf: Shelf, index: Index) -> list[Finding]:
+    """Those with a remedy that no memory holds yet, the most frequent first."""
+    found = []
+    mended = (failure for _, failure in failures_like(shelf, index, MENDED, _MOST_READ) if failure.remedy)
+    for signature, newest in {failure.signature: failure for failure in reversed(list(mended))}.items():
+        met = list(failures_like(shelf, index, signature, _MOST_READ))
+        conversations = len({path for path, _ in met})
+        if conversations >= RECURRING:
+            failure = best_remedy(newest.command, signature, [other for _, other in met]) or newest
+            if not any(
+                shelf.by_key[hit.source_key].kind == "memory" for hit in notes_quoting(shelf, index, failure.error)
+            ):
+                found.append((conversations, _finding(failure, conversations)))
+    return [finding for _, finding in sorted(found, key=lambda item: -item[0])]
+
+
+def _finding(failure: Failure, conversations: int) -> Finding:
+    error, remedy = " ".join(failure.error.split()), " ".join(failure.remedy.split())
+    name = "-".join(["fix", *re.findall(r"[^\W\d_]{2,}", error.lower())[-6:]])[:70]
+    body = (
+        f"When a command fails with this error: {error} What worked: {remedy}. "
+        f"**Why:** it was worked out again in {counted(conversations, 'conversation')}. "
+        f"**How to apply:** to commands like `{failure.command}`."
+    )
+    description = f"{one_line(error, 90)}: {one_line(remedy, 140)}"
+    command = shlex.join(["save", name, "--type", "feedback", "--description", description, body])
+    summary = (
+        f"Met in {counted(conversations, 'conversation')}: {one_line(error, 200)} What worked: {one_line(remedy, 240)}"
+    )
+    return Finding("recurring_failure", summary, (name,), command)

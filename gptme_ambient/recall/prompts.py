@@ -1,0 +1,173 @@
+"""What a prompt asks for: a topic, some days, the current work, or nothing."""
+
+from __future__ import annotations
+
+import os
+import re
+from datetime import date
+from typing import Literal, NamedTuple
+
+from ..errors import AmbientError
+from ..index.terms import terms_of
+from ..settings import Project
+from ..sources.conversations.gptme import split_attachments
+from ..text.cleaning import clean
+from ..text.dates import Span
+from .history import History, is_page
+from .model import TopicModel
+from .query import asks_to_remember, subject_of
+
+MAX_PROMPT_CHARS = 1_000_000
+PROMPT, ATTACHMENTS = "the prompt", "the prompt's attachments"
+CURRENT_WORK, PERIOD = "today's journal and the active tasks", "the days that the prompt names"
+
+# A prompt in these words alone, with one of the cues, hands the choice of work to the agent.
+_GETTING_TO_WORK = """
+    active afternoon agent ahead assistant autonomous autonomously back begin best carry catch check choose complete
+    continue cool cron current daily day doing evening execute find fine finish follow go going good great hello hey
+    hi hourly important instructions item job keep last leave left loop make middle morning move need next nice night
+    nightly normal ok okay open pending perfect pick plan previous priority proceed productive progress prompt queue
+    ready regular remind resume right routine run scheduled select session sounds start state status step stop stopped
+    sure take task thank thanks thing time today unattended useful usual wake want work workflow yeah yep yes
+"""
+_GO_ON = (
+    r"\b(?:continue|resume|proceed|carry on|go (?:on|ahead)|keep (?:going|working|at it)|(?:back|get) to work|wake up"
+    r"|get started|what(?:'s| is|’s)? next|next (?:task|step|item|thing)|pick (?:up|a|the|something)|your"
+    r"|(?:start|begin|autonomous|scheduled|unattended)\b.*\b(?:run|session|work|loop)|work on (?:something|whatever))"
+)
+_LEFT_OFF = (
+    r"\b(?:le(?:ft|ave) (?:it |things )?off|where (?:were|was|are) (?:we|i|you)|catch me up"
+    r"|where did we (?:stop|get to)|what (?:were|was|did|have) (?:we|i|you) (?:been )?(?:do|work)"
+    r"|(?:last|previous) (?:time|session))"
+)
+_LOOKING_BACK = """
+    accomplish achieve activity change conversation day decide end entry finish go happen journal leave left log made
+    note progress recap remember remind session show summarise summarize summary talk discuss tell thing time work
+"""
+_UNATTENDED = r"autonomous|unattended|scheduled|cron|heartbeat|nobody is watching"
+_CHOOSES_WORK = (
+    r"planned next|work queue|queue-\w+\.md|task selection|(?:select|pick|choose|take)\w* (?:\w+ ){0,4}(?:task|item|work)"
+    r"|next (?:task|item)|highest.priority|backlog"
+)
+_RETRIES = 2
+
+
+class Attempt(NamedTuple):
+    """Queries whose results are pooled."""
+
+    origin: str
+    queries: tuple[str, ...] = ()
+    excluded_paths: frozenset[str] = frozenset()
+    period: Span | None = None
+    """In place of queries: the newest of what happened then."""
+    latest: Literal["", "conversation", "conversation or journal"] = ""
+    """What comes ahead of the queries' results, to say where the work was left."""
+
+
+class Plan(NamedTuple):
+    attempts: tuple[Attempt, ...] = ()
+    is_pooled: bool = False
+    """Whether the attempts share the slots. Otherwise the first that finds anything is the answer."""
+    prompt: str = ""
+
+    @property
+    def has_topic(self) -> bool:
+        return any(attempt.origin != CURRENT_WORK for attempt in self.attempts)
+
+
+def checked_prompt(prompt: str) -> str:
+    if len(prompt) > MAX_PROMPT_CHARS:
+        raise AmbientError(f"the prompt is longer than the limit of {MAX_PROMPT_CHARS:,} characters")
+    return clean(prompt)
+
+
+def _is_within(text: str, words: str) -> bool:
+    undated = re.sub(r"\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?", " ", text)
+    return len(text) < 400 and set(terms_of(undated)) <= set(terms_of(words, "english"))
+
+
+def _parts(prompt: str) -> tuple[str, str]:
+    """What was typed and what was attached. A file's bare name is no topic."""
+    typed, attached = split_attachments(prompt)
+    if not attached:
+        return typed, ""
+    names = {os.path.basename(name) for name in attached}
+    unnamed = " ".join(word for word in typed.split() if os.path.basename(word.strip("`'\".,:@")) not in names)
+    is_bare = _is_within(unnamed, f"{_GETTING_TO_WORK} attached described file look read see")
+    return "" if is_bare else typed, "\n".join(attached.values())
+
+
+def opening_text(prompt: str) -> str:
+    """The prompt as the history knows it."""
+    return "\n".join(_parts(checked_prompt(prompt))).strip()
+
+
+def asks_to_go_on(text: str) -> bool:
+    return (
+        len(text) < 400
+        and bool(re.search(f"{_GO_ON}|{_LEFT_OFF}", text.lower()))
+        and _is_within(text, _GETTING_TO_WORK)
+    )
+
+
+def _attempt(origin: str, text: str, project: Project, topics: TopicModel) -> Attempt | None:
+    subject, periods = subject_of(text, project.today)
+    if periods and _is_within(subject, _LOOKING_BACK):
+        return Attempt(PERIOD, period=_whole(periods))
+    terms = set(terms_of(subject))
+    has_topic = terms and (topics.log_odds(terms) >= 0 or asks_to_remember(text)) and not asks_to_go_on(text)
+    return Attempt(origin, (text,)) if has_topic else None
+
+
+def search_plan(project: Project, query: str, *, has_window: bool) -> Plan:
+    """Any words are searched for. Words that only name some days, or none within a window, list what happened."""
+    text = checked_prompt(query)
+    subject, periods = subject_of(text, project.today)
+    if (periods and _is_within(subject, _LOOKING_BACK)) or (has_window and not text.strip()):
+        return Plan((Attempt(PERIOD, period=_whole(periods or [(date.min, date.max)])),))
+    return Plan((Attempt("the query", (text,)),))
+
+
+def _whole(periods: list[Span]) -> Span:
+    return min(first for first, _ in periods), max(last for _, last in periods)
+
+
+def has_subject(text: str, project: Project, topics: TopicModel) -> bool:
+    attempt = _attempt(PROMPT, text, project, topics)
+    return bool(attempt and attempt.queries)
+
+
+def later_plan(project: Project, prompt: str, topics: TopicModel) -> Plan:
+    """Only what the prompt itself is about. Attached files come second, or they would swamp it."""
+    return _own_plan(project, _parts(checked_prompt(prompt)), topics)
+
+
+def _own_plan(project: Project, texts: tuple[str, ...], topics: TopicModel) -> Plan:
+    named = zip((PROMPT, ATTACHMENTS), texts, strict=True)
+    attempts = (_attempt(origin, text, project, topics) for origin, text in named if text.strip())
+    return Plan(tuple(filter(None, attempts)), prompt="\n".join(texts))
+
+
+def opening_plan(project: Project, prompt: str, history: History, topics: TopicModel) -> Plan:
+    parts = _parts(checked_prompt(prompt))
+    whole = "\n".join(parts).strip()
+    standing = history.standing_lines(whole)
+    texts = tuple("\n".join(line for line in part.split("\n") if line not in standing) for part in parts)
+    plan, own = _own_plan(project, texts, topics)._replace(prompt=whole), "\n".join(texts).strip()
+
+    def current_work() -> Attempt:
+        from .current_work import current_work
+
+        queries, paths = current_work(project, topics)
+        is_asked = re.search(_LEFT_OFF, own.lower()) and not is_page(own)
+        return Attempt(CURRENT_WORK, queries, paths, latest="conversation or journal" if is_asked else "conversation")
+
+    if is_page(own) and re.search(_UNATTENDED, own.lower()) and re.search(_CHOOSES_WORK, own.lower()):
+        return plan._replace(attempts=(current_work(),))  # it says how to work, and leaves open on what
+    if not plan.attempts:
+        is_open = not own or asks_to_go_on(own) or (bool(standing) and not terms_of(own))
+        return plan._replace(attempts=(current_work(),)) if is_open else plan
+    # A page that comes again word for word is a retry at first, and more likely a schedule as it keeps coming.
+    if times := is_page(own) and history.times_seen(whole):
+        return plan._replace(attempts=(*plan.attempts, current_work()), is_pooled=times >= _RETRIES)
+    return plan

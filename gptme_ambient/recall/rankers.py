@@ -1,0 +1,74 @@
+"""Ordering the documents that match a query."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ..errors import Fault
+from ..index.reading import Hit, Index, Scope
+from ..settings import Project
+from .features import Features, measure
+from .model import Model, probability
+from .query import Query
+
+
+class Candidate(NamedTuple):
+    """A document with the evidence that it answers one query."""
+
+    hit: Hit
+    query: Query
+    weights: Mapping[str, float]
+    """By term of the query, its share of the query's weight."""
+    features: Features
+    score: float
+    """The probability that it is relevant. With a ranker that has a `floor`, the cosine."""
+    meaning: float | None = None
+    """With embeddings on, the cosine of its best passage's."""
+    is_boosted: bool = False
+
+    def lifted(self, log_odds: float) -> Candidate:
+        odds = self.score / max(1e-9, 1 - self.score) * math.exp(log_odds)
+        return self._replace(score=odds / (1 + odds))
+
+
+class Ranker(ABC):
+    floor: float | None = None
+    """The cosine that a document needs, for a ranker whose scores are no probabilities."""
+
+    def __init__(self) -> None:
+        self.faults: list[Fault] = []
+
+    @abstractmethod
+    def rank(self, index: Index, query: Query, scope: Scope, depth: int) -> list[Candidate]:
+        """In any order."""
+
+    def prepare(self, index: Index | None, *, downloads: bool) -> None:  # noqa: B027
+        """Do ahead of the prompt what would keep it waiting."""
+
+
+class FittedRanker(Ranker):
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def rank(self, index: Index, query: Query, scope: Scope, depth: int) -> list[Candidate]:
+        hits, rows, weights = measure(index, query, scope, depth)
+        return [
+            Candidate(hit, query, weights, row, probability(self.model.relevance.log_odds(row)))
+            for hit, row in zip(hits, rows, strict=True)
+        ]
+
+
+def ranker_of(project: Project, model: Model, deadline: float | None = None) -> Ranker:
+    if project.settings.ranker == "sklearn":
+        from .sklearn_ranker import SklearnRanker
+
+        return SklearnRanker(project.cache_folder)
+    if project.settings.semantic:
+        from .embedding_ranker import EmbeddingRanker
+
+        return EmbeddingRanker(model, project, deadline)
+    return FittedRanker(model)

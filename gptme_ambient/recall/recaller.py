@@ -1,0 +1,235 @@
+"""From a plan to a block: rank, select, and fit the budget."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import AmbientError, Fault
+from ..index.reading import Hit, Index
+from ..index.refreshing import Shelf
+from ..index.terms import terms_of
+from ..settings import Project
+from ..text.dates import describe_age
+from ..text.quoting import one_line
+from ..text.tokens import count_tokens
+from .block import Excerpt, render_block
+from .excerpts import closing_words, cut_document
+from .features import SHORTLIST, Features
+from .forgetting import Forgetting, conversation_id
+from .model import Model
+from .prompts import CURRENT_WORK, Attempt, Plan
+from .query import Query, make_query
+from .rankers import Candidate, Ranker
+from .selection import Request, Selector, Verdict
+from .shelf import COMMIT, CONVERSATION
+from .subscriptions import is_subscribed, read_topics
+
+_DEEP_SHORTLIST = 200
+_SHORTEST_EXCERPT, _LONGEST_EXCERPT = 20, 400
+_SUBSCRIPTION_LIFT = math.log(2)
+_NEWEST_LOOKED_AT = 40
+
+
+class Recalled(NamedTuple):
+    block: str = ""
+    excerpts: tuple[Excerpt, ...] = ()
+    origin: str = ""
+    """Where the queries came from."""
+    queries: tuple[Query, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    """Those that are shown come first, in the order of the excerpts."""
+    faults: tuple[Fault, ...] = ()
+    has_topic: bool = False
+    """Whether the prompt asked about something of its own."""
+
+    @property
+    def is_from_prompt(self) -> bool:
+        return bool(self.queries) and self.origin != CURRENT_WORK
+
+    def as_json(self) -> dict[str, Any]:
+        return {"block": self.block, "memories": [excerpt.as_json() for excerpt in self.excerpts]}
+
+
+class _Outcome(NamedTuple):
+    origin: str
+    queries: list[Query]
+    verdicts: list[Verdict]
+
+
+class Recaller:
+    def __init__(self, shelf: Shelf, index: Index, model: Model, ranker: Ranker, faults: Sequence[Fault] = ()) -> None:
+        self.shelf, self.index, self.model, self.ranker = shelf, index, model, ranker
+        self._project, self._faults = shelf.project, list(faults)
+
+    def recall(self, plan: Plan, request: Request) -> Recalled:
+        outcomes: list[_Outcome] = []
+        for attempt in plan.attempts:
+            own = request._replace(excluded_paths=request.excluded_paths | attempt.excluded_paths)
+            outcomes.append(self._attempt(attempt, plan.prompt, own, max(SHORTLIST, 2 * request.results)))
+            if not plan.is_pooled and any(verdict.document for verdict in outcomes[-1].verdicts):
+                break
+        found = [outcome for outcome in outcomes if any(verdict.document for verdict in outcome.verdicts)]
+        told = found or outcomes[:1]
+        # Attempts that are pooled take turns.
+        verdicts = [v for row in zip_longest(*(outcome.verdicts for outcome in told)) for v in row if v]
+        chosen = list({verdict.path: verdict for verdict in verdicts if verdict.document}.values())[: request.results]
+        shown = self._fit(chosen, request)
+        excerpts, unfit = tuple(excerpt for _, excerpt in shown), "; no new excerpt fits max_tokens"
+        rest = [
+            verdict._replace(document=None, reason=verdict.reason + unfit * bool(verdict.document))
+            for verdict in verdicts
+            if not any(verdict is other for other, _ in shown)
+        ]
+        return Recalled(
+            render_block(excerpts),
+            excerpts,
+            told[0].origin if told else "",
+            tuple(query for outcome in told for query in outcome.queries),
+            (*(verdict for verdict, _ in shown), *rest),
+            (*self._faults, *self.ranker.faults),
+            plan.has_topic,
+        )
+
+    def _attempt(self, attempt: Attempt, prompt: str, request: Request, depth: int) -> _Outcome:
+        floor, today = self._project.settings.min_similarity, self._project.today
+        selector = Selector(self.shelf, self.index, self.model, self.ranker.floor if floor is None else floor, request)
+        is_search = request.scope.is_search
+        queries = [
+            make_query(text, today, self.index, self.model.topic, is_search=is_search) for text in attempt.queries
+        ]
+        rankings = [self._ranked(query, request, depth, selector) for query in queries if query.counts]
+        # Each query's best comes before any second best, so that the top of the queue is not crowded out.
+        candidates = [candidate for row in zip_longest(*rankings) for candidate in row if candidate]
+        verdicts = selector.select(candidates, prompt)
+        is_crowded = sum(verdict.is_duplicate for verdict in verdicts) > SHORTLIST // 2 * max(1, len(queries))
+        if is_crowded and depth < _DEEP_SHORTLIST and sum(bool(v.document) for v in verdicts) < request.results:
+            return self._attempt(attempt, prompt, request, _DEEP_SHORTLIST)
+        return _Outcome(attempt.origin, queries, self._by_date(attempt, request, selector) + verdicts)
+
+    def _ranked(self, query: Query, request: Request, depth: int, selector: Selector) -> list[Candidate]:
+        ranked = self.ranker.rank(self.index, query, request.scope, depth + min(len(request.excluded_paths), depth))
+        candidates = [
+            c.lifted(_SUBSCRIPTION_LIFT)._replace(is_boosted=True) if is_subscribed(c, self._topics) else c
+            for c in ranked
+            if selector.path_of(c.hit) not in request.excluded_paths
+        ]
+        best = max((candidate.features.shared for candidate in candidates), default=0.0)
+
+        def order(candidate: Candidate) -> tuple[float | str, ...]:
+            features, hit = candidate.features, candidate.hit
+            # Among those that match about as well, the period that the query names decides.
+            dated = features.dated if features.shared >= 0.8 * best else 0
+            # A search also finds what is far below any bar, where the cosine tells more than the probability.
+            score = candidate.score + features.similarity * request.scope.is_search
+            return -dated, -round(score, 9), -round(features.similarity, 9), -hit.time, hit.address
+
+        return sorted(candidates, key=order)
+
+    @cached_property
+    def _topics(self) -> list[set[str]]:
+        try:
+            return [terms for topic in read_topics(self._project) if (terms := set(terms_of(topic)))]
+        except (AmbientError, OSError) as error:
+            self._faults.append(Fault("recall", f"subscriptions are not applied: {error}"))
+            return []
+
+    def _by_date(self, attempt: Attempt, request: Request, selector: Selector) -> list[Verdict]:
+        """The newest documents of a period, or the one that says where the work was left."""
+        scope = request.scope
+        if attempt.period:
+            first, last = attempt.period
+            scope = scope._replace(since=max(first, scope.since or first), until=min(last, scope.until or last))
+            # What happened on a day is in its conversations and its journal before it is anywhere else.
+            groups: list[tuple[str, ...]] = [()] if scope.is_search else [(CONVERSATION,), ("journal",), ()]
+        else:
+            groups = [(kind,) for kind in attempt.latest.split(" or ") if kind]
+            scope = scope._replace(until=self._project.today)
+        verdicts: dict[str, Verdict] = {}
+        for kinds in groups:
+            keys = [source.key for source in self.shelf.recalled if not kinds or source.kind in kinds]
+            keys = [key for key in keys if scope.source_keys is None or key in scope.source_keys]
+            wanted = request.results if attempt.period else 1
+            for hit in (
+                self.index.newest([], _NEWEST_LOOKED_AT + wanted, scope._replace(source_keys=keys)) if keys else ()
+            ):
+                path = self._project.shown(selector.path_of(hit))
+                if len(verdicts) < wanted and path not in verdicts and (document := selector.quotable(hit, set())[0]):
+                    verdicts[path] = Verdict(_unranked(hit), path, "among the newest of its time", document)
+        return list(verdicts.values())
+
+    def _fit(self, chosen: list[Verdict], request: Request) -> list[tuple[Verdict, Excerpt]]:
+        """Share the tokens out, and leave the last documents out if they cannot all say something."""
+        frames = [self.frame(verdict.candidate) for verdict in chosen]
+        while frames and _room(frames, request) < _SHORTEST_EXCERPT * len(frames):
+            frames.pop()
+        shown: list[tuple[Verdict, Excerpt]] = []
+        for position, (verdict, frame) in enumerate(zip(chosen, frames, strict=False)):
+            excerpts, waiting = [excerpt for _, excerpt in shown], frames[position:]
+            # What one excerpt leaves goes to the next, and the best match gets a little more.
+            tokens = min(int(_room(excerpts + waiting, request) * 1.2 / (len(waiting) + 0.2)), _LONGEST_EXCERPT)
+            excerpt = _cut(verdict, frame, tokens)
+            if count_tokens(render_block([*excerpts, excerpt])) >= request.tokens:  # its heading took the margin
+                excerpt = _cut(verdict, frame, tokens - count_tokens(excerpt.heading[:100]) - 8)
+            is_new = excerpt.excerpt and all(excerpt.excerpt != other.excerpt for other in excerpts)
+            if is_new and count_tokens(render_block([*excerpts, excerpt])) < request.tokens:
+                shown.append((verdict, excerpt))
+        return shown
+
+    def frame(self, candidate: Candidate) -> Excerpt:
+        """An excerpt with all but its text."""
+        hit, source = candidate.hit, self.shelf.by_key[candidate.hit.source_key]
+        path, title = source.path(hit.id), one_line(hit.document.title, 200)
+        frame = Excerpt(self._project.shown(path), title, source.kind, hit.day, candidate.features.similarity, "")
+        frame = frame._replace(boosted=candidate.is_boosted)
+        if source.kind in (CONVERSATION, COMMIT):
+            return frame._replace(id=conversation_id(path) if source.kind == CONVERSATION else path)
+        if (origin := getattr(source, "origin", None)) is None:
+            return frame
+        from ..memory.advice import missing_files
+
+        text, age = "\n".join(p.text for p in hit.document.passages), describe_age(hit.day, self._project.today)
+        missing = missing_files(text, self._project, Path(path).parent)
+        return frame._replace(
+            age=("saved today" if age == "today" else age) + ("" if origin == "ambient" else f", from {origin}"),
+            cautions=tuple(f"names `{file}`, which no longer exists" for file in missing[:2]),
+        )
+
+
+def still_standing(project: Project, block: str, excerpts: Sequence[Excerpt]) -> Recalled:
+    """A block that was recalled earlier, without what has been forgotten or changed since."""
+    forgetting = Forgetting(project)
+
+    def stands(excerpt: Excerpt) -> bool:
+        if excerpt.source == CONVERSATION and forgetting.covers(excerpt.path):
+            return False
+        if excerpt.source == "memory" and not (project.workspace / excerpt.path).exists():
+            return False
+        return excerpt.source not in (CONVERSATION, "memory") or not forgetting.is_told_in(excerpt.excerpt)
+
+    kept = tuple(filter(stands, excerpts))
+    return Recalled(block if len(kept) == len(excerpts) else render_block(kept), kept)
+
+
+def _unranked(hit: Hit) -> Candidate:
+    return Candidate(hit, Query("", [], Counter(), Counter(), [], 0.0, frozenset()), {}, Features(), 0.0)
+
+
+def _cut(verdict: Verdict, frame: Excerpt, tokens: int) -> Excerpt:
+    candidate, document = verdict.candidate, verdict.document
+    assert document
+    if candidate.weights:
+        cutting = cut_document(document, candidate.weights, tokens, candidate.hit.language)
+    else:
+        cutting = closing_words(document, tokens)
+    return frame._replace(excerpt=cutting.text, heading=cutting.heading)
+
+
+def _room(excerpts: Sequence[Excerpt], request: Request) -> int:
+    # The margin covers counts that do not quite add up across the joins.
+    return request.tokens - count_tokens(render_block(excerpts)) - 4 * len(excerpts)

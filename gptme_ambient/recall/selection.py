@@ -1,0 +1,199 @@
+"""Which candidates get a slot, and why the others do not."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import NamedTuple
+
+from ..index.reading import Hit, Index, Scope
+from ..index.refreshing import Shelf
+from ..index.terms import IDENTIFIER, terms_of
+from ..settings import Project
+from ..sources.documents import Document
+from .features import is_rare, is_serial
+from .forgetting import Forgetting
+from .model import Model
+from .prompts import asks_to_go_on, has_subject
+from .rankers import Candidate
+from .shelf import CONVERSATION
+
+_SAME_NOTE = 0.8
+# Below this probability, a note that keeps being shown is taken for one that matches anything.
+_SURE = 0.5
+_REPEATS_PROMPT, _FEWEST_REPEATED = 0.85, 12
+_SHORT_PROMPT_TERMS = 15
+_NO_ANSWER = (
+    r"(?i)\b(?:i (?:do not|don['’]t|cannot|can['’]t|couldn['’]t|could not) (?:know|have|see|find|recall|remember|tell)"
+    r"|i have no|no (?:record|memory|information|notes?|context) (?:of|about|on|from)|i['’]m not sure)\b"
+)
+
+
+class Request(NamedTuple):
+    """How much to recall, and what to leave out."""
+
+    results: int
+    tokens: int
+    scope: Scope = Scope()
+    excluded_paths: frozenset[str] = frozenset()
+    known_text: str = ""
+    """What the model has been given already."""
+    is_overexposed: Callable[[str, str], bool] = lambda path, query: False
+
+
+def request_of(project: Project) -> Request:
+    """What the settings ask for."""
+    settings, days = project.settings, project.settings.max_age_days
+    since = date.fromordinal(max(1, project.today.toordinal() - days)) if days else None
+    return Request(settings.max_results, settings.max_tokens, Scope(since=since))
+
+
+class Verdict(NamedTuple):
+    candidate: Candidate
+    path: str
+    reason: str
+    document: Document | None = None
+    """What may be quoted of it, if it has a slot."""
+    is_duplicate: bool = False
+
+
+class Selector:
+    def __init__(self, shelf: Shelf, index: Index, model: Model, floor: float | None, request: Request) -> None:
+        self._shelf, self._index, self._model, self._floor, self._request = shelf, index, model, floor, request
+        self._forgetting = Forgetting(shelf.project)
+
+    def path_of(self, hit: Hit) -> str:
+        return self._shelf.by_key[hit.source_key].path(hit.id)
+
+    def select(self, candidates: Sequence[Candidate], prompt: str) -> list[Verdict]:
+        """A verdict on each candidate, those with a slot first. They come best first."""
+        chosen: list[Verdict] = []
+        refused: list[Verdict] = []
+        asked = set(terms_of(prompt))
+        for candidate in candidates:
+            verdict = self._judge(candidate, chosen, asked)
+            twin = next((other for other in chosen if _are_alike(candidate.hit, other.candidate.hit)), None)
+            if twin and self._is_correction(candidate, twin.candidate) and self.quotable(candidate.hit, asked)[0]:
+                reason = f"the newer of two near-copies, of which one has {twin.reason}"
+                newer = Verdict(candidate, verdict.path, reason, self.quotable(candidate.hit, asked)[0])
+                chosen[chosen.index(twin)] = newer
+                verdict, twin = twin, newer
+            if twin:
+                verdict = Verdict(verdict.candidate, verdict.path, f"nearly the same as {twin.path}", None, True)
+            (chosen if verdict.document else refused).append(verdict)
+        if chosen and not self._request.scope.is_search and (latest := self._latest_word(chosen, candidates, asked)):
+            refused = [verdict for verdict in refused if verdict.path != latest.path]
+            chosen.insert(min(1, self._request.results - 1), latest)
+            refused += [
+                v._replace(reason="every slot is taken", document=None) for v in chosen[self._request.results :]
+            ]
+        return chosen[: self._request.results] + refused
+
+    def _judge(self, candidate: Candidate, chosen: list[Verdict], asked: set[str]) -> Verdict:
+        request, path = self._request, self._shelf.project.shown(self.path_of(candidate.hit))
+        passes, reason = self._gate(candidate, is_first=not any(v.candidate.query is candidate.query for v in chosen))
+        document = None
+        if passes and len(chosen) == request.results:
+            reason += "; every slot is taken"
+        elif passes and candidate.score < _SURE and request.is_overexposed(path, candidate.query.text):
+            reason = "a weak match that recent sessions were shown"
+        elif passes:
+            document, objection = self.quotable(candidate.hit, asked)
+            reason = objection or reason
+        return Verdict(candidate, path, reason, document)
+
+    def _gate(self, candidate: Candidate, *, is_first: bool) -> tuple[bool, str]:
+        if self._request.scope.is_search:
+            return True, "a search has no gate"
+        if self._floor is not None:
+            cosine = candidate.features.similarity
+            return cosine >= self._floor, f"similarity {cosine:.2f}, against min_similarity {self._floor:g}"
+        bar = self._model.first_bar if is_first else self._model.later_bar
+        return candidate.score >= bar, f"probability {candidate.score:.2f}, against a bar of {bar:.2f}"
+
+    def quotable(self, hit: Hit, asked: set[str]) -> tuple[Document | None, str]:
+        """What may be quoted of a document, or why nothing may."""
+        path, request, document = self.path_of(hit), self._request, hit.document
+        if path in request.excluded_paths:
+            return None, "left out of this recall"
+        if os.path.isabs(path) and not os.path.exists(path):  # the index may be a little behind
+            return None, "the file is gone"
+        lines = (line for passage in document.passages for line in passage.text.split("\n"))
+        if request.known_text and all(line in request.known_text for line in lines):
+            return None, "already in the conversation"
+        if self._shelf.by_key[hit.source_key].kind == CONVERSATION:
+            left = None if self._forgetting.covers(path) else self._forgetting.what_is_left(document)
+            if left is None:
+                return None, "forgotten"
+            objection = "" if request.scope.is_search else self._teaches_nothing(left, asked)
+            return None if objection else left, objection
+        own = set(hit.terms[2])
+        if (
+            len(own) >= _FEWEST_REPEATED
+            and len(own & asked) >= _REPEATS_PROMPT * len(own)
+            and not request.scope.is_search
+        ):
+            return None, "it only repeats the prompt"
+        return document, ""
+
+    def _teaches_nothing(self, conversation: Document, asked: set[str]) -> str:
+        said = {
+            role: [p.text for p in conversation.passages if p.role == role] for role in ("request", "outcome", "files")
+        }
+        requests, topics = [set(terms_of(request[:4000])) for request in said["request"]], self._model.topic
+        is_chore = not any(has_subject(request[:4000], self._shelf.project, topics) for request in said["request"])
+        # "continue" has no subject either, but what it went on to edit is real work.
+        if is_chore and not (said["files"] and any(map(asks_to_go_on, said["request"]))):
+            return "a conversation that only did a chore"
+        is_same_question = all(len(terms - asked - topics.everyday) <= len(terms) // 5 for terms in requests)
+        answer = "\n".join(said["outcome"])
+        is_unanswered = len(set(terms_of(answer)) - asked - topics.everyday) < 2 or re.search(_NO_ANSWER, answer[:300])
+        return (
+            "a conversation that only asked the same"
+            if is_same_question and is_unanswered and not said["files"]
+            else ""
+        )
+
+    def _is_correction(self, candidate: Candidate, twin: Candidate) -> bool:
+        """Of two near-copies the newer wins, unless the query names the older one's time or has words only it holds."""
+        if candidate.hit.key == twin.hit.key and candidate.hit.day == twin.hit.day:
+            return False
+        mine, theirs = candidate.features, twin.features
+        return candidate.hit.time > twin.hit.time and mine.dated >= theirs.dated and mine.shared >= 0.8 * theirs.shared
+
+    def _latest_word(self, chosen: list[Verdict], candidates: Sequence[Candidate], asked: set[str]) -> Verdict | None:
+        """The newest document on a ticket, pull request or other rare identifier that the chosen ones are about."""
+        best, hits = chosen[0].candidate, [verdict.candidate.hit for verdict in chosen]
+        if best.query.periods or len(best.query.counts) > _SHORT_PROMPT_TERMS * 4:
+            return None
+        is_short = len(best.query.counts) <= _SHORT_PROMPT_TERMS
+        named = [
+            term for term in best.query.counts if term in best.hit.counts and _is_mark(term, self._index, is_short)
+        ]
+        shared = [t for t in best.hit.terms[0] if is_short and sum(t in hit.counts for hit in hits) > 1]
+        marks = named or [term for term in shared if _is_mark(term, self._index, False)]
+        for mark in sorted(marks, key=self._index.frequency)[:1]:
+            known = max(hit.time for hit in hits if mark in hit.counts)
+            for hit in self._index.newest([mark], 3, self._request.scope):
+                document = self.quotable(hit, asked)[0] if hit.time > known else None
+                if document and not any(hit.key == other.key for other in hits):
+                    ranked = next((c for c in candidates if c.hit.address == hit.address), None)
+                    candidate = ranked or best._replace(hit=hit, features=type(best.features)(), score=0.0)
+                    candidate = candidate._replace(weights={**candidate.weights, mark: 1.0})
+                    path = self._shelf.project.shown(self.path_of(hit))
+                    return Verdict(candidate, path, f"the latest word on {mark.lstrip(IDENTIFIER)}", document)
+        return None
+
+
+def _is_mark(term: str, index: Index, takes_any_identifier: bool) -> bool:
+    is_number = term.isdigit() and 3 <= len(term) <= 6 and not re.fullmatch(r"(?:19|20)\d\d|\d0+", term)
+    if is_number or is_serial(term):
+        return index.frequency(term) <= max(25, index.size // 100)
+    return takes_any_identifier and term[0] == IDENTIFIER and is_rare(term, index)
+
+
+def _are_alike(one: Hit, other: Hit) -> bool:
+    first, second = set(one.terms[2]), set(other.terms[2])
+    return one.key == other.key or len(first & second) >= _SAME_NOTE * len(first | second) > 0

@@ -1,0 +1,1 @@
+"""What is set up and what is there: the status, the switch, folders of notes and other hosts."""

@@ -1,0 +1,163 @@
+"""What is on, what is there, and what to do about each problem."""
+
+from __future__ import annotations
+
+import shlex
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from ..errors import AmbientError, Fault, describe
+from ..evidence.log import Record, read_records
+from ..index.reading import Index
+from ..index.refreshing import Shelf
+from ..memory.index_file import lines_of, read_index
+from ..memory.review import index_problems
+from ..memory.store import Store
+from ..preflight.checkup import reading_problems
+from ..preflight.dismissals import read_dismissals
+from ..recall.embeddings import model_files
+from ..recall.forgetting import forgotten_conversations
+from ..recall.subscriptions import read_topics
+from ..settings import Project, Settings
+from ..settings.identity import orphans
+from ..text.quoting import counted
+from ..walk import OUTSIDE
+
+TESTED_GPTME = "0.35.1"
+
+_RECENT_SESSIONS = 50
+_ORPHANS_NAMED = 3
+
+Fields = dict[str, Any]
+
+
+class Status(NamedTuple):
+    enabled: bool
+    enabled_by: str
+    auto_memory: bool | None
+    auto_memory_by: str
+    workspace: str
+    data_folder: str
+    cache_folder: str
+    problems: list[str]
+    sources: dict[str, int]
+    index_age_seconds: int | None
+    skipped: list[dict[str, str]]
+    unclear: list[dict[str, str]]
+    memory: Fields | None
+    sessions: Fields | None
+
+
+def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[Index, list[Fault]]]) -> Status:
+    """A part that cannot be read becomes a problem, and spares the others."""
+    problems = list(_setup_problems(project))
+    skipped: dict[str, str] = {}
+    doubts: dict[str, str] = {}
+    sources: Counter[str] = Counter()
+    age = memory = sessions = None
+    for check in (read_dismissals, read_topics, forgotten_conversations):
+        with _noting(problems):
+            check(project)
+    with _noting(problems):
+        if project.settings.semantic:
+            model_files(project, download=False)
+    with _noting(problems):
+        skipped, doubts = reading_problems(project)
+    with _noting(problems):
+        if shelf.recalled:
+            index, faults = fresh_index()
+            age = round(time.time() - index.state.updated)
+            problems += [fault.message for fault in faults]
+            for source in shelf.recalled:
+                if state := index.state.sources.get(source.key):
+                    sources[source.kind] += state.ids
+                    skipped, doubts = {**skipped, **state.skipped}, {**doubts, **state.doubts}
+    if OUTSIDE in skipped.values():
+        problems.append(
+            "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
+        )
+    with _noting(problems):
+        store = Store(project)
+        problems += index_problems(store)
+        memory = _memory(store)
+    with _noting(problems):
+        sessions = _sessions(read_records(project))
+    return Status(
+        bool(project.enabled.value),
+        project.enabled.origin,
+        project.auto_memory.value,
+        project.auto_memory.origin,
+        str(project.workspace),
+        str(project.data_folder),
+        str(project.cache_folder),
+        problems=problems,
+        sources=dict(sources),
+        index_age_seconds=age,
+        skipped=[{"path": project.shown(path), "reason": why} for path, why in sorted(skipped.items())],
+        unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(doubts.items())],
+        memory=memory,
+        sessions=sessions,
+    )
+
+
+@contextmanager
+def _noting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except (AmbientError, OSError) as error:
+        problems.append(describe(error))
+
+
+def _setup_problems(project: Project) -> Iterator[str]:
+    yield from project.problems
+    if project.left_out_by:
+        yield f'[plugins] enabled in {project.left_out_by} leaves this plugin out; add "ambient" to that list'
+    for source in sorted(set(project.settings.sources) - set(Settings().sources)):
+        if not project.locate(source).is_dir():
+            yield f"the source {source!r} is not a folder; correct `sources`"
+    for orphan in orphans(project)[:_ORPHANS_NAMED]:
+        place = str(orphan.former_path or orphan.name)
+        yield (
+            f"{counted(orphan.memories, 'memory', 'memories')} and the other data of {place} belong to no project now; "
+            f"if that was this one, `adopt {shlex.quote(place)}` takes them over"
+        )
+    yield from _gptme_problems()
+
+
+def _gptme_problems() -> Iterator[str]:
+    from importlib.metadata import PackageNotFoundError, version
+
+    from packaging.version import Version
+
+    try:
+        installed = version("gptme")
+    except PackageNotFoundError:
+        return
+    if Version(installed) > Version(TESTED_GPTME):
+        yield (
+            f"gptme {installed} is newer than {TESTED_GPTME}, with which this plugin was tested; "
+            "`gptme-ambient demo` shows whether it is still briefed"
+        )
+
+
+def _memory(store: Store) -> Fields:
+    text = read_index(store.folders[0])
+    return {
+        "path": str(store.folders[0].path),
+        "lines": len(lines_of(text)),
+        "bytes": len(text.encode()),
+        "entries": dict(Counter(entry.origin for entry in store.entries())),
+    }
+
+
+def _sessions(records: list[Record]) -> Fields:
+    recent = [record for record in records if record.get("event") == "opening"][-_RECENT_SESSIONS:]
+    faulty = next((record for record in reversed(records) if record.get("faults")), None)
+    return {
+        "recent": len(recent),
+        "with_memories": sum(bool(record["memories"]) and not record["withheld"] for record in recent),
+        "last_fault": faulty and {"time": faulty["time"], "faults": faulty["faults"]},
+    }

@@ -1,0 +1,130 @@
+"""One note's text as documents: its title, its date, and its passages under their headings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from itertools import groupby
+from pathlib import PurePath
+
+from ..text.cleaning import clean
+from ..text.dates import date_in_path
+from ..text.values import Fields, text_of, texts_of
+from .documents import Document, Passage
+
+MAX_TITLE_CHARS = 200
+# A longer note is ranked in parts, so that no query has to read all of it.
+MAX_DOCUMENT_CHARS = 30_000
+
+_LABEL_FIELDS = ("tags", "aliases", "description", "summary")
+_UNTOLD_FIELDS = frozenset(
+    "title name date timestamp updated created layout type status state metadata ambient_format id uid cssclass "
+    "cssclasses permalink slug".split()
+)
+# markdown-it-py takes 28 s to find the headings of 30,315 notes, which is more than a whole build may.
+_HEADING_OR_FENCE = re.compile(r"(?m)^(?:(#{1,6})[ \t]+(\S.*)|[ \t]{0,12}(?:```|~~~)[^`\n]*$)")
+_PLACEHOLDER = r"\{\{[^{}\n]{0,80}\}\}|<%[^%\n]{0,200}%>|\[[A-Z][^\[\]\n]{0,80}\](?![(\[\]:])"
+
+
+def documents_of(fields: Fields, body: str, name: str, day: date, title: str = "") -> tuple[Document, ...]:
+    """Each dated section of a log is a document of its own, with that date. `name` is the file's, in its source."""
+    body = clean(body)
+    stem = _words(PurePath(name).stem)
+    title = " ".join(clean(title or _title(fields, body) or stem or PurePath(name).stem).split())[:MAX_TITLE_CHARS]
+    labels = [text for key in _LABEL_FIELDS for text in texts_of(fields.get(key))]
+    lowered = title.lower()
+    labels += [word for word in stem.split() if word.isalpha() and word.lower() not in lowered]
+    told = [
+        text
+        for key, value in fields.items()
+        if key not in _UNTOLD_FIELDS and key not in _LABEL_FIELDS
+        for text in texts_of([*value.values()] if isinstance(value, dict) else value)
+        if text.lower() not in ("true", "false")
+    ]
+    keywords = " ".join([_words(name.rpartition("/")[0]), *told])[:MAX_DOCUMENT_CHARS]
+    whole = Document(title, day, (), clean(", ".join(labels)), clean(keywords))
+    # A note that has its day in its name only mentions other days.
+    parts = list(_parts(_passages(body, reads_dates=not date_in_path(name))))
+    if not parts:
+        return (whole._replace(passages=(Passage(whole.labels),)),) if fields.keys() & _LABEL_FIELDS else ()
+    return tuple(whole._replace(passages=part, day=part[-1].day or day) for part in parts)
+
+
+def is_superseded(fields: Fields, body: str) -> bool:
+    """By its header, or by a status line near its top, as in a decision record."""
+    nested = fields.get("metadata")
+    said = fields | nested if isinstance(nested, dict) else fields
+    return (
+        text_of(said.get("status")).lower().startswith(("superseded", "historical", "obsolete", "deprecated"))
+        or any(texts_of(said.get(key)) not in ([], ["null"], ["~"]) for key in ("superseded_by", "superseded-by"))
+        or ("uperseded" in body[:600] and bool(re.search(r"(?mi)^\W*status\W{1,12}superseded\b", body[:600])))
+    )
+
+
+def is_blank_template(name: str, body: str) -> bool:
+    """Headings and placeholders, with next to no words of its own."""
+    is_named_so = "template" in name.lower() and re.search(r"(?i)(?:^|/)\W?_?templates?/|template\.\w+$", name)
+    if not is_named_so and "{{" not in body and "<%" not in body:
+        return False
+    prose = re.sub(rf"(?m)^#.*|{_PLACEHOLDER}|^\W*\w[\w ]*:\W*$|<!--[^<>]*-->", "", body[:5000])
+    words, placeholders = len(re.findall(r"\w\w+", prose)), len(re.findall(_PLACEHOLDER, body[:5000]))
+    return words <= (5 + 12 * placeholders if is_named_so else placeholders)
+
+
+def _words(path: str) -> str:
+    """A name's words, less its date."""
+    undated = re.sub(r"(?:^|(?<=/))[\d_.-]{4,}(?: |(?<=[-_])|(?=/|$))", "", path)
+    return " ".join(re.split(r"[-_/\s]+", undated)).strip()
+
+
+def _title(fields: Fields, body: str) -> str:
+    if title := text_of(fields.get("title")):
+        return title
+    heading = re.search(r"(?m)^#[ \t]+(\S.*)|\A\s*(\S.*)\n===+$", body[:2000].split("```")[0])
+    return heading[1] or heading[2] if heading else ""
+
+
+def _passages(body: str, *, reads_dates: bool) -> Iterator[Passage]:
+    """Sections, each beginning with its own heading's line."""
+    start, heading, is_code = 0, "", False
+    dated: tuple[int, date] | None = None
+    for found in _HEADING_OR_FENCE.finditer(body):
+        if not found[1]:
+            is_code = not is_code
+        elif not is_code:
+            yield from _cut(Passage(body[start : found.start()], heading, day=dated and dated[1]))
+            start, heading, level = found.start(), found[2].strip("# \t")[:MAX_TITLE_CHARS], len(found[1])
+            if reads_dates and (day := date_in_path(heading)):
+                dated = level, day
+            elif dated and level <= dated[0]:
+                dated = None
+    yield from _cut(Passage(body[start:], heading, day=dated and dated[1]))
+
+
+def _cut(passage: Passage) -> Iterator[Passage]:
+    text, start = passage.text.strip("\n"), 0
+    while len(text) - start > MAX_DOCUMENT_CHARS:
+        limit = start + MAX_DOCUMENT_CHARS
+        gaps = (text.rfind(gap, limit - MAX_DOCUMENT_CHARS // 2, limit) for gap in ("\n\n", "\n", ". ", " "))
+        end = next((at + 1 for at in gaps if at > 0), limit)
+        yield passage._replace(text=text[start:end])
+        start = end
+    if text[start:].strip():
+        yield passage._replace(text=text[start:]) if start or len(text) < len(passage.text) else passage
+
+
+def _parts(passages: Iterator[Passage]) -> Iterator[tuple[Passage, ...]]:
+    days = [list(run) for _, run in groupby(passages, lambda passage: passage.day)]
+    if len(days) > 1 and all("\n" not in passage.text and passage.heading for passage in days[0]):
+        days[:2] = [days[0] + days[1]]  # a title alone is no document
+    for run in days:
+        part: list[Passage] = []
+        size = 0
+        for passage in run:
+            if part and size + len(passage.text) > MAX_DOCUMENT_CHARS:
+                yield tuple(part)
+                part, size = [], 0
+            part.append(passage)
+            size += len(passage.text)
+        yield tuple(part)

@@ -1,0 +1,129 @@
+"""Folders of notes."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import UnreadableError
+from ..settings import Project
+from ..walk import Listing, find_any_case, walk_notes
+from .documents import Reading, Source, Survey, digest, stamp_of
+
+# What sync tools and editors leave beside a note.
+_COPY = (
+    r"(?i)\.sync-conflict-\d|[(\[][^/]{0,80}\bconflict(?:ed copy|ed|\b)[^/]{0,60}[)\]]\.\w+$|[ _.]conflict[-_ ]\d"
+    r"|\.(?:orig|bak|old|backup|conflict)\.\w+$|(?:^|/)(?:~\$|logseq/(?:bak|version-files)/)"
+)
+_COPY_OF = r"(?i)(?: - copy| copy)(?: \(?\d+\)?)?(?=\.\w+$)"
+
+
+class NoteSource(Source):
+    """A note's id is its path under the folder."""
+
+    def __init__(self, project: Project, kind: str, root: Path, boundary: Path) -> None:
+        super().__init__(kind, str(root))
+        self.project, self.root, self.boundary = project, root, boundary
+
+    def path(self, id: str) -> str:
+        return os.path.join(self.root, id)
+
+    def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
+        """Each subfolder with its notes."""
+        is_excluded = _exclusion_test(self.project.settings.exclude)
+        prefix = "" if self.root == self.project.workspace else self.project.shown(self.root) + "/"
+
+        def enters(folder: str) -> bool:
+            if self.kind == "journal" and folder.lower() == "templates/":
+                return False
+            return not (is_excluded and is_excluded(prefix + folder))
+
+        for folder, notes in walk_notes(self.root, self.boundary, skipped, enters):
+            if is_excluded:
+                notes = [note for note in notes if not is_excluded(prefix + folder + note[0])]
+            yield folder, notes
+
+    def cursor(self) -> int:
+        skipped: dict[str, str] = {}
+        return sum(_digest(*folder) for folder in self.listing(skipped)) + digest(sorted(skipped), [])
+
+    def survey(self) -> Survey:
+        skipped: dict[str, str] = {}
+        files, cursor = [], 0
+        for folder, notes in self.listing(skipped):
+            files += [(-status.st_mtime_ns, folder + name, stamp_of(status)) for name, status in notes]
+            cursor += _digest(folder, notes)
+        return Survey({name: stamp for _, name, stamp in sorted(files)}, skipped, cursor + digest(sorted(skipped), []))
+
+    def read(self, ids: Sequence[str]) -> Iterator[Reading]:
+        for name in ids:
+            try:
+                yield Reading(remark="a conflict or backup copy") if self._is_copy(name) else self.read_note(name)
+            except UnreadableError as reason:
+                yield Reading(remark=str(reason))
+
+    def read_note(self, name: str) -> Reading:
+        from ..text.dates import date_doubt, date_in_header, date_in_path
+        from ..text.decoding import read_text
+        from .formats import read_markup
+        from .markdown_notes import documents_of, is_blank_template, is_superseded
+
+        fields, body = read_markup(read_text(self.path(name)), name)
+        if is_superseded(fields, body) or is_blank_template(name, body):
+            return Reading()
+        named = date_in_path(name)
+        documents = documents_of(fields, body, name, named or date_in_header(fields) or self.day_changed(name))
+        return Reading(documents, date_doubt(fields) if documents and fields and not named else "")
+
+    def day_changed(self, name: str) -> date:
+        from ..text.dates import day_modified
+
+        # A checkout resets a file's time, so git knows better.
+        return self._committed.get(self.path(name)) or day_modified(self.path(name))
+
+    @cached_property
+    def _committed(self) -> dict[str, date]:
+        from .git import last_changed
+
+        return last_changed(self.project, self.root)
+
+    def _is_copy(self, name: str) -> bool:
+        if re.search(_COPY, name):
+            return True
+        original = re.sub(_COPY_OF, "", name) if " " in name else name
+        return original != name and os.path.exists(self.path(original))
+
+
+def _digest(folder: str, notes: Listing) -> int:
+    return digest([folder, *(name for name, _ in notes)], [stamp_of(status) for _, status in notes]) if notes else 0
+
+
+def note_sources(project: Project) -> list[NoteSource]:
+    """The configured folders that exist."""
+    roots: list[Path] = []
+    for setting in project.settings.sources:
+        named = project.locate(setting)
+        inside = named.is_relative_to(project.workspace)
+        roots += find_any_case(project.workspace, project.shown(named)) if inside else [named]
+    roots = [root for root in dict.fromkeys(roots) if root.is_dir()]
+    return [
+        NoteSource(project, root.name.lower(), root, project.boundary_of(root))
+        for root in roots
+        if not any(root != other and root.is_relative_to(other) for other in roots)
+    ]
+
+
+def _exclusion_test(globs: tuple[str, ...]) -> Callable[[str], object] | None:
+    """A glob matches a path, a folder above it, or the end of either."""
+    if not globs:
+        return None
+    from fnmatch import translate
+
+    bare = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in globs]
+    forms = {form for glob in bare for form in (glob, glob.replace("/**/", "/"))}
+    patterns = [translate(f"{before}{form}{after}") for form in forms for before in ("", "*/") for after in ("", "/*")]
+    return re.compile("|".join(patterns), re.IGNORECASE).match

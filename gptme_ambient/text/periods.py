@@ -1,0 +1,85 @@
+"""The days that a prompt names: "yesterday", "on May 20th", "last week", "in March"."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, timedelta
+
+from ..errors import AmbientError
+from .dates import MONTHS, NUMERIC, WRITTEN, Span, month_number, month_span, parse_date, parse_since, written_span
+
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_COUNTS = "a one two three four five six seven eight nine ten".split()
+_DAYS_BACK = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "today": 0, "this morning": 0}
+_CLUES = ("day", "week", "month", "year", "night", "morning", *(month[:3] for month in MONTHS))
+_RELATIVE = (
+    rf"(?i)\b(?:(?P<day>{'|'.join(_DAYS_BACK)})"
+    rf"|(?:on|last|this past) (?P<weekday>{'|'.join(_WEEKDAYS)})"
+    rf"|(?P<side>last|this|(?:the )?past|the last) (?:(?P<many>\d{{1,3}}|few) )?(?P<unit>day|weekend|week|month|year)s?"
+    rf"|(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<step>day|week|month)s? ago"
+    rf"|(?:in|during|from|last) (?P<month>{'|'.join(MONTHS)})(?!,? \d))\b"
+)
+_LENGTHS = {"day": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
+
+
+def periods_named(text: str, today: date) -> tuple[list[Span], str]:
+    """The periods, and the text without the words that name them."""
+    spans: list[Span] = []
+
+    def taken(found: re.Match[str], span: Span | None) -> str:
+        spans.extend(filter(None, [span]))
+        return " " if span else found[0]
+
+    if re.search(r"\d", text):
+        for pattern in (NUMERIC, r"\b\d\d?[./]\d\d?[./]\d{4}\b"):
+            text = re.sub(pattern, lambda found: taken(found, _one_day(parse_date(found[0]))), text)
+    lowered = text.lower()
+    if any(word.startswith(_CLUES) or word.endswith("day") for word in re.findall(r"[a-z]+", lowered)):
+        text = re.sub(WRITTEN, lambda found: taken(found, written_span(found, today)), text)
+        text = re.sub(_RELATIVE, lambda found: taken(found, _relative(found, today)), text, flags=re.ASCII)
+    return spans, text
+
+
+def parse_day(text: str, today: date, *, is_end: bool) -> date:
+    """A date, a time such as '2 days ago', or one end of a period such as 'March' or 'last week'."""
+    try:
+        if not (is_end and text.strip().lower().startswith("last ")):
+            return parse_since(text, today)
+    except AmbientError:
+        if not periods_named(f"in {text}", today)[0]:
+            raise
+    spans = periods_named(f"in {text.strip()}", today)[0]
+    return spans[0][is_end] if spans else parse_since(text, today)
+
+
+def _one_day(day: date | None) -> Span | None:
+    return (day, day) if day else None
+
+
+def _relative(found: re.Match[str], today: date) -> Span | None:
+    words = {name: word.lower() for name, word in found.groupdict().items() if word}
+    if "day" in words:
+        return _one_day(today - timedelta(_DAYS_BACK[words["day"]]))
+    if "weekday" in words:
+        return _one_day(today - timedelta((today.weekday() - _WEEKDAYS.index(words["weekday"])) % 7 or 7))
+    if "month" in words:
+        month = month_number(words["month"])
+        return month_span(today.year - (month > today.month), month)
+    if "count" in words:
+        count = int(words["count"]) if words["count"].isdigit() else max(1, _COUNTS.index(words["count"]))
+        middle, slack = today - timedelta(count * _LENGTHS[words["step"]]), timedelta(_LENGTHS[words["step"]] // 2)
+        return middle - slack, middle + slack
+    if "many" in words or words["side"] not in ("last", "this") or words["unit"] == "day":
+        count = 3 if words.get("many") == "few" else int(words.get("many", 1))
+        return today - timedelta(min(count * _LENGTHS[words["unit"]], 36_500)), today
+    return _calendar(words["unit"], today, is_last=words["side"] == "last")
+
+
+def _calendar(unit: str, today: date, *, is_last: bool) -> Span:
+    if unit == "year":
+        return date(today.year - is_last, 1, 1), date(today.year - is_last, 12, 31)
+    if unit == "month":
+        inside = today.replace(day=1) - timedelta(is_last)
+        return month_span(inside.year, inside.month)
+    monday = today - timedelta(today.weekday() + 7 * (is_last or (unit == "weekend" and today.weekday() < 5)))
+    return monday + timedelta(5 * (unit == "weekend")), monday + timedelta(6)
