@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 from fitting.examples import FOLDS, Case, Corpus, corpora, fold_of, own_lines, records_in, sets_in, word_runs
-from fitting.models import exported, fit_relevance, fit_topics
+from fitting.models import Relevance, fit_topics
 
 from gptme_ambient.recall.features import Features, measure
 from gptme_ambient.recall.history import History
@@ -26,10 +26,32 @@ from gptme_ambient.recall.rankers import FittedRanker
 from gptme_ambient.recall.recaller import Recaller
 from gptme_ambient.recall.selection import request_of
 
-FIRST_BAR, LATER_BAR = 0.3, 0.3
-# By group: the weight of all its prompts together, and how much more a relevant document weighs than another.
-# Real work is the main use, and its labels miss many relevant notes.
-WEIGHTS = {}
+BARS = (0.4, 0.37, 0.65)
+# By group: what all its prompts weigh, and within one prompt, all its relevant documents and each other one.
+# Labels miss many relevant notes, so a document counts against itself fully only where nothing at all is relevant.
+WEIGHTS = {
+    "work": (338, 7, 0.4),
+    "session": (42, 2, 0.3),
+    "qa": (250, 3.3, 0.4),
+    "link": (60, 6, 0.2),
+    "terse": (30, 5, 0.3),
+    "alice": (15, 5, 0.3),
+    "summary": (30, 3, 0.3),
+    "title": (30, 3, 0.3),
+    "tiny": (20, 3, 0.3),
+    "long": (15, 3, 0.3),
+    "small": (100, 3, 2),
+    "false area": (140, 0, 3),
+    "false session area": (40, 0, 12),
+    "false chore": (150, 0, 2),
+    "false near": (120, 0, 2.5),
+    "false blog": (126, 0, 4),
+    "false long": (30, 0, 2),
+    "false locomo": (200, 0, 4),
+    "false alice": (100, 0, 3),
+    "false tiny": (300, 0, 3),
+    "false small": (100, 0, 4),
+}
 
 
 class Example(NamedTuple):
@@ -45,8 +67,9 @@ def topic_models(folders: list[Path]) -> list[TopicModel]:
     kinds = sorted({record["kind"] for record in records} & {"work", "task", "terse", "neg-terse", "qa"})
     prompts = {kind: sorted({record["query"] for record in records if record["kind"] == kind}) for kind in kinds}
     prompts["small"] = [prompt for line in own_lines("small_notes.txt") for prompt in line.split("|")[2].split(";")]
+    own, words = own_lines("chores.txt"), " ".join(own_lines("everyday_words.txt"))
     return [
-        fit_topics(own_lines("chores.txt") + [chore for chore in chores if fold_of(chore) != fold], prompts)[0]
+        fit_topics(own + [chore for chore in chores if fold_of(chore) != fold], words, prompts)[0]
         for fold in range(FOLDS + 1)
     ]
 
@@ -77,9 +100,9 @@ def examples_of(corpus: Corpus, topics: list[TopicModel]) -> Iterator[Example]:
 def arrays(examples: list[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     sizes = Counter(example.case.group for example in examples)
     weights = [
-        whole / sizes[example.case.group] * (for_relevant if label else 1)
+        whole / sizes[example.case.group] * (for_relevant / sum(example.labels) if label else for_other)
         for example in examples
-        for whole, for_relevant in [WEIGHTS[example.case.group]]
+        for whole, for_relevant, for_other in [WEIGHTS[example.case.group]]
         for label in example.labels
     ]
     rows, labels = [row for e in examples for row in e.rows], [label for e in examples for label in e.labels]
@@ -112,7 +135,7 @@ def main(folders: list[Path], scratch: Path, *, fits_meaning: bool) -> None:
     topics = topic_models(folders)
     examples = [example for corpus in corpora(folders, scratch) for example in examples_of(corpus, topics)]
     models = [
-        Model(topics[fold], exported(fit_relevance(*arrays(kept))), FIRST_BAR, LATER_BAR, load_model().meaning)
+        Model(topics[fold], Relevance(*arrays(kept)).exported(), BARS, load_model().meaning)
         for fold in range(FOLDS + 1)
         for kept in [[example for example in examples if example.case.fold != fold]]
     ]
@@ -120,7 +143,7 @@ def main(folders: list[Path], scratch: Path, *, fits_meaning: bool) -> None:
         from fitting.meaning import fit_meaning
 
         prompts = ((corpus, *row) for corpus in corpora(folders, scratch) for row in planned(corpus, topics))
-        models[-1] = models[-1]._replace(meaning=fit_meaning(prompts, models, WEIGHTS))
+        models[-1] = models[-1]._replace(meaning=fit_meaning(prompts, models))
     save(models[-1])
     figures = defaultdict(list)
     for corpus in corpora(folders, scratch):

@@ -285,7 +285,7 @@ def test_explain_gives_terms_and_reasons(cli):
         ("knowledge/releasing.md", False),
     ]
     shown, held_back = answer["candidates"]
-    assert shown["probability"] > load_model().first_bar > held_back["probability"]
+    assert shown["probability"] > load_model().bars[0] > held_back["probability"]
     assert max(shown["drivers"].values()) > 0 > min(held_back["drivers"].values())
     text = cli("explain", "the codegraph qualified symbol IDs in staging").out
     assert "against a bar of" in text

@@ -68,24 +68,17 @@ def cut_document(document: Document, weights: Mapping[str, float], tokens: int, 
     return Cutting("\n".join([cutting.text, *files]) if cutting.text else "", heading)
 
 
-def closing_words(document: Document, tokens: int) -> Cutting:
-    """The request, and the start and the end of the last reply, where what is left open is said."""
-    last = next((p.text for p in reversed(document.passages) if p.role == "outcome"), "")
-    others = [passage for passage in document.passages if passage.role in ("request", "files")]
-    if not last:
-        return cut_document(document, {}, tokens, "english")
-    ending = _Text(last, {}, tokens * 3 // 5, "english").both_ends()
-    return cut_document(
-        document._replace(passages=(*others, others[0]._replace(text=ending, role="outcome"))), {}, tokens, "english"
-    )
-
-
 def matching_part(text: str, weights: Mapping[str, float], tokens: int, language: str) -> str:
     return _Text(text, weights, tokens, language).cutting().text
 
 
 def _outcome(replies: list[str], weights: Mapping[str, float], tokens: int, language: str) -> str:
-    """From the reply that has most to do with the query, and of two such the later."""
+    """From the reply that has most to do with the query, and of two such the later.
+
+    With no query, the start and the end of the last reply, where what is left open is said.
+    """
+    if not weights and replies:
+        return _Text(replies[-1], weights, tokens, language).both_ends()
 
     def bearing(position: int) -> tuple[float, int]:
         held = weights.keys() & joined_terms(replies[position], language).split()

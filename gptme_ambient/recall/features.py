@@ -21,19 +21,27 @@ PASSAGE_TERMS = 50
 _SHORTLIST_TERMS = 100
 _EXTRA_SHORTLIST = 6
 _TYPICAL_PASSAGE = 60
+_FIRST_WORDS = 40
+_FEW_DOCUMENTS = 15
+_CLEAR_TOPIC = 3.0
 # Notes are often written some days after what they tell of.
 _DATE_SLACK = (timedelta(1), timedelta(7))
 _SERIAL = r"=(?:[a-z]+-\d{2,}|#\d{3,}|[0-9a-f]{7})"
 
 
 class Features(NamedTuple):
-    """The evidence that a document answers a query. A share is of the query's weight, unless it says otherwise."""
+    """The evidence that a document answers a query.
+
+    A share is of the query's weight, unless it says otherwise. Counts and sums are given as ln(1 + n).
+    """
 
     similarity: float = 0.0
     """The TF-IDF cosine."""
     similarity_of_best: float = 0.0
     similarity_lead: float = 0.0
     """How far the cosine is above the shortlist's median."""
+    crowd: float = 0.0
+    """That median, which is high where the notes know the subject."""
     bm25: float = 0.0
     """As a share of the most that any document could score."""
     bm25_of_best: float = 0.0
@@ -54,11 +62,17 @@ class Features(NamedTuple):
     opening_of_best: float = 0.0
     opening_title: float = 0.0
     """The cosine of that line and its title."""
+    opening_held: float = 0.0
+    """The share of that line that its title and first words hold."""
     phrases: float = 0.0
     """The share of the query's adjacent pairs that are adjacent in it too."""
+    shared_phrases: float = 0.0
+    """The summed rarity of those pairs. Rarity is 1 for a term of one document."""
     identifiers: float = 0.0
-    """The summed rarity of the identifiers that they share. Rarity is 1 for a term of one document."""
+    """The summed rarity of the identifiers that they share."""
     identifiers_of_best: float = 0.0
+    identifiers_held: float = 0.0
+    """The share of the query's identifiers that it holds."""
     identifier_share: float = 0.0
     """The share of the weightiest rare one."""
     serial: float = 0.0
@@ -83,6 +97,7 @@ class Features(NamedTuple):
     topic: float = 0.0
     is_question: float = 0.0
     documents: float = 0.0
+    """Up to a few, since the size of a larger corpus would only tell the fit which one it is."""
 
 
 class Measured(NamedTuple):
@@ -116,6 +131,7 @@ def measure(index: Index, query: Query, scope: Scope, depth: int = SHORTLIST) ->
         row._replace(
             similarity_of_best=row.similarity / best.similarity,
             similarity_lead=row.similarity - median,
+            crowd=median,
             bm25_of_best=row.bm25 / best.bm25,
             coverage_of_best=row.coverage / best.coverage,
             opening_of_best=row.opening / best.opening,
@@ -163,14 +179,15 @@ class _Gauge:
         self._most_idf = math.log((1 + index.size) / 2) + 1
         self._rarest = sorted((t for t in frequencies if frequencies[t]), key=lambda t: (frequencies[t], t))[:5]
         self._pairs = {p: self.weights[p[0]] + self.weights[p[1]] for p in pairwise(query.sequence) if p[0] != p[1]}
+        self._identifiers_weight = sum(w for term, w in self.weights.items() if term[0] == IDENTIFIER) or 1.0
         days = sorted((int(day), count) for day, count in index.state.days.items()) or [(0, 1)]
         self._days, self._up_to = [day for day, _ in days], [0, *accumulate(count for _, count in days)]
         self._constant = Features(
-            query_terms=len(query.counts),
+            query_terms=math.log1p(len(query.counts)),
             unknown=math.fsum(weight for term, weight in self.weights.items() if not frequencies[term]),
-            topic=query.topic,
+            topic=min(query.topic, _CLEAR_TOPIC),
             is_question=query.text.rstrip().endswith("?"),
-            documents=index.size,
+            documents=math.log1p(min(index.size, _FEW_DOCUMENTS)),
         )
 
     def _passage_weights(self, frequencies: dict[str, int], hits: list[Hit]) -> dict[str, float]:
@@ -198,29 +215,37 @@ class _Gauge:
         saturation = 1.2 * (0.25 + 0.75 * len(hit.terms[2]) / self._usual_length)
         share = sum(weights[term] for term in shared)
         rare = [term for term in self._rare if term in held]
-        about, coverage, matched, phrases = self._passages(hit)
+        identifiers, head = (
+            [term for term in shared if term[0] == IDENTIFIER],
+            {*hit.terms[0], *hit.terms[2][:_FIRST_WORDS]},
+        )
+        about, coverage, matched, pairs = self._passages(hit)
         return self._constant._replace(
             similarity=_cosine(self._asked, vector),
             bm25=sum(weights[term] * held[term] / (held[term] + saturation) for term in shared),
             shared=share,
             coverage=coverage,
-            matched=matched,
+            matched=math.log1p(matched),
             matched_share=matched / len(weights),
             about=about,
             title_asked=sum(w for term, w in title[0].items() if term in weights) / (sum(title[0].values()) or 1),
             opening=_cosine(self._lead, vector),
             opening_title=_cosine(self._lead, title),
-            phrases=phrases,
-            identifiers=sum((idf[term] / self._most_idf) ** 2 for term in shared if term[0] == IDENTIFIER),
+            opening_held=sum(w for term, w in self._lead[0].items() if term in head)
+            / (sum(self._lead[0].values()) or 1),
+            phrases=sum(map(self._pairs.__getitem__, pairs)) / (sum(self._pairs.values()) or 1),
+            shared_phrases=math.log1p(sum(idf[a] + idf[b] for a, b in pairs) / 2 / self._most_idf),
+            identifiers=math.log1p(sum((idf[term] / self._most_idf) ** 2 for term in identifiers)),
+            identifiers_held=sum(map(weights.__getitem__, identifiers)) / self._identifiers_weight,
             identifier_share=max((weights[term] for term in rare), default=0.0),
             serial=any(map(is_serial, rare)),
             rarest=max((idf[term] for term in shared), default=0.0) / self._most_idf,
             rare_held=sum(term in held for term in self._rarest) / max(1, len(self._rarest)),
             specific=sum(weights[term] for term in shared if term not in self._query.everyday) / (share or 1),
             dated=self._nearness(hit.day),
-            days_behind=max(0, self._days[-1] - hit.day.toordinal()),
+            days_behind=math.log1p(max(0, self._days[-1] - hit.day.toordinal())),
             newer_share=1 - self._up_to[bisect_right(self._days, hit.day.toordinal())] / self._up_to[-1],
-            length=len(hit.terms[2]),
+            length=math.log1p(len(hit.terms[2])),
             commonness=1 - sum(map(idf.__getitem__, held)) / max(1, len(held)) / self._most_idf,
         )
 
@@ -231,7 +256,7 @@ class _Gauge:
             default=0,
         )
 
-    def _passages(self, hit: Hit) -> tuple[float, float, int, float]:
+    def _passages(self, hit: Hit) -> tuple[float, float, int, list[tuple[str, str]]]:
         """The share in the title and labels, that in the best passage and its number of terms, and the phrases."""
         weights, (title, labels, text) = self.weights, hit.terms
         held = dict.fromkeys(weights.keys() & {*title, *labels}, 1)
@@ -254,8 +279,7 @@ class _Gauge:
                 coverage, matched = share, len(held)
         adjacent = {(a, b) for (at, a), (following, b) in pairwise(places) if following == at + 1}
         adjacent.update(pairwise(title + labels))
-        phrases = sum(weight for pair, weight in self._pairs.items() if pair in adjacent)
-        return about, coverage, matched, phrases / (sum(self._pairs.values()) or 1)
+        return about, coverage, matched, [pair for pair in self._pairs if pair in adjacent]
 
 
 def _cosine(one: tuple[dict[str, float], float], other: tuple[dict[str, float], float]) -> float:

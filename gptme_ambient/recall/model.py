@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -27,8 +26,8 @@ class TopicModel(NamedTuple):
     intercept: float
 
     def features(self, terms: Collection[str]) -> tuple[float, ...]:
-        # A number alone, as in "review PR 227", does not make a subject.
-        own = [term for term in terms if term not in self.everyday and not term.isdigit()]
+        # A small number, as in "option 2", names nothing.
+        own = [term for term in terms if term not in self.everyday and not (term.isdigit() and len(term) < 3)]
         return (
             math.log1p(len(terms)),
             math.log1p(len(own)),
@@ -41,14 +40,20 @@ class TopicModel(NamedTuple):
 
 
 class RelevanceModel(NamedTuple):
-    """Boosted trees on whether a document is relevant to a query."""
+    """Whether a document is relevant to a query: boosted trees plus a logistic regression.
+
+    The regression has one set of weights for short queries and one for long, and blends them by length.
+    """
 
     features: Sequence[str]
-    baseline: float
+    means: Sequence[float]
+    for_short: Sequence[float]
+    """A weight for each feature's distance from its mean, then an intercept. Likewise `for_long`."""
+    for_long: Sequence[float]
     trees: Sequence[Tree]
 
     def log_odds(self, values: Sequence[float]) -> float:
-        total = self.baseline
+        total = sum(self._linear_terms(values))
         for node in self.trees:
             while type(node) is list:
                 node = node[2] if values[node[0]] <= node[1] else node[3]
@@ -56,29 +61,39 @@ class RelevanceModel(NamedTuple):
         return total
 
     def drivers(self, values: Sequence[float]) -> dict[str, float]:
-        """By feature, how far its splits moved the log-odds, the strongest first."""
-        moved: Counter[str] = Counter()
+        """By feature, how far it moved the log-odds, the strongest first."""
+        moved = self._linear_terms(values)
         for node in self.trees:
             while type(node) is list:
                 taken = node[2] if values[node[0]] <= node[1] else node[3]
-                moved[self.features[node[0]]] += (taken[4] if type(taken) is list else taken) - node[4]
+                moved[node[0]] += (taken[4] if type(taken) is list else taken) - node[4]
                 node = taken
-        return dict(sorted(moved.items(), key=lambda item: -abs(item[1])))
+        named = zip(self.features, moved, strict=False)
+        return dict(sorted(named, key=lambda item: -abs(item[1])))
+
+    def _linear_terms(self, values: Sequence[float]) -> list[float]:
+        share = shortness(values[self.features.index("query_terms")])
+        distances = [*(value - mean for value, mean in zip(values, self.means, strict=True)), 1.0]
+        weighted = zip(distances, self.for_short, self.for_long, strict=True)
+        return [distance * (share * short + (1 - share) * long) for distance, short, long in weighted]
 
 
 class Model(NamedTuple):
     topic: TopicModel
     relevance: RelevanceModel
-    first_bar: float
-    """The probability that the best document needs."""
-    later_bar: float
-    """The probability that slots two and three need."""
+    bars: Sequence[float]
+    """The probability that each slot needs. The last holds for any further ones."""
     meaning: Sequence[float]
     """With embeddings: what the log-odds gain for the passage's cosine and the opening's, and an offset."""
 
 
 def probability(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
+
+
+def shortness(query_terms: float) -> float:
+    """From 1 for a few words to 0 for a page. It is a half at about 20 terms."""
+    return probability(2.5 * (3 - query_terms))
 
 
 @cache
@@ -89,5 +104,6 @@ def load_model() -> Model:
     return Model(
         TopicModel(frozenset(topic["everyday"].split()), topic["weights"], topic["intercept"]),
         RelevanceModel(**stored["relevance"]),
-        *(stored[name] for name in ("first_bar", "later_bar", "meaning")),
+        stored["bars"],
+        stored["meaning"],
     )

@@ -19,7 +19,7 @@ from ..text.dates import describe_age
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt, render_block
-from .excerpts import closing_words, cut_document
+from .excerpts import cut_document
 from .features import SHORTLIST, Features
 from .forgetting import Forgetting, conversation_id
 from .model import Model
@@ -223,10 +223,7 @@ def _unranked(hit: Hit) -> Candidate:
 def _cut(verdict: Verdict, frame: Excerpt, tokens: int) -> Excerpt:
     candidate, document = verdict.candidate, verdict.document
     assert document
-    if candidate.weights:
-        cutting = cut_document(document, candidate.weights, tokens, candidate.hit.language)
-    else:
-        cutting = closing_words(document, tokens)
+    cutting = cut_document(document, candidate.weights, tokens, candidate.hit.language)
     return frame._replace(excerpt=cutting.text, heading=cutting.heading)
 
 

@@ -93,7 +93,7 @@ class Selector:
 
     def _judge(self, candidate: Candidate, chosen: list[Verdict], asked: set[str]) -> Verdict:
         request, path = self._request, self._shelf.project.shown(self.path_of(candidate.hit))
-        passes, reason = self._gate(candidate, is_first=not any(v.candidate.query is candidate.query for v in chosen))
+        passes, reason = self._gate(candidate, sum(other.candidate.query is candidate.query for other in chosen))
         document = None
         if passes and len(chosen) == request.results:
             reason += "; every slot is taken"
@@ -104,13 +104,13 @@ class Selector:
             reason = objection or reason
         return Verdict(candidate, path, reason, document)
 
-    def _gate(self, candidate: Candidate, *, is_first: bool) -> tuple[bool, str]:
+    def _gate(self, candidate: Candidate, slot: int) -> tuple[bool, str]:
         if self._request.scope.is_search:
             return True, "a search has no gate"
         if self._floor is not None:
             cosine = candidate.features.similarity
             return cosine >= self._floor, f"similarity {cosine:.2f}, against min_similarity {self._floor:g}"
-        bar = self._model.first_bar if is_first else self._model.later_bar
+        bar = self._model.bars[min(slot, len(self._model.bars) - 1)]
         return candidate.score >= bar, f"probability {candidate.score:.2f}, against a bar of {bar:.2f}"
 
     def quotable(self, hit: Hit, asked: set[str]) -> tuple[Document | None, str]:

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 MOST_REMEDIES = 3
 
 _LOCK_WAIT_SECONDS = 0.5
-# With no opening to go by, an index counts as fresh for this long.
-_FRESH_SECONDS = 30
 
 
 class Session:
@@ -170,8 +168,8 @@ class Session:
         from ..ambient import Ambient
         from ..index.refreshing import Patience
 
-        since = self._state.opened_at or time.time() - _FRESH_SECONDS
-        return Ambient(self._project, Patience(self._deadline, since if is_under_way else None, builder))
+        since = self._state.opened_at if is_under_way and self._state.opened_at else None
+        return Ambient(self._project, Patience(self._deadline, since, builder))
 
     def _occasion(self) -> Occasion:
         from ..briefing.assembly import Occasion
