@@ -1,0 +1,92 @@
+"""The agent's tool as an MCP server on standard input and output."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from .. import __version__
+from ..briefing.guidance import GUIDANCE
+from ..errors import AmbientError, describe
+from ..settings import Environment, Project
+from ..text.quoting import defuse
+from . import tool
+from .results import tell
+
+
+def serve(find_project: Callable[[], Project], host: str | None) -> None:
+    """Until the client closes its end. The project is found anew for each request, since settings and days change."""
+    offer = _Offer(find_project, host)
+    server: Server[Any, Any] = Server("gptme-ambient", __version__, GUIDANCE if offer.stands() else None)
+
+    @server.list_tools()  # type: ignore[no-untyped-call, untyped-decorator]
+    async def list_tools() -> list[types.Tool]:
+        return [_description()] if offer.stands() else []
+
+    # `read_call` judges the arguments, so that a refusal reads as it does in gptme.
+    @server.call_tool(validate_input=False)  # type: ignore[untyped-decorator]
+    async def call_tool(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(offer.answer, name, arguments)
+
+    async def run() -> None:
+        async with stdio_server() as (reader, writer):
+            with redirect_stdout(sys.stderr):  # the transport has the real one by now
+                await server.run(reader, writer, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+class _Offer:
+    def __init__(self, find_project: Callable[[], Project], host: str | None) -> None:
+        self._find_project, self._host = find_project, host
+
+    def stands(self) -> bool:
+        try:
+            return self._covers(self._find_project())
+        except (AmbientError, OSError) as error:
+            tell(describe(error))
+            return False
+
+    def answer(self, name: str, arguments: Mapping[str, object]) -> types.CallToolResult:
+        try:
+            if name != tool.NAME:
+                raise AmbientError(f"unknown tool {name[:40]!r}; this server has only {tool.NAME}")
+            project = self._find_project()
+            if not self._covers(project):
+                raise AmbientError("the memory tool is switched off here; `gptme-ambient status` shows the switches")
+            text, is_error = tool.run_call(project, tool.read_call("", [], arguments)).for_chat(), False
+        except Exception as error:
+            text, is_error = f"Error: {defuse(describe(error))}", True
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], isError=is_error)
+
+    def _covers(self, project: Project) -> bool:
+        return tool.is_offered(project, is_interactive=not _is_headless(project.environment, self._host))
+
+
+def _is_headless(environment: Environment, host: str | None) -> bool:
+    """Only Claude Code tells a server. Another host that it started inherits its variables."""
+    if host not in (None, "claude"):
+        return False
+    attended = environment.get("CLAUDE_CODE_SESSION_ATTENDED")
+    return attended == "0" if attended else environment.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+
+
+def _description() -> types.Tool:
+    properties = {
+        parameter.name: {"type": "string", "description": parameter.description}
+        | ({"enum": list(parameter.choices)} if parameter.choices else {})
+        for parameter in tool.PARAMETERS
+    }
+    return types.Tool(
+        name=tool.NAME,
+        description=f"{tool.SUMMARY}.\n\n{tool.INSTRUCTIONS}",
+        inputSchema={"type": "object", "properties": properties, "required": ["action"]},
+        annotations=types.ToolAnnotations(openWorldHint=False),
+    )
