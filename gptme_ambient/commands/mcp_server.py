@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sys
+import os
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
 from typing import Any
 
 import anyio
@@ -23,6 +22,8 @@ from .results import tell
 
 def serve(find_project: Callable[[], Project], host: str | None) -> None:
     """Until the client closes its end. The project is found anew for each request, since settings and days change."""
+    protocol = os.dup(1)
+    os.dup2(2, 1)  # whatever a library prints must not reach the client
     offer = _Offer(find_project, host)
     server: Server[Any, Any] = Server("gptme-ambient", __version__, GUIDANCE if offer.stands() else None)
 
@@ -36,8 +37,8 @@ def serve(find_project: Callable[[], Project], host: str | None) -> None:
         return await anyio.to_thread.run_sync(offer.answer, name, arguments)
 
     async def run() -> None:
-        async with stdio_server() as (reader, writer):
-            with redirect_stdout(sys.stderr):  # the transport has the real one by now
+        with open(protocol, "w", encoding="utf-8") as output:
+            async with stdio_server(stdout=anyio.wrap_file(output)) as (reader, writer):
                 await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(run)
