@@ -1,11 +1,14 @@
 """A model on loopback that records its requests, in the OpenAI and the Anthropic shape."""
 
+import itertools
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 COMPLETE = "Done.\n\n```complete\n```"
 NO_TITLE = "NO_NAME"
+
+_numbers = itertools.count(1)
 
 
 def text_of(content):
@@ -25,7 +28,10 @@ def leading_text(request):
 
 
 class FakeModel(ThreadingHTTPServer):
-    """Answers from `script`: text, or a dict for a native call of ambient_memory. After that, with `default`."""
+    """Answers from `script`, and after that with `default`.
+
+    An answer is text, a dict for a native call of ambient_memory, or a list of (tool, arguments) for parallel calls.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -58,11 +64,19 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+def calls_in(reply):
+    """Each with an id that no other call has."""
+    calls = [("ambient_memory", reply)] if isinstance(reply, dict) else reply if isinstance(reply, list) else []
+    return [(f"call_{next(_numbers)}", name, arguments) for name, arguments in calls]
+
+
 def openai(reply):
     message, reason = {"role": "assistant", "content": reply}, "stop"
-    if isinstance(reply, dict):
-        function = {"name": "ambient_memory", "arguments": json.dumps(reply)}
-        calls = [{"index": 0, "id": "call_1", "type": "function", "function": function}]
+    calls = [
+        {"index": index, "id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+        for index, (id, name, arguments) in enumerate(calls_in(reply))
+    ]
+    if calls:
         message, reason = {"role": "assistant", "content": None, "tool_calls": calls}, "tool_calls"
     frame = {"id": "1", "created": 0, "model": "fake"}
     chunks = [{"delta": message}, {"delta": {}, "finish_reason": reason}]
@@ -76,13 +90,19 @@ def openai(reply):
 def anthropic(reply):
     usage = {"input_tokens": 1, "output_tokens": 1}
     frame = {"id": "1", "type": "message", "role": "assistant", "model": "fake", "usage": usage}
-    events = [
-        {"type": "message_start", "message": frame | {"content": []}},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": reply}},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
-        {"type": "message_stop"},
-    ]
-    whole = frame | {"content": [{"type": "text", "text": reply}], "stop_reason": "end_turn"}
+    calls = [{"type": "tool_use", "id": id, "name": name, "input": given} for id, name, given in calls_in(reply)]
+    blocks, reason = (calls, "tool_use") if calls else ([{"type": "text", "text": reply}], "end_turn")
+    events = [{"type": "message_start", "message": frame | {"content": []}}]
+    for index, block in enumerate(blocks):
+        if calls:
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        else:
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": reply}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": block | empty},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    events += [{"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}, {"type": "message_stop"}]
+    whole = frame | {"content": blocks, "stop_reason": reason}
     return whole, [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]

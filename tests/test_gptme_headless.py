@@ -10,6 +10,7 @@ import pytest
 from fake_model import COMPLETE, leading_text, text_of, whole_text
 
 from gptme_ambient import list_memories, memory_folder, save_memory
+from gptme_ambient.commands.tool import INSTRUCTIONS
 from gptme_ambient.text.tokens import count_tokens
 
 PROMPT = "Functions with the same name collide in the codegraph; check the qualified symbol IDs"
@@ -31,7 +32,6 @@ def test_all_three_parts_lead_once_and_are_not_repeated_on_resume(project, gptme
     assert positions == sorted(positions)
     for text in ("Prefers tabs to spaces", "tasks/bench.md:5", "ended the collisions"):
         assert text in leading
-    assert "ambient_memory" not in json.dumps(request)
 
     [resumed] = gptme("--name", "first", "Why did the nightly backup fail on a locked database?", cwd=subfolder)
     assert [whole_text(resumed).count(heading) for heading in HEADINGS] == [1, 1, 1]
@@ -46,6 +46,16 @@ def test_anthropic_request_has_the_briefing_ahead_of_the_prompt(project, gptme, 
     [request] = gptme(PROMPT, name="anthropic/claude-sonnet-4-5", env=environment)
     text = whole_text(request)
     assert text.index(HEADINGS[0]) < text.index(HEADINGS[2]) < text.index(PROMPT)
+
+
+def test_at_the_default_deadline_a_session_gets_its_recall_or_is_told_why_not(project, gptme, cli, monkeypatch):
+    monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
+    cli("index")
+    [request] = gptme(PROMPT)
+    [record] = cli.json("log")["records"]
+    faults = [fault.partition(":")[0] for fault in record["faults"]]  # only a very busy machine has any
+    for heading, part in zip(HEADINGS, ("MEMORY.md", "preflight", "recall"), strict=True):
+        assert heading in leading_text(request) or (part in faults and f"ambient memory: {part}" in gptme.output)
 
 
 def test_switched_off_it_injects_and_writes_nothing(notes, configure, gptme, home):
@@ -65,7 +75,9 @@ def test_loading_the_plugin_imports_nothing_heavy():
 def test_it_comes_back_after_compaction(project, configure, gptme, model, cli):
     configure("[context]\nkeep_recent_tokens = 1")
     model.default = "Noted."
-    request = gptme(PROMPT, "-", "second", "-", "/compact", "-", "carry on", tools="read,autocompact")[-1]
+    later = "Why did the nightly backup fail on a locked database?"
+    request = gptme(PROMPT, "-", "second", "-", "/compact", "-", later, tools="read,autocompact")[-1]
+    assert "busy timeout" not in whole_text(request), "the prompt after it was taken for the first"
     assert PROMPT not in whole_text(request), "nothing was compacted"
     assert [leading_text(request).count(heading) for heading in HEADINGS] == [1, 1, 1]
     assert "ended the collisions" in leading_text(request)
@@ -127,6 +139,7 @@ def test_a_memory_is_saved_received_updated_and_forgotten(workspace, configure, 
     tools = [tool["function"]["name"] for tool in first[0]["tools"]]
     assert "ambient_memory" in tools
     assert "memory" not in tools
+    assert first[0]["tools"][tools.index("ambient_memory")]["function"]["description"].endswith(INSTRUCTIONS[-40:])
     assert "## Keeping memories" in leading_text(first[0])
     assert "Add **Why:**" in whole_text(first[1])
 
@@ -140,6 +153,7 @@ def test_a_memory_is_saved_received_updated_and_forgotten(workspace, configure, 
         "xml", '<tool-use>\n<ambient_memory args="forget">\nname: deploy day\n</ambient_memory>\n</tool-use>'
     )
     assert "Deploy on Fridays" in leading_text(third[0])
+    assert '<tool name="shell">' in whole_text(third[0])
     assert '<tool name="memory">' not in whole_text(third[0])
 
     [last] = gptme("On which day do we deploy, Tuesdays or Fridays?")
@@ -170,7 +184,7 @@ def test_per_turn_recall_appends_once_and_lets_a_headless_run_end(project, confi
 
     model.default = "I would rather just talk."
     nudged = gptme("--tool-format", "markdown", PROMPT, tools="shell")
-    assert 2 <= len(nudged) <= 3
+    assert len(nudged) == 3
     assert whole_text(nudged[-1]).count(HEADINGS[2]) == 1
 
 
@@ -203,7 +217,7 @@ def test_a_long_build_outlives_the_session(project, gptme, cli, workspace):
 
 def test_a_command_calls_no_model(project, gptme):
     assert gptme("/memory remember it's Bo's turn", "-", "/memory list", "-", "/memory nonsense") == []
-    assert "it's Bo's turn" in gptme.output
+    assert "it's Bo's turn" in gptme.output.partition("/memory list")[2]
     assert "unknown verb 'nonsense'" in gptme.output
 
 

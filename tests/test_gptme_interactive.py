@@ -10,7 +10,8 @@ import urllib.request
 
 import pytest
 from conftest import SCRIPTS
-from fake_model import leading_text, whole_text
+from fake_model import leading_text, text_of, whole_text
+from test_gptme_remedies import FAILING, REMEDY, write_remedy
 
 from gptme_ambient import list_memories, save_memory
 
@@ -69,15 +70,20 @@ def test_the_cli_says_one_line_confirms_a_save_and_completes_names(terminal, mod
     assert len(model.requests) == calls
 
 
-def test_the_tui_is_briefed_and_has_the_tool(terminal, model):
+def test_the_tui_gets_the_briefing_the_tool_the_notice_and_the_remedy(terminal, model, home, workspace):
     import pexpect
 
-    child = terminal("gptme-tui")
+    write_remedy(home, workspace)
+    model.script = [[("shell", {"command": FAILING})], [("shell", {"command": "echo fine"})]]
+    child = terminal("gptme-tui", "--no-confirm")
     child.expect("Enter send")
     child.send(PROMPT)
     child.expect("IDs")
     child.send("\r")
-    eventually(lambda: model.requests, lambda: child.expect(pexpect.TIMEOUT, timeout=0.1))
+    child.expect("Memory found 1 Claude Code")
+    eventually(lambda: model.requests[2:], lambda: child.expect(pexpect.TIMEOUT, timeout=0.1))
+    assert [whole_text(request).count(REMEDY) for request in model.requests] == [0, 1, 1]
+    assert REMEDY in text_of(model.requests[1]["messages"][-1]["content"])
     assert "ended the collisions" in leading_text(model.requests[0])
     assert "## Keeping memories" in leading_text(model.requests[0])
 
@@ -132,6 +138,8 @@ def test_conversations_on_one_server_keep_to_their_own_workspace(api, home, mode
         own = [colour] if switch == "true" else []
         assert [other for other in colours if f"{other}-ink" in leading_text(request)] == own
         assert [other for other in colours if f"{other}-paint" in whole_text(request)] == own
+        assert ("```ambient_memory save" in leading_text(request)) == bool(own)
+        assert ("Save a persistent memory" in leading_text(request)) != bool(own)
         if own:
             assert whole_text(eventually(lambda: model.requests[1:])[0]).count("## Relevant Memories") == 1
 
@@ -139,3 +147,48 @@ def test_conversations_on_one_server_keep_to_their_own_workspace(api, home, mode
     reply = api("GET", "conversations/red")["log"][-1]["content"]
     assert "from-red" in reply.split("```")[1]
     assert "blue" not in reply
+
+
+def test_the_server_gives_the_remedy_and_hears_of_a_change(api, home, workspace, configure, model):
+    configure()
+    write_remedy(home, workspace)
+    model.script, model.default = [[("shell", {"command": FAILING})]], "Understood."
+    config = {"chat": {"workspace": str(workspace), "model": "local/fake", "tool_format": "tool"}}
+    session = api("PUT", "conversations/c", {"config": config})["session_id"]
+
+    def say(text):
+        api("POST", "conversations/c", {"role": "user", "content": text})
+
+    say("hi")
+    api("POST", "conversations/c/step", {"session_id": session, "auto_confirm": True})
+    [request] = eventually(lambda: model.requests[1:])
+    assert [message["role"] for message in request["messages"][-2:]] == ["tool", "system"]
+    assert REMEDY in text_of(request["messages"][-1]["content"])
+    assert "## Keeping memories" in leading_text(request)
+    assert "```ambient_memory" not in leading_text(request)
+
+    def is_idle():
+        conversation = api("GET", "conversations/c")
+        return conversation["log"][-1]["content"] == "Understood." and not conversation["session"]["generating"]
+
+    eventually(is_idle)
+    say("/memory remember Bo likes tea")
+    say("hi again")
+    api("POST", "conversations/c/step", {"session_id": session})
+    assert "Bo likes tea" in leading_text(eventually(lambda: model.requests[2:])[0])
+
+
+def test_text_that_the_user_edits_at_the_confirmation_is_what_is_saved(terminal, model, workspace, home, monkeypatch):
+    editor = home / "editor"
+    editor.write_text('#!/bin/sh\nsed s/stripes/spots/ "$1" > "$1.new" && mv "$1.new" "$1"\n')
+    editor.chmod(0o755)
+    monkeypatch.setenv("EDITOR", str(editor))
+    model.script = ["```ambient_memory save zebra-rule user\ndescription: Likes stripes\n```"]
+    child = terminal("gptme", "--tool-format", "markdown", "hi")
+    child.expect(r"\[Y/n")
+    child.send("e\r")
+    child.expect("spots")
+    child.expect(r"\[Y/n")
+    child.send("y\r")
+    child.expect("Understood")
+    assert [(entry.name, entry.description) for entry in list_memories(workspace)] == [("zebra-rule", "Likes spots")]

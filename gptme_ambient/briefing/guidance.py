@@ -5,10 +5,10 @@ GUIDANCE = """\
 
 This project has a memory that lasts between sessions. Save to it with the `ambient_memory` tool, and no other way.
 
-- Consult it first when the work touches something that you may have met before.
+- `search` it when the work touches something that you may have met before, and try `fix` on a puzzling error.
 - Record a mistake once you understand it, and a pattern that proved useful. Take in the user's confirmations as \
 well as their corrections.
-- Update or forget a memory that proves wrong. Prefer an update to a second memory on the same topic.
+- `update` or `forget` a memory that proves wrong. Prefer an update to a second memory on the same topic.
 - Be concise, accurate and actionable, with one topic to a memory. MEMORY.md is only the index: one line each.
 - Never save secrets, the progress of a task, or what the repository already says. Rules for everyone who works \
 in the repository belong in AGENTS.md.

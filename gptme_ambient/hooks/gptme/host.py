@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Any, cast
 
 from gptme.config import get_config
 from gptme.message import Message, is_output_quiet
@@ -17,6 +18,11 @@ from ...settings import Environment, Project, find_workspace, open_project
 from ...text.quoting import printable
 
 logger = logging.getLogger("gptme_ambient")
+
+in_editor = ContextVar("ambient_in_editor", default=False)
+"""Set by our ACP launcher."""
+
+_TOAST_SECONDS = 15
 
 
 def project_at(workspace: Path) -> Project:
@@ -31,6 +37,10 @@ def project_at(workspace: Path) -> Project:
 def is_interactive() -> bool:
     chat = get_config().chat
     return bool(chat and chat.interactive)
+
+
+def is_server() -> bool:
+    return "gptme.server.app" in sys.modules
 
 
 def is_tui_or_server() -> bool:
@@ -48,15 +58,32 @@ def has_terminal() -> bool:
 def is_subagent() -> bool:
     # If the module is not loaded, this process has started no thread subagent.
     execution = sys.modules.get("gptme.tools.subagent.execution")
-    return bool(execution.get_current_agent_id() if execution else os.environ.get("GPTME_SUBAGENT_AGENT_ID"))
+    return bool(execution and execution.get_current_agent_id()) or bool(
+        Environment.current().get("GPTME_SUBAGENT_AGENT_ID")
+    )
 
 
-def for_the_user(text: str) -> Message:
-    """Never sent to the model. Unless it is pinned, the CLI answers it with a model call."""
-    return Message("system", text, ui_only=True, pinned=True)
+def skips_workspace() -> bool:
+    """Whether this run has `--no-workspace`, which gptme keeps nowhere but in its parsed arguments."""
+    import click
+
+    context = click.get_current_context(silent=True)
+    return bool(context and context.params.get("no_workspace"))
+
+
+def message(text: str, marks: dict[str, Any] | None = None, **flags: Any) -> Message:
+    """A system message. gptme stores any metadata, though its type lists the keys."""
+    return Message("system", text, metadata=cast(Any, marks), **flags)
+
+
+def show_in_tui(line: str) -> None:
+    """The TUI shows neither a hook's messages nor the log. Its app is known only to the stream that it captures."""
+    if notify := getattr(getattr(sys.stdout, "app", None), "notify", None):
+        notify(printable(line), markup=False, timeout=_TOAST_SECONDS)
 
 
 def warn(fault: str) -> None:
+    show_in_tui(f"ambient memory: {fault}")
     logger.warning("ambient memory: %s", printable(fault), extra={"markup": False})
 
 

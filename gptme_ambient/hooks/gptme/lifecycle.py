@@ -1,117 +1,209 @@
-"""The hooks that brief a conversation."""
+"""gptme's hooks as a session's events, and its deliveries as gptme's messages."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+import zlib
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gptme.config import Config
 from gptme.hooks import HookType, register_hook
-from gptme.logmanager import LogManager
 from gptme.message import Message
 
 from ...errors import AmbientError
-from ...sources.conversations.gptme import is_nudge
-from . import host, tool
+from ...session import CommandFailed, Compacted, Conversation, Delivery, Event, MemoryChanged, Opened, Prompted, Session
+from ...settings import Project
+from ...sources.conversations.gptme import LOG_NAME, whole_log
+from . import host, marks, request
+from .internals import Part, working_parts
 
 if TYPE_CHECKING:
+    from gptme.config import Config
+    from gptme.hooks.types import ToolExecutePostData
+    from gptme.logmanager import LogManager
+
     from ...briefing.head_start import HeadStart
-    from ...session import Delivery
 
-# gptme lifts the newest message with a given resume key into the leading system block.
-BRIEFING_KEY, GUIDANCE_KEY = "ambient_briefing", "ambient_guidance"
-
-_head_starts: list[HeadStart] = []
-# A thread subagent's log names a scratch folder as its workspace; only SESSION_START has the real one.
-_subagent_workspace: ContextVar[Path | None] = ContextVar("ambient_subagent_workspace", default=None)
+STATE_FILE = "ambient.json"
+NO_WORKSPACE_FILE = "ambient-no-workspace"
 
 Messages = Generator[Message, None, None]
 
-
-def register() -> None:
-    register_hook("ambient.session_start", HookType.SESSION_START, _session_start)
-    # SESSION_START comes before the prompt is known, and the TUI never fires it.
-    register_hook("ambient.turn", HookType.TURN_PRE, _before_turn)
-    # A compaction in mid-turn takes the briefing out, and TURN_PRE does not fire again.
-    register_hook("ambient.step", HookType.STEP_PRE, _before_step)
+# A thread subagent's log names a scratch folder as its workspace; only SESSION_START has the real one.
+_subagent_workspace: ContextVar[Path | None] = ContextVar("ambient_subagent_workspace", default=None)
+# The log of a turn in which no STEP_PRE has shown a step. The other hooks are not told of it.
+_unwatched_log: ContextVar[LogManager | None] = ContextVar("ambient_unwatched_log", default=None)
 
 
-def get_head_start(config: Config) -> None:
-    with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
-        project = host.project_at(config.chat.workspace) if config.chat and not host.is_subagent() else None
-        if project and project.enabled.value:
-            from ...briefing.head_start import HeadStart
+class Adapter:
+    """One for the process. All that belongs to a conversation is in its log and its folder."""
 
-            _head_starts[:] = [HeadStart(project)]
+    def __init__(self) -> None:
+        self._head_start: HeadStart | None = None
+        self._skips_workspace = host.skips_workspace()
 
+    def start(self, config: Config) -> None:
+        """As gptme loads its plugins, which is the first that a plugin hears of a conversation."""
+        chat = config.chat
+        if not chat or not chat._logdir or self._skips_workspace or host.is_subagent():
+            return
+        with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
+            project = host.project_at(chat.workspace)
+            if project.enabled.value:
+                self._head_start = Session(project, _conversation(chat._logdir)).handle(Opened()).head_start
 
-def _session_start(logdir: Path, workspace: Path | None, initial_msgs: list[Message], **_: Any) -> Messages:
-    _subagent_workspace.set(workspace if host.is_subagent() else None)
-    yield from ()
+    def register(self) -> None:
+        request.install()
+        register_hook("ambient.session_start", HookType.SESSION_START, self._session_start)
+        # SESSION_START comes before the prompt is known, and the TUI never fires it.
+        register_hook("ambient.turn", HookType.TURN_PRE, self._before_turn)
+        if host.in_editor.get():  # where STEP_PRE is not shown the turn's own steps
+            register_hook("ambient.result", HookType.TOOL_EXECUTE_POST, self._after_tool)
+        else:
+            register_hook("ambient.step", HookType.STEP_PRE, self._before_step)
+            register_hook("ambient.request", HookType.GENERATION_PRE, self._before_request)
 
+    def _session_start(self, logdir: Path, workspace: Path | None, initial_msgs: list[Message], **_: Any) -> Messages:
+        _subagent_workspace.set(workspace if host.is_subagent() else None)
+        yield from ()
 
-def _before_turn(manager: LogManager, **_: Any) -> Messages:
-    with host.sparing_the_session():
-        yield from _brief(manager, is_new_turn=True)
+    def _before_turn(self, manager: LogManager, **_: Any) -> Messages:
+        _unwatched_log.set(manager)
+        with host.sparing_the_session():
+            if host.in_editor.get() and Part.TOOL in working_parts():  # each prompt there gets its tools anew
+                from . import tool
 
+                tool.offer(manager.workspace, is_interactive=True)
+            yield from self._turn(manager)
 
-def _before_step(manager: LogManager, **_: Any) -> Messages:
-    with host.sparing_the_session(), suppress(AmbientError):  # which the turn has reported
-        yield from _brief(manager, is_new_turn=False)
+    def _before_step(self, manager: LogManager, **_: Any) -> Messages:
+        _unwatched_log.set(None)
+        yield from self._step(manager, manager.log.messages)
 
+    def _before_request(self, messages: list[Message], *_: Any, **__: Any) -> Messages:
+        """The TUI has no STEP_PRE. What is yielded here joins one request, so it is stored as well."""
+        if manager := _unwatched_log.get():
+            for message in list(self._step(manager, manager.log.messages)):
+                manager.append(message)
+                if not message.ui_only and not marks.is_briefing(message):  # which leads from the next request on
+                    yield message
 
-def _brief(manager: LogManager, *, is_new_turn: bool) -> Iterator[Message]:
-    messages = manager.log.messages
-    spoken = [message for message in messages if message.role != "system"]
-    # Any system message after a nudge resets gptme's count of them, and a headless run never ends.
-    if spoken and spoken[-1].role == "user" and is_nudge(spoken[-1].content):
-        return
-    is_subagent = host.is_subagent()
-    project = host.project_at((is_subagent and _subagent_workspace.get()) or manager.workspace)
-    if not project.enabled.value or (is_subagent and not project.settings.subagents):
-        return
-    from ...session import Compacted, Conversation, Prompted, Session
+    def _after_tool(self, data: ToolExecutePostData) -> Messages:
+        if (manager := _unwatched_log.get()) and data.tool_use and data.result_msgs:
+            call = Message("assistant", data.tool_use.to_output("markdown"))
+            yield from self._step(manager, [call, *data.result_msgs])
 
-    keys = {(message.metadata or {}).get("resume_key") for message in messages}
-    if GUIDANCE_KEY not in keys and tool.is_loaded():
-        yield _leading(tool.introduce(manager), GUIDANCE_KEY)
-    asked = [message for message in spoken if message.role == "user" and not is_nudge(message.content)]
-    prompt, turn_id = (asked[-1].content, asked[-1].timestamp.isoformat()) if asked else ("", "")
-    given = "\n\n".join(message.content for message in takewhile(lambda m: m.role == "system", messages))
-    folder = manager.logdir
-    conversation = Conversation(
-        "gptme",
-        folder.name,
-        str(folder / "conversation.jsonl"),
-        folder / "ambient.json",
-        given,
-        is_recorded=not is_subagent,
-    )
-    if BRIEFING_KEY not in keys:
-        yield from _deliver(Session(project, conversation).handle(Compacted()))
-    if is_new_turn:
-        head_start = _head_starts.pop() if _head_starts else None
+    def _turn(self, manager: LogManager) -> Iterator[Message]:
+        messages = manager.log.messages
+        spoken = [message for message in messages if message.role != "system"]
+        asked = next((m for m in reversed(spoken) if m.role == "user" and not marks.is_prodding(m)), None)
+        if not asked or _is_prodded(messages) or not (project := self._project(manager)):
+            return
+        is_first, changes = len(spoken) == 1 and not _was_compacted(manager), _changes(manager)
+        # The server keeps a message's time when its text is edited.
+        turn_id = f"{asked.timestamp.isoformat()} {zlib.crc32(asked.content.encode(errors='replace')):x}"
+        head_start, self._head_start = self._head_start, None
         # Notes may have changed between the launch and a prompt that was typed after it.
-        is_current = head_start and asked and asked[-1].timestamp.timestamp() <= head_start.builder.began
+        is_current = head_start and asked.timestamp.timestamp() <= head_start.builder.began and not changes
         if head_start and not (is_current and head_start.workspace == project.workspace):
             head_start = None
-        yield from _deliver(Session(project, conversation).handle(Prompted(prompt, turn_id, head_start=head_start)))
+        talk = _Talk(project, manager, is_outdated=bool(changes))
+        prompted = Prompted(asked.content, turn_id, is_first, head_start)
+        if is_first:
+            opening = talk.tell(prompted)
+            deliveries = [opening] if opening.briefing else [opening, *map(talk.tell, changes)]
+        else:
+            deliveries = [*map(talk.tell, changes), talk.tell(prompted)]
+        briefing = next((delivery.briefing for delivery in reversed(deliveries) if delivery.briefing), "")
+        if briefing or changes or marks.newest_briefing(messages) < 0:
+            yield talk.leading(briefing)
+        for delivery in deliveries:
+            yield from _trailing(delivery, {marks.RECALLED: True})
+
+    def _step(self, manager: LogManager, latest: Sequence[Message]) -> Messages:
+        """Most steps end at the first check, which reads no settings."""
+        with host.sparing_the_session(), suppress(AmbientError):  # which the turn has reported
+            changes, failures = _changes(manager), marks.failures(latest)
+            if not (changes or failures) or _is_prodded(latest) or not (project := self._project(manager)):
+                return
+            talk = _Talk(project, manager, is_outdated=bool(changes))
+            for delivery in map(talk.tell, changes):
+                yield talk.leading(delivery.briefing)
+                yield from _trailing(delivery)
+            for command, output in failures:
+                yield from _trailing(talk.tell(CommandFailed(command, output)))
+
+    def _project(self, manager: LogManager) -> Project | None:
+        """None where the conversation gets nothing."""
+        is_subagent = host.is_subagent()
+        project = host.project_at((is_subagent and _subagent_workspace.get()) or manager.workspace)
+        if not project.enabled.value or (is_subagent and not project.settings.subagents):
+            return None
+        # gptme's own prompt stays without the workspace when the conversation is resumed without the flag.
+        note = manager.logdir / NO_WORKSPACE_FILE
+        if self._skips_workspace and not (manager.logdir / STATE_FILE).exists():
+            note.touch()
+        return None if self._skips_workspace or note.exists() else project
 
 
-def _deliver(delivery: Delivery) -> Iterator[Message]:
+class _Talk:
+    """One hook's exchange with the session."""
+
+    def __init__(self, project: Project, manager: LogManager, *, is_outdated: bool) -> None:
+        prompt = marks.system_prompt(manager.log.messages)
+        self._project, self._withdrawn = project, _withdrawn(prompt, manager.workspace) if is_outdated else []
+        given = "\n\n".join(marks.without_withdrawn(message.content, self._withdrawn) for message in prompt)
+        self._conversation = _conversation(manager.logdir)._replace(given=given, is_recorded=not host.is_subagent())
+
+    def tell(self, event: Event) -> Delivery:
+        return Session(self._project, self._conversation).handle(event)
+
+    def leading(self, briefing: str) -> Message:
+        """Stored even when empty: it displaces an earlier one, and its absence is what tells of a compaction."""
+        withdrawn = {marks.WITHDRAWN: self._withdrawn} if self._withdrawn else {}
+        return host.message(briefing, {"resume_key": marks.BRIEFING_KEY, **withdrawn}, hide=True, pinned=True)
+
+
+def _conversation(folder: Path) -> Conversation:
+    return Conversation("gptme", folder.name, str(folder / LOG_NAME), folder / STATE_FILE)
+
+
+def _changes(manager: LogManager) -> list[Event]:
+    """What has happened to the briefing since it was given."""
+    messages = manager.log.messages
+    newest = marks.newest_briefing(messages)
+    if any(marks.mark(message, marks.CHANGED) for message in messages[newest + 1 :]):
+        return [MemoryChanged()]
+    return [Compacted()] if newest < 0 and (manager.logdir / STATE_FILE).exists() else []
+
+
+def _is_prodded(messages: Sequence[Message]) -> bool:
+    """Any system message after a nudge resets gptme's count of them, and a headless run never ends."""
+    last = next((message for message in reversed(messages) if message.role != "system"), None)
+    return bool(last and marks.is_prodding(last))
+
+
+def _was_compacted(manager: LogManager) -> bool:
+    return bool(getattr(manager, "current_view", None)) or Path(whole_log(manager.logdir)).name != LOG_NAME
+
+
+def _withdrawn(prompt: Sequence[Message], workspace: Path) -> list[str]:
+    """gptme reads its own memory folders once, when the conversation begins."""
+    if not (then := marks.own_memory_lines(prompt)):
+        return []
+    from gptme.prompts import prompt_workspace
+
+    now = marks.own_memory_lines(prompt_workspace(workspace, include_context_cmd=False, include_runtime_context=False))
+    return sorted(set(then).difference(now))
+
+
+def _trailing(delivery: Delivery, addition_marks: dict[str, Any] | None = None) -> Iterator[Message]:
     for fault in delivery.faults:
         host.warn(str(fault))
-    if delivery.briefing:
-        yield _leading(delivery.briefing, BRIEFING_KEY)
     if delivery.addition:
-        yield Message("system", delivery.addition, hide=True)
-    if delivery.summary and host.is_interactive():
-        yield Message("system", delivery.summary, ui_only=True)
-
-
-def _leading(text: str, key: str) -> Message:
-    return Message("system", text, hide=True, pinned=True, metadata={"resume_key": key})
+        yield host.message(delivery.addition, addition_marks, hide=True)
+    for line in filter(None, (delivery.notice, delivery.summary * host.is_interactive())):
+        host.show_in_tui(line)
+        yield host.message(line, ui_only=True)

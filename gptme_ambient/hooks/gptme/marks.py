@@ -1,0 +1,74 @@
+"""What the plugin notes on a conversation's messages, and what it reads from them.
+
+The log is the one thing that all of a server's threads, and every resume, have in common.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
+
+from ...sources.conversations.gptme import failed_commands, is_nudge
+
+if TYPE_CHECKING:
+    from gptme.message import Message
+
+BRIEFING_KEY = "ambient_briefing"
+"""gptme lifts the newest message with a given resume key into the leading system block."""
+STORED_GUIDANCE_KEY = "ambient_guidance"
+"""Release 0.1.0 stored the guidance under it."""
+CHANGED = "ambient_changed"
+"""On a reply to a command or a call, which put the briefing before it out of date."""
+RECALLED = "ambient_recalled"
+"""On what was recalled for a later turn."""
+WITHDRAWN = "ambient_withdrawn"
+"""On a briefing: the lines of gptme's own memory message that no longer hold."""
+
+OWN_MEMORY_HEADING = "## Persistent Memory\n"
+
+
+def mark(message: Message, name: str) -> Any:
+    return message.metadata.get(name) if message.metadata else None
+
+
+def is_briefing(message: Message) -> bool:
+    return bool(mark(message, "resume_key") == BRIEFING_KEY)
+
+
+def newest_briefing(messages: Sequence[Message]) -> int:
+    """Its position, or -1."""
+    return next((at for at in reversed(range(len(messages))) if is_briefing(messages[at])), -1)
+
+
+def is_prodding(message: Message) -> bool:
+    """Whether gptme wrote a user message, to nudge the model or to have it sum up."""
+    has_checkpoint = mark(message, "compaction_checkpoint_view") is not None
+    return message.role == "user" and (has_checkpoint or is_nudge(message.content))
+
+
+def failures(messages: Sequence[Message]) -> list[tuple[str, str]]:
+    """The commands that failed in the step that ends a log, each with its output."""
+    results = sum(1 for _ in takewhile(lambda message: message.role == "system", reversed(messages)))
+    step = messages[-results - 1 :]
+    return failed_commands([{"role": m.role, "content": m.content, "call_id": m.call_id} for m in step])
+
+
+def system_prompt(messages: Sequence[Message]) -> list[Message]:
+    """gptme's own, as it is sent. `/model` and `/tools load` append a new generation of it."""
+    if newest := next(filter(None, (mark(message, "prompt_generation") for message in reversed(messages))), None):
+        return [message for message in messages if mark(message, "prompt_generation") == newest]
+    leading = takewhile(lambda message: message.role == "system", messages)
+    return [message for message in leading if not (message.ui_only or is_briefing(message))]
+
+
+def own_memory_lines(messages: Iterable[Message]) -> list[str]:
+    """What gptme's own memory message says, below its heading and its list of folders."""
+    texts = (message.content for message in messages if message.content.startswith(OWN_MEMORY_HEADING))
+    return [line for text in texts for line in text.split("\n")[3:] if line.strip()]
+
+
+def without_withdrawn(text: str, withdrawn: Sequence[str]) -> str:
+    if not withdrawn or not text.startswith(OWN_MEMORY_HEADING):
+        return text
+    return "\n".join(line for line in text.split("\n") if line not in withdrawn)
