@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fake_model import leading_text, whole_text
+from fake_model import leading_text, text_of, whole_text
 
 from gptme_ambient import list_memories, memory_folder, save_memory
 
@@ -74,7 +74,7 @@ def test_the_first_prompt_with_a_topic_gets_the_recall_once(notes, configure, gp
     greeting, topic, later, after_change = gptme(*prompts)
     assert "## Relevant Memories" not in whole_text(greeting)
     assert topic["messages"][: len(greeting["messages"])] == greeting["messages"]
-    assert "ended the collisions" in topic["messages"][-1]["content"]
+    assert "ended the collisions" in text_of(topic["messages"][-1]["content"])
     for request in (topic, later, after_change):
         assert whole_text(request).count("ended the collisions") == 1
         assert "busy timeout" not in whole_text(request)
@@ -98,7 +98,7 @@ def test_remembering_and_forgetting_reach_the_running_chat(workspace, configure,
     assert [whole_text(request).count("Prefers tabs") for request in requests] == [1, 1, 0, 0]
     assert ["Bo likes tea" in leading_text(request) for request in requests] == [False, True, True, False]
     assert "## Project Memory" not in whole_text(requests[-1])
-    assert "/memory" not in [message["content"][:7] for message in requests[-1]["messages"]]
+    assert "/memory forget" not in whole_text(requests[-1])
 
 
 def test_what_the_agent_forgets_leaves_its_briefing(workspace, configure, gptme, model):

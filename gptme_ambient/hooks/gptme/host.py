@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from gptme.config import get_config
+from gptme.hooks import get_hooks
 from gptme.message import Message, is_output_quiet
 
 from ...errors import describe
@@ -77,8 +78,11 @@ def message(text: str, marks: dict[str, Any] | None = None, **flags: Any) -> Mes
 
 
 def show_in_tui(line: str) -> None:
-    """The TUI shows neither a hook's messages nor the log. Its app is known only to the stream that it captures."""
-    if notify := getattr(getattr(sys.stdout, "app", None), "notify", None):
+    """The TUI shows neither a hook's messages nor the log. Its app is found by the hooks that it has registered."""
+    if "gptme.tui.app" not in sys.modules:
+        return
+    owners = (getattr(hook.func, "__self__", None) for hook in get_hooks())
+    if notify := next(filter(None, (getattr(owner, "notify", None) for owner in owners)), None):
         notify(printable(line), markup=False, timeout=_TOAST_SECONDS)
 
 

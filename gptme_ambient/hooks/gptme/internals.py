@@ -16,7 +16,7 @@ class Part(Enum):
 
 _SHARED = (
     "gptme.config:get_config",
-    "gptme.logmanager:LogManager",
+    "gptme.hooks:get_hooks",
     "gptme.message:Message.metadata",
     "gptme.message:Message.quiet",
     "gptme.message:Message.ui_only",
