@@ -1,11 +1,17 @@
 """The entry point of the `gptme-ambient` command."""
 
 import gc
+import sys
 
 
 def run() -> int:
     # Collecting during the imports and again at exit would be a tenth of a query's time.
     gc.set_threshold(100_000)
+    if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2 and not {"-h", "--help"}.intersection(sys.argv):
+        # Ahead of click, which is slow to import, and whose status for a usage error would block the prompt.
+        from .hooks.stdio import serve
+
+        serve(sys.argv[2])
     from .commands.shell import main
 
     exit_code = main()

@@ -1,0 +1,48 @@
+"""`install`, `uninstall` and `hook`, the verbs for Claude Code, Codex and Gemini CLI."""
+
+from __future__ import annotations
+
+import click
+
+from ..errors import AmbientError
+from ..setup import hosts
+from .results import Result
+from .verb import Call, verb
+
+_host = click.argument("host", type=click.Choice(hosts.OTHER_HOSTS))
+
+
+@verb(in_chat=False)
+@_host
+@click.option("--project", "in_project", is_flag=True, help="Use this project's files instead of your own.")
+def install(call: Call, host: str, in_project: bool) -> Result:
+    """Add the hooks and the MCP server to Claude Code, Codex or Gemini CLI."""
+    done = hosts.install(call.project, host, in_project=in_project)
+    return _result(host, done, "Installed in", f"Already installed for {host}.")
+
+
+@verb(in_chat=False)
+@_host
+@click.option("--project", "in_project", is_flag=True, help="Leave your own files as they are.")
+def uninstall(call: Call, host: str, in_project: bool) -> Result:
+    """Take the hooks and the MCP server out of a host's files, yours and this project's."""
+    done = hosts.uninstall(call.project, host, in_project=in_project)
+    return _result(host, done, "Removed from", f"Not installed for {host}.")
+
+
+@verb(is_launcher=True)
+@_host
+def hook(call: Call, host: str) -> Result:
+    """Answer a host's hook, whose JSON is on standard input.
+
+    `install` makes the host run this. It always exits with status 0.
+    """
+    # The entry point takes every such call before any verb is loaded.
+    raise AmbientError(f"the hook needs a process of its own: gptme-ambient hook {host}")
+
+
+def _result(host: str, done: hosts.Installed, lead: str, when_unchanged: str) -> Result:
+    lines = [f"{lead} {path}" for path in done.changed] or [when_unchanged]
+    if done.to_do:
+        lines += ["", "Left to do:", *(f"- {step}" for step in done.to_do)]
+    return Result("\n".join(lines), {"host": host, "changed": list(map(str, done.changed)), "to_do": list(done.to_do)})
