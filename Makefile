@@ -2,13 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint
+CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+
+.PHONY: demo test test-hosts lint
 
 demo: $(VENV)/.base
 	$(BIN)/gptme-ambient demo
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-hosts: $(VENV)/.dev .clients/.installed
+	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/clients/check_clients.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -22,4 +27,9 @@ $(VENV)/.base: pyproject.toml
 
 $(VENV)/.dev: $(VENV)/.base
 	$(BIN)/python -m pip install -q -e ".[dev,semantic]"
+	touch $@
+
+.clients/.installed: Makefile
+	mkdir -p .clients
+	npm install --prefix .clients --no-package-lock --no-audit --no-fund $(CLIENTS)
 	touch $@

@@ -7,11 +7,11 @@ import sys
 def run() -> int:
     # Collecting during the imports and again at exit would be a tenth of a query's time.
     gc.set_threshold(100_000)
-    if sys.argv[1:2] == ["hook"] and len(sys.argv) > 2 and not {"-h", "--help"}.intersection(sys.argv):
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         # Ahead of click, which is slow to import, and whose status for a usage error would block the prompt.
         from .hooks.stdio import serve
 
-        serve(sys.argv[2])
+        serve("".join(sys.argv[2:3]))
     from .commands.shell import main
 
     exit_code = main()

@@ -20,7 +20,7 @@ _TOML_SERVERS = "mcp_servers"
 # One of our tables, with the blank line before it, up to its last line that is no comment.
 _TOML_TABLE = (
     rf"""(?:\r?\n){{0,2}}^[ \t]*\[{_TOML_SERVERS}\.["']?{SERVER_NAME}["']?[.\]][^\r\n]*"""
-    r"(?:(?:\r?\n[ \t]*(?:#[^\r\n]*)?)+?(?<![^\n \t])[^\s#\[][^\r\n]*)*"
+    r"(?:(?:\r?\n[ \t]*(?:#[^\r\n]*)?)*\r?\n[ \t]*[^\s#\[][^\r\n]*)*"
 )
 
 
