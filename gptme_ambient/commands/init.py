@@ -1,0 +1,134 @@
+"""`init`, the one step after installing."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from datetime import date
+from typing import TYPE_CHECKING
+
+import click
+
+from ..ambient import Ambient
+from ..errors import AmbientError
+from ..index.refreshing import Patience
+from ..settings import Project
+from ..text.quoting import counted, one_line, printable
+from .recall import progress_bar
+from .results import Result, notices
+from .verb import Call, verb
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from ..setup.offers import Answer, Offer
+
+_NEWEST_TRIED = 15
+_QUESTIONS = {
+    "folder": "Recall from {}?",
+    "conversations": "Recall from {}? Excerpts would go to your model.",
+    "commits": "Recall from {}?",
+    "host": "Brief {} too? This adds hooks to your settings for it.",
+}
+_NOTHING_YET = (
+    "There is nothing to recall yet. Work as usual: later sessions are told of the earlier conversations, commits and "
+    "notes that fit their task. `gptme-ambient remember TEXT` saves a memory now, and `gptme-ambient demo` shows one."
+)
+_NO_SAMPLE = (
+    "None of the newest notes makes a good example. A session is told of a note when its task fits it; "
+    "try one with `gptme-ambient recall PROMPT`."
+)
+
+
+@verb(in_chat=False)
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing: take all that is found and that you have not turned off.")
+@click.option("--global", "everywhere", is_flag=True, help="Switch it on for every project.")
+def init(call: Call, yes: bool, everywhere: bool) -> Result:
+    """Switch on, find your notes and history, and index them.
+
+    Running it again changes only what you answer differently.
+    """
+    from ..session.reporting import announcement
+    from ..setup.first_run import first_recall, set_up
+    from ..setup.offers import answer_each, find_offers, read_anyway
+
+    project = call.project
+    where = "every project" if everywhere else _shown(project, project.workspace, is_whole=True)
+    if not (yes or _confirm(f"Switch ambient memory on for {where}?", True)):
+        return Result("Nothing was changed.", {"enabled": bool(project.enabled.value), "changed": []})
+
+    def accepts(offer: Offer) -> bool:
+        question = _QUESTIONS[offer.kind].format(offer.label)
+        return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
+
+    answers = list(answer_each(find_offers(project), accepts))
+    done = set_up(project, answers, everywhere=everywhere)
+    call.ambient = ambient = Ambient(done.project, Patience(shares_work=True))
+    with progress_bar(call) as progress:
+        indexed = ambient.index(progress=progress)
+    sample = first_recall(ambient.search("", _NEWEST_TRIED, since=date(1970, 1, 1)).excerpts, ambient.recall)
+    talks = Counter({offer.name: offer.number for offer, taken in answers if taken and offer.kind == "conversations"})
+    memories = read_anyway(done.project)
+
+    report = [
+        "Ambient memory is set up, but not yet on." if done.obstacles else f"Ambient memory is on for {where}.",
+        *_listed("Changed", [_shown(project, path) for path in done.changed]),
+        *_choices(answers),
+        *_listed("Memories, which are always read", memories),
+        f"Indexed {counted(indexed.notes, 'item')} in {indexed.seconds:.1f} s."
+        + f" Skipped {counted(indexed.skipped, 'file')}: `status` says why." * bool(indexed.skipped),
+        announcement(done.project, talks),
+        *_listed("Left to do", done.obstacles + done.to_do),
+    ]
+    ending = _NO_SAMPLE if indexed.notes else _NOTHING_YET
+    if sample:
+        ending = (
+            f"A session that opens with:\n\n    {sample[0]}\n\nis given this, from your own history:\n\n{sample[1]}"
+        )
+    fields = {
+        "enabled": not done.obstacles,
+        "changed": list(map(str, done.changed)),
+        "found": [{"kind": o.kind, "name": o.name, "count": o.number, "accepted": taken} for o, taken in answers],
+        "memories": memories,
+        "notes": indexed.notes,
+        "to_do": done.obstacles + done.to_do,
+        "prompt": sample[0] if sample else "",
+        "block": sample[1] if sample else "",
+    }
+    text = "\n" * (not yes) + "\n".join(filter(None, report)) + f"\n\n{ending}"
+    return Result(text, fields, notices(indexed.faults))
+
+
+def _confirm(question: str, default: bool) -> bool:
+    """On standard error, which `--json` leaves free. Unlike click's, it asks nothing where nobody can answer."""
+    is_terminal = bool(sys.stdin and sys.stdin.isatty())
+    shown = f"{printable(question)} [{'Y/n' if default else 'y/N'}]"
+    if is_terminal:
+        return click.confirm(shown, default, show_default=False, prompt_suffix=" ", err=True)
+    line = sys.stdin.buffer.readline(100).decode(errors="replace") if sys.stdin else ""
+    if not line:
+        raise AmbientError("init has questions, and no terminal or piped answer for them; `init --yes` asks nothing")
+    word = line.strip().lower()
+    if word not in ("", "y", "yes", "n", "no"):
+        raise AmbientError(f"each piped answer must be y, n or an empty line, not {word!r}; nothing was changed")
+    print(shown, word, file=sys.stderr)
+    return word.startswith("y") if word else default
+
+
+def _choices(answers: list[Answer]) -> list[str]:
+    return [
+        *_listed("Recalls from", [offer.label for offer, taken in answers if taken and offer.kind != "host"]),
+        *_listed("Other hosts", [offer.label for offer, taken in answers if taken and offer.kind == "host"]),
+        *_listed("Left out", [offer.label for offer, taken in answers if not taken]),
+    ]
+
+
+def _listed(title: str, items: list[str]) -> list[str]:
+    return [f"{title}:", *(f"- {one_line(item, 1000)}" for item in items)] if items else []
+
+
+def _shown(project: Project, path: Path, *, is_whole: bool = False) -> str:
+    home = project.environment.home
+    if path.is_relative_to(project.workspace) and not is_whole:
+        return project.shown(path)
+    return f"~/{path.relative_to(home).as_posix()}" if path.is_relative_to(home) and path != home else str(path)

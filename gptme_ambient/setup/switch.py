@@ -1,0 +1,135 @@
+"""Switching ambient memory on, in a file that is one person's own."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import AmbientError, UnreadableError
+from ..settings import Project
+from ..settings.layers import PLUGIN_NAME, Layer, read_layers, read_switch
+from ..settings.project import MASTER_SWITCH
+from ..sources.git import GitError, find_checkout
+from ..storage import write_files
+from ..text.decoding import read_utf8
+from ..text.values import texts_of
+from ..walk import OUTSIDE, is_within
+from .config_file import ConfigFile
+
+LOCAL_NAME = "gptme.local.toml"
+
+_SPELLINGS = (MASTER_SWITCH, MASTER_SWITCH.removeprefix("GPTME_"))
+# A team's file and an operator's, each with the personal file that overrides it.
+_OVERRIDDEN_BY = {"gptme.toml": LOCAL_NAME, "config.runtime.toml": "config.local.toml"}
+
+
+def project_file(project: Project) -> Path:
+    """Where this person's settings for this project go."""
+    workspace = project.workspace
+    for folder in (workspace, workspace / ".github"):
+        if (folder / "gptme.toml").exists():
+            return folder / LOCAL_NAME
+    is_in_git = project.identity.checkout.git_folder or os.path.lexists(workspace / ".git")
+    if is_in_git or os.path.lexists(workspace / LOCAL_NAME) or workspace == project.environment.home.resolve():
+        return workspace / LOCAL_NAME
+    # Outside git there is no team, and it takes a gptme.toml to find the workspace from a subfolder.
+    return workspace / "gptme.toml"
+
+
+def switch_file(project: Project, *, everywhere: bool) -> Path:
+    return project.environment.home / ".config/gptme/config.local.toml" if everywhere else project_file(project)
+
+
+def why_unwritable(project: Project, path: Path) -> str:
+    """Empty if the file may be changed."""
+    is_projects = path.name.startswith("gptme.")
+    if is_projects and not is_within(path, project.workspace):
+        return f"{path} is {OUTSIDE}, so it is not read"
+    if is_projects and _is_listed(project, Path(os.path.realpath(path)), "--cached"):
+        return f"{path} is tracked by git, so your choices would become everyone's"
+    return f"{path} is read-only" if os.path.exists(path) and not os.access(path, os.W_OK) else ""
+
+
+def switch_on(project: Project, settings: Mapping[str, object], *, everywhere: bool = False) -> list[Path]:
+    """Set the switch, and these of `[plugin.ambient]` for this project alone. Return the files that changed."""
+    files: dict[Path, ConfigFile] = {}
+
+    def opened(path: Path) -> ConfigFile:
+        if path not in files:
+            if reason := why_unwritable(project, path):
+                way_out = "" if everywhere else "; `gptme-ambient init --global` can do without it"
+                raise AmbientError(f"{reason}. Nothing was changed{way_out}")
+            files[path] = ConfigFile(path)
+        return files[path]
+
+    layers = _file_layers(project)
+    if not read_switch(MASTER_SWITCH, [layer for layer in layers if layer.is_trusted or not everywhere], []).value:
+        file = opened(switch_file(project, everywhere=everywhere))
+        spelling = next((name for name in _SPELLINGS if file.get(("env", name)) is not None), MASTER_SWITCH)
+        file.set(("env", spelling), "true")
+    for name, value in settings.items():
+        opened(project_file(project)).set(("plugin", PLUGIN_NAME, name), value)
+    for layer in layers:
+        if layer.origin == project.left_out_by:
+            listing = Path(layer.origin)
+            own = listing.with_name(_OVERRIDDEN_BY.get(listing.name, listing.name))
+            if not why_unwritable(project, own):
+                opened(own).set(("plugins", "enabled"), [*texts_of(layer.table("plugins")["enabled"]), PLUGIN_NAME])
+    changed = [file for file in files.values() if file.is_changed]
+    write_files({file.target: file.as_bytes() for file in changed})
+    return [file.path for file in changed] + _keep_out_of_git(project, [file.path for file in changed])
+
+
+def obstacles(project: Project) -> Iterator[str]:
+    """What still keeps sessions from being briefed. The project must have been opened after `switch_on`."""
+    if not project.enabled.value:
+        is_file = any(project.enabled.origin.endswith(layer.origin) for layer in _file_layers(project))
+        way_out = "run `gptme-ambient init` without --global" if is_file else "remove it there"
+        yield f"{project.enabled.origin} still switches it off; {way_out}"
+    elif origin := _off_in_dotenv(project):
+        yield f"{origin} switches it off wherever gptme loads that file; remove it there"
+    if project.left_out_by:
+        yield f'[plugins] enabled in {project.left_out_by} leaves this plugin out; add "{PLUGIN_NAME}" to that list'
+
+
+def _file_layers(project: Project) -> list[Layer]:
+    """Those that last: a variable may be set for this one command."""
+    layers = read_layers(project.workspace, project.environment, {}, [])
+    return [layer for layer in layers if layer.origin.endswith(".toml")]
+
+
+def _off_in_dotenv(project: Project) -> str:
+    from io import StringIO
+
+    from dotenv import dotenv_values
+
+    path = project.workspace / ".env"
+    with suppress(UnreadableError):
+        variables = dotenv_values(stream=StringIO(read_utf8(path)), interpolate=False)
+        switch = read_switch(MASTER_SWITCH, [Layer(str(path), {"env": dict(variables)}, False)], [])
+        return switch.origin if switch.value is False else ""
+    return ""
+
+
+def _is_listed(project: Project, path: Path, *which: str) -> bool:
+    checkout = find_checkout(project.workspace, project.environment)
+    with suppress(GitError):
+        return bool(checkout and checkout.run("ls-files", *which, "--", str(path)))
+    return False
+
+
+def _keep_out_of_git(project: Project, paths: list[Path]) -> list[Path]:
+    """By this clone's own list, since .gitignore is the team's."""
+    git_folder = project.identity.checkout.git_folder
+    local = [path for path in paths if path.name == LOCAL_NAME]
+    if not (git_folder and local and _is_listed(project, local[0], "--others", "--exclude-standard")):
+        return []
+    path = git_folder / "info/exclude"
+    path.parent.mkdir(exist_ok=True)
+    with open(path, "a+b") as file:
+        file.seek(0)
+        is_ended = file.read()[-1:] in (b"", b"\n")
+        file.write(b"\n" * (not is_ended) + f"{LOCAL_NAME}\n".encode())
+    return [path]
