@@ -13,9 +13,15 @@ import time
 from pathlib import Path
 from statistics import median
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from transcripts import ask, run, say, write_transcript
+
 SCRIPTS = Path(sys.executable).parent
 RECIPE = [sys.executable, str(Path(__file__).with_name("recipe.py"))]
 QUERY = "Autonomous sessions write down their intent before they start, and score themselves against that plan"
+LATER_QUERY = "Why does the lesson matcher fire on the wrong keywords?"
+ERROR = "psql: error: connection to server at 127.0.0.1, port 5432 failed: Connection refused"
+BARE_IMPORTS = [sys.executable, "-c", "import json, re, tantivy"]
 SCAN = """
 import sys, time, datetime, gptme_ambient
 scan = gptme_ambient.pending_handoffs
@@ -25,19 +31,51 @@ print(time.perf_counter() - began)
 """
 
 
-def measure(command: list[str], environment: dict[str, str], folder: Path | None = None) -> tuple[float, float]:
+def measure(command: list[str], environment: dict[str, str], folder: Path | None = None, given: bytes = b"") -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     began = time.perf_counter()
-    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    process = subprocess.Popen(command, env=environment, cwd=folder, **silent)
+    silent = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen(command, env=environment, cwd=folder, stdin=subprocess.PIPE, **silent)
+    with process.stdin:
+        process.stdin.write(given)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {command}")
     return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
+def hook_ratios(workspace: Path, environment: dict[str, str], runs: int) -> dict[str, float]:
+    """Claude Code's hook in mid-conversation, each as a multiple of the bare imports beside it."""
+    hook = [str(SCRIPTS / "gptme-ambient"), "hook", "claude"]
+    environment = environment | {"GPTME_AMBIENT_MEMORY": "1"}
+    prompt = {"hook_event_name": "UserPromptSubmit", "prompt": QUERY}
+    failure = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "tool_input": {"command": "make seed"}}
+    cases = {
+        "later_prompt": (prompt, {}),
+        "new_failure": (failure | {"error": "Exit code 1\nModuleNotFoundError: No module named 'zeppelin'"}, {}),
+        "remedy": (failure | {"error": f"Exit code 2\n{ERROR}"}, {}),
+        "per_turn": (prompt | {"prompt": LATER_QUERY}, {"GPTME_AMBIENT_PER_TURN": "1"}),
+    }
+    taken: dict[str, list[float]] = {}
+    for number in range(runs):
+        session = {"session_id": f"run-{number}", "cwd": str(workspace)}
+        measure(hook, environment, workspace, json.dumps(session | prompt | {"prompt_id": "0"}).encode())
+        time.sleep(1)  # for the refresh behind the opening
+        for name, (event, settings) in cases.items():
+            given = json.dumps(session | event | {"prompt_id": name}).encode()
+            taken.setdefault("bare_imports", []).append(measure(BARE_IMPORTS, environment)[0])
+            taken.setdefault(name, []).append(measure(hook, environment | settings, workspace, given)[0])
+    bare = median(taken.pop("bare_imports"))
+    return {"bare_imports_s": bare} | {f"hook_{name}_ratio": median(times) / bare for name, times in taken.items()}
+
+
+def lay_out_remedy(workspace: Path, home: str) -> None:
+    steps = [ask("Seed the database"), run("make seed", ERROR, 2), run("docker compose up -d db"), run("make seed")]
+    write_transcript("claude", Path(home), workspace, [*steps, say("The database is seeded now.")])
+
+
 def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, float]:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "GPTME_", "PYTHONDONTWRITE"))}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "GPTME_", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE"))}
     environment = inherited | {"HOME": home, "GPTME_TIKTOKEN_TIMEOUT": "0", "GPTME_NO_LOCAL_DISCOVERY": "1"}
     pickled = f"{home}/recipe.pickle"
 
@@ -69,6 +107,10 @@ def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, fl
         )
     records = json.loads(output(ambient("log", "--json", "--limit", "0")))["records"]
     figures = {"files": files, "first_prompt_s": median(r["seconds"] for r in records), "preflight_s": median(scans)}
+    lay_out_remedy(workspace, home)
+    figures |= hook_ratios(workspace, environment, runs)
+    remedies = [r for r in json.loads(output(ambient("log", "--json", "--limit", "0")))["records"] if r["event"] == "failure"]
+    assert len(remedies) == runs, "a hook that gives nothing would be timed"
     for name, pairs in taken.items():
         figures |= {f"{name}_s": median(s for s, _ in pairs), f"{name}_mb": max(mb for _, mb in pairs)}
     return figures | {

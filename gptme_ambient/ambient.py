@@ -40,6 +40,9 @@ if TYPE_CHECKING:
     from .recall.remedies import Error, Remedy
     from .recall.selection import Request
     from .settings.merging import Merged
+    from .setup.first_run import SetUp
+    from .setup.hosts import Installed
+    from .setup.offers import Answer, Offer
     from .setup.status import Status
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
@@ -367,6 +370,27 @@ class Ambient:
         from .setup.status import read_status
 
         return read_status(self.project, self._shelf, self._index)
+
+    def offers(self) -> list[Offer]:
+        """What `init` can offer: folders of notes, transcripts, commits and other hosts."""
+        from .setup.offers import find_offers
+
+        return find_offers(self.project)
+
+    def set_up(self, answers: list[Answer], *, everywhere: bool = False) -> SetUp:
+        from .setup.first_run import set_up
+
+        return set_up(self.project, answers, everywhere=everywhere)
+
+    def install(self, host: str, *, in_project: bool = False) -> Installed:
+        from .setup.hosts import install
+
+        return install(self.project, host, in_project=in_project)
+
+    def uninstall(self, host: str, *, in_project: bool = False) -> Installed:
+        from .setup.hosts import uninstall
+
+        return uninstall(self.project, host, in_project=in_project)
 
     def adopt(self, name_or_former_path: str) -> Merged:
         from .settings.identity import adopt

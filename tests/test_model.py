@@ -2,16 +2,15 @@
 
 import numpy as np
 import pytest
+from conftest import index_of, project_at, talk
 from fitting import examples
 from fitting.models import Relevance, fit_topics
 
+from gptme_ambient.index.reading import Scope
 from gptme_ambient.index.terms import terms_of
 from gptme_ambient.recall.features import Features, measure
 from gptme_ambient.recall.model import load_model
 from gptme_ambient.recall.query import make_query
-
-from conftest import index_of, project_at, talk
-from gptme_ambient.index.reading import Scope
 
 NOTES = {
     "2026-01-05": "# Mooring line chafe\n\nThe mooring line chafed at the mast head. See MAST-412 and splice_line.py.",
@@ -37,7 +36,9 @@ NO_ORDER = ("length", "commonness", "query_terms", "unknown", "rarest")
 def test_the_json_gives_what_scikit_learn_gives():
     chance = np.random.default_rng(0)
     rows = chance.random((3000, len(Features._fields))) * 5
-    labels = rows[:, 0] + rows[:, 5] * (rows[:, Features._fields.index("query_terms")] > 3) + chance.normal(0, 1, 3000) > 4
+    labels = (
+        rows[:, 0] + rows[:, 5] * (rows[:, Features._fields.index("query_terms")] > 3) + chance.normal(0, 1, 3000) > 4
+    )
     fitted = Relevance(rows[:2500], labels[:2500], np.ones(2500))
     exported = fitted.exported()
     assert [exported.log_odds(row) for row in rows[2500:]] == pytest.approx(fitted.log_odds(rows[2500:]), abs=2e-3)
@@ -72,7 +73,9 @@ def test_a_crowd_of_matches_is_measured(write, workspace):
     for number in range(20):
         write(f"journal/{number}.md", f"The mooring line, seen by crew{number}.")
     index = index_of(workspace)
-    rows = measure(index, make_query("mooring line", project_at(workspace).today, index, load_model().topic), Scope()).features
+    rows = measure(
+        index, make_query("mooring line", project_at(workspace).today, index, load_model().topic), Scope()
+    ).features
     assert rows[0].crowd == pytest.approx(rows[0].similarity) != 0
 
 
@@ -84,14 +87,20 @@ def test_the_shipped_model_uses_each_feature(measured, name):
 
 
 def test_the_topic_model_stops_a_chore_that_a_note_matches_word_for_word(cli, write, notes):
-    write("journal/2026-06-01.md", "# Rebase and push\n\nRebase, push, and open the pull request, as the handbook of the guild says.")
+    write(
+        "journal/2026-06-01.md",
+        "# Rebase and push\n\nRebase, push, and open the pull request, as the handbook of the guild says.",
+    )
     chore = "rebase and push, then open the pull request"
     assert (cli.paths(chore), cli.json("search", chore)["memories"][0]["path"]) == ([], "journal/2026-06-01.md")
     assert cli.json("explain", chore)["topic"] < 0.5 < cli.json("explain", "guild handbook")["topic"]
 
 
 def test_a_long_plan_finds_the_note_on_its_subject_and_no_filler(cli, write, notes):
-    write("journal/2026-05-20.md", "# Retry policy for webhooks\n\nretry_schedule in webhook_sender.py backs off for a day, then parks the delivery.")
+    write(
+        "journal/2026-05-20.md",
+        "# Retry policy for webhooks\n\nretry_schedule in webhook_sender.py backs off for a day, then parks the delivery.",
+    )
     steps = "\n".join(f"{n}. {line.split('|')[1]}" for n, line in enumerate(examples.own_lines("small_notes.txt")[:8]))
     plan = f"Implement the following plan:\n\n# Make the webhook retry policy configurable\n\nChange retry_schedule in webhook_sender.py.\n{steps}"
     assert cli.paths(plan) == ["journal/2026-05-20.md"]

@@ -24,7 +24,7 @@ give your reasons once when you disagree with a reviewer. Prefer reversible step
 make, and stop at once if credentials are missing. Keep a margin of a fifth of the context for wrapping things up.
 """
 RUN = f"You are running autonomously. Select the next task from Planned Next in the work queue.\n{HOW_TO_WORK}"
-QUEUE = f"""## Current Run\nInvoice fonts and Polish letters\n\n## Planned Next\n
+QUEUE = """## Current Run\nInvoice fonts and Polish letters\n\n## Planned Next\n
 1. **Stop the nightly backup failing**\n   - Next Action: look at the locked database\n   - Status: ready
 2. **[Task name]** (priority)\n   - Next Action: [action]\n\n## Last Updated\nnever\n"""
 

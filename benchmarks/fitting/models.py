@@ -55,7 +55,9 @@ class Relevance:
             **TREES, max_bins=64, max_features=0.4, monotonic_cst=directions, early_stopping=False, random_state=0
         ).fit(rows, labels, sample_weight=weights)
         self._scaler = StandardScaler().fit(rows)
-        self._linear = LogisticRegression(C=LINEAR_C, solver="newton-cholesky").fit(self._blended(rows), labels, weights)
+        self._linear = LogisticRegression(C=LINEAR_C, solver="newton-cholesky").fit(
+            self._blended(rows), labels, weights
+        )
 
     def log_odds(self, rows: np.ndarray) -> np.ndarray:
         linear = self._linear.decision_function(self._blended(rows))
@@ -69,7 +71,9 @@ class Relevance:
     def exported(self) -> RelevanceModel:
         *weights, when_short = (1 - TREES_SHARE) * self._linear.coef_[0]
         short, long = np.reshape(weights, (2, -1)) / self._scaler.scale_
-        intercept = (1 - TREES_SHARE) * self._linear.intercept_[0] + TREES_SHARE * self._trees._baseline_prediction[0, 0]
+        intercept = (1 - TREES_SHARE) * self._linear.intercept_[0] + TREES_SHARE * self._trees._baseline_prediction[
+            0, 0
+        ]
         vectors = (self._scaler.mean_, [*short, intercept + _INTERCEPT_SCALE * when_short], [*long, intercept])
         trees = [_tree(predictor.nodes, 0)[0] for (predictor,) in self._trees._predictors]
         return RelevanceModel(Features._fields, *(np.round(vector, _DIGITS).tolist() for vector in vectors), trees)
@@ -82,4 +86,10 @@ def _tree(nodes: np.ndarray, position: int) -> tuple[Tree, float]:
         return round(value := TREES_SHARE * float(node["value"]), 4), value
     (left, low), (right, high) = (_tree(nodes, node[side]) for side in ("left", "right"))
     mean = (low * nodes[node["left"]]["count"] + high * nodes[node["right"]]["count"]) / node["count"]
-    return [int(node["feature_idx"]), round(float(node["num_threshold"]), _DIGITS), left, right, round(float(mean), 3)], mean
+    return [
+        int(node["feature_idx"]),
+        round(float(node["num_threshold"]), _DIGITS),
+        left,
+        right,
+        round(float(mean), 3),
+    ], mean

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 import click
 
 from ..errors import AmbientError
-from . import completion, evidence, explain, handoffs, launch, memories, recall, serving, status
+from . import completion, evidence, explain, handoffs, hosts, init, launch, memories, recall, serving, status
 from .results import Result
 from .verb import Call, HelpWanted, Verb
 
 VERBS: dict[str, Verb] = {
     str(verb.name): verb
-    for module in (status, recall, explain, handoffs, memories, evidence, launch, serving, completion)
+    for module in (init, status, recall, explain, handoffs, memories, evidence, hosts, launch, serving, completion)
     for verb in vars(module).values()
     if isinstance(verb, Verb)
 }

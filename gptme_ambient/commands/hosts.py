@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 from ..errors import AmbientError
-from ..setup import hosts
+from ..settings import HOSTS
 from .results import Result
 from .verb import Call, verb
 
-_host = click.argument("host", type=click.Choice(hosts.OTHER_HOSTS))
+if TYPE_CHECKING:
+    from ..setup.hosts import Installed
+
+_host = click.argument("host", type=click.Choice([host for host in HOSTS if host != "gptme"]))
 
 
 @verb(in_chat=False)
@@ -17,7 +22,7 @@ _host = click.argument("host", type=click.Choice(hosts.OTHER_HOSTS))
 @click.option("--project", "in_project", is_flag=True, help="Use this project's files instead of your own.")
 def install(call: Call, host: str, in_project: bool) -> Result:
     """Add the hooks and the MCP server to Claude Code, Codex or Gemini CLI."""
-    done = hosts.install(call.project, host, in_project=in_project)
+    done = call.ambient.install(host, in_project=in_project)
     return _result(host, done, "Installed in", f"Already installed for {host}.")
 
 
@@ -26,7 +31,7 @@ def install(call: Call, host: str, in_project: bool) -> Result:
 @click.option("--project", "in_project", is_flag=True, help="Leave your own files as they are.")
 def uninstall(call: Call, host: str, in_project: bool) -> Result:
     """Take the hooks and the MCP server out of a host's files, yours and this project's."""
-    done = hosts.uninstall(call.project, host, in_project=in_project)
+    done = call.ambient.uninstall(host, in_project=in_project)
     return _result(host, done, "Removed from", f"Not installed for {host}.")
 
 
@@ -41,7 +46,7 @@ def hook(call: Call, host: str) -> Result:
     raise AmbientError(f"the hook needs a process of its own: gptme-ambient hook {host}")
 
 
-def _result(host: str, done: hosts.Installed, lead: str, when_unchanged: str) -> Result:
+def _result(host: str, done: Installed, lead: str, when_unchanged: str) -> Result:
     lines = [f"{lead} {path}" for path in done.changed] or [when_unchanged]
     if done.to_do:
         lines += ["", "Left to do:", *(f"- {step}" for step in done.to_do)]

@@ -49,8 +49,8 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
     Running it again changes only what you answer differently.
     """
     from ..session.reporting import announcement
-    from ..setup.first_run import first_recall, set_up
-    from ..setup.offers import answer_each, find_offers, read_anyway
+    from ..setup.first_run import first_recall
+    from ..setup.offers import answer_each, read_anyway
 
     project = call.project
     where = "every project" if everywhere else _shown(project, project.workspace, is_whole=True)
@@ -61,8 +61,8 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
         question = _QUESTIONS[offer.kind].format(offer.label)
         return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
 
-    answers = list(answer_each(find_offers(project), accepts))
-    done = set_up(project, answers, everywhere=everywhere)
+    answers = list(answer_each(call.ambient.offers(), accepts))
+    done = call.ambient.set_up(answers, everywhere=everywhere)
     call.ambient = ambient = Ambient(done.project, Patience(shares_work=True))
     with progress_bar(call) as progress:
         indexed = ambient.index(progress=progress)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..settings.schema import HOST_NAMES
 from ..text.quoting import counted, one_line, table
 from .results import Result
 from .verb import Call, verb
@@ -40,10 +41,14 @@ def _age(seconds: int) -> str:
     return "just now"
 
 
+def _minute(time: str) -> str:
+    return time[:16].replace("T", " ")
+
+
 def _as_text(fields: dict[str, Any]) -> str:
     from ..memory.index_file import MAX_BYTES, MAX_LINES
 
-    how_to = 'set GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml to switch it on'
+    how_to = '`gptme-ambient init` switches it on, as does GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml'
     auto = {None: "on in interactive sessions, off in headless ones", True: "on", False: "off"}[fields["auto_memory"]]
     notes = ", ".join(f"{kind} {count:,}" for kind, count in fields["sources"].items())
     rows = [
@@ -66,7 +71,10 @@ def _as_text(fields: dict[str, Any]) -> str:
         share = f"{got} of the last {recent} got memories ({got / recent:.0%})" if recent else "none logged yet"
         rows.append(("Sessions", share))
         if fault := sessions["last_fault"]:
-            rows.append(("Last fault", f"{fault['time'][:16].replace('T', ' ')} {'; '.join(fault['faults'])}"))
+            rows.append(("Last fault", f"{_minute(fault['time'])} {'; '.join(fault['faults'])}"))
+    for host, state in fields["hosts"].items():
+        briefed = f"last briefed {_minute(state['last_briefed'])}" if state["last_briefed"] else "never briefed"
+        rows.append((HOST_NAMES[host], f"{'installed' if state['installed'] else 'not installed'}, {briefed}"))
     skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
     blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]
     for title, items in (

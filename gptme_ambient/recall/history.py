@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import AmbientError
-from ..storage import locked, read_versioned, write_versioned
+from ..storage import locked_in_hook, read_versioned, write_versioned
 
 VERSION = 1
 FILE_NAME = "history.json"
@@ -103,7 +103,7 @@ class History:
 
 def record_session(folder: Path, prompt: str, query: str, shown: Iterable[str], wait: float) -> None:
     """`query` is empty unless it came from the prompt, since only a prompt can be retried."""
-    with locked(folder / "history.lock", wait):
+    with locked_in_hook(folder / "history.lock", wait):
         history = History.load(folder)
         history.learn_prompt(prompt)
         session = (time.time(), _digest(query) if query else -1, list(map(_digest, shown)))

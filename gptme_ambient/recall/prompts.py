@@ -46,8 +46,8 @@ _LOOKING_BACK = """
 """
 _UNATTENDED = r"autonomous|unattended|scheduled|cron|heartbeat|nobody is watching"
 _CHOOSES_WORK = (
-    r"planned next|work queue|queue-\w+\.md|task selection|(?:select|pick|choose|take)\w* (?:\w+ ){0,4}"
-    r"(?:task|item|work)|next (?:task|item)|highest.priority|backlog"
+    r"planned next|work queue|queue-\w+\.md|task selection|next (?:task|item)|highest.priority"
+    r"|(?:select|pick|choose)\w* (?:\w+ ){0,4}(?:task|item|work)"
 )
 _RETRIES = 2
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import Fault
 from ..settings import Project
+from ..settings.schema import HOST_NAMES
 from ..storage import read_versioned, write_versioned
 from ..text.quoting import counted, one_line
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 VERSION = 1
 ANNOUNCED_FILE = "announced.json"
-HOST_NAMES = {"gptme": "gptme", "claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
 
 
 def logged(excerpts: Sequence[Excerpt], verdicts: Sequence[Verdict] = ()) -> list[dict[str, Any]]:

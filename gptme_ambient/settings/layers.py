@@ -156,6 +156,11 @@ def _nearest(name: str, valid: list[str], cutoff: float) -> str:
 
 def plugin_is_left_out(layers: list[Layer]) -> str:
     """The file whose `[plugins] enabled` keeps gptme from loading this plugin, if any."""
-    lists = {layer.origin: names for layer in layers if (names := layer.table("plugins").get("enabled"))}
+    lists: dict[str, Any] = {}
+    for layer in layers:
+        # A local file's list takes the place of its sibling's.
+        is_replaced = any(os.path.dirname(origin) == os.path.dirname(layer.origin) for origin in lists)
+        if (names := layer.table("plugins").get("enabled")) and not is_replaced:
+            lists[layer.origin] = names
     is_named = any(isinstance(names, list) and PLUGIN_NAME in names for names in lists.values())
     return "" if is_named else next(iter(lists), "")

@@ -17,7 +17,7 @@ from ..storage import locked, make_private_folder, write_files
 from ..text.decoding import decode
 
 # Those of the modules that write these files.
-_LOCKS = ("memory/.memory.lock", "dismissed.lock", "subscriptions.lock", "log.lock")
+_LOCKS = ("memory/.memory.lock", "dismissed.lock", "subscriptions.lock", "log.lock", "forgotten-conversations.lock")
 _INDEX = "memory/memory.md"
 _REBUILT = ("history.json",)
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..text.values import text_of, truth_of
 
-HOSTS = ("gptme", "claude", "codex", "gemini")
+HOST_NAMES = {"gptme": "gptme", "claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
+HOSTS = tuple(HOST_NAMES)
 SURFACE_NAMES = ("journal", "tasks", "email", "messages", "dispatch", "queue")
 
 

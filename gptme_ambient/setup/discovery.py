@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ..memory.folders import memory_folders
 from ..settings import Project
 from ..settings.trust import objection
-from ..sources.notes import _exclusion_test, note_sources
+from ..sources.notes import exclusion_test, note_sources
 from ..text.quoting import counted, one_line
 from ..walk import NOTE_SUFFIXES, find_any_case
 
@@ -185,7 +185,7 @@ class _Walk:
 
     def __init__(self, project: Project) -> None:
         self._workspace, self._left = project.workspace, MAX_ENTRIES
-        self._is_excluded = _exclusion_test(project.settings.exclude) or (lambda path: False)
+        self._is_excluded = exclusion_test(project.settings.exclude) or (lambda path: False)
         read = [*(source.root for source in note_sources(project)), *(f.path for f in memory_folders(project))]
         self._read = {*map(str, read), *map(os.path.realpath, read)}
         self._scanned = {str(project.locate(pattern.partition("*")[0])) for _, pattern in project.settings.surfaces}

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..memory.folders import memory_folders, root_index
 from ..recall.shelf import COMMIT, shelf_of
 from ..settings import Project
-from ..settings.schema import HOSTS
+from ..settings.schema import HOST_NAMES, HOSTS
 from ..settings.trust import objection
 from ..sources.commits import commit_source
 from ..sources.conversations import ConversationSource
@@ -17,8 +17,6 @@ from ..text.quoting import counted
 from ..walk import find_any_case, walk_notes
 from .discovery import NOTES, NoteFolder, unread_folders
 from .hosts import OTHER_HOSTS, installed_in, is_present
-
-HOST_NAMES = {"gptme": "gptme", "claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
 
 
 class Offer(NamedTuple):

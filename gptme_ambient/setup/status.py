@@ -21,10 +21,12 @@ from ..preflight.dismissals import read_dismissals
 from ..recall.embeddings import model_files
 from ..recall.forgetting import forgotten_conversations
 from ..recall.subscriptions import read_topics
-from ..settings import Project, Settings
+from ..settings import HOSTS, Project, Settings
 from ..settings.identity import orphans
 from ..text.quoting import counted
 from ..walk import OUTSIDE
+from .discovery import unread_problems
+from .hosts import OTHER_HOSTS, installed_in
 
 TESTED_GPTME = "0.35.1"
 
@@ -49,6 +51,8 @@ class Status(NamedTuple):
     unclear: list[dict[str, str]]
     memory: Fields | None
     sessions: Fields | None
+    hosts: dict[str, Fields]
+    """By host: whether it is installed, in which files, and when it was last briefed."""
 
 
 def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[Index, list[Fault]]]) -> Status:
@@ -57,6 +61,7 @@ def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[
     skipped: dict[str, str] = {}
     doubts: dict[str, str] = {}
     sources: Counter[str] = Counter()
+    records: list[Record] = []
     age = memory = sessions = None
     for check in (read_dismissals, read_topics, forgotten_conversations):
         with _noting(problems):
@@ -84,7 +89,10 @@ def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[
         problems += index_problems(store)
         memory = _memory(store)
     with _noting(problems):
-        sessions = _sessions(read_records(project))
+        records = read_records(project)
+        sessions = _sessions(records)
+    with _noting(problems):
+        problems += unread_problems(project)
     return Status(
         bool(project.enabled.value),
         project.enabled.origin,
@@ -100,6 +108,7 @@ def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[
         unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(doubts.items())],
         memory=memory,
         sessions=sessions,
+        hosts={host: _host(project, host, records) for host in HOSTS},
     )
 
 
@@ -150,6 +159,16 @@ def _memory(store: Store) -> Fields:
         "lines": len(lines_of(text)),
         "bytes": len(text.encode()),
         "entries": dict(Counter(entry.origin for entry in store.entries())),
+    }
+
+
+def _host(project: Project, host: str, records: list[Record]) -> Fields:
+    files = installed_in(project, host) if host in OTHER_HOSTS else []
+    openings = (r for r in reversed(records) if r.get("event") == "opening" and r.get("host", "gptme") == host)
+    return {
+        "installed": bool(files) if host in OTHER_HOSTS else not project.left_out_by,
+        "files": list(map(str, files)),
+        "last_briefed": next((record["time"] for record in openings), None),
     }
 
 

@@ -34,7 +34,7 @@ class NoteSource(Source):
 
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
         """Each subfolder with its notes."""
-        is_excluded = _exclusion_test(self.project.settings.exclude)
+        is_excluded = exclusion_test(self.project.settings.exclude)
         prefix = "" if self.root == self.project.workspace else self.project.shown(self.root) + "/"
 
         def enters(folder: str) -> bool:
@@ -113,11 +113,15 @@ def note_sources(project: Project) -> list[NoteSource]:
     return [
         NoteSource(project, root.name.lower(), root, project.boundary_of(root))
         for root in roots
-        if not any(root != other and root.is_relative_to(other) for other in roots)
+        if not any(root != other and _is_walked_from(other, root) for other in roots)
     ]
 
 
-def _exclusion_test(globs: tuple[str, ...]) -> Callable[[str], object] | None:
+def _is_walked_from(outer: Path, inner: Path) -> bool:
+    return inner.is_relative_to(outer) and not any(step[0] == "." for step in inner.relative_to(outer).parts)
+
+
+def exclusion_test(globs: tuple[str, ...]) -> Callable[[str], object] | None:
     """A glob matches a path, a folder above it, or the end of either."""
     if not globs:
         return None

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...session import Compacted, Event, Opened
 from ...settings import Project
 from ...settings.host_folders import gemini_home
-from ...sources.conversations.gemini import _AFTER_SUMMARY, _NOT_TYPED, shell_result, without_hook_context
+from ...sources.conversations.gemini import AFTER_SUMMARY, NOT_TYPED, shell_result, without_hook_context
 from ...sources.conversations.records import fields, open_transcript, record_of, string, texts
 from .adapter import Payload, imported_indexes, prompted
 
@@ -23,7 +23,7 @@ def events(payload: Payload) -> list[Event]:
     name = payload.event_name
     if name == "SessionStart":
         return [Opened()]  # which gives no text: a resume would drop the prompt that it was put in front of
-    if name == "BeforeAgent" and not (prompt := without_hook_context(payload.text("prompt"))).startswith(_NOT_TYPED):
+    if name == "BeforeAgent" and not (prompt := without_hook_context(payload.text("prompt"))).startswith(NOT_TYPED):
         return [*_last_compaction(payload.transcript), prompted(prompt, payload.text("timestamp"))]
     if name == "AfterTool" and payload.text("tool_name") == "run_shell_command":
         output, code = shell_result(fields(payload.record.get("tool_response")).get("llmContent"))
@@ -57,10 +57,10 @@ def _last_compaction(transcript: str) -> list[Compacted]:
     except (OSError, ValueError):
         return []
     end = len(tail)
-    while (at := tail.rfind(f'"{_AFTER_SUMMARY}"'.encode(), 0, end)) >= 0:
+    while (at := tail.rfind(f'"{AFTER_SUMMARY}"'.encode(), 0, end)) >= 0:
         end = tail.rfind(b"\n", 0, at) + 1
         record = record_of(tail[end:].partition(b"\n")[0])
-        if record.get("type") == "gemini" and texts(record.get("content")) == [_AFTER_SUMMARY]:
+        if record.get("type") == "gemini" and texts(record.get("content")) == [AFTER_SUMMARY]:
             return [Compacted(string(record.get("id")))]
     return []
 

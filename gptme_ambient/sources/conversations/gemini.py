@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from .events import Reader
 from .records import Record, fields, items, record_of, seconds, string, texts, without_spans
 
-_NOT_TYPED = ("<session_context>", "<state_snapshot>", "I ran the following shell command", "System: Please continue")
+NOT_TYPED = ("<session_context>", "<state_snapshot>", "I ran the following shell command", "System: Please continue")
 _ATTACHED = "--- Content from referenced files ---"
-_AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+# Among the ids, it marks where a compaction began to copy the turns that it keeps.
+_COMPACTION = "compaction"
 _EDIT_TOOLS = ("write_file", "replace", "edit")
 
 
@@ -53,16 +56,18 @@ class GeminiReader(Reader):
             self._take_typed(message.get("displayContent") or message.get("content"), time)
             return
         said = without_hook_context("".join(texts(message.get("content"))))
-        if said != _AFTER_SUMMARY:
+        if said != AFTER_SUMMARY:
             self._reply(said, time)
         elif (at := list(self.events).index(self._record)) > 0:
             self.events[list(self.events)[at - 1]] = []
+            self.events.pop(_COMPACTION, None)
+            self.events[_COMPACTION] = []
         for call in items(message.get("toolCalls")):
             self._take_call(call, time)
 
     def _take_typed(self, content: object, time: float) -> None:
         parts = filter(None, map(without_hook_context, texts(content)))
-        typed = "\n\n".join(part for part in parts if not part.startswith(_NOT_TYPED)).partition(_ATTACHED)[0]
+        typed = "\n\n".join(part for part in parts if not part.startswith(NOT_TYPED)).partition(_ATTACHED)[0]
         if typed.strip():
             self._request(typed, time)
 
@@ -91,6 +96,14 @@ class GeminiReader(Reader):
 
     def _remove(self, ids: set[str]) -> None:
         """A request stays while its answer does: resuming drops one that a hook had added to, though it was made."""
+        if _COMPACTION in self.events:
+            before = [
+                id for id, events in takewhile(lambda item: item[0] != _COMPACTION, self.events.items()) if events
+            ]
+            if ids.intersection(before[-1:]):  # the model loses those turns, but they took place
+                while self.events.popitem()[0] != _COMPACTION:
+                    pass
+                return
         is_answered = False
         for id, events in reversed(list(self.events.items())):
             is_request = bool(events) and events[0].kind == "request"
