@@ -93,9 +93,10 @@ def is_stopword(word: str, language: str) -> bool:
 
 def language_of(text: str) -> str:
     """The language with the most function words in the text's opening. One such word proves nothing."""
-    words = set(text[:_SAMPLE_CHARS].lower().translate(_TO_SPACES).split())
-    if len(words & _SURELY_ENGLISH) > 1:
+    sample = text[:_SAMPLE_CHARS].lower()
+    if len(_SURELY_ENGLISH.intersection(sample.split())) > 1:
         return ENGLISH
+    words = set(sample.translate(_TO_SPACES).split())
     short = [word for word in words if word.isalpha() and len(word) < 12 and word[0] < "\u0250"]
     spaced, bare = " ".join(short), set(map(without_accents, short))
     best, most = ENGLISH, max(1, len(words & STOPWORDS))

@@ -23,7 +23,7 @@ _UNTOLD_FIELDS = frozenset(
     "cssclasses permalink slug".split()
 )
 # markdown-it-py takes 28 s to find the headings of 30,315 notes, which is more than a whole build may.
-_HEADING_OR_FENCE = re.compile(r"(?m)^(?:(#{1,6})[ \t]+(\S.*)|[ \t]{0,12}(?:```|~~~)[^`\n]*$)")
+_HEADING_OR_FENCE = re.compile(r"(?m)\n(?:(#{1,6})[ \t]+(\S.*)|[ \t]{0,12}(?:```|~~~)[^`\n]*$)")
 _PLACEHOLDER = r"\{\{[^{}\n]{0,80}\}\}|<%[^%\n]{0,200}%>|\[[A-Z][^\[\]\n]{0,80}\](?![(\[\]:])"
 
 
@@ -89,7 +89,7 @@ def _passages(body: str, *, reads_dates: bool) -> Iterator[Passage]:
     """Sections, each beginning with its own heading's line."""
     start, heading, is_code = 0, "", False
     dated: tuple[int, date] | None = None
-    for found in _HEADING_OR_FENCE.finditer(body):
+    for found in _HEADING_OR_FENCE.finditer(body := "\n" + body):
         if not found[1]:
             is_code = not is_code
         elif not is_code:
@@ -111,7 +111,7 @@ def _cut(passage: Passage) -> Iterator[Passage]:
         yield passage._replace(text=text[start:end])
         start = end
     if text[start:].strip():
-        yield passage._replace(text=text[start:]) if start or len(text) < len(passage.text) else passage
+        yield Passage(text[start:], *passage[1:])
 
 
 def _parts(passages: Iterator[Passage]) -> Iterator[tuple[Passage, ...]]:

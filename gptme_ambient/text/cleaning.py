@@ -9,4 +9,6 @@ from .secrets import redact
 
 def clean(text: str) -> str:
     """Valid, normalised text without secrets or our own blocks. Line numbers stay."""
+    if not text:
+        return text
     return redact(without_echo(normalise(text if text.isascii() else text.encode(errors="replace").decode())))
