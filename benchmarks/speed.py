@@ -31,7 +31,9 @@ print(time.perf_counter() - began)
 """
 
 
-def measure(command: list[str], environment: dict[str, str], folder: Path | None = None, given: bytes = b"") -> tuple[float, float]:
+def measure(
+    command: list[str], environment: dict[str, str], folder: Path | None = None, given: bytes = b""
+) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
     began = time.perf_counter()
     silent = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
@@ -75,7 +77,11 @@ def lay_out_remedy(workspace: Path, home: str) -> None:
 
 
 def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, float]:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "GPTME_", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE"))}
+    inherited = {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("XDG_", "GPTME_", "CLAUDE_", "CODEX_", "PYTHONDONTWRITE"))
+    }
     environment = inherited | {"HOME": home, "GPTME_TIKTOKEN_TIMEOUT": "0", "GPTME_NO_LOCAL_DISCOVERY": "1"}
     pickled = f"{home}/recipe.pickle"
 
@@ -109,7 +115,9 @@ def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, fl
     figures = {"files": files, "first_prompt_s": median(r["seconds"] for r in records), "preflight_s": median(scans)}
     lay_out_remedy(workspace, home)
     figures |= hook_ratios(workspace, environment, runs)
-    remedies = [r for r in json.loads(output(ambient("log", "--json", "--limit", "0")))["records"] if r["event"] == "failure"]
+    remedies = [
+        r for r in json.loads(output(ambient("log", "--json", "--limit", "0")))["records"] if r["event"] == "failure"
+    ]
     assert len(remedies) == runs, "a hook that gives nothing would be timed"
     for name, pairs in taken.items():
         figures |= {f"{name}_s": median(s for s, _ in pairs), f"{name}_mb": max(mb for _, mb in pairs)}

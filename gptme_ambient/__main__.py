@@ -12,9 +12,15 @@ def run() -> int:
         from .hooks.stdio import serve
 
         serve("".join(sys.argv[2:3]))
-    from .commands.shell import main
+    exit_code = None
+    if sys.argv[1:2] == ["recall"]:
+        from .commands.plain_recall import plain_recall
 
-    exit_code = main()
+        exit_code = plain_recall(sys.argv[2:])
+    if exit_code is None:
+        from .commands.shell import main
+
+        exit_code = main()
     gc.freeze()
     return exit_code
 

@@ -91,6 +91,8 @@ class Ambient:
 
     def recall(self, prompt: str, history: History | None = None, occasion: Occasion | None = None) -> Recalled:
         """What a conversation that opened with this prompt would recall. Nothing is recorded."""
+        if not (self._indexes or self._patience.builder):
+            self._shelf.look_ahead()  # ahead of the imports, which it then overlaps
         from .recall.history import History
         from .recall.model import load_model
         from .recall.prompts import opening_plan

@@ -14,6 +14,15 @@ def test_every_verb_has_help(cli, verb):
     assert f"Usage: gptme-ambient {verb}" in cli(verb, "--help").out
 
 
+@pytest.mark.parametrize(
+    "words",
+    [["backup", "--json", "--today", "2026-06-09"], ["backup", "--today", "June"], ["x", "--workspace", "no"], []],
+)
+def test_the_quick_way_to_recall_answers_as_the_other(cli, spawn, notes, words):
+    with spawn("recall", *words) as process:
+        assert (*process.communicate(), process.wait()) == (*cli("recall", *words)[1:], cli("recall", *words).code)
+
+
 def test_version(cli):
     assert cli("--version").out == f"gptme-ambient {__version__}\n"
 

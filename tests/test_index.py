@@ -12,8 +12,8 @@ import time
 import pytest
 from conftest import index_of, project_at
 
+from gptme_ambient.index import refreshing, watch, writing
 from gptme_ambient.index import state as index_module
-from gptme_ambient.index import writing
 from gptme_ambient.index.reading import open_index
 from gptme_ambient.recall.shelf import shelf_of
 
@@ -185,6 +185,34 @@ def test_a_build_in_batches_can_be_used_as_it_goes_newest_first(many, write, wor
     assert seen == [(True, 1, None)]
 
 
+CHANGES = {
+    "edit": lambda path: path.write_text("zeppelin"),
+    "remove": lambda path: path.unlink(),
+    "rename": lambda path: path.rename(path.with_name("b.md")),
+    "move the folder": lambda path: path.parent.rename(path.parent.parent.parent / "away"),
+    "add at the top": lambda path: (path.parent.parent / "new.md").write_text("zeppelin"),
+    "edit behind a link": lambda path: (path.parents[2] / "target.md").write_text("zeppelin"),
+}
+
+
+@posix
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_large_folder_is_checked_by_another_process_which_misses_nothing(write, workspace, monkeypatch, change):
+    monkeypatch.setattr(refreshing, "WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(watch, "_MARGIN_SECONDS", 0.02)
+    path = write("journal/deep/a.md", "airship")
+    if "link" in change:
+        path.with_name("link.md").symlink_to(write("target.md", "airship"))
+    index_of(workspace)
+    time.sleep(0.05)
+    shelf = shelf_of(project_at(workspace))
+    journal = shelf.recalled[0]
+    assert shelf.current(shelf.recalled)
+    assert watch.Watch(journal.tree, shelf.folder, journal.key).is_unchanged() == ("link" not in change)
+    CHANGES[change](path)
+    assert shelf.current(shelf.recalled) is None
+
+
 def test_a_source_that_is_no_longer_wanted_leaves_the_index(cli, configure, workspace):
     cli("index")
     configure('sources = ["knowledge"]')
@@ -202,10 +230,10 @@ def test_the_workspace_stays_clean_and_the_cache_private(cli, workspace, folder)
 
 def test_a_query_imports_nothing_heavy(cli):
     cli("index")
-    code = f"import sys; from gptme_ambient.commands.shell import main; main(['recall', {ASK!r}]); print(*sys.modules)"
+    code = f"import sys; from gptme_ambient.__main__ import run; sys.argv[1:] = ['recall', {ASK!r}]; run(); print(*sys.modules)"
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert FOUND[0] in out
-    assert set(out.split()).isdisjoint({"gptme", "sklearn", "numpy", "rich", "yaml", "filelock"})
+    assert set(out.split()).isdisjoint({"gptme", "sklearn", "numpy", "rich", "yaml", "filelock", "chardet", "click"})
 
 
 @posix

@@ -109,3 +109,16 @@ def test_the_runtime_config_gives_the_weakest_defaults(workspace, write):
     write(USER_CONFIG, "[plugin.ambient]\nmax_results = 2")
     settings = project_at(workspace).settings
     assert (settings.max_results, settings.sources) == (2, ("~/vault",))
+
+
+@pytest.mark.parametrize("named", [None, "", "relative", "/somewhere/else"])
+@pytest.mark.parametrize("kind", ["data", "cache"])
+def test_the_users_folders_are_those_of_platformdirs(monkeypatch, kind, named):
+    import platformdirs
+
+    for name in (kind.upper(), "CONFIG") if named is not None else ():
+        monkeypatch.setenv(f"XDG_{name}_HOME", named)
+    environment = Environment.current()
+    expected = getattr(platformdirs, f"user_{kind}_path")("gptme-ambient", appauthor=False)
+    assert getattr(environment, f"{kind}_folder") == expected
+    assert environment.gptme_config_folder == platformdirs.user_config_path("gptme")

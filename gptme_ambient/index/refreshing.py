@@ -6,7 +6,6 @@ import os
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +13,7 @@ from ..errors import AmbientError, Fault, StillBuildingError, describe
 from ..settings import Project
 from ..sources.documents import Source
 from .reading import Index, open_index
+from .watch import WORTH_A_PROCESS, Watch, set_time
 
 if TYPE_CHECKING:
     from .writing import Build
@@ -46,7 +46,7 @@ class Builder:
             start_new_session=True,
             creationflags=flags,
         )
-        _touch(index_folder(project) / _STARTED_FILE, self.began)
+        set_time(index_folder(project) / _STARTED_FILE, self.began)
         assert process.stdout
         # It writes one line when what is recalled is up to date, and then goes on with the rest.
         self.recalled = Job(process.stdout.readline)
@@ -73,6 +73,7 @@ class Shelf:
         self.project, self.folder = project, index_folder(project)
         self.recalled, self.everything = list(recalled), [*recalled, *others]
         self.by_key = {source.key: source for source in self.everything}
+        self._looking: tuple[float, Index | None, dict[str, Watch]] | None = None
 
     def update(self, sources: Sequence[Source], build: Build) -> Index:
         from .writing import update_index
@@ -87,15 +88,34 @@ class Shelf:
         return index
 
     def mark_checked(self, began: float) -> None:
-        _touch(self.folder / _CHECKED_FILE, began)
+        set_time(self.folder / _CHECKED_FILE, began)
+
+    def look_ahead(self) -> tuple[float, Index | None, dict[str, Watch]]:
+        """Begin the check for changes that `current` will finish: when, the stored index, and its large folders."""
+        if self._looking is None:
+            began, index = time.time(), open_index(self.folder)
+            states = index.state.sources if index else {}
+            watches = {
+                source.key: Watch(source.tree, self.folder, source.key)
+                for source in self.recalled
+                if source.tree and source.key in states and states[source.key].ids >= WORTH_A_PROCESS
+            }
+            self._looking = began, index, watches
+        return self._looking
 
     def current(self, sources: Sequence[Source]) -> Index | None:
         """The stored index, if none of these sources has changed."""
-        began, index = time.time(), open_index(self.folder)
+        (began, index, watches), self._looking = self.look_ahead(), None
         if index is None or not self._is_ours(index, sources):
             return None
-        if any(source.cursor() != index.state.sources[source.key].cursor for source in sources):
-            return None
+        for source in sorted(sources, key=lambda source: source.key in watches):
+            cursor, watch = index.state.sources[source.key].cursor, watches.get(source.key)
+            if watch and cursor is not None and watch.is_unchanged():
+                continue
+            if source.cursor() != cursor:
+                return None
+            if watch:
+                watch.note_unchanged(began)
         if len(sources) == len(self.everything):
             self.mark_checked(began)
         return index
@@ -159,9 +179,3 @@ def _time_of(path: Path) -> float:
         return os.stat(path).st_mtime
     except OSError:
         return 0.0
-
-
-def _touch(path: Path, when: float) -> None:
-    with suppress(OSError):
-        path.touch(0o600)
-        os.utime(path, (when, when))

@@ -33,10 +33,11 @@ _CONCLUSIONS = (
     ),
     (1, _LABEL % r"summary|recommendation|implementation notes"),
 )
-_CUES = (
-    "cause conclu verdict resol outcome decision decided tl bottom culprit fix solu solved answer result status "
-    "update correction finding lesson turn real actual end summary recommend notes"
-).split()
+# A line with none of these words is spared the patterns.
+_CUES = """
+    cause conclusion verdict resolution outcome decision decided tl tldr bottom culprit fix solution solved resolved
+    answer result status update correction findings lesson turned real actual end summary recommendation notes
+"""
 
 
 class Cutting(NamedTuple):
@@ -50,6 +51,7 @@ class _Piece(NamedTuple):
     end: int
     terms: frozenset[str]
     is_heading: bool
+    may_conclude: bool
 
 
 def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> Cutting:
@@ -94,8 +96,15 @@ class _Text:
     def __init__(self, text: str, weights: Mapping[str, float], tokens: int, language: str) -> None:
         self._text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in defuse(text).split("\n")))
         self._weights, self._tokens = weights, tokens
+        cues = set(joined_terms(_CUES, language).split())
         self._pieces = [
-            _Piece(start, end, frozenset(weights.keys() & terms), bool(re.match(r"#{1,6} ", line[0])))
+            _Piece(
+                start,
+                end,
+                frozenset(weights.keys() & terms),
+                bool(re.match(r"#{1,6} ", line[0])),
+                not cues.isdisjoint(terms),
+            )
             for line in re.finditer(r"[^\n]+", self._text)
             for start, end in _cut(self._text, *line.span(), max(1, tokens // 2), (_SENTENCE_END, r"\s+"))
             for terms in [joined_terms(self._text[start:end], language).split()]
@@ -192,9 +201,8 @@ class _Text:
         section = max((at for at in range(centre + 1) if pieces[at].is_heading), default=0)
         for position in range(centre, len(pieces)):
             piece = pieces[position]
-            lowered = self._text[piece.start : piece.end].lower()
-            cues = _CONCLUSIONS if any(map(lowered.__contains__, _CUES)) else ()
-            if sureness := next((sureness for sureness, cue in cues if re.search(cue, lowered)), 0):
+            line, cues = self._text[piece.start : piece.end], _CONCLUSIONS if piece.may_conclude else ()
+            if sureness := next((sureness for sureness, cue in cues if re.search(cue, line)), 0):
                 # In a note on several subjects, the right one is under a heading or among words that the query has.
                 near = self._weight_of([pieces[section], *pieces[position : position + 3]])
                 worth = sureness + 2 * min(1.0, near / matched) - (piece.start - pieces[centre].start) / 4000

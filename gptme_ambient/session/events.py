@@ -29,7 +29,7 @@ class Conversation(NamedTuple):
     """Whether it counts in the log, the prompt history and the holdout."""
 
 
-class Opened(NamedTuple):
+class Opened:
     """It began or was resumed, and no prompt is known yet."""
 
 
@@ -54,7 +54,7 @@ class Compacted(NamedTuple):
     id: str = ""
 
 
-class MemoryChanged(NamedTuple):
+class MemoryChanged:
     """A person saved or forgot something, so the briefing is out of date."""
 
 

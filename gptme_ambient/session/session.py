@@ -47,7 +47,9 @@ class Session:
             # A host with no folder for the state runs us as a process, and may run two at once.
             if not self._conversation.state_file:
                 try:
-                    stack.enter_context(locked_in_hook(self._file.parent / f"{self._file.stem}.lock", self._time_left()))
+                    stack.enter_context(
+                        locked_in_hook(self._file.parent / f"{self._file.stem}.lock", self._time_left())
+                    )
                 except BusyError:
                     return Delivery()
                 except (AmbientError, OSError):
@@ -161,7 +163,8 @@ class Session:
         excerpts = [Excerpt.from_json(fields) for fields in state.excerpts]
         briefing = self._ambient().briefing_again(state.block, excerpts, self._occasion())
         self._faults += briefing.faults
-        self._state = state._replace(briefed=bool(briefing.text), compaction_id=compaction_id)
+        # What a fault kept from it this time may come the next.
+        self._state = state._replace(briefed=bool(briefing.text or briefing.faults), compaction_id=compaction_id)
         return Delivery(briefing.text, faults=self._finish("compaction", briefing.recalled, is_logged=False))
 
     def _ambient(self, *, builder: Builder | None = None, is_under_way: bool = False) -> Ambient:

@@ -10,9 +10,7 @@ from collections.abc import Mapping
 from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
-
-import platformdirs
+from typing import Literal, NamedTuple
 
 from .dotenv_files import LEDGER, Ledger, entry, is_read_by_us, parse_ledger, set_by, united
 
@@ -24,6 +22,18 @@ _IS_SERVER = "gptme.server.app" in sys.modules
 # A .env can set the ledger's variable too, so only these values of it count.
 _own_ledgers: set[str] = set()
 _publishing = threading.Lock()
+_ON_LINUX = {"data": ".local/share", "cache": ".cache", "config": ".config"}
+
+
+def _user_folder(kind: Literal["data", "cache", "config"], program: str) -> Path:
+    # Importing platformdirs takes a hook past 2.5 times the bare imports, so its plainest answer is given here.
+    named = os.environ.get(f"XDG_{kind.upper()}_HOME")
+    if sys.platform == "linux" and "ANDROID_DATA" not in os.environ and (named is None or os.path.isabs(named)):
+        return Path(named or Path.home() / _ON_LINUX[kind], program)
+    import platformdirs
+
+    # gptme leaves the author unset, which on Windows repeats its name.
+    return Path(getattr(platformdirs, f"user_{kind}_dir")(program, appauthor=None if program == "gptme" else False))
 
 
 class Environment(NamedTuple):
@@ -45,10 +55,10 @@ class Environment(NamedTuple):
             variables=variables,
             home=Path.home(),
             today=today or date.today(),
-            data_folder=platformdirs.user_data_path(APP_NAME, appauthor=False),
-            cache_folder=platformdirs.user_cache_path(APP_NAME, appauthor=False),
-            gptme_config_folder=platformdirs.user_config_path("gptme"),
-            gptme_data_folder=platformdirs.user_data_path("gptme"),
+            data_folder=_user_folder("data", APP_NAME),
+            cache_folder=_user_folder("cache", APP_NAME),
+            gptme_config_folder=_user_folder("config", "gptme"),
+            gptme_data_folder=_user_folder("data", "gptme"),
         )
         if _IS_SERVER:
             known = {name for names in _process_ledger().values() for name in names}

@@ -7,6 +7,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import date
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 Role = Literal["", "request", "outcome", "files"]
@@ -68,6 +69,9 @@ class Survey(NamedTuple):
 
 class Source(ABC):
     """Sources are pickled to the processes that share a long build, so they hold plain values only."""
+
+    tree: Path | None = None
+    """A folder whose visible files are all that it depends on, if there is one."""
 
     def __init__(self, kind: str, place: str) -> None:
         """`place` is all that tells this source from others of its kind. When it changes, it is read anew."""

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
-from pathlib import PurePath
 
 from ..text.cleaning import clean
 from ..text.dates import date_in_path
@@ -30,8 +29,9 @@ _PLACEHOLDER = r"\{\{[^{}\n]{0,80}\}\}|<%[^%\n]{0,200}%>|\[[A-Z][^\[\]\n]{0,80}\
 def documents_of(fields: Fields, body: str, name: str, day: date, title: str = "") -> tuple[Document, ...]:
     """Each dated section of a log is a document of its own, with that date. `name` is the file's, in its source."""
     body = clean(body)
-    stem = _words(PurePath(name).stem)
-    title = " ".join(clean(title or _title(fields, body) or stem or PurePath(name).stem).split())[:MAX_TITLE_CHARS]
+    folders, _, file = name.rpartition("/")
+    stem = _words(file := file.rpartition(".")[0])
+    title = title or _title(fields, body) or stem or file
     labels = [text for key in _LABEL_FIELDS for text in texts_of(fields.get(key))]
     lowered = title.lower()
     labels += [word for word in stem.split() if word.isalpha() and word.lower() not in lowered]
@@ -42,23 +42,24 @@ def documents_of(fields: Fields, body: str, name: str, day: date, title: str = "
         for text in texts_of([*value.values()] if isinstance(value, dict) else value)
         if text.lower() not in ("true", "false")
     ]
-    keywords = " ".join([_words(name.rpartition("/")[0]), *told])[:MAX_DOCUMENT_CHARS]
-    whole = Document(title, day, (), clean(", ".join(labels)), clean(keywords))
+    lines = (" ".join(line.split()) for line in (title, ", ".join(labels), " ".join([_words(folders), *told])))
+    title, label_line, keywords = clean("\n".join(lines)).split("\n")
     # A note that has its day in its name only mentions other days.
     parts = list(_parts(_passages(body, reads_dates=not date_in_path(name))))
-    if not parts:
-        return (whole._replace(passages=(Passage(whole.labels),)),) if fields.keys() & _LABEL_FIELDS else ()
-    return tuple(whole._replace(passages=part, day=part[-1].day or day) for part in parts)
+    if not parts and fields.keys() & _LABEL_FIELDS:
+        parts = [(Passage(label_line),)]
+    return tuple(Document(title[:MAX_TITLE_CHARS], part[-1].day or day, part, label_line, keywords) for part in parts)
 
 
 def is_superseded(fields: Fields, body: str) -> bool:
     """By its header, or by a status line near its top, as in a decision record."""
+    if "uperseded" in body[:600] and re.search(r"(?mi)^\W*status\W{1,12}superseded\b", body[:600]):
+        return True
     nested = fields.get("metadata")
     said = fields | nested if isinstance(nested, dict) else fields
-    return (
+    return bool(said) and (
         text_of(said.get("status")).lower().startswith(("superseded", "historical", "obsolete", "deprecated"))
         or any(texts_of(said.get(key)) not in ([], ["null"], ["~"]) for key in ("superseded_by", "superseded-by"))
-        or ("uperseded" in body[:600] and bool(re.search(r"(?mi)^\W*status\W{1,12}superseded\b", body[:600])))
     )
 
 

@@ -70,7 +70,7 @@ class RootIndexSource(MemorySource):
 
     def __init__(self, project: Project, file: Path) -> None:
         super().__init__(project, file.parent, project.workspace, "workspace")
-        self._name = file.name
+        self._name, self.tree = file.name, None
 
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
         with suppress(OSError):

@@ -26,8 +26,9 @@ class NoteSource(Source):
     """A note's id is its path under the folder."""
 
     def __init__(self, project: Project, kind: str, root: Path, boundary: Path) -> None:
-        super().__init__(kind, str(root))
+        super().__init__(kind, f"{root} {project.settings.exclude}")
         self.project, self.root, self.boundary = project, root, boundary
+        self.tree = root
 
     def path(self, id: str) -> str:
         return os.path.join(self.root, id)

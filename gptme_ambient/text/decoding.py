@@ -16,7 +16,7 @@ _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY
 # Notes hold these, and chardet takes them for binary: a first word such as "BM25", and pasted terminal output.
 _MISLEADING = rb"\A\w\w+|\x1b[\[\](]|\0(?<=[\t-~]{2}\0)(?!.?\0)"
 # Long plain stretches tell it nothing and are most of its work. Their ends may belong to a character, and stay.
-_PLAIN = rb"([\t-\r -~]{6})(?:[\t-\r -~]{16})+(?=[\t-\r -~]{4})"
+_PLAIN = rb"(?<=[\t-\r -~]{6})(?:[\t-\r -~]{16})+(?=[\t-\r -~]{4})"
 # A few accents in a short file fit many code pages about equally, and this one is by far the most common.
 _HEAD_START = {"cp1252": 0.05}
 
@@ -44,7 +44,7 @@ def encoding_of(data: bytes) -> str:
     import chardet
 
     guesses = chardet.detect_all(
-        re.sub(_MISLEADING, b"", re.sub(_PLAIN, rb"\1", data)),
+        re.sub(_MISLEADING, b"", re.sub(_PLAIN, b"", data)),
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         max_bytes=len(data) + 1,
