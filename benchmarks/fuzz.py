@@ -12,20 +12,24 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from gptme_ambient.commands.tool_calls import read_call
-from gptme_ambient.notes import dates, header
-from gptme_ambient.recall.ranking import Query
-
 from gptme_ambient.commands.chat import split_words
+from gptme_ambient.commands.tool import read_call
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.evidence.grades import read_grades
+from gptme_ambient.index.terms import terms_of
 from gptme_ambient.memory.entries import file_name, render_entry
 from gptme_ambient.memory.index_file import linked_files
 from gptme_ambient.memory.relative_dates import with_dates
+from gptme_ambient.preflight.envelope import split_mail
 from gptme_ambient.preflight.lines import open_lines
-from gptme_ambient.preflight.mail import split_mail
 from gptme_ambient.preflight.wording import CUE, find_request
-from gptme_ambient.recall.excerpts import best_excerpt
+from gptme_ambient.recall.excerpts import matching_part
+from gptme_ambient.recall.query import subject_of
+from gptme_ambient.sources.failures import signature_of
+from gptme_ambient.sources.formats import read_markup
+from gptme_ambient.sources.markdown_notes import documents_of
+from gptme_ambient.text import dates
+from gptme_ambient.text import frontmatter as header
 from gptme_ambient.text.decoding import decode, normalise
 from gptme_ambient.text.echo import without_echo
 from gptme_ambient.text.markdown import without_code
@@ -68,12 +72,16 @@ def check(data: bytes, scratch: Path) -> None:
     assert text.endswith(header.split_header(text).body)
     assert redact(text).count("\n") == without_echo(text).count("\n") == text.count("\n")
     assert len(without_code(text)) == len(text)
-    assert count_tokens(quote(best_excerpt(text, Query(text, TODAY).weights, 40))) <= 40
+    assert count_tokens(quote(matching_part(text, dict.fromkeys(terms_of(text)[:3], 1.0), 40, "english"))) <= 40
     for line in open_lines(split_mail(text)[1], CUE, is_mail=False):
         find_request(line.text, line.before, frozenset(), imperatives=True)
     for parse in (dates.parse_date, linked_files, split_words, file_name):
         parse(text)
     with_dates(text, TODAY)
+    subject_of(text, TODAY)
+    signature_of(text[:40], text)
+    for name in ("a.md", "a.org", "a.rst"):
+        documents_of(*read_markup(text, name), name, TODAY)
     scratch.write_bytes(data)
     for attempt in (
         lambda: render_entry(text, {"name": "n", "type": "user"}, None),

@@ -47,7 +47,8 @@ def test_a_note_on_several_subjects_gives_the_conclusion_of_the_one_that_was_ask
 def test_a_passage_has_the_heading_and_the_date_that_it_stands_under(cli, write):
     write(
         "journal/log.md",
-        f"# Log\n\n## 5 March 2024\n\nMoved the wiki.\n\n## 2025-08-19\n\n### Network\n\n{FILLER}Guests use channel eleven.",
+        f"# Log\n\n## 5 March 2024\n\nMoved the wiki.\n\n## 2025-08-19\n\n### Network\n\n{FILLER}Guests use "
+        "channel eleven.",
     )
     [memory] = excerpts(cli, "Which channel do guests use?")
     assert (memory["date"], memory["heading"]) == ("2025-08-19", "Network")
@@ -66,7 +67,10 @@ def test_the_newest_note_on_a_ticket_gets_a_slot(cli, write, mark, asked):
 
 
 def test_of_two_near_copies_the_newer_wins_unless_the_older_is_asked_for(cli, write):
-    text = "# Choir\n\nThe choir rehearses with the tenors and the organist in the north aisle on {} at seven, then shares tea, cake and parish gossip until late."
+    text = (
+        "# Choir\n\nThe choir rehearses with the tenors and the organist in the north aisle on {} at seven, "
+        "then shares tea, cake and parish gossip until late."
+    )
     write("journal/2024-01-10.md", text.format("Tuesday"))
     write("journal/2025-06-10.md", text.format("Thursday, since Easter,"))
     assert cli.paths("When does the choir rehearse?") == ["journal/2025-06-10.md"]

@@ -57,8 +57,8 @@ def test_text_that_looks_like_something_else(text):
 @pytest.mark.parametrize("encoding", ["shift_jis", "euc_jp", "utf-16", "utf-32"])
 def test_another_script_among_long_plain_lines(encoding):
     text = (
-        "証明書の更新に失敗した。表 and a long plain remark about the renewal, which tells nothing.\nそれはきのうのあさのことでした。\n"
-        * 3
+        "証明書の更新に失敗した。表 and a long plain remark about the renewal, which tells "
+        "nothing.\nそれはきのうのあさのことでした。\n" * 3
     )
     assert decode(text.encode(encoding)) == text
 

@@ -230,7 +230,10 @@ def test_the_workspace_stays_clean_and_the_cache_private(cli, workspace, folder)
 
 def test_a_query_imports_nothing_heavy(cli):
     cli("index")
-    code = f"import sys; from gptme_ambient.__main__ import run; sys.argv[1:] = ['recall', {ASK!r}]; run(); print(*sys.modules)"
+    code = (
+        f"import sys; from gptme_ambient.__main__ import run; sys.argv[1:] = ['recall', {ASK!r}]; run(); "
+        "print(*sys.modules)"
+    )
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert FOUND[0] in out
     assert set(out.split()).isdisjoint({"gptme", "sklearn", "numpy", "rich", "yaml", "filelock", "chardet", "click"})

@@ -99,10 +99,14 @@ def test_the_topic_model_stops_a_chore_that_a_note_matches_word_for_word(cli, wr
 def test_a_long_plan_finds_the_note_on_its_subject_and_no_filler(cli, write, notes):
     write(
         "journal/2026-05-20.md",
-        "# Retry policy for webhooks\n\nretry_schedule in webhook_sender.py backs off for a day, then parks the delivery.",
+        "# Retry policy for webhooks\n\nretry_schedule in webhook_sender.py backs off for a day, then parks "
+        "the delivery.",
     )
     steps = "\n".join(f"{n}. {line.split('|')[1]}" for n, line in enumerate(examples.own_lines("small_notes.txt")[:8]))
-    plan = f"Implement the following plan:\n\n# Make the webhook retry policy configurable\n\nChange retry_schedule in webhook_sender.py.\n{steps}"
+    plan = (
+        "Implement the following plan:\n\n# Make the webhook retry policy configurable\n\nChange "
+        f"retry_schedule in webhook_sender.py.\n{steps}"
+    )
     assert cli.paths(plan) == ["journal/2026-05-20.md"]
 
 

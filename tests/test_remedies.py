@@ -107,7 +107,10 @@ def test_what_ends_it(met, workspace, configure, cli, setting):
 def test_a_note_that_quotes_the_error_is_a_remedy(write, workspace, configure, notes):
     configure("conversations = false")
     filler = "The morning went on planning.\n\n" * 80
-    told = "Got `fatal: Unable to create '/home/bo/x/.git/index.lock': File exists.` twice.\nThe editor's git plugin holds it; close the editor."
+    told = (
+        "Got `fatal: Unable to create '/home/bo/x/.git/index.lock': File exists.` twice.\nThe editor's git "
+        "plugin holds it; close the editor."
+    )
     write("journal/2026-02-01.md", f"# Monday\n\n{filler}{told}\n\n{filler}")
     block = failing(workspace, "a", "lock").text
     assert all(part in block for part in ("close the editor", "journal/2026-02-01.md"))

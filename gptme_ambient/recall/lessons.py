@@ -27,9 +27,7 @@ def recurring_failures(shelf: Shelf, index: Index) -> list[Finding]:
         conversations = len({path for path, _ in met})
         if conversations >= RECURRING:
             failure = best_remedy(newest.command, signature, [other for _, other in met]) or newest
-            if not any(
-                shelf.by_key[hit.source_key].kind == "memory" for hit in notes_quoting(shelf, index, failure.error)
-            ):
+            if not any(notes_quoting(shelf, index, failure.error, in_memories=True)):
                 found.append((conversations, _finding(failure, conversations)))
     return [finding for _, finding in sorted(found, key=lambda item: -item[0])]
 

@@ -55,13 +55,13 @@ def error_in(command: str, output: str, *, is_by_hand: bool = False) -> Error:
 
 def find_remedy(shelf: Shelf, index: Index, error: Error, excluded_paths: frozenset[str] = frozenset()) -> Remedy:
     """A memory that quotes the error was kept for this moment, so it comes first. Other notes come last."""
-    notes = list(notes_quoting(shelf, index, error.statement, excluded_paths))
-    if saved := next((hit for hit in notes if shelf.by_key[hit.source_key].kind == "memory"), None):
+    if saved := next(notes_quoting(shelf, index, error.statement, in_memories=True), None):
         return _from_note(shelf, saved, error)
     met = list(failures_like(shelf, index, error.signature, _CONVERSATIONS_READ, excluded_paths))
-    if failure := best_remedy(error.command, error.signature, [failure for _, failure in met]):
+    if failure := best_remedy(error.command, error.signature, [failure for _, failure in met]) if met else None:
         return _from_conversations(failure, met)
-    return _from_note(shelf, notes[0], error) if notes else Remedy()
+    note = next(notes_quoting(shelf, index, error.statement, in_memories=False), None)
+    return _from_note(shelf, note, error) if note else Remedy()
 
 
 def failures_like(
@@ -74,14 +74,15 @@ def failures_like(
             yield from ((path, f) for f in hit.document.failures if signature in (f.signature, MENDED))
 
 
-def notes_quoting(shelf: Shelf, index: Index, error: str, excluded_paths: Collection[str] = ()) -> Iterator[Hit]:
-    keys = [source.key for source in shelf.recalled if source.kind not in (CONVERSATION, COMMIT)]
-    terms = {term for term in terms_of(error, "english") if term[0] != IDENTIFIER and not term.isdigit()}
-    hits = index.shortlist(terms, _NOTES_READ, Scope(keys)) if keys and terms else []
-    for hit in sorted(hits, key=lambda hit: -hit.time):
-        is_wanted = shelf.by_key[hit.source_key].path(hit.id) not in excluded_paths
-        if is_wanted and 2 * len(terms & hit.counts.keys()) >= len(terms) and quoted_at(_text(hit), error) is not None:
-            yield hit
+def notes_quoting(shelf: Shelf, index: Index, error: str, *, in_memories: bool) -> Iterator[Hit]:
+    """The newest first."""
+    notes = (source for source in shelf.recalled if source.kind not in (CONVERSATION, COMMIT))
+    if keys := [source.key for source in notes if (source.kind == "memory") == in_memories]:
+        terms = {term for term in terms_of(error, "english") if term[0] != IDENTIFIER and not term.isdigit()}
+        for hit in sorted(index.shortlist(terms, _NOTES_READ, Scope(keys)), key=lambda hit: -hit.time):
+            # Some of its terms are those of its paths, which a note may not share.
+            if 2 * len(terms.intersection(hit.terms[2])) >= len(terms) and quoted_at(_text(hit), error) is not None:
+                yield hit
 
 
 def _text(hit: Hit) -> str:
