@@ -7,7 +7,7 @@ from matplotlib import rcParams
 from matplotlib.figure import Figure
 
 PAGE = Path(__file__).parents[1] / "docs/benchmarks.md"
-COLOURS = {"Recipe": "#a0a0a0", "Default": "#2b6cb0", "Embeddings": "#e69f00"}
+COLOURS = {"Recipe": "#a0a0a0", "This plugin": "#2b6cb0"}
 PANELS = {"Hits, %": "higher is better", "False injections, %": "lower is better"}
 
 
@@ -21,11 +21,11 @@ def table_headed(title: str) -> list[dict[str, str]]:
 if __name__ == "__main__":
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.family": "sans-serif"})
     figure = Figure(figsize=(10, 3.4), layout="constrained")
-    for axes, (title, hint) in zip(figure.subplots(1, 2, width_ratios=(4, 3)), PANELS.items(), strict=True):
+    for axes, (title, hint) in zip(figure.subplots(1, 2, width_ratios=(9, 8)), PANELS.items(), strict=True):
         rows = table_headed(title)
-        for offset, (name, colour) in enumerate(COLOURS.items(), -1):
-            places = [position + 0.27 * offset for position in range(len(rows))]
-            axes.bar(places, [float(row[name]) for row in rows], 0.27, color=colour, label=name)
+        for offset, (name, colour) in enumerate(COLOURS.items()):
+            places = [position + 0.4 * (offset - 0.5) for position in range(len(rows))]
+            axes.bar(places, [float(row[name]) for row in rows], 0.4, color=colour, label=name)
         axes.set_xticks(range(len(rows)), [row[title] for row in rows])
         axes.set_title(f"{title} ({hint})")
         axes.spines[["top", "right"]].set_visible(False)

@@ -26,13 +26,13 @@ from gptme_ambient.recall.rankers import FittedRanker
 from gptme_ambient.recall.recaller import Recaller
 from gptme_ambient.recall.selection import request_of
 
-BARS = (0.39, 0.4, 0.55)
+BARS = (0.42, 0.4, 0.5)
 # By group: what all its prompts weigh, and within one prompt, all its relevant documents and each other one.
 # Labels miss many relevant notes, so a document counts against itself fully only where nothing at all is relevant.
 WEIGHTS = {
-    "work": (338, 7, 0.4),
-    "session": (42, 2, 0.3),
-    "qa": (250, 3.3, 0.4),
+    "work": (850, 7, 0.4),
+    "session": (70, 2, 0.3),
+    "qa": (380, 3.3, 0.4),
     "link": (60, 6, 0.2),
     "terse": (30, 5, 0.3),
     "alice": (15, 5, 0.3),
@@ -40,17 +40,17 @@ WEIGHTS = {
     "title": (30, 3, 0.3),
     "tiny": (20, 3, 0.3),
     "long": (15, 3, 0.3),
-    "small": (100, 3, 2),
-    "false area": (140, 0, 3),
-    "false session area": (40, 0, 12),
+    "small": (180, 3.5, 2),
+    "false area": (350, 0, 2.6),
+    "false session area": (70, 0, 14),
     "false chore": (150, 0, 2),
-    "false near": (120, 0, 2.5),
+    "false near": (170, 0, 3),
     "false blog": (126, 0, 4),
     "false long": (30, 0, 2),
     "false locomo": (200, 0, 4),
     "false alice": (100, 0, 3),
     "false tiny": (300, 0, 3),
-    "false small": (100, 0, 4),
+    "false small": (180, 0, 4),
 }
 
 

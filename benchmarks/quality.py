@@ -2,7 +2,7 @@
 
 quality.py DATA [--variant default semantic sklearn]
 
-docs/benchmarks.md describes the layout of DATA.
+docs/benchmarks.md describes the layout of DATA. The shipped model was fitted on it: fit.py gives left-out figures.
 """
 
 import argparse
@@ -31,19 +31,9 @@ def answers_to(cases: list[dict], workspace: Path, today: str, variant: str) -> 
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "GPTME_"))}
     environment.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     with tempfile.TemporaryDirectory() as home:
+        place = ["--workspace", workspace, "--today", today]
         done = subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "gptme_ambient",
-                "recall",
-                "--batch",
-                "-",
-                "--workspace",
-                workspace,
-                "--today",
-                today,
-            ],
+            [sys.executable, "-m", "gptme_ambient", "recall", "--batch", "-", *place],
             input="\n".join(map(json.dumps, cases)),
             env=environment | VARIANTS[variant] | {"HOME": home},
             capture_output=True,
@@ -57,18 +47,21 @@ def answers_to(cases: list[dict], workspace: Path, today: str, variant: str) -> 
 def outcomes(corpus: str, case: dict, memories: list[dict]) -> Iterator[tuple[str, bool]]:
     kind = case["kind"].replace("context", "link")
     if not case["relevant"]:
-        yield f"false {kind.removeprefix('neg-') if kind in ('neg-long', 'neg-near') else corpus}", bool(memories)
+        is_own_row = kind in ("neg-long", "neg-near") or corpus == "work"
+        yield f"false {kind.removeprefix('neg-') if is_own_row else corpus}", bool(memories)
         return
     found = {memory["path"] for memory in memories}
     yield f"hit {corpus if corpus in ('tiny', 'alice') else kind}", not found.isdisjoint(case["relevant"])
+    if corpus == "work":
+        yield from (("shown work", path in case["relevant"]) for path in found)
     if kind == "qa":
         shown = [" ".join(memory["excerpt"].split()) for memory in memories]
         yield "hit evidence", any(turn in excerpt for excerpt in shown for turn in case.get("evidence", ()))
 
 
-def recall_figures(sets: Path, variant: str) -> dict[str, list[bool]]:
+def recall_figures(data: Path, variant: str) -> dict[str, list[bool]]:
     figures = defaultdict(list)
-    for queries in sorted(sets.glob("*/queries.jsonl")):
+    for queries in sorted(path for name in ("recall", "work") for path in data.glob(f"{name}/*/queries.jsonl")):
         batches, cases = defaultdict(list), records_in(queries)
         for case in cases:
             batches["long" in case["kind"]].append(case)  # standing instructions are learnt from consecutive prompts
@@ -105,4 +98,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     show("preflight", preflight_figures(records_in(options.data / "preflight.jsonl")))
     for chosen in options.variant:
-        show(chosen, recall_figures(options.data / "recall", chosen))
+        show(chosen, recall_figures(options.data, chosen))

@@ -258,6 +258,11 @@ class Ambient:
         except UnknownMemoryError:
             if record := find_record(self._shelf, name):
                 return record
+            if record := find_record(self._shelf, name, with_forgotten=True):
+                raise AmbientError(
+                    f"the conversation {record.id} is forgotten, or tells a memory that is; `restore` brings either "
+                    "back"
+                ) from None
             raise
 
     def edit(self, name: str, editor: Callable[[Path], None]) -> Path:

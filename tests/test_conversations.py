@@ -130,7 +130,8 @@ def test_where_we_left_off_is_the_last_real_session_of_any_host(cli, log, prompt
     )
     [memory] = cli.json("recall", prompt, *TODAY)["memories"]
     assert memory["path"] == str(last)
-    assert all(part in memory["excerpt"] for part in (ASK, "no jitter", "Still open: the mobile client."))
+    for part in (ASK, "no jitter", "Still open: the mobile client."):
+        assert part in memory["excerpt"]
     assert cli.paths("commit and push", *TODAY) == []
 
 
@@ -179,3 +180,17 @@ def test_the_commit_that_names_a_test_is_found_and_shown(cli, workspace, write, 
     assert cli.paths("test_ledger_rollover is flaky") == []
     configure("commits = true")
     assert json.dumps(cli.paths("test_ledger_rollover is flaky")) == f'["{memory["path"]}"]'
+
+
+@pytest.mark.parametrize("closing", ["commit and push", "thanks!"])
+def test_the_reply_to_a_closing_chore_is_not_the_outcome(cli, log, closing):
+    log(steps=[*STORM, ask(closing), say("Committed as 3 files and pushed to origin.")])
+    [memory] = cli.json("recall", "where did we leave off?", *TODAY)["memories"]
+    assert f"Outcome: {STORM[3][1]}" in memory["excerpt"]
+
+
+def test_forgetting_a_memory_leaves_a_conversation_that_only_shares_a_few_words(cli, log):
+    path = log()
+    cli("forget", cli.json("remember", "The mobile client is deployed on Fridays")["name"])
+    assert cli.paths(ASK) == [str(path)]
+    assert "The mobile client is still open." in cli("recall", ASK).out

@@ -76,7 +76,7 @@ def test_a_crowd_of_matches_is_measured(write, workspace):
     rows = measure(
         index, make_query("mooring line", project_at(workspace).today, index, load_model().topic), Scope()
     ).features
-    assert rows[0].crowd == pytest.approx(rows[0].similarity) != 0
+    assert rows[0].crowd == sorted(row.similarity for row in rows)[-13] > 0
 
 
 @pytest.mark.parametrize("name", Features._fields)

@@ -110,9 +110,10 @@ def test_looking_and_batches_leave_no_history(cli, write, workspace):
     assert "line 2" in cli.error("recall", "--batch", write("bad.jsonl", '{"query": "a"}\n{"q": 1}'))
 
 
-def test_a_weak_match_does_not_win_a_whole_burst(session):
+def test_a_weak_match_does_not_win_a_whole_burst(session, configure):
+    configure("min_similarity = 0.1")
     parts = ("package", "library", "service")
-    weak = [session(f"Add a prefix to each function and module in the billing exporter {part}") for part in parts]
+    weak = [session(f"Add a prefix to each function in the billing exporter {part}") for part in parts]
     assert weak == [[CODEGRAPH], [CODEGRAPH], []]
     assert session(ASK_CODEGRAPH) == [CODEGRAPH]
 

@@ -136,3 +136,23 @@ def test_review_turns_a_recurring_failure_into_a_memory_that_outlives_the_transc
     for path in paths:
         path.unlink()
     assert "--legacy-peer-deps" in failing(workspace, "a", "flag").text
+
+
+def test_a_forgotten_memory_is_no_remedy(cli):
+    command, error, _, words = FAILURES["flag"]
+    name = cli.json("remember", f"`{error}` goes away with `npm install {words}`.")["name"]
+    assert words in cli("fix", error, "--command", command).out
+    cli("forget", name)
+    assert words not in cli("fix", error, "--command", command).out
+
+
+def test_fix_finds_an_error_by_a_part_of_it(met, cli):
+    met("flag")
+    assert "--legacy-peer-deps" in cli("fix", "ERESOLVE unable to resolve dependency tree").out
+
+
+def test_a_command_that_only_looks_has_a_remedy_too(home, workspace):
+    error = "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
+    steps = [run("docker ps", error, 1), run("sudo systemctl start docker"), run("docker ps", "CONTAINER ID")]
+    write_transcript("claude", home, workspace, [ask("list the containers"), *steps, say("None is running.")])
+    assert "systemctl start docker" in talk(workspace, "a", CommandFailed("docker ps", error)).addition

@@ -21,6 +21,12 @@ FOLDS = 4
 
 _HERE = Path(__file__).parent
 _SMALL_CORPORA = 260
+_REMARKS = (
+    "Keep it short and friendly, and tell me whether you need anything more from me",
+    "I have a meeting soon, so give me the gist first and the details afterwards",
+    "Take your time, explain your reasoning, and list any assumptions at the bottom",
+    "My colleague asked me this morning and I could not give her a proper answer",
+)
 _TITLES_A_CORPUS = 40
 _SESSIONS_TODAY = date(2026, 1, 15)
 
@@ -146,17 +152,39 @@ def _small_corpora(scratch: Path) -> Iterator[Corpus]:
     chance, today = random.Random(0), date(2026, 6, 9)
     for number in range(_SMALL_CORPORA):
         fold, home = number % FOLDS, scratch / "small"
-        pool = rows[fold::FOLDS]
-        chosen = chance.sample(pool, min(len(pool), chance.choice([1, 1, 2, 2, 3, 5, 6, 8, 12])))
+        pool = chance.sample(rows[fold::FOLDS], len(rows[fold::FOLDS]))
+        chosen = pool[: chance.choice([1, 1, 2, 2, 3, 5, 6, 8, 12])]
+        absent = [row for row in rows if row not in chosen and row[1].isascii()]
         shutil.rmtree(home, ignore_errors=True)
         (home / "project/journal").mkdir(parents=True)
         cases = []
         for position, (title, text, answered, unanswered) in enumerate(chosen):
-            name = f"{today - timedelta(chance.randrange(400))}-{position:02}.md"
-            form = chance.choice(["# {0}\n\n{1}\n", "# {0}\n\n{1}\n", "{0}: {1}\n"])
-            (home / "project/journal" / name).write_text(form.format(title, text), "utf-8")
+            name, mark = f"{today - timedelta(chance.randrange(400))}-{position:02}.md", _identifier(chance)
+            rounds = "".join(f"- Watered bed {bed} and signed the sheet.\n" for bed in range(chance.randrange(20, 80)))
+            form = chance.choice(["# {0}\n\n{1}", "# {0}\n\n{1}", "# {0}\n\n{1}", "{0}: {1}", "# Log\n\n{2}\n{0}: {1}"])
+            is_marked = chance.random() < 0.3
+            note = form.format(title, text, rounds) + f" See {mark}." * is_marked
+            (home / "project/journal" / name).write_text(note, "utf-8")
             if position < 2:
-                cases += [Case(prompt.strip(), "small", (name,), fold) for prompt in answered.split(";")]
-                cases += [Case(prompt.strip(), "false small", (), fold) for prompt in unanswered.split(";")]
+                for prompts, group, relevant in ((answered, "small", (name,)), (unanswered, "false small", ())):
+                    asked = [prompt.strip() for prompt in prompts.split(";")]
+                    asked.append(_padded(asked[0], absent, chance))
+                    if is_marked:
+                        other = chance.choice(absent)[3].split(";")[0]
+                        asked.append(f"{other}, and mind {mark if relevant else _identifier(chance)}")
+                    cases += [Case(prompt, group, relevant, fold) for prompt in asked]
         shelf = shelf_at(home / "project", home, today)
-        yield Corpus("small", shelf, index_in_memory(shelf.recalled), [cases])
+        yield Corpus("small", shelf, index_in_memory(shelf.recalled), [[case] for case in cases])
+
+
+def _identifier(chance: random.Random) -> str:
+    number = chance.randrange(100, 9999)
+    return chance.choice([f"TCK-{number}", f"#{number}", f"a{chance.getrandbits(32):08x}1", f"quota{number}_guard"])
+
+
+def _padded(prompt: str, others: list[list[str]], chance: random.Random) -> str:
+    """With a remark on how to go about it, or as the title of a plan whose steps are about other things."""
+    if chance.random() < 0.5:
+        return f"{prompt}. {chance.choice(_REMARKS)}"
+    steps = "\n".join(f"- {row[1]}" for row in chance.sample(others, chance.randint(2, 9)))
+    return f"Implement the following plan:\n\n# {prompt}\n\n{prompt}.\n{steps}"

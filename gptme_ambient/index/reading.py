@@ -120,7 +120,7 @@ class Index:
         key, parts = max(Counter(hit.key for hit in hits).items(), key=lambda item: item[1], default=("", 0))
         if len(hits) == limit and parts > max(3, limit // 3):  # one long note would crowd out the rest
             others = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, self._term("key", key))])
-            hits = [hit for hit in hits if hit.key == key][: limit // 3] + self._fetch(others, limit - limit // 3)
+            hits = [hit for hit in hits if hit.key == key][:3] + self._fetch(others, limit - 3)
         return hits
 
     def newest(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _CHECKED_FILE, _STARTED_FILE = "checked", "started"
 _BEHIND_SECONDS = 30
 # The share of the time left that is kept back, to answer from the index as it stands.
-_KEPT_BACK = 0.25
+_KEPT_BACK = 0.4
 
 
 class Builder:

@@ -134,6 +134,7 @@ class _Update:
         self._days, self._languages, self._surplus = map(Counter, (state.days, state.languages, state.surplus))
         self._read, self._total = 0, sum(len(ledger.arriving) for ledger in ledgers)
         self._workers: Executor | None = None
+        self._is_first_commit = True
 
     def run(self, dropped: Sequence[str] = ()) -> Index:
         with ExitStack() as stack:
@@ -166,6 +167,7 @@ class _Update:
         finally:
             writer.wait_merging_threads()
         self._record(dropped)
+        self._is_first_commit = False
 
     def _count_out(self, hits: Iterator[Hit]) -> None:
         for hit in hits:
@@ -176,7 +178,10 @@ class _Update:
                 self._languages[hit.language] -= 1
 
     def _add(self, writer: tantivy.IndexWriter, ledger: _Ledger, size: int) -> None:
-        ids, ledger.arriving = ledger.arriving[:size], ledger.arriving[size:]
+        is_early = self._build.in_batches and self._is_first_commit
+        ids = [id for id in ledger.arriving[:size] if not (is_early and id in ledger.survey.slow)]
+        taken = set(ids)
+        ledger.arriving = [id for id in ledger.arriving if id not in taken]
         for id, (entries, remark) in zip(ids, self._entries(ledger.source, ids), strict=True):
             ledger.stamps[id] = ledger.survey.stamps[id]
             if not entries or remark:

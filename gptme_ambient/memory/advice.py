@@ -27,15 +27,16 @@ def similar_hint(saved: Entry, entries: list[Entry]) -> str:
     from shlex import join
 
     from .overlap import closest_to
-    from .scopes import name_for
+    from .scopes import name_for, reaches_further
 
     if not (clash := closest_to(saved, entries)):
         return ""
     old, new = (name_for(entry, entries) for entry in (clash.older, saved))
-    return (
-        f"This {'may contradict' if clash.contradicts else 'is similar to'} the memory {old!r} of "
-        f"{clash.older.updated}. If this one replaces it: `{join(['supersede', old, new])}`."
-    )
+    relation = "may contradict" if clash.contradicts else "is similar to"
+    told = f"This {relation} the memory {old!r} of {clash.older.updated}"
+    if reaches_further(clash.older, saved):
+        return f"{told}, which other projects share."
+    return f"{told}. If this one replaces it: `{join(['supersede', old, new])}`."
 
 
 def missing_files(text: str, project: Project, beside: Path) -> list[str]:

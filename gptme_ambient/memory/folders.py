@@ -14,6 +14,8 @@ from ..walk import OUTSIDE, find_any_case, is_within
 
 INDEX_NAME = "MEMORY.md"
 
+SHARED_ORIGINS = ("agent", "gptme")
+
 
 class Folder(NamedTuple):
     origin: str
@@ -136,7 +138,7 @@ def _folder(project: Project, origin: str, path: Path) -> Folder:
     is_inside = path.is_relative_to(project.workspace) and project.workspace != project.environment.home
     if is_inside:
         return Folder(origin, path, project.workspace)
-    return Folder(origin, path, Path(path.absolute().anchor), is_shared=origin in ("agent", "gptme"))
+    return Folder(origin, path, Path(path.absolute().anchor), is_shared=origin in SHARED_ORIGINS)
 
 
 def _gptme_folders(project: Project) -> list[Folder]:

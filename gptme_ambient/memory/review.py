@@ -20,7 +20,7 @@ from .named_files import gone_files
 from .overlap import clashes
 from .pointers import leads_to
 from .policy import read_policy
-from .scopes import name_for
+from .scopes import name_for, reaches_further
 from .store import Store
 
 _GIT_SECONDS = 10
@@ -54,7 +54,10 @@ def _clashes(entries: list[Entry]) -> Iterator[Finding]:
             for name, entry in zip(names, (clash.older, clash.newer), strict=True)
         )
         kind, verb = ("contradiction", "may contradict") if clash.contradicts else ("overlap", "overlaps")
-        yield Finding(kind, f"{new} {verb} the older {old}", names, shlex.join(["supersede", *names]))
+        summary, command = f"{new} {verb} the older {old}", ["supersede", *names]
+        if reaches_further(clash.older, clash.newer):
+            summary, command = f"{summary}, which other projects share", ["edit", names[0]]
+        yield Finding(kind, summary, names, shlex.join(command))
 
 
 def _gone(store: Store, entries: list[Entry]) -> Iterator[Finding]:

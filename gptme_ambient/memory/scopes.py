@@ -9,7 +9,7 @@ from ..settings import Project
 from ..settings.layers import PLUGIN_NAME, read_layers
 from ..text.decoding import normalise
 from .entries import Entry, file_name
-from .folders import Folder, is_in_git_tree, own_folder, private_folder, user_folder
+from .folders import SHARED_ORIGINS, Folder, is_in_git_tree, own_folder, private_folder, user_folder
 
 SCOPES = ("project", "user")
 
@@ -39,6 +39,11 @@ def is_in_scope(project: Project, folder: Folder, scope: str | None) -> bool:
     if scope == "user":
         return folder.path.resolve() == user_folder(project).path.resolve()
     return scope is None or not folder.is_shared
+
+
+def reaches_further(old: Entry, new: Entry) -> bool:
+    """Whether other projects read the old memory and not the new one, which then cannot stand in for it."""
+    return old.origin in SHARED_ORIGINS and new.origin not in SHARED_ORIGINS
 
 
 def folder_of(path: Path, folders: Iterable[Folder]) -> Folder | None:

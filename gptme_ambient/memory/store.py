@@ -12,7 +12,7 @@ from ..errors import AmbientError
 from ..settings import Project
 from ..text.decoding import normalise
 from ..text.quoting import one_line, printable
-from ..text.secrets import kind_of_secret
+from ..text.secrets import kind_of_secret, redact
 from . import advice, policy
 from .change import Change, changing
 from .entries import TYPES, Entry, file_name, first_line, read_entries, read_entry, render_entry
@@ -21,7 +21,7 @@ from .index_file import cap_warning
 from .links import unescaped
 from .named_files import note_files
 from .relative_dates import with_dates
-from .scopes import SCOPES, folder_for, folder_of, is_in_scope, named, would_be_committed
+from .scopes import SCOPES, folder_for, folder_of, is_in_scope, named, reaches_further, would_be_committed
 from .text_file import TextFile
 from .versions import REPLACED, SUPERSEDED, fact_of, keep
 
@@ -104,7 +104,7 @@ class Store:
         line, body = " ".join(printable(body).split()), body.strip()
         if not line:
             raise AmbientError("there is nothing to remember")
-        stem = "-".join(re.findall(r"[^\W_]+", line.casefold())[:6])[:60] or "note"
+        stem = "-".join(re.findall(r"[^\W_]+", redact(line).casefold())[:6])[:60] or "note"
         with changing(self.project) as change:
             folder = folder_for(self.project, None, scope)
             change.lock(folder)
@@ -224,6 +224,11 @@ def _supersede(change: Change, folder: Folder, old: Entry, new: Entry) -> None:
         raise AmbientError(f"{old.name!r} cannot supersede itself")
     if new.is_superseded:
         raise AmbientError(f"{new.name!r} is superseded itself; `restore` it first")
+    if reaches_further(old, new):
+        raise AmbientError(
+            f"other projects read {old.name!r} and not {new.name!r}; update or forget {old.name!r}, "
+            "or save its successor with the scope user"
+        )
     keep(change, folder, old, SUPERSEDED, fact_of(old, new), change.take_out(folder, old))
     _rewrite(change, folder, old.path, {"status": "superseded", "superseded_by": new.name}, None)
     if change.policy_of(folder) and change.is_selected(folder, old):

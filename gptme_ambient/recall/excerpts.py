@@ -26,18 +26,21 @@ _LABEL = r"(?i)^[\W\d]{0,8}(?:the |final |actual |real |key )*(?:%s)[\s*_]{0,3}(
 _CONCLUSIONS = (
     (3, _LABEL % r"root[ -]cause|conclusions?|verdict|resolution|outcome|decision|tl;?dr|bottom line|culprit"),
     (2, _LABEL % r"cause|fix|solution|answer|results?|status|update|correction|findings?|lessons?(?: learned)?"),
+    (3, _LABEL % r"ursache|fazit|lösung|causa|conclusi[oó]ne?|solución|oorzaak|orsak|причина|итог"),
     (3, r"(?i)\b(?:turn(?:s|ed) out|root cause (?:was|is)|(?:real|actual) (?:cause|problem|culprit|reason|issue))\b"),
-    (
-        2,
-        r"(?i)\b(?:in the end|(?:fixed|solved|resolved) (?:it )?by|(?:fixed|solved) it|we decided)\b",
-    ),
+    (2, r"(?i)\b(?:the (?:problem|issue|cause|culprit|reason|fix|solution|bug) was|actually,? it was|caused by)\b"),
+    (2, r"(?i)\b(?:in the end|(?:fixed|solved|resolved) (?:it )?by|(?:fixed|solved) it|we decided)\b"),
     (1, _LABEL % r"summary|recommendation|implementation notes"),
 )
 # A line with none of these words is spared the patterns.
 _CUES = """
     cause conclusion verdict resolution outcome decision decided tl tldr bottom culprit fix solution solved resolved
     answer result status update correction findings lesson turned real actual end summary recommendation notes
+    problem issue reason bug actually ursache fazit lösung causa conclusión conclusione solución oorzaak orsak
+    причина итог
 """
+# A section with such a heading goes on with the subject before it.
+_GOES_ON = r"(?i)attempt|try|later|update|afternoon|evening|investigat|debug|revert|analysis|follow|next|again|cont"
 
 
 class Cutting(NamedTuple):
@@ -198,18 +201,33 @@ class _Text:
         """Where the text says, from the match on, how things turned out."""
         pieces, best, best_worth = self._pieces, None, 0.0
         matched = self._weight_of(pieces[centre : centre + 1]) or 1.0
-        section = max((at for at in range(centre + 1) if pieces[at].is_heading), default=0)
+        home = section = max((at for at in range(centre + 1) if pieces[at].is_heading), default=0)
         for position in range(centre, len(pieces)):
             piece = pieces[position]
             line, cues = self._text[piece.start : piece.end], _CONCLUSIONS if piece.may_conclude else ()
-            if sureness := next((sureness for sureness, cue in cues if re.search(cue, line)), 0):
+            sureness = next((sureness for sureness, cue in cues if re.search(cue, line)), 0)
+            if piece.is_heading and not sureness:
+                section = position
+            if sureness and not self._is_another_subject(section, home, position):
                 # In a note on several subjects, the right one is under a heading or among words that the query has.
                 near = self._weight_of([pieces[section], *pieces[position : position + 3]])
-                worth = sureness + 2 * min(1.0, near / matched) - (piece.start - pieces[centre].start) / 4000
+                distance = min(1.5, (piece.start - pieces[centre].start) / 4000)
+                worth = sureness + 2 * min(1.0, 2 * near / matched) - distance
                 if worth > best_worth:
                     best, best_worth = position - (position == section + 1 > centre + 1), worth
-            section = position if piece.is_heading else section
         return best
+
+    def _is_another_subject(self, section: int, home: int, position: int) -> bool:
+        """Whether a line stands under a heading that names something else than the match's heading or the query."""
+        theirs, ours = (self._text[self._pieces[at].start : self._pieces[at].end] for at in (section, home))
+        near = [self._pieces[section], self._pieces[position]]
+        if section == home or re.search(_GOES_ON, theirs):
+            return False
+        numbers, asked = set(re.findall(r"\d{2,}", theirs)), {term for term in self._weights if term.isdigit()}
+        if numbers and asked:
+            return numbers.isdisjoint(asked)
+        is_beside = self._pieces[home].is_heading and theirs.find(" ") <= ours.find(" ")
+        return is_beside and self._weight_of(near) < 0.5 * self._weight_of([self._pieces[home]])
 
     def _weight_of(self, pieces: list[_Piece]) -> float:
         return math.fsum(self._weights[term] for term in frozenset().union(*(piece.terms for piece in pieces)))

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..index.terms import terms_of
@@ -16,8 +17,16 @@ from ..storage import locked, read_versioned, write_versioned
 VERSION = 1
 FILE_NAME = "forgotten-conversations.json"
 
-# The share of a fact's terms that a sentence must hold to tell it.
-_TELLS = 0.6
+# The shares of a fact's terms, and of those that are not everyday words, that a sentence must hold to tell it.
+_TERMS_TOLD, _OWN_TERMS_TOLD = 0.6, 0.66
+# The conversation in which a fact is forgotten may go on this long. A later one says it anew.
+_GOING_ON_SECONDS = 12 * 3600
+
+
+class _Fact(NamedTuple):
+    when: float
+    terms: set[str]
+    own_terms: set[str]
 
 
 def conversation_id(path: str) -> str:
@@ -57,12 +66,13 @@ class Forgetting:
         return frozenset(forgotten_conversations(self._project))
 
     @cached_property
-    def _facts(self) -> list[set[str]]:
+    def _facts(self) -> list[_Fact]:
         from ..memory.forgotten import forgotten_facts
+        from .model import load_model
 
         return [
-            terms
-            for _, text in forgotten_facts(self._project)
+            _Fact(when, terms, terms - load_model().topic.everyday)
+            for when, text in forgotten_facts(self._project)
             for line in re.split(r"\n|(?<=[.!?]) ", text)[:50]
             if len(terms := set(terms_of(re.sub(r"^\W*(?:Why|How to apply):| \(\d{4}-\d\d-\d\d\)", "", line)))) > 1
         ]
@@ -75,7 +85,7 @@ class Forgetting:
 
     def what_is_left(self, document: Document) -> Document | None:
         """A conversation without the exchanges that told a forgotten fact, or None if it was about one."""
-        facts = self._facts
+        facts = [fact for fact in self._facts if document.time < fact.when + _GOING_ON_SECONDS]
         if not facts:
             return document
         if _tells(document.title, facts):
@@ -91,8 +101,16 @@ class Forgetting:
         return document._replace(passages=tuple(kept)) if any(p.role == "outcome" for p in kept) else None
 
 
-def _tells(text: str, facts: Sequence[set[str]]) -> bool:
-    sentences = [set(terms_of(sentence)) for sentence in re.split(r"\n|(?<=[.!?]) ", text)]
+def _tells(text: str, facts: Sequence[_Fact]) -> bool:
+    stated = (
+        part for part in re.split(r"\n|(?<=[.!?]) ", text) if not part.endswith("?") or "remember" in part.lower()
+    )
+    sentences = [set(terms_of(sentence)) for sentence in stated]
     # Two sentences in a row may tell what one of the memory's did.
-    spans = [one | other for one, other in zip(sentences, [*sentences[1:], set()], strict=True)]
-    return any(len(fact & span) >= max(2, _TELLS * len(fact)) for fact in facts for span in spans)
+    spans = [one | other for one, other in zip(sentences, [*sentences[1:], set()], strict=False)]
+    return any(
+        len(fact.terms & span) >= max(2, _TERMS_TOLD * len(fact.terms))
+        and len(fact.own_terms & span) >= _OWN_TERMS_TOLD * len(fact.own_terms)
+        for fact in facts
+        for span in spans
+    )

@@ -34,13 +34,13 @@ def recurring_failures(shelf: Shelf, index: Index) -> list[Finding]:
 
 def _finding(failure: Failure, conversations: int) -> Finding:
     error, remedy = " ".join(failure.error.split()), " ".join(failure.remedy.split())
-    name = "-".join(["fix", *re.findall(r"[^\W\d_]{2,}", error.lower())[-6:]])[:70]
+    name = "-".join(["fix", *re.findall(r"[^\W\d_]{2,}", error.lower())[-4:]])[:40]
     body = (
-        f"When a command fails with this error: {error} What worked: {remedy}. "
+        f"What worked: {remedy}, for this error: {error} "
         f"**Why:** it was worked out again in {counted(conversations, 'conversation')}. "
         f"**How to apply:** to commands like `{failure.command}`."
     )
-    description = f"{one_line(error, 90)}: {one_line(remedy, 140)}"
+    description = f"What worked: {one_line(remedy, 240)}, for: {one_line(error, 90)}"
     command = shlex.join(["save", name, "--type", "feedback", "--description", description, body])
     summary = (
         f"Met in {counted(conversations, 'conversation')}: {one_line(error, 200)} What worked: {one_line(remedy, 240)}"

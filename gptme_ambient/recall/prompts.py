@@ -41,8 +41,9 @@ _LEFT_OFF = (
     r"|(?:last|previous) (?:time|session))"
 )
 _LOOKING_BACK = """
-    accomplish achieve activity change conversation day decide end entry finish go happen journal leave left log made
-    note progress recap remember remind session show summarise summarize summary talk discuss tell thing time work
+    accomplish achieve activity ask change conversation day decide discuss end entry finish go happen journal leave
+    left log made note progress recap remember remind session show standup summarise summarize summary talk tell thing
+    time work write
 """
 _UNATTENDED = r"autonomous|unattended|scheduled|cron|heartbeat|nobody is watching"
 _CHOOSES_WORK = (

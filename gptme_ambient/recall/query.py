@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from datetime import date
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..index.languages import ENGLISH, STOPWORDS, language_of
 from ..index.reading import Index
-from ..index.terms import joined_terms, terms_of
+from ..index.terms import IDENTIFIER, joined_terms, terms_of
 from ..text.dates import Span
 from .model import TopicModel
 
@@ -22,9 +23,15 @@ _ASKING = frozenset(
     remember recall remind know knew tell told say said heard ask asked mention mentioned discuss discussed talk
     talked learn learned learnt write wrote written note notes noted information info details memory memories
     wondering wonder curious happen happened look find dig pull bring refresh quick question hey hi hello ok okay
+    vaguely seem think believe
     sorry earlier previously back idea thing things stuff regarding concerning s d m t need want like give show
     """.split()
 )
+_ASKING_AT_END = (
+    r"(?i)(?: at some point| a while (?:ago|back))?"
+    r"(?:[,.?-] *(?:do you (?:remember|recall|know)|remember|rings? a bell|any ideas?)\b[\w ]{0,12})?[.?! ]{0,5}$"
+)
+_ASKS_WHAT_IT_IS = r"(?i)(?:what|who|when|where)(?:['’]s| is| are| does) (?:the|our|my) \w+ \w+(?: \w+)?\?"
 _ASKER = frozenset("you we me i us my our anything something there what".split())
 
 
@@ -55,14 +62,14 @@ def without_asking(text: str) -> str:
         if lowered in ("about", "regarding", "concerning", "on") and _ASKING.intersection(run):
             break
     rest = text[end:] if _ASKER.intersection(run) and terms_of(text[end:]) else text
-    return re.sub(
-        r"(?i)[,.?-] *(?:do you (?:remember|recall|know)|remember|rings? a bell|any ideas?)\b[\w ]{0,12}\W*$", "", rest
-    )
+    return rest[:-100] + re.sub(_ASKING_AT_END, "", rest[-100:])
 
 
 def asks_to_remember(text: str) -> bool:
-    """Whoever asks what is remembered about something has named a topic, however everyday its words."""
-    frame = text[: max(0, text.find(without_asking(text)))].lower()
+    """Whoever asks what is remembered about something, or what it is, has named a topic, however everyday its words."""
+    if re.fullmatch(_ASKS_WHAT_IT_IS, text.strip()):
+        return True
+    frame = text[: max(0, text.find(without_asking(text)[:20]))].lower()
     return bool(re.search(r"\b(?:remember|recall|remind|notes?|know|memories)\b.*\b(?:about|regarding|on)\W*$", frame))
 
 
@@ -83,7 +90,15 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
     sequence = _known_terms(subject, language, others, index) if others else terms_of(subject, language)
     if periods:  # a title may spell a date as the prompt does
         sequence += [term for term in terms_of(text, language) if term not in sequence and index.frequency(term)]
+    # Notes may write "#867" as "PR 867".
+    sequence = [
+        term
+        for term in sequence
+        if not term.startswith(f"{IDENTIFIER}#") or index.frequency(term) or not index.frequency(term[2:])
+    ]
     if is_search:
+        joined = (term for pair in pairwise(subject.split()[:20]) for term in terms_of("".join(pair), language)[:1])
+        sequence += [term for term in joined if term not in sequence and index.frequency(term)]
         parts = [term for term in dict.fromkeys(sequence) if len(term) > 3 and not index.frequency(term)][:8]
         sequence += [whole for part in parts for whole in index.terms_containing(part, 10)[:_MOST_COMPOUNDS]]
     counts = Counter(sequence)

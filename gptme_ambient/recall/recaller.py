@@ -71,14 +71,17 @@ class Recaller:
         outcomes: list[_Outcome] = []
         for attempt in plan.attempts:
             own = request._replace(excluded_paths=request.excluded_paths | attempt.excluded_paths)
-            outcomes.append(self._attempt(attempt, plan.prompt, own, max(SHORTLIST, 2 * request.results)))
+            outcome = self._attempt(attempt, plan.prompt, own, max(SHORTLIST, 2 * request.results))
+            outcomes.append(outcome._replace(verdicts=self._by_date(attempt, request) + outcome.verdicts))
             if not plan.is_pooled and any(verdict.document for verdict in outcomes[-1].verdicts):
                 break
         found = [outcome for outcome in outcomes if any(verdict.document for verdict in outcome.verdicts)]
         told = found or outcomes[:1]
         # Attempts that are pooled take turns.
         verdicts = [v for row in zip_longest(*(outcome.verdicts for outcome in told)) for v in row if v]
-        chosen = list({verdict.path: verdict for verdict in verdicts if verdict.document}.values())[: request.results]
+        chosen = [v for at, v in enumerate(verdicts) if v.document and not _has_slot(v.path, verdicts[:at])][
+            : request.results
+        ]
         shown = self._fit(chosen, request)
         excerpts, unfit = tuple(excerpt for _, excerpt in shown), "; no new excerpt fits max_tokens"
         rest = [
@@ -110,7 +113,7 @@ class Recaller:
         is_crowded = sum(verdict.is_duplicate for verdict in verdicts) > SHORTLIST // 2 * max(1, len(queries))
         if is_crowded and depth < _DEEP_SHORTLIST and sum(bool(v.document) for v in verdicts) < request.results:
             return self._attempt(attempt, prompt, request, _DEEP_SHORTLIST)
-        return _Outcome(attempt.origin, queries, self._by_date(attempt, request, selector) + verdicts)
+        return _Outcome(attempt.origin, queries, verdicts)
 
     def _ranked(self, query: Query, request: Request, depth: int, selector: Selector) -> list[Candidate]:
         ranked = self.ranker.rank(self.index, query, request.scope, depth + min(len(request.excluded_paths), depth))
@@ -139,9 +142,9 @@ class Recaller:
             self._faults.append(Fault("recall", f"subscriptions are not applied: {error}"))
             return []
 
-    def _by_date(self, attempt: Attempt, request: Request, selector: Selector) -> list[Verdict]:
+    def _by_date(self, attempt: Attempt, request: Request) -> list[Verdict]:
         """The newest documents of a period, or the one that says where the work was left."""
-        scope = request.scope
+        scope, selector = request.scope, Selector(self.shelf, self.index, self.model, None, request)
         if attempt.period:
             first, last = attempt.period
             scope = scope._replace(since=max(first, scope.since or first), until=min(last, scope.until or last))
@@ -214,6 +217,10 @@ def still_standing(project: Project, block: str, excerpts: Sequence[Excerpt]) ->
 
     kept = tuple(filter(stands, excerpts))
     return Recalled(block if len(kept) == len(excerpts) else render_block(kept), kept)
+
+
+def _has_slot(path: str, verdicts: Sequence[Verdict]) -> bool:
+    return any(verdict.path == path and verdict.document for verdict in verdicts)
 
 
 def _unranked(hit: Hit) -> Candidate:

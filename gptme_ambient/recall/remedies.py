@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
@@ -10,10 +12,10 @@ from ..index.reading import MENDED, Hit, Index, Scope
 from ..index.refreshing import Shelf
 from ..index.terms import IDENTIFIER, terms_of
 from ..sources.documents import Failure
-from ..sources.failures import best_remedy, error_of, quoted_at, sign
+from ..sources.failures import best_remedy, error_of, is_part_of, quoted_at, sign
 from ..text.cleaning import clean
 from ..text.echo import REMEDY_CAUTION, REMEDY_HEADING
-from ..text.quoting import counted, one_line
+from ..text.quoting import counted, defuse, one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt, render_excerpt
 from .forgetting import Forgetting, conversation_id
@@ -23,6 +25,7 @@ REMEDY_TOKENS = 200
 
 _CONVERSATIONS_READ = 50
 _NOTES_READ = 8
+_MOST_SEARCHED = 1000
 _OUTPUT_CHARS = 20_000
 
 
@@ -33,6 +36,8 @@ class Error(NamedTuple):
     statement: str
     signature: str
     """Empty where there is nothing to look up, as for an ordinary failing test."""
+    is_by_hand: bool = False
+    """Whether someone typed it, and so may have given only a part."""
 
 
 class Remedy(NamedTuple):
@@ -50,7 +55,7 @@ def error_in(command: str, output: str, *, is_by_hand: bool = False) -> Error:
         output = f"{output[:_OUTPUT_CHARS]}\n{output[-_OUTPUT_CHARS:]}"
     command, output = clean(command[:_OUTPUT_CHARS]), clean(output)
     statement = error_of(output) or (output.strip()[-300:] if is_by_hand else "")
-    return Error(command, statement, sign(command, statement) if statement else "")
+    return Error(command, statement, sign(command, statement) if statement else "", is_by_hand)
 
 
 def find_remedy(shelf: Shelf, index: Index, error: Error, excluded_paths: frozenset[str] = frozenset()) -> Remedy:
@@ -58,7 +63,11 @@ def find_remedy(shelf: Shelf, index: Index, error: Error, excluded_paths: frozen
     if saved := next(notes_quoting(shelf, index, error.statement, in_memories=True), None):
         return _from_note(shelf, saved, error)
     met = list(failures_like(shelf, index, error.signature, _CONVERSATIONS_READ, excluded_paths))
-    if failure := best_remedy(error.command, error.signature, [failure for _, failure in met]) if met else None:
+    if error.is_by_hand and not any(failure.remedy for _, failure in met):
+        mended = (failure for _, failure in failures_like(shelf, index, MENDED, _MOST_SEARCHED) if failure.remedy)
+        if whole := next((f for f in mended if is_part_of(error.statement, f.error, 1)), None):
+            met = list(failures_like(shelf, index, whole.signature, _CONVERSATIONS_READ))
+    if failure := best_remedy(error.command, met[0][1].signature, [failure for _, failure in met]) if met else None:
         return _from_conversations(failure, met)
     note = next(notes_quoting(shelf, index, error.statement, in_memories=False), None)
     return _from_note(shelf, note, error) if note else Remedy()
@@ -81,7 +90,10 @@ def notes_quoting(shelf: Shelf, index: Index, error: str, *, in_memories: bool) 
         terms = {term for term in terms_of(error, "english") if term[0] != IDENTIFIER and not term.isdigit()}
         for hit in sorted(index.shortlist(terms, _NOTES_READ, Scope(keys)), key=lambda hit: -hit.time):
             # Some of its terms are those of its paths, which a note may not share.
-            if 2 * len(terms.intersection(hit.terms[2])) >= len(terms) and quoted_at(_text(hit), error) is not None:
+            is_likely = len(terms.intersection(hit.terms[2])) >= min(3, len(terms) / 2)
+            # The index may be a little behind.
+            is_there = os.path.exists(shelf.by_key[hit.source_key].path(hit.id))
+            if is_likely and is_there and quoted_at(_text(hit), error) is not None:
                 yield hit
 
 
@@ -108,18 +120,19 @@ def _from_conversations(failure: Failure, met: list[tuple[str, Failure]]) -> Rem
 
 
 def _from_note(shelf: Shelf, hit: Hit, error: Error) -> Remedy:
-    from .excerpts import matching_part
-
+    """From the line that quotes the error on, since what helped is told there or after."""
     source, text = shelf.by_key[hit.source_key], _text(hit)
-    path, title = shelf.project.shown(source.path(hit.id)), one_line(hit.document.title, 60)
-    frame = Excerpt(path, title, source.kind, hit.day, 1.0, "")
-    # What helped is told after the error.
+    path, title = shelf.project.shown(source.path(hit.id)), one_line(hit.document.title, 40)
+    # A memory's path can take half the tokens.
+    name = os.path.splitext(hit.id)[0] if source.kind == "memory" and re.fullmatch(r"[\w-]+\.md", hit.id) else ""
     start = text.rfind("\n", 0, quoted_at(text, error.statement)) + 1
-    onwards = text[start:] if len(text) - start > len(error.statement) + 40 else text
-    weights = dict.fromkeys(terms_of(error.statement, hit.language), 1.0)
-    room = REMEDY_TOKENS - count_tokens(_render(frame)) - 6
-    excerpt = matching_part(onwards, weights, room, hit.language) if room > 10 else ""
-    return (excerpt and _within_budget(frame._replace(excerpt=excerpt))) or Remedy()
+    onwards = re.split(r"\n#{1,2} ", text[start if len(text) - start > len(error.statement) + 40 else 0 :])[0]
+    frame = Excerpt(path, title, source.kind, hit.day, 1.0, "", id=name)
+    for chars in range(600, 0, -40):
+        shown = onwards if len(onwards) <= chars else re.sub(r"\s+\S{0,40}$", "", onwards[:chars]) + "…"
+        if remedy := _within_budget(frame._replace(excerpt=defuse(shown).strip())):
+            return remedy
+    return Remedy()
 
 
 def _render(excerpt: Excerpt) -> str:

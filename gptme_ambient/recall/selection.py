@@ -13,8 +13,9 @@ from ..index.refreshing import Shelf
 from ..index.terms import IDENTIFIER, terms_of
 from ..settings import Project
 from ..sources.documents import Document
-from .features import is_rare, is_serial
+from .features import Features
 from .forgetting import Forgetting
+from .latest_word import latest_on, mark_of
 from .model import Model
 from .prompts import asks_to_go_on, has_subject
 from .rankers import Candidate
@@ -24,7 +25,6 @@ _SAME_NOTE = 0.8
 # Below this probability, a note that keeps being shown is taken for one that matches anything.
 _SURE = 0.5
 _REPEATS_PROMPT, _FEWEST_REPEATED = 0.85, 12
-_SHORT_PROMPT_TERMS = 15
 _NO_ANSWER = (
     r"(?i)\b(?:i (?:do not|don['’]t|cannot|can['’]t|couldn['’]t|could not) (?:know|have|see|find|recall|remember|tell)"
     r"|i have no|no (?:record|memory|information|notes?|context) (?:of|about|on|from)|i['’]m not sure)\b"
@@ -83,13 +83,11 @@ class Selector:
             if twin:
                 verdict = Verdict(verdict.candidate, verdict.path, f"nearly the same as {twin.path}", None, True)
             (chosen if verdict.document else refused).append(verdict)
-        if chosen and not self._request.scope.is_search and (latest := self._latest_word(chosen, candidates, asked)):
-            refused = [verdict for verdict in refused if verdict.path != latest.path]
-            chosen.insert(min(1, self._request.results - 1), latest)
-            refused += [
-                v._replace(reason="every slot is taken", document=None) for v in chosen[self._request.results :]
-            ]
-        return chosen[: self._request.results] + refused
+        if chosen and not self._request.scope.is_search:
+            chosen = self._with_latest_word(chosen, candidates, asked)
+        results, taken = self._request.results, {verdict.candidate.hit.address for verdict in chosen}
+        displaced = [verdict._replace(reason="every slot is taken", document=None) for verdict in chosen[results:]]
+        return chosen[:results] + displaced + [v for v in refused if v.candidate.hit.address not in taken]
 
     def _judge(self, candidate: Candidate, chosen: list[Verdict], asked: set[str]) -> Verdict:
         request, path = self._request, self._shelf.project.shown(self.path_of(candidate.hit))
@@ -163,35 +161,25 @@ class Selector:
         mine, theirs = candidate.features, twin.features
         return candidate.hit.time > twin.hit.time and mine.dated >= theirs.dated and mine.shared >= 0.8 * theirs.shared
 
-    def _latest_word(self, chosen: list[Verdict], candidates: Sequence[Candidate], asked: set[str]) -> Verdict | None:
-        """The newest document on a ticket, pull request or other rare identifier that the chosen ones are about."""
-        best, hits = chosen[0].candidate, [verdict.candidate.hit for verdict in chosen]
-        if best.query.periods or len(best.query.counts) > _SHORT_PROMPT_TERMS * 4:
-            return None
-        is_short = len(best.query.counts) <= _SHORT_PROMPT_TERMS
-        named = [
-            term for term in best.query.counts if term in best.hit.counts and _is_mark(term, self._index, is_short)
-        ]
-        shared = [t for t in best.hit.terms[0] if is_short and sum(t in hit.counts for hit in hits) > 1]
-        marks = named or [term for term in shared if _is_mark(term, self._index, False)]
-        for mark in sorted(marks, key=self._index.frequency)[:1]:
-            known = max(hit.time for hit in hits if mark in hit.counts)
-            for hit in self._index.newest([mark], 3, self._request.scope):
-                document = self.quotable(hit, asked)[0] if hit.time > known else None
-                if document and not any(hit.key == other.key for other in hits):
-                    ranked = next((c for c in candidates if c.hit.address == hit.address), None)
-                    candidate = ranked or best._replace(hit=hit, features=type(best.features)(), score=0.0)
-                    candidate = candidate._replace(weights={**candidate.weights, mark: 1.0})
-                    path = self._shelf.project.shown(self.path_of(hit))
-                    return Verdict(candidate, path, f"the latest word on {mark.lstrip(IDENTIFIER)}", document)
-        return None
-
-
-def _is_mark(term: str, index: Index, takes_any_identifier: bool) -> bool:
-    is_number = term.isdigit() and 3 <= len(term) <= 6 and not re.fullmatch(r"(?:19|20)\d\d|\d0+", term)
-    if is_number or is_serial(term):
-        return index.frequency(term) <= max(25, index.size // 100)
-    return takes_any_identifier and term[0] == IDENTIFIER and is_rare(term, index)
+    def _with_latest_word(self, chosen: list[Verdict], ranked: Sequence[Candidate], asked: set[str]) -> list[Verdict]:
+        best = chosen[0].candidate
+        mark = mark_of(best.query, [verdict.candidate.hit for verdict in chosen], self._index)
+        latest = []
+        for hit, weights in latest_on(mark, self._index, self._request.scope) if mark else ():
+            if document := self.quotable(hit, asked)[0]:
+                unranked = best._replace(hit=hit, features=Features(), score=0.0, is_boosted=False)
+                candidate = next((c for c in ranked if c.hit.address == hit.address), unranked)
+                path, reason = (
+                    self._shelf.project.shown(self.path_of(hit)),
+                    f"the latest word on {mark.lstrip(IDENTIFIER)}",
+                )
+                latest.append(
+                    Verdict(candidate._replace(weights={**candidate.weights, **weights}), path, reason, document)
+                )
+        others = [verdict for verdict in chosen if all(verdict.path != newer.path for newer in latest)]
+        # The best match keeps the first slot if there are enough.
+        kept = others[:1] if others[:1] == chosen[:1] and len(latest) < self._request.results else []
+        return [*kept, *latest, *others[len(kept) :]]
 
 
 def _are_alike(one: Hit, other: Hit) -> bool:

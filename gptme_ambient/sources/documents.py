@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -65,6 +65,8 @@ class Survey(NamedTuple):
     skipped: dict[str, str]
     """By path, why something is not read."""
     cursor: int
+    slow: Collection[str] = ()
+    """The ids that take seconds to read, which others should not wait for."""
 
 
 class Source(ABC):

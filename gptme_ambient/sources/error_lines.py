@@ -9,6 +9,7 @@ from ..text.cleaning import clean
 MAX_ERROR_CHARS = 400
 _HEAD_CHARS = 4_000
 _TAIL_CHARS = 12_000
+_FEW_LINES = 3
 
 # Patterns for lower-cased lines.
 _MISSING = (
@@ -38,6 +39,7 @@ _NOISE = (
     r"|^npm err\w*!? *(?:$|code |errno |syscall |path |command |lifecycle )|subprocess-exited|for more information"
     r"|^(?:except|if|return|print|def|import|from|echo)\b|^[>#]|during handling of|while importing test module"
 )
+_ANY_SENTENCE = r"^(?:\W*[^\W\d]\S*\s+){4}\S"
 _ASSERTION = r"assert|\bexpected\b.*\b(?:got|received|but|to)\b|^(?:expected|received|actual)\b"
 _FAILED_TESTS = (
     r"(?m)^(?:e +)?(?:\w+\.)*assertion(?:failed)?error|^e +assert|^fail(?:ed)?(?::| \(failures|\s+\S+(?:::|\.test\.))"
@@ -83,6 +85,8 @@ def error_of(output: str) -> str:
     at = _exception_at(lines)
     if at is None or is_test:
         at = _stated_at(lines, (_SURROUNDINGS,) if is_test else (_SURROUNDINGS, _CAUSE, _LABELLED))
+    if at is None and not is_test and len(lines) <= _FEW_LINES:  # then they are the error, however it is worded
+        at = _stated_at(lines, (_ANY_SENTENCE,))
     if at is None:
         return ""
     stated = [_bare(lines[at])]

@@ -16,7 +16,9 @@ __all__ = ["best_remedy", "error_of", "quoted_at", "signature_of"]
 MAX_COMMAND_CHARS = 200
 _MIN_QUOTED_WORDS = 3
 _MAX_LINE_CHARS = 10_000
-_LABELS = r"^(?:(?:[\w.$]*(?:error|exception)\w*|fatal|panic|e|[\w.]+\.\w+)(?: ?\[\w+\])?: +|npm err\w*!? +)+"
+_LABELS = (
+    r"^(?:(?:[\w.$]*(?:error|exception)\w*|fatal|panic|e|(?!\S*\.so\b)[\w.]+\.\w+)(?: ?\[\w+\])?: +|npm err\w*!? +)+"
+)
 
 
 def signature_of(command: str, output: str) -> str:
@@ -93,5 +95,18 @@ def quoted_at(text: str, error: str) -> int | None:
             after = words_of(" ".join(lines[number + 1 : number + 3])[:_MAX_LINE_CHARS], error)
             if 0 <= f" {' '.join(here + after)} ".find(phrase) < len(" ".join(here)):
                 return offset
+        # Or they set only its core in quotes.
+        if any(is_part_of(core, error) for _, core in re.findall(r"([`\"])([^`\"]{15,300})\1", line[:_MAX_LINE_CHARS])):
+            return offset
         offset += len(line) + 1
     return None
+
+
+def is_part_of(text: str, error: str, least: int = _MIN_QUOTED_WORDS + 1) -> bool:
+    """Whether some words, enough to tell an error by, stand in this one."""
+    words = words_of(text, error)
+    return (
+        len(words) >= least
+        and not says_little(words)
+        and f" {' '.join(words)} " in f" {' '.join(words_of(error, error))} "
+    )

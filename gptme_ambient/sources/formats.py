@@ -28,6 +28,8 @@ def read_markup(text: str, name: str) -> tuple[Fields, str]:
         body = re.sub(r"!\[\](?!\()", "", re.sub(_INLINE_IMAGE, "", body))
     if ":END:" in body:
         body = re.sub(_DRAWER, "", body)
+    if "((" in body:
+        body = re.sub(r" ?\(\([0-9a-f-]{36}\)\)", "", body)  # Logseq's references to blocks
     if ":: " in body:
         fields, body = _logseq(fields, re.sub(_BOOKKEEPING, "", body))
     return fields, body

@@ -22,7 +22,13 @@ _UNTOLD_FIELDS = frozenset(
     "cssclasses permalink slug".split()
 )
 # markdown-it-py takes 28 s to find the headings of 30,315 notes, which is more than a whole build may.
-_HEADING_OR_FENCE = re.compile(r"(?m)\n(?:(#{1,6})[ \t]+(\S.*)|[ \t]{0,12}(?:```|~~~)[^`\n]*$)")
+_HEADING_OR_FENCE = re.compile(
+    r"(?m)\n(?:(#{1,6})[ \t]+(\S.*)|(\*\*[\w ,./-]{8,40}\*\*):?$|[ \t]{0,12}(?:```|~~~)[^`\n]*$)"
+)
+_OUTDATED = ("superseded", "deprecated", "obsolete")
+_OUTDATED_LINE = (
+    rf"(?m)^\W*status\W{{1,12}}(?:{'|'.join(_OUTDATED)})\b|^\W*(?:this \w+ (?:is|was|has been) )?superseded by\b"
+)
 _PLACEHOLDER = r"\{\{[^{}\n]{0,80}\}\}|<%[^%\n]{0,200}%>|\[[A-Z][^\[\]\n]{0,80}\](?![(\[\]:])"
 
 
@@ -53,12 +59,13 @@ def documents_of(fields: Fields, body: str, name: str, day: date, title: str = "
 
 def is_superseded(fields: Fields, body: str) -> bool:
     """By its header, or by a status line near its top, as in a decision record."""
-    if "uperseded" in body[:600] and re.search(r"(?mi)^\W*status\W{1,12}superseded\b", body[:600]):
+    top = body[:600].lower()
+    if any(map(top.__contains__, _OUTDATED)) and re.search(_OUTDATED_LINE, top):
         return True
     nested = fields.get("metadata")
     said = fields | nested if isinstance(nested, dict) else fields
     return bool(said) and (
-        text_of(said.get("status")).lower().startswith(("superseded", "historical", "obsolete", "deprecated"))
+        text_of(said.get("status")).lower().startswith(("historical", *_OUTDATED))
         or any(texts_of(said.get(key)) not in ([], ["null"], ["~"]) for key in ("superseded_by", "superseded-by"))
     )
 
@@ -91,11 +98,12 @@ def _passages(body: str, *, reads_dates: bool) -> Iterator[Passage]:
     start, heading, is_code = 0, "", False
     dated: tuple[int, date] | None = None
     for found in _HEADING_OR_FENCE.finditer(body := "\n" + body):
-        if not found[1]:
+        if not (found[1] or found[3]):
             is_code = not is_code
-        elif not is_code:
+        elif not is_code and (found[1] or (reads_dates and date_in_path(found[3]))):  # a log's days may be in bold
             yield from _cut(Passage(body[start : found.start()], heading, day=dated and dated[1]))
-            start, heading, level = found.start(), found[2].strip("# \t")[:MAX_TITLE_CHARS], len(found[1])
+            start, level = found.start(), len(found[1] or "######")
+            heading = (found[2] or found[3]).strip("#* \t")[:MAX_TITLE_CHARS]
             if reads_dates and (day := date_in_path(heading)):
                 dated = level, day
             elif dated and level <= dated[0]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..settings import Project
-from ..walk import Listing, walk_notes
+from ..walk import OUTSIDE, Listing, is_within, walk_notes
 from .documents import Reading
 from .notes import NoteSource
 
@@ -73,5 +73,8 @@ class RootIndexSource(MemorySource):
         self._name, self.tree = file.name, None
 
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
+        if not is_within(self.path(self._name), self.boundary):
+            skipped[self.path(self._name)] = OUTSIDE
+            return
         with suppress(OSError):
             yield "", [(self._name, os.stat(self.path(self._name)))]

@@ -19,7 +19,8 @@ _COPY = (
     r"(?i)\.sync-conflict-\d|[(\[][^/]{0,80}\bconflict(?:ed copy|ed|\b)[^/]{0,60}[)\]]\.\w+$|[ _.]conflict[-_ ]\d"
     r"|\.(?:orig|bak|old|backup|conflict)\.\w+$|(?:^|/)(?:~\$|logseq/(?:bak|version-files)/)"
 )
-_COPY_OF = r"(?i)(?: - copy| copy)(?: \(?\d+\)?)?(?=\.\w+$)"
+_COPY_OF = r"(?i)(?:(?: -)? copy(?: \(?\d+\)?)?| \(\d\))(?=\.\w+$)"
+_SLOW_BYTES = 500_000
 
 
 class NoteSource(Source):
@@ -54,11 +55,13 @@ class NoteSource(Source):
 
     def survey(self) -> Survey:
         skipped: dict[str, str] = {}
-        files, cursor = [], 0
+        files, slow, cursor = [], set(), 0
         for folder, notes in self.listing(skipped):
             files += [(-status.st_mtime_ns, folder + name, stamp_of(status)) for name, status in notes]
+            slow |= {folder + name for name, status in notes if status.st_size > _SLOW_BYTES}
             cursor += _digest(folder, notes)
-        return Survey({name: stamp for _, name, stamp in sorted(files)}, skipped, cursor + digest(sorted(skipped), []))
+        stamps = {name: stamp for _, name, stamp in sorted(files)}
+        return Survey(stamps, skipped, cursor + digest(sorted(skipped), []), slow)
 
     def read(self, ids: Sequence[str]) -> Iterator[Reading]:
         for name in ids:

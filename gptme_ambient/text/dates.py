@@ -13,7 +13,7 @@ from .values import Fields, text_of
 
 MONTHS = "january february march april may june july august september october november december".split()
 
-NUMERIC = r"(?<![^\W_])((?:19|20)\d\d)(?:([-/_.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d))(?!\d)"
+NUMERIC = r"(?<![^\W_])((?:19|20)\d\d)(?:([-/_.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d)(?:[0-2]\d[0-5]\d(?:[0-5]\d)?)?)(?!\d)"
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 WRITTEN = rf"(?i)\b(?:{_DAY}[ -](?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? ?-?((?:19|20)\d\d)\b)?"
@@ -34,7 +34,8 @@ def date_in_path(path: str) -> date | None:
         return day
     if "20" not in path and "19" not in path:
         return None
-    return parse_date(path.replace("_", "-")) or parse_date(re.sub(r"[-_./]", " ", path))
+    spaced = re.sub(r"(\d{4}) ([^\W\d]+) (\d\d?)\b", r"\3 \2 \1", re.sub(r"\. |[-_./]", " ", path))
+    return parse_date(re.sub(r"[_年月]", "-", path).replace("日", " ")) or parse_date(spaced)
 
 
 def day_modified(path: str | os.PathLike[str]) -> date:

@@ -14,11 +14,13 @@ _DAYS_BACK = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "today
 _CLUES = ("day", "week", "month", "year", "night", "morning", *(month[:3] for month in MONTHS))
 _RELATIVE = (
     rf"(?i)\b(?:(?P<day>{'|'.join(_DAYS_BACK)})"
-    rf"|(?:on|last|this past) (?P<weekday>{'|'.join(_WEEKDAYS)})"
-    rf"|(?P<side>last|this|(?:the )?past|the last) (?:(?P<many>\d{{1,3}}|few) )?(?P<unit>day|weekend|week|month|year)s?"
+    rf"|(?:on|last|this past|(?<=since )) ?(?P<weekday>{'|'.join(_WEEKDAYS)})"
+    rf"|(?P<side>last|this|(?:the )?past|the last) (?:(?P<many>\d{{1,3}}|few|{'|'.join(_COUNTS[2:])}) )?"
+    r"(?P<unit>day|weekend|week|month|year)s?"
     rf"|(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<step>day|week|month)s? ago"
-    rf"|(?:in|during|from|last) (?P<month>{'|'.join(MONTHS)})(?!,? \d))\b"
+    rf"|(?:in|during|from|last|(?<=since )|(?<=before )) ?(?P<month>{'|'.join(MONTHS)})(?!,? \d))\b"
 )
+_LONG_AGO = date(1900, 1, 1)
 _LENGTHS = {"day": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
 
 
@@ -27,7 +29,10 @@ def periods_named(text: str, today: date) -> tuple[list[Span], str]:
     spans: list[Span] = []
 
     def taken(found: re.Match[str], span: Span | None) -> str:
-        spans.extend(filter(None, [span]))
+        lead = "".join(found.string[max(0, found.start() - 8) : found.start()].lower().split()[-1:])
+        if span:
+            open_ended = {"since": (span[0], today), "before": (_LONG_AGO, span[0] - timedelta(1))}
+            spans.append(open_ended.get(lead, span))
         return " " if span else found[0]
 
     if re.search(r"\d", text):
@@ -66,13 +71,17 @@ def _relative(found: re.Match[str], today: date) -> Span | None:
         month = month_number(words["month"])
         return month_span(today.year - (month > today.month), month)
     if "count" in words:
-        count = int(words["count"]) if words["count"].isdigit() else max(1, _COUNTS.index(words["count"]))
+        count = _number(words["count"])
         middle, slack = today - timedelta(count * _LENGTHS[words["step"]]), timedelta(_LENGTHS[words["step"]] // 2)
         return middle - slack, middle + slack
     if "many" in words or words["side"] not in ("last", "this") or words["unit"] == "day":
-        count = 3 if words.get("many") == "few" else int(words.get("many", 1))
+        count = _number(words.get("many", "1").replace("few", "3"))
         return today - timedelta(min(count * _LENGTHS[words["unit"]], 36_500)), today
     return _calendar(words["unit"], today, is_last=words["side"] == "last")
+
+
+def _number(word: str) -> int:
+    return int(word) if word.isdigit() else max(1, _COUNTS.index(word))
 
 
 def _calendar(unit: str, today: date, *, is_last: bool) -> Span:

@@ -130,8 +130,9 @@ def _document(episode: list[_Turn], modified: float) -> Document:
     for turn in episode:
         if turn.request and (turn.replies or turn.files):
             passages.append(Passage(turn.request, role="request"))
-        # What a slash command brought about is not the outcome of the request before it.
-        closing = turn.outcome_at if turn.request or turn is episode[0] else -1
+        # What a slash command, a chore or a word of thanks brought about is not the outcome of the request before it.
+        is_work = subject_words(turn.request) or (turn.request and turn.files)
+        closing = turn.outcome_at if is_work or not any(passage.role == "outcome" for passage in passages) else -1
         passages += [Passage(turn.replies[closing], role="outcome")] if closing >= 0 else []
         others = (reply for at, reply in enumerate(turn.replies) if at != closing and plain_words(reply))
         passages += [Passage(_cut(reply, _MAX_PROSE_CHARS)) for reply in others]

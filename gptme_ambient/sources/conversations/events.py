@@ -10,6 +10,7 @@ from ..failures import error_of, sign
 
 MAX_SPEECH_CHARS = 8_000
 _MAX_COMMAND_CHARS = 2_000
+_ENDING_CHARS = 1_500
 # Redaction sees this much past a cut, so that it knows a secret that the cut would halve.
 _MARGIN = 4_000
 
@@ -51,7 +52,7 @@ class Reader(ABC):
         self._add(Event("request", bounded(text, MAX_SPEECH_CHARS), time))
 
     def _reply(self, text: str, time: float) -> None:
-        if text := bounded(text, MAX_SPEECH_CHARS):
+        if text := _both_ends(text):
             self._add(Event("reply", text, time))
 
     def _edit(self, path: str, time: float) -> None:
@@ -63,3 +64,11 @@ class Reader(ABC):
             # A pipe or a fallback hides the exit status, and such a command must not pass for a remedy.
             error = error_of(output) if status else error_of(output[-1000:]) if "|" in command else ""
             self._add(Event("command", command, time, bool(status), error, sign(command, error) if error else ""))
+
+
+def _both_ends(reply: str) -> str:
+    """A long reply closes with what is left open, so its last lines are kept too."""
+    if len(reply) <= MAX_SPEECH_CHARS:
+        return bounded(reply, MAX_SPEECH_CHARS)
+    ending = clean(reply[-_ENDING_CHARS - _MARGIN :])[-_ENDING_CHARS:].partition("\n")[2].strip()
+    return "\n".join(filter(None, (bounded(reply, MAX_SPEECH_CHARS - len(ending) - 1), ending)))

@@ -26,7 +26,7 @@ _ALIKE = (
 _HANDLES_FILES = frozenset("chmod chown rm mv cp ln touch mkdir git kill pkill killall fuser".split())
 _SETS_UP = (
     r"(?:^| )(?:install|i|ci|add|sync|tidy|download|get|up|start|restart|stop|down|migrate|upgrade|update|generate|init"
-    r"|login|fetch|pull|stash|prune|clean|config|use|activate|export|unset|source|chmod|chown|mkdir|kill|pkill|fuser"
+    r"|lock|login|fetch|pull|stash|prune|clean|config|use|activate|export|unset|source|chmod|chown|mkdir|kill|pkill|fuser"
     r"|createdb|ssh-add|build_ext|\S*unlock\S*)(?: |$)|^(?:sudo )?rm .*(?:lock|\.pid|cache|node_modules)"
 )
 _IS_ROUTINE = r"^git (?:add|commit)\b|\b(?:pytest|unittest|jest|vitest|test|lint|ruff|black|mypy|prettier|eslint)\b"
@@ -39,7 +39,7 @@ def remedy_for(at: int, events: Sequence[Event]) -> str:
     """What got past the failed command `events[at]`, in words, or nothing."""
     failure, old = events[at], _parse(events[at].text)
     if not old.words:
-        return ""
+        return _remedy_for_a_look(at, events)
     steps: list[str] = []
     edited: list[str] = []
     # Changed commands that ended the error before anything was edited, though they may have failed in another way.
@@ -81,6 +81,18 @@ def remedy_for(at: int, events: Sequence[Event]) -> str:
         if new.words in got_further or new.program != old.program:
             return f"ran `{in_a_line(event.text)}` instead"
         return ""
+    return ""
+
+
+def _remedy_for_a_look(at: int, events: Sequence[Event]) -> str:
+    """A command that only looks, such as `docker ps` or `jq`, is mended when its program next passes."""
+    program, steps = events[at].text.split()[:1], list[str]()
+    for event in [event for event in events[at + 1 : at + 20 * _REACH] if event.kind == "command"][:_REACH]:
+        if event.text.split()[:1] == program:
+            is_mended = not (event.failed or event.signature)
+            return _steps(steps, [], events[at].error) if is_mended else ""
+        if not event.failed and re.search(_SETS_UP, " ".join(_parse(event.text).words)):
+            steps.append(event.text)
     return ""
 
 
