@@ -448,10 +448,19 @@ class Ambient:
         )
 
     def _answer(self, plan: Plan, request: Request) -> Recalled:
-        from .recall.recaller import Recalled
+        from .recall.model import load_model
+        from .recall.rankers import FittedRanker, ranker_of
+        from .recall.recaller import Recalled, Recaller
 
         if not (self._shelf.recalled and plan.attempts and request.results):
             return Recalled(has_topic=plan.has_topic)
+        stored = None if self._indexes else self._shelf.being_checked(self._patience)
+        if stored and type(ranker := ranker_of(self.project, load_model())) is FittedRanker:
+            # The wait for the check is spent on the answer, which stands if nothing has changed.
+            early = Recaller(self._shelf, stored, load_model(), ranker).recall(plan, request)
+            index, faults = self._index()
+            if index.state == stored.state and not faults:
+                return early
         return self._ready_recaller().recall(plan, request)
 
     def _on_memory_or_conversation(

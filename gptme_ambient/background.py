@@ -41,6 +41,9 @@ class Job(Generic[Result]):
         except BaseException as error:
             self._error = error
 
+    def is_done(self) -> bool:
+        return not self._thread.is_alive()
+
     def result(self, deadline: float | None) -> Result:
         """The result, or an `AmbientError` that names whatever went wrong."""
         self._thread.join(seconds_until(deadline))

@@ -10,12 +10,13 @@ import sys
 import time
 
 import pytest
-from conftest import index_of, project_at
+from conftest import index_of, project_at, talk
 
 from gptme_ambient.index import refreshing, watch, writing
 from gptme_ambient.index import state as index_module
 from gptme_ambient.index.reading import open_index
 from gptme_ambient.recall.shelf import shelf_of
+from gptme_ambient.session import Opened, Prompted
 
 pytestmark = pytest.mark.usefixtures("notes")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or resource limits")
@@ -211,6 +212,30 @@ def test_a_large_folder_is_checked_by_another_process_which_misses_nothing(write
     assert watch.Watch(journal.tree, shelf.folder, journal.key).is_unchanged() == ("link" not in change)
     CHANGES[change](path)
     assert shelf.current(shelf.recalled) is None
+
+
+@posix
+@pytest.mark.parametrize("is_changed", [False, True])
+@pytest.mark.parametrize("asker", ["shell", "session"])
+def test_an_answer_made_during_the_check_stands_only_if_nothing_changed(
+    cli, write, workspace, home, monkeypatch, configure, asker, is_changed
+):
+    monkeypatch.setattr(refreshing, "WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(watch, "_MARGIN_SECONDS", 0.02)
+    configure("deadline = 60")
+    path, prompt = write("journal/zeppelin.md", "# Zeppelin mooring\n\nUse the north mast."), "zeppelin mooring"
+    index_of(workspace)
+    time.sleep(0.05)
+    index_of(workspace)
+    if is_changed:
+        path.write_text("# Zeppelin mooring\n\nUse the south mast.")
+    if asker == "shell":
+        given = cli("recall", prompt).out
+    else:
+        head_start = talk(workspace, "a", Opened(), state_file=home / "state.json").head_start
+        given = talk(workspace, "a", Prompted(prompt, head_start=head_start), state_file=home / "state.json").text
+        assert head_start.builder.everything.result(None)
+    assert ("south mast" in given, "north mast" in given) == (is_changed, not is_changed)
 
 
 def test_a_source_that_is_no_longer_wanted_leaves_the_index(cli, configure, workspace):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..background import Job
 from ..index.refreshing import Builder
+from ..recall.shelf import shelf_of
 from ..settings import Project
 
 if TYPE_CHECKING:
@@ -13,9 +14,11 @@ if TYPE_CHECKING:
 
 
 class HeadStart:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, is_lasting: bool) -> None:
+        """`is_lasting` says that this process is still there for the prompt, and so its threads are."""
         self.workspace = project.workspace
-        self.builder = Builder(project)  # ahead of the imports, which it then overlaps
+        # Ahead of the imports, which it then overlaps.
+        self.builder = Builder(project, after=shelf_of(project) if is_lasting else None)
         self.scan = Job(_scan, project)
         Job(_load_ranker, project)
 

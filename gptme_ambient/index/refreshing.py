@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,8 @@ from .reading import Index, open_index
 from .watch import WORTH_A_PROCESS, Watch, set_time
 
 if TYPE_CHECKING:
+    from subprocess import Popen
+
     from .writing import Build
 
 # Their times say when the last whole check for changes began, and when a builder was last started.
@@ -28,29 +31,45 @@ _KEPT_BACK = 0.4
 class Builder:
     """A process that updates the index. A thread would die with the session, and would hold up its start."""
 
-    def __init__(self, project: Project, *, fetches_model: bool = False) -> None:
-        import subprocess
-
+    def __init__(self, project: Project, *, fetches_model: bool = False, after: Shelf | None = None) -> None:
+        """A process is slow to start, so the shelf `after` may first find that nothing recalled has changed."""
         from ..background import Job
 
         self.began = time.time()
-        flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
-        process = subprocess.Popen(
-            [sys.executable, "-m", "gptme_ambient.builder", str(project.workspace), *["fetch"] * fetches_model],
-            # `-m` imports from the working folder, which must not be a cloned repository.
-            cwd=Path(__file__).parents[2],
-            env=project.environment.variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=flags,
-        )
+        if after and after.look_ahead()[2]:
+            look = Job(after.current, after.recalled, is_quick=True)
+
+            def start() -> Builder:
+                with suppress(AmbientError):  # the builder meets the same fault
+                    look.result(None)
+                return Builder(project, fetches_model=fetches_model)
+
+            later = Job(start)
+            self.recalled: Job[bool] = Job(lambda: bool(look.result(None)) or later.result(None).recalled.result(None))
+            self.everything: Job[bool] = Job(lambda: later.result(None).everything.result(None))
+            return
+        process = _start_builder(project, fetches_model)
         set_time(index_folder(project) / _STARTED_FILE, self.began)
-        assert process.stdout
         # It writes one line when what is recalled is up to date, and then goes on with the rest.
-        self.recalled = Job(process.stdout.readline)
+        self.recalled = Job(lambda: bool(process.stdout and process.stdout.readline()))
         self.everything = Job(lambda: (self.recalled.result(None), process.communicate())[0])
+
+
+def _start_builder(project: Project, fetches_model: bool) -> Popen[bytes]:
+    import subprocess
+
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    return subprocess.Popen(
+        [sys.executable, "-m", "gptme_ambient.builder", str(project.workspace), *["fetch"] * fetches_model],
+        # `-m` imports from the working folder, which must not be a cloned repository.
+        cwd=Path(__file__).parents[2],
+        env=project.environment.variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=flags,
+    )
 
 
 class Patience(NamedTuple):
@@ -103,8 +122,16 @@ class Shelf:
             self._looking = began, index, watches
         return self._looking
 
-    def current(self, sources: Sequence[Source]) -> Index | None:
-        """The stored index, if none of these sources has changed."""
+    def being_checked(self, patience: Patience) -> Index | None:
+        """The stored index, if another process is looking for changes to it meanwhile."""
+        if patience.builder:
+            index = None if patience.builder.recalled.is_done() else open_index(self.folder)
+        else:
+            index = self._looking[1] if self._looking and self._looking[2] else None
+        return index if index and self._is_ours(index, self.recalled) else None
+
+    def current(self, sources: Sequence[Source], *, is_quick: bool = False) -> Index | None:
+        """The stored index, if none of these sources has changed. `is_quick` gives up where a watch cannot tell."""
         (began, index, watches), self._looking = self.look_ahead(), None
         if index is None or not self._is_ours(index, sources):
             return None
@@ -112,7 +139,7 @@ class Shelf:
             cursor, watch = index.state.sources[source.key].cursor, watches.get(source.key)
             if watch and cursor is not None and watch.is_unchanged():
                 continue
-            if source.cursor() != cursor:
+            if (watch and is_quick) or source.cursor() != cursor:
                 return None
             if watch:
                 watch.note_unchanged(began)

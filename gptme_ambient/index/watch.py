@@ -39,7 +39,13 @@ class Watch:
 
     def is_unchanged(self) -> bool:
         """False also where it cannot tell."""
-        return bool(self._process and not self._process.communicate()[0] and self._process.returncode == 0)
+        if not (self._process and self._marker):
+            return False
+        if not self._process.communicate()[0] and self._process.returncode == 0:
+            return True
+        with suppress(OSError):
+            self._marker.unlink()  # so that nobody asks again before the next full look
+        return False
 
     def note_unchanged(self, since: float) -> None:
         """After a look at every file, begun at `since`, agreed with the index."""

@@ -42,7 +42,7 @@ class Session:
         if isinstance(event, Opened):
             from ..briefing.head_start import HeadStart
 
-            return Delivery(head_start=HeadStart(self._project))
+            return Delivery(head_start=HeadStart(self._project, is_lasting=bool(self._conversation.state_file)))
         with ExitStack() as stack:
             # A host with no folder for the state runs us as a process, and may run two at once.
             if not self._conversation.state_file:
