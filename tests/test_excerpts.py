@@ -66,6 +66,13 @@ def test_the_newest_note_on_a_ticket_gets_a_slot(cli, write, mark, asked):
     assert any("was merged" in memory["excerpt"] for memory in excerpts(cli, f"What is the status of {asked}?"))
 
 
+def test_a_number_after_its_kind_finds_the_note_that_has_it_after_a_hash(cli, write):
+    write("journal/2026-06-01.md", "# Review\n\nPR #412 (search filters) is waiting for review.")
+    write("journal/2026-06-05.md", "# Friday\n\nLong day of meetings. Merged #412.")
+    write("journal/2026-06-08.md", "# Monday\n\nExported 412 rows for finance.")
+    assert sorted(cli.paths("Was PR 412 merged?")) == ["journal/2026-06-01.md", "journal/2026-06-05.md"]
+
+
 def test_of_two_near_copies_the_newer_wins_unless_the_older_is_asked_for(cli, write):
     text = (
         "# Choir\n\nThe choir rehearses with the tenors and the organist in the north aisle on {} at seven, "

@@ -31,6 +31,7 @@ _ASKING_AT_END = (
     r"(?i)(?: at some point| a while (?:ago|back))?"
     r"(?:[,.?-] *(?:do you (?:remember|recall|know)|remember|rings? a bell|any ideas?)\b[\w ]{0,12})?[.?! ]{0,5}$"
 )
+_NUMBERED = r"(?i)\b(?:pr|mr|pull request|issue|ticket) (\d{2,6})\b"
 _ASKS_WHAT_IT_IS = r"(?i)(?:what|who|when|where)(?:['’]s| is| are| does) (?:the|our|my) \w+ \w+(?: \w+)?\?"
 _ASKER = frozenset("you we me i us my our anything something there what".split())
 
@@ -90,7 +91,9 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
     sequence = _known_terms(subject, language, others, index) if others else terms_of(subject, language)
     if periods:  # a title may spell a date as the prompt does
         sequence += [term for term in terms_of(text, language) if term not in sequence and index.frequency(term)]
-    # Notes may write "#867" as "PR 867".
+    # "#867" and "PR 867" are the same, and notes may have either.
+    marks = (f"{IDENTIFIER}#{number}" for number in re.findall(_NUMBERED, subject))
+    sequence += [mark for mark in dict.fromkeys(marks) if mark not in sequence and index.frequency(mark)]
     sequence = [
         term
         for term in sequence
