@@ -20,7 +20,7 @@ def table_headed(title: str) -> list[dict[str, str]]:
 
 if __name__ == "__main__":
     rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.family": "sans-serif"})
-    figure = Figure(figsize=(10, 3.4), layout="constrained")
+    figure = Figure(figsize=(12, 3.6), layout="constrained")
     for axes, (title, hint) in zip(figure.subplots(1, 2, width_ratios=(9, 8)), PANELS.items(), strict=True):
         rows = table_headed(title)
         for offset, (name, colour) in enumerate(COLOURS.items()):
@@ -29,5 +29,5 @@ if __name__ == "__main__":
         axes.set_xticks(range(len(rows)), [row[title] for row in rows])
         axes.set_title(f"{title} ({hint})")
         axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="upper left")
+    axes.legend(frameon=False, loc="upper center")
     figure.savefig(PAGE.with_suffix(".svg"), metadata={"Date": None})

@@ -8,6 +8,7 @@ from conftest import project_at
 
 from gptme_ambient.sources.commits import commit_source
 from gptme_ambient.sources.conversations.digest import digest
+from gptme_ambient.sources.documents import Survey
 from gptme_ambient.sources.git import last_changed
 
 
@@ -77,7 +78,7 @@ def test_the_cursor_follows_the_head_without_a_process(commit, git, workspace, h
             patch.delattr(subprocess, "Popen")
             return commit_source(project_at(folder)).cursor()
 
-    assert commit_source(project_at(workspace)).survey() == ({}, {}, cursor())
+    assert commit_source(project_at(workspace)).survey() == Survey({}, {}, cursor())
     seen = [cursor()]
     commit("One", "a")
     seen.append(cursor())
