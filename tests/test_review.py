@@ -67,7 +67,8 @@ def test_commands_are_quoted_and_name_one_memory(store):
     store.save("it's; rm", "user", "Lives in Lisbon by the river", None, scope="user")
     store.save("it's; rm", "user", "Lives in Lisbon by the river", None, scope="project")
     [finding] = review_memories(store)
-    assert shlex.split(finding.command) == ["supersede", "gptme:it's; rm", "it's; rm"]
+    assert shlex.split(finding.command) == ["edit", "gptme:it's; rm"]
+    assert finding.names == ("gptme:it's; rm", "it's; rm")
 
 
 def test_links_logs_and_the_cap(store, write, home):

@@ -20,7 +20,7 @@ ASK, FOUND = "codegraph qualified symbol IDs", ["journal/2026-05-03/codegraph.md
 
 
 def test_embeddings_admit_a_paraphrase_and_are_cached_by_content(cli, configure, workspace):
-    ask = "Accented Polish characters and diacritics render as empty squares or missing glyphs when printing invoices"
+    ask = "Printed invoices show blank squares for accented characters; choose a typeface that covers them"
     assert cli.paths(ask) == []
     configure("semantic = true")
     assert cli.paths(ask) == ["journal/2026-03-02.md"]
