@@ -145,7 +145,8 @@ class Codex(Client):
 
     def mcp(self, tool, arguments):
         with (self.home / ".codex/config.toml").open("a") as file:  # whose last table is ours
-            file.write('default_tools_approval_mode = "approve"\n')
+            # Codex gives an optional server only a moment to start, and the scripted model calls it at once.
+            file.write('default_tools_approval_mode = "approve"\nrequired = true\nstartup_timeout_sec = 120\n')
         return [Call(tool, arguments, f"mcp__{SERVER.replace('-', '_')}")]
 
     def compact(self):
