@@ -12,7 +12,7 @@ from ..errors import AmbientError
 from ..index.terms import terms_of
 from ..settings import Project
 from ..sources.documents import Document, Passage
-from ..storage import locked, read_versioned, write_versioned
+from ..storage import locked, read_texts, write_versioned
 
 VERSION = 1
 FILE_NAME = "forgotten-conversations.json"
@@ -39,11 +39,7 @@ def conversation_id(path: str) -> str:
 
 
 def forgotten_conversations(project: Project) -> list[str]:
-    path = project.data_folder / FILE_NAME
-    ids = read_versioned(path, VERSION).get("ids", [])
-    if not isinstance(ids, list) or not all(isinstance(id, str) for id in ids):
-        raise AmbientError(f'"ids" in {path} must be a list of texts')
-    return ids
+    return read_texts(project.data_folder / FILE_NAME, VERSION, "ids")
 
 
 def set_forgotten(project: Project, id: str, *, is_forgotten: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..errors import AmbientError
 from ..index.terms import terms_of
 from ..settings import Project
-from ..storage import locked, read_versioned, write_versioned
+from ..storage import locked, read_texts, write_versioned
 from ..text.secrets import kind_of_secret
 from .rankers import Candidate
 
@@ -15,11 +15,7 @@ MAX_TOPIC_CHARS = 200
 
 
 def read_topics(project: Project) -> list[str]:
-    path = project.data_folder / FILE_NAME
-    topics = read_versioned(path, VERSION).get("topics", [])
-    if not isinstance(topics, list) or not all(isinstance(topic, str) for topic in topics):
-        raise AmbientError(f'"topics" in {path} must be a list of texts')
-    return topics
+    return read_texts(project.data_folder / FILE_NAME, VERSION, "topics")
 
 
 def set_subscription(project: Project, topic: str, *, subscribed: bool) -> str:
