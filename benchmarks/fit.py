@@ -18,8 +18,8 @@ from fitting.examples import FOLDS, Case, Corpus, corpora, fold_of, own_lines, r
 from fitting.models import Relevance, fit_topics
 
 from gptme_ambient.recall.features import Features, measure
-from gptme_ambient.recall.history import History
 from gptme_ambient.recall.model import MODEL_FILE, Model, TopicModel, load_model
+from gptme_ambient.recall.prompt_history import History
 from gptme_ambient.recall.prompts import Plan, opening_plan, opening_text
 from gptme_ambient.recall.query import make_query
 from gptme_ambient.recall.rankers import FittedRanker
@@ -79,12 +79,12 @@ def planned(corpus: Corpus, topics: list[TopicModel]) -> Iterator[tuple[Case, Pl
         history = History()
         for case in batch:
             unseen = topics[fold_of(case.prompt)]
-            yield case, opening_plan(corpus.shelf.project, case.prompt, history, unseen), unseen
+            yield case, opening_plan(corpus.corpus.project, case.prompt, history, unseen), unseen
             history.learn_prompt(opening_text(case.prompt))
 
 
 def examples_of(corpus: Corpus, topics: list[TopicModel]) -> Iterator[Example]:
-    project = corpus.shelf.project
+    project = corpus.corpus.project
     for case, plan, unseen in planned(corpus, topics):
         # Chores that the first model stops are learnt from too, since others like them get through.
         text = (
@@ -93,7 +93,7 @@ def examples_of(corpus: Corpus, topics: list[TopicModel]) -> Iterator[Example]:
         hits, rows, _ = measure(
             corpus.index, make_query(text, project.today, corpus.index, unseen), request_of(project).scope
         )
-        paths = (corpus.shelf.by_key[hit.source_key].path(hit.id) for hit in hits)
+        paths = (corpus.corpus.by_key[hit.source_key].path(hit.id) for hit in hits)
         yield Example(case, rows, list(map(case.is_answered_by, paths)))
 
 
@@ -113,8 +113,8 @@ def outcomes(corpus: Corpus, topics: list[TopicModel], models: list[Model]) -> I
     """Through the whole of recall, each prompt with models that saw neither it nor its project."""
     for case, plan, unseen in planned(corpus, topics):
         model = models[case.fold]._replace(topic=unseen)
-        recaller = Recaller(corpus.shelf, corpus.index, model, FittedRanker(model))
-        excerpts = recaller.recall(plan, request_of(corpus.shelf.project)).excerpts
+        recaller = Recaller(corpus.corpus, corpus.index, model, FittedRanker(model))
+        excerpts = recaller.recall(plan, request_of(corpus.corpus.project)).excerpts
         found = [excerpt for excerpt in excerpts if case.is_answered_by(excerpt.path)]
         yield case.group, bool(excerpts if case.group.startswith("false") else found)
         if case.group == "work":

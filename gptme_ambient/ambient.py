@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .errors import AmbientError, Fault
-from .index.refreshing import Builder, Patience, Shelf
-from .recall.shelf import CONVERSATION, FailuresOnly, shelf_of
-from .settings import Project
-from .settings.identity import register
+from .index.refreshing import Builder, Corpus, Patience
+from .project import Project
+from .project.identity import register
+from .recall.corpus import CONVERSATION, FailuresOnly, corpus_of
 
 if TYPE_CHECKING:
     from .briefing.assembly import Briefing, Occasion
@@ -31,15 +31,15 @@ if TYPE_CHECKING:
     from .memory.store import Saved, Store
     from .preflight.block import Handoff
     from .preflight.dismissals import Dismissal
+    from .project.merging import Merged
     from .recall.block import Excerpt
     from .recall.explanation import Explanation
-    from .recall.history import History
+    from .recall.prompt_history import History
     from .recall.prompts import Plan
     from .recall.recaller import Recalled, Recaller
     from .recall.records import Record
     from .recall.remedies import Error, Remedy
     from .recall.selection import Request
-    from .settings.merging import Merged
     from .setup.first_run import SetUp
     from .setup.hosts import Installed
     from .setup.offers import Answer, Offer
@@ -75,7 +75,7 @@ class Ambient:
         """All that an opening gets, in a session or a preview."""
         from .background import Job
         from .briefing.assembly import Occasion, assemble
-        from .recall.history import History
+        from .recall.prompt_history import History
 
         occasion, task = occasion or Occasion(), self.project.environment.get(QUERY_VARIABLE)
         recall = Job(self.recall, task or prompt, History() if task else None, occasion)
@@ -92,9 +92,9 @@ class Ambient:
     def recall(self, prompt: str, history: History | None = None, occasion: Occasion | None = None) -> Recalled:
         """What a conversation that opened with this prompt would recall. Nothing is recorded."""
         if not (self._indexes or self._patience.builder):
-            self._shelf.look_ahead()  # ahead of the imports, which it then overlaps
-        from .recall.history import History
+            self._corpus.look_ahead()  # ahead of the imports, which it then overlaps
         from .recall.model import load_model
+        from .recall.prompt_history import History
         from .recall.prompts import opening_plan
 
         history = history or History.load(self.project.data_folder)
@@ -112,7 +112,7 @@ class Ambient:
 
     def recall_each(self, lines: Iterable[Mapping[str, Any]]) -> Iterator[Recalled | Remedy]:
         """Prompts as the openings of consecutive sessions, and failed commands."""
-        from .recall.history import History
+        from .recall.prompt_history import History
         from .recall.prompts import opening_text
         from .recall.remedies import Remedy, error_in
 
@@ -127,7 +127,7 @@ class Ambient:
 
     def learn(self, prompt: str, recalled: Recalled, wait: float) -> None:
         """Note a real session's opening, from which standing instructions and bursts are told."""
-        from .recall.history import record_session
+        from .recall.prompt_history import record_session
         from .recall.prompts import MAX_PROMPT_CHARS, opening_text
 
         query = recalled.queries[0].text if recalled.is_from_prompt else ""
@@ -137,10 +137,10 @@ class Ambient:
     def remedy(self, error: Error, transcript: str = "") -> Remedy:
         from .recall.remedies import Remedy, find_remedy
 
-        if not self._shelf.everything:
+        if not self._corpus.everything:
             return Remedy()
         index, faults = self._index(with_failures=True)
-        return find_remedy(self._shelf, index, error, frozenset([transcript]))._replace(faults=tuple(faults))
+        return find_remedy(self._corpus, index, error, frozenset([transcript]))._replace(faults=tuple(faults))
 
     # Asking by hand
 
@@ -159,21 +159,21 @@ class Ambient:
         from .recall.selection import Request
 
         kinds = sorted(
-            {"journal", "knowledge", "memory", CONVERSATION, "commit", *(s.kind for s in self._shelf.recalled)}
+            {"journal", "knowledge", "memory", CONVERSATION, "commit", *(s.kind for s in self._corpus.recalled)}
         )
         kind = next((kind for kind in kinds if source.lower() in (kind, f"{kind}s", f"{kind[:-1]}ies")), "")
         if source and not kind:
             raise AmbientError(f"there is no source {source[:40]!r}; use one of {', '.join(kinds)}")
         if since and until and since > until:
             raise AmbientError(f"the window begins on {since}, after its end on {until}")
-        scope = Scope([s.key for s in self._shelf.recalled if s.kind == kind] if kind else None, since, until, True)
+        scope = Scope([s.key for s in self._corpus.recalled if s.kind == kind] if kind else None, since, until, True)
         limit = min(limit or MOST_SEARCH_RESULTS, MOST_SEARCH_RESULTS)
         plan = search_plan(self.project, query, has_window=bool(since or until))
         return self._answer(plan, Request(limit, limit * _SEARCH_TOKENS_A_RESULT, scope))
 
     def explain(self, prompt: str) -> tuple[Explanation, Sequence[Fault]]:
         from .recall.explanation import explain
-        from .recall.history import History
+        from .recall.prompt_history import History
 
         history = History.load(self.project.data_folder)
         recalled = self.recall(prompt, history)
@@ -194,22 +194,22 @@ class Ambient:
                 progress(read, total)
 
         build = Build(rebuild, shares_work=self._patience.shares_work, progress=advance)
-        index = self._shelf.update(self._shelf.everything, build)
+        index = self._corpus.update(self._corpus.everything, build)
         ranker = ranker_of(self.project, load_model())
         ranker.prepare(index, downloads=True)
-        states = [index.state.sources[source.key] for source in self._shelf.recalled]
+        states = [index.state.sources[source.key] for source in self._corpus.recalled]
         notes, skipped = sum(state.ids for state in states), sum(len(state.skipped) for state in states)
         return Indexed(notes, counts[0], skipped, time.monotonic() - began, ranker.faults)
 
     def refresh_behind(self, *, fetches_model: bool = False) -> None:
-        if self._shelf.everything:
+        if self._corpus.everything:
             Builder(self.project, fetches_model=fetches_model)
 
     def conversations_found(self) -> Counter[str]:
         """By host, those in the index that has been used so far."""
         found: Counter[str] = Counter()
         for index, _ in list(self._indexes.values())[-1:]:
-            for source in self._shelf.everything:
+            for source in self._corpus.everything:
                 if source.kind == CONVERSATION and source.key in index.state.sources:
                     inner = source.inner if isinstance(source, FailuresOnly) else source
                     found[getattr(inner, "host", "")] += index.state.sources[source.key].ids
@@ -256,9 +256,9 @@ class Ambient:
         try:
             return self._store().find(name)
         except UnknownMemoryError:
-            if record := find_record(self._shelf, name):
+            if record := find_record(self._corpus, name):
                 return record
-            if record := find_record(self._shelf, name, with_forgotten=True):
+            if record := find_record(self._corpus, name, with_forgotten=True):
                 raise AmbientError(
                     f"the conversation {record.id} is forgotten, or tells a memory that is; `restore` brings either "
                     "back"
@@ -309,8 +309,8 @@ class Ambient:
         from .recall.lessons import recurring_failures
 
         findings = review_memories(self._store())
-        if any(source.kind == CONVERSATION for source in self._shelf.everything):
-            findings += recurring_failures(self._shelf, self._index(with_failures=True)[0])
+        if any(source.kind == CONVERSATION for source in self._corpus.everything):
+            findings += recurring_failures(self._corpus, self._index(with_failures=True)[0])
         return findings
 
     # Handoffs and subscriptions
@@ -371,12 +371,12 @@ class Ambient:
         """By ranker. With no file, the queries are made from the links between the notes."""
         from .recall.evaluation import evaluate
 
-        return evaluate(self._shelf, self._index()[0], queries)
+        return evaluate(self._corpus, self._index()[0], queries)
 
     def status(self) -> Status:
         from .setup.status import read_status
 
-        return read_status(self.project, self._shelf, self._index)
+        return read_status(self.project, self._corpus, self._index)
 
     def offers(self) -> list[Offer]:
         """What `init` can offer: folders of notes, transcripts, commits and other hosts."""
@@ -400,13 +400,13 @@ class Ambient:
         return uninstall(self.project, host, in_project=in_project)
 
     def adopt(self, name_or_former_path: str) -> Merged:
-        from .settings.identity import adopt
+        from .project.identity import adopt
 
         return adopt(self.project, name_or_former_path)
 
     @cached_property
-    def _shelf(self) -> Shelf:
-        return shelf_of(self.project)
+    def _corpus(self) -> Corpus:
+        return corpus_of(self.project)
 
     def _store(self) -> Store:
         from .memory.store import Store
@@ -415,10 +415,10 @@ class Ambient:
 
     def _index(self, *, with_failures: bool = False) -> tuple[Index, list[Fault]]:
         """Brought up to date, as far as patience allows."""
-        sources = self._shelf.everything if with_failures else self._shelf.recalled
-        is_whole = len(sources) == len(self._shelf.everything)
+        sources = self._corpus.everything if with_failures else self._corpus.recalled
+        is_whole = len(sources) == len(self._corpus.everything)
         if is_whole not in self._indexes:
-            self._indexes[is_whole] = self._shelf.fresh(sources, self._patience)
+            self._indexes[is_whole] = self._corpus.fresh(sources, self._patience)
         return self._indexes[is_whole]
 
     def _ready_recaller(self) -> Recaller:
@@ -429,7 +429,7 @@ class Ambient:
         if self._recaller is None:
             ranker = ranker_of(self.project, load_model(), self._patience.deadline)
             index, faults = self._index()
-            self._recaller = Recaller(self._shelf, index, load_model(), ranker, faults)
+            self._recaller = Recaller(self._corpus, index, load_model(), ranker, faults)
         return self._recaller
 
     def _request(self, occasion: Occasion | None) -> Request:
@@ -452,12 +452,12 @@ class Ambient:
         from .recall.rankers import FittedRanker, ranker_of
         from .recall.recaller import Recalled, Recaller
 
-        if not (self._shelf.recalled and plan.attempts and request.results):
+        if not (self._corpus.recalled and plan.attempts and request.results):
             return Recalled(has_topic=plan.has_topic)
-        stored = None if self._indexes else self._shelf.being_checked(self._patience)
+        stored = None if self._indexes else self._corpus.being_checked(self._patience)
         if stored and type(ranker := ranker_of(self.project, load_model())) is FittedRanker:
             # The wait for the check is spent on the answer, which stands if nothing has changed.
-            early = Recaller(self._shelf, stored, load_model(), ranker).recall(plan, request)
+            early = Recaller(self._corpus, stored, load_model(), ranker).recall(plan, request)
             index, faults = self._index()
             if index.state == stored.state and not faults:
                 return early
@@ -473,7 +473,7 @@ class Ambient:
         try:
             return change(name)
         except UnknownMemoryError:
-            record = find_record(self._shelf, name, with_forgotten=True)
+            record = find_record(self._corpus, name, with_forgotten=True)
             if record is None:
                 raise
         if record.kind != CONVERSATION:

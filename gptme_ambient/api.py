@@ -10,8 +10,9 @@ from .ambient import Ambient
 from .errors import AmbientError
 from .memory.entries import Entry
 from .preflight.block import Handoff
+from .project import open_project
 from .recall.block import Excerpt
-from .settings import Environment, open_project
+from .settings import Environment
 
 __all__ = ["AmbientError", "Entry", "Excerpt", "Handoff", "Memory"]
 

@@ -8,27 +8,28 @@ import sys
 import time
 from contextlib import suppress
 
-from .recall.shelf import shelf_of
-from .settings import Environment, open_project
+from .project import open_project
+from .recall.corpus import corpus_of
+from .settings import Environment
 
 
 def build(workspace: str, *, fetches_model: bool) -> None:
     project, began = open_project(workspace, Environment.current()), time.time()
-    shelf = shelf_of(project)
-    for sources in (shelf.recalled, shelf.everything[len(shelf.recalled) :]):
-        if sources and not shelf.current(sources):
+    corpus = corpus_of(project)
+    for sources in (corpus.recalled, corpus.everything[len(corpus.recalled) :]):
+        if sources and not corpus.current(sources):
             from .index.writing import Build
 
-            shelf.update(sources, Build(in_batches=True, shares_work=True))
+            corpus.update(sources, Build(in_batches=True, shares_work=True))
         with suppress(OSError):  # the session may have ended
             os.write(sys.stdout.fileno(), b"done\n")
-    shelf.mark_checked(began)
+    corpus.mark_checked(began)
     if fetches_model:
         from .recall.embeddings import model_files
 
         model_files(project, download=True)
     from .memory.folders import memory_folders
-    from .settings.cleanup import clean_up
+    from .project.cleanup import clean_up
 
     clean_up(project, [folder.path for folder in memory_folders(project)])
 

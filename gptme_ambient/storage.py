@@ -5,8 +5,6 @@ from __future__ import annotations
 import json
 import os
 import stat
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -46,30 +44,6 @@ def locked(lock_file: Path, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-@contextmanager
-def locked_in_hook(lock_file: Path, wait: float) -> Iterator[None]:
-    """The same lock. Importing filelock takes as long as the bare imports, of which a hook may take 2.5 times."""
-    if sys.platform == "win32":
-        with locked(lock_file, wait):
-            yield
-        return
-    import fcntl
-
-    make_private_folder(lock_file.parent)
-    descriptor, end = os.open(lock_file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600), time.monotonic() + wait
-    try:
-        while True:
-            with suppress(BlockingIOError):
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if time.monotonic() > end:
-                raise BusyError(f"another process has held {lock_file} for over {wait:g} s")
-            time.sleep(0.01)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def write_files(contents: dict[Path, bytes], *, durable: bool = True) -> None:

@@ -34,6 +34,10 @@ def is_within(path: str | Path, boundary: Path) -> bool:
     return any(named.is_relative_to(os.path.join(start, *parts[:hidden])) for start in (base, boundary))
 
 
+def is_git_folder(folder: Path) -> bool:
+    return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
+
+
 def find_any_case(parent: Path, relative: str) -> list[Path]:
     """The existing paths that spell `relative` in any case, such as `Journal` for `journal`."""
     found = [parent]

@@ -11,9 +11,10 @@ from hypothesis import HealthCheck, settings
 
 from gptme_ambient.commands.shell import main
 from gptme_ambient.index.refreshing import Patience
-from gptme_ambient.recall.shelf import shelf_of
+from gptme_ambient.project import open_project
+from gptme_ambient.recall.corpus import corpus_of
 from gptme_ambient.session import Conversation, Prompted, Session
-from gptme_ambient.settings import Environment, open_project
+from gptme_ambient.settings import Environment
 
 SCRIPTS = Path(sys.executable).parent
 # The model is downloaded once, not once for each temporary home.
@@ -48,8 +49,8 @@ def talk(workspace, name, event, **more):
 
 
 def index_of(workspace):
-    shelf = shelf_of(project_at(workspace))
-    return shelf.fresh(shelf.recalled, Patience())[0]
+    corpus = corpus_of(project_at(workspace))
+    return corpus.fresh(corpus.recalled, Patience())[0]
 
 
 @pytest.fixture(autouse=True)

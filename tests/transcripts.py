@@ -7,7 +7,7 @@ import json
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from gptme_ambient.settings.host_folders import claude_id
+from gptme_ambient.hosts.claude.folders import claude_id
 
 HOSTS = ("gptme", "claude", "codex", "gemini")
 START = datetime(2026, 6, 1, 12, 0)

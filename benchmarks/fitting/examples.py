@@ -10,12 +10,13 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.index.reading import Index
-from gptme_ambient.index.refreshing import Patience, Shelf
+from gptme_ambient.index.refreshing import Corpus, Patience
 from gptme_ambient.index.writing import index_in_memory
-from gptme_ambient.recall.shelf import shelf_of
-from gptme_ambient.settings import Environment, open_project
-from gptme_ambient.settings.host_folders import claude_id
+from gptme_ambient.project import open_project
+from gptme_ambient.recall.corpus import corpus_of
+from gptme_ambient.settings import Environment
 
 FOLDS = 4
 
@@ -47,7 +48,7 @@ class Case(NamedTuple):
 
 class Corpus(NamedTuple):
     name: str
-    shelf: Shelf
+    corpus: Corpus
     index: Index
     batches: list[list[Case]]
     """Each is asked as the openings of consecutive sessions."""
@@ -69,11 +70,11 @@ def sets_in(folders: list[Path]) -> list[Path]:
     return [queries.parent for folder in folders for queries in sorted(folder.glob("*/queries.jsonl"))]
 
 
-def shelf_at(workspace: Path, home: Path, today: date) -> Shelf:
+def corpus_at(workspace: Path, home: Path, today: date) -> Corpus:
     """As for a user with no settings."""
     variables = {"GPTME_AMBIENT_COMMITS": "false"}
     environment = Environment(variables, home, today, *(home / name for name in ("data", "cache", "config", "gptme")))
-    return shelf_of(open_project(workspace, environment))
+    return corpus_of(open_project(workspace, environment))
 
 
 def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
@@ -87,15 +88,17 @@ def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
         fold = projects[family].index(_project(folder)) % FOLDS if family not in ("blog", "tiny") else None
         records = [record for record in records_in(folder / "queries.jsonl") if "query" in record]
         if family == "sessions":
-            shelf = shelf_at(_lay_out_sessions(folder, home), home, _SESSIONS_TODAY)
+            corpus = corpus_at(_lay_out_sessions(folder, home), home, _SESSIONS_TODAY)
         else:
-            shelf = shelf_at(folder / "workspace", home, date.fromisoformat(max(record["today"] for record in records)))
-        index = shelf.fresh(shelf.recalled, Patience())[0]
+            corpus = corpus_at(
+                folder / "workspace", home, date.fromisoformat(max(record["today"] for record in records))
+            )
+        index = corpus.fresh(corpus.recalled, Patience())[0]
         cases = [_case(record, family, fold, folder) for record in records]
         batches = [[case for case in cases if case.group.endswith("long") == is_long] for is_long in (False, True)]
         if family in ("blog", "alice", "tiny"):
-            batches.append(_title_cases(shelf, index, fold))
-        yield Corpus(folder.name, shelf, index, batches)
+            batches.append(_title_cases(corpus, index, fold))
+        yield Corpus(folder.name, corpus, index, batches)
     yield from _small_corpora(scratch)
 
 
@@ -138,8 +141,8 @@ def _lay_out_sessions(folder: Path, home: Path) -> Path:
     return workspace
 
 
-def _title_cases(shelf: Shelf, index: Index, fold: int | None) -> list[Case]:
-    titles = sorted({(hit.document.title, hit.id) for source in shelf.recalled for hit in index.of_source(source.key)})
+def _title_cases(corpus: Corpus, index: Index, fold: int | None) -> list[Case]:
+    titles = sorted({(hit.document.title, hit.id) for source in corpus.recalled for hit in index.of_source(source.key)})
     return [
         Case(f"Do you remember anything about {title}?", "title", (id,), fold_of(title) if fold is None else fold)
         for title, id in random.Random(0).sample(titles, min(_TITLES_A_CORPUS, len(titles)))
@@ -173,8 +176,8 @@ def _small_corpora(scratch: Path) -> Iterator[Corpus]:
                         other = chance.choice(absent)[3].split(";")[0]
                         asked.append(f"{other}, and mind {mark if relevant else _identifier(chance)}")
                     cases += [Case(prompt, group, relevant, fold) for prompt in asked]
-        shelf = shelf_at(home / "project", home, today)
-        yield Corpus("small", shelf, index_in_memory(shelf.recalled), [[case] for case in cases])
+        corpus = corpus_at(home / "project", home, today)
+        yield Corpus("small", corpus, index_in_memory(corpus.recalled), [[case] for case in cases])
 
 
 def _identifier(chance: random.Random) -> str:

@@ -27,14 +27,14 @@ def fit_meaning(prompts: Iterable[tuple[Corpus, Case, Plan, TopicModel]], models
     for corpus, case, plan, topics in prompts:
         if not (plan.attempts and plan.attempts[0].queries and chance.random() < _SAMPLE):
             continue
-        project = corpus.shelf.project
+        project = corpus.corpus.project
         query = make_query(plan.attempts[0].queries[0], project.today, corpus.index, topics)
         ranked = FittedRanker(models[case.fold]).rank(corpus.index, query, request_of(project).scope, SHORTLIST)
         best = [c for c in sorted(ranked, key=lambda c: -c.score)[:_CANDIDATES] if _OPEN[0] < c.score < _OPEN[1]]
         meanings = meanings_of(Embedder(project, download=True), best) if best else []
         found = [(math.log(c.score / (1 - c.score)), *meaning) for c, meaning in zip(best, meanings, strict=True)]
         rows += found
-        labels += [case.is_answered_by(corpus.shelf.by_key[c.hit.source_key].path(c.hit.id)) for c in best]
+        labels += [case.is_answered_by(corpus.corpus.by_key[c.hit.source_key].path(c.hit.id)) for c in best]
         negatives += [np.array(found)] if found and not case.relevant else []
     for_words, *weights = LogisticRegression(C=10).fit(rows, labels).coef_[0]
     scaled = np.array([1, *weights]) / [1, for_words, for_words]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ..background import Job
 from ..errors import AmbientError, Fault
+from ..project import Project
 from ..recall.recaller import Recalled
-from ..settings import Project
 
 if TYPE_CHECKING:
     from ..preflight.block import Handoff

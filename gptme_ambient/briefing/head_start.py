@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from ..background import Job
 from ..index.refreshing import Builder
-from ..recall.shelf import shelf_of
-from ..settings import Project
+from ..project import Project
+from ..recall.corpus import corpus_of
 
 if TYPE_CHECKING:
     from ..preflight.block import Handoff
@@ -18,7 +18,7 @@ class HeadStart:
         """`is_lasting` says that this process is still there for the prompt, and so its threads are."""
         self.workspace = project.workspace
         # Ahead of the imports, which it then overlaps.
-        self.builder = Builder(project, after=shelf_of(project) if is_lasting else None)
+        self.builder = Builder(project, after=corpus_of(project) if is_lasting else None)
         self.scan = Job(_scan, project)
         Job(_load_ranker, project)
 

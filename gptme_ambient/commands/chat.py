@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..ambient import Ambient
 from ..index.refreshing import Patience
-from ..settings import Project
+from ..project import Project
 from . import catalogue
 from .results import Result
 from .verb import Call, Chat

@@ -12,7 +12,7 @@ import click
 from ..ambient import Ambient
 from ..errors import AmbientError
 from ..index.refreshing import Patience
-from ..settings import Project
+from ..project import Project
 from ..text.quoting import counted, one_line, printable
 from .recall import progress_bar
 from .results import Result, notices

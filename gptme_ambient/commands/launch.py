@@ -18,7 +18,7 @@ from textwrap import indent
 import click
 
 from ..errors import AmbientError
-from ..settings.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
+from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
 from ..sources.conversations.gptme import LOG_NAME, read_messages
 from ..text.echo import REMEDY_HEADING
 from .results import Result

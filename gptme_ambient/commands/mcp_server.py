@@ -14,7 +14,8 @@ from mcp.server.stdio import stdio_server
 from .. import __version__
 from ..briefing.guidance import GUIDANCE
 from ..errors import AmbientError, describe
-from ..settings import Environment, Project
+from ..project import Project
+from ..settings import Environment
 from ..text.quoting import defuse
 from . import tool
 from .results import tell

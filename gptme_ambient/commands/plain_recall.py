@@ -9,7 +9,8 @@ from datetime import date
 
 from ..ambient import Ambient
 from ..index.refreshing import Patience
-from ..settings import Environment, find_workspace, open_project
+from ..project import find_workspace, open_project
+from ..settings import Environment
 from .results import Result, print_result, recalled_result, tell
 
 

@@ -54,7 +54,7 @@ def recall(call: Call, query: tuple[str, ...], batch: str | None = None) -> Resu
         raise AmbientError("give a query or --batch FILE, not both" if query else lack)
     if not batch:
         return recalled_result(call.ambient.recall(call.text(query)))
-    from ..text.records import read_queries
+    from ..text.input_files import read_queries
 
     lines, faults = [], dict[Fault, None]()
     for answer in call.ambient.recall_each(read_queries(call.file(batch))):

@@ -9,7 +9,8 @@ from datetime import date
 import click
 
 from ..errors import AmbientError
-from ..settings import Environment, Project
+from ..project import Project
+from ..settings import Environment
 from .results import Result
 from .verb import Call, verb
 

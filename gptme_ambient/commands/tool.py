@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..memory.entries import TYPES
-from ..settings import Project
+from ..project import Project
 from .chat import in_chat
 from .handoffs import dismissed_result
 from .memories import forgotten_result, review_result, saved_result, shown_result

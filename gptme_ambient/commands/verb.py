@@ -15,7 +15,8 @@ from click.shell_completion import CompletionItem
 from ..ambient import Ambient
 from ..errors import AmbientError
 from ..index.refreshing import Patience
-from ..settings import Environment, Project, find_workspace, open_project
+from ..project import Project, find_workspace, open_project
+from ..settings import Environment
 from .results import Result
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
@@ -57,7 +58,7 @@ class Call:
         """The words as one text. In a shell, `-` stands for standard input."""
         if list(words) == ["-"] and not self.chat:
             from ..text.decoding import MAX_NOTE_BYTES
-            from ..text.records import read_input
+            from ..text.input_files import read_input
 
             return read_input(Path("-"), MAX_NOTE_BYTES)
         return " ".join(words)

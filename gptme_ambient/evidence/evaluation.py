@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..errors import AmbientError
-from ..text.records import read_queries
+from ..text.input_files import read_queries
 from ..text.values import texts_of
 
 MOST_LINK_QUERIES = 200

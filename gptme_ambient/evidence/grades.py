@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from ..errors import AmbientError
 from ..text.decoding import normalise
-from ..text.records import json_records, open_input
+from ..text.input_files import json_records, open_input
 from ..text.values import text_of
 
 MAX_UNMATCHED = 10_000

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from hashlib import sha256
 
-from ..settings import Project
+from ..project import Project
 
 
 def is_withheld(project: Project, conversation: str) -> bool:

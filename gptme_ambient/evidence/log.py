@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
 
-from ..settings import Project
-from ..storage import locked_in_hook, open_private
+from ..project import Project
+from ..storage import locked, open_private
 
 VERSION = 1
 FILE_NAME, OLDER_FILE_NAME = "log.jsonl", "log.1.jsonl"
@@ -24,7 +24,7 @@ def append_record(project: Project, fields: Record, wait: float) -> None:
     path = project.data_folder / FILE_NAME
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     line = json.dumps({"version": VERSION, "time": now, **fields}).encode() + b"\n"
-    with locked_in_hook(project.data_folder / "log.lock", wait):
+    with locked(project.data_folder / "log.lock", wait):
         if path.exists() and path.stat().st_size + len(line) > MAX_FILE_BYTES:
             os.replace(path, path.with_name(OLDER_FILE_NAME))
         with open(path, "a+b", opener=open_private) as file:

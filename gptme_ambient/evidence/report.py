@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from ..errors import UnreadableError
-from ..settings import Project
-from ..settings.host_folders import gptme_logs
+from ..hosts.gptme.folders import gptme_logs
+from ..project import Project
 from ..sources.conversations.gptme import read_messages
 from ..text.quoting import counted
 from .comparison import Comparison, compare

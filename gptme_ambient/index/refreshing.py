@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import AmbientError, Fault, StillBuildingError, describe
-from ..settings import Project
+from ..project import Project
 from ..sources.documents import Source
 from .reading import Index, open_index
 from .watch import WORTH_A_PROCESS, Watch, set_time
@@ -31,8 +31,8 @@ _KEPT_BACK = 0.4
 class Builder:
     """A process that updates the index. A thread would die with the session, and would hold up its start."""
 
-    def __init__(self, project: Project, *, fetches_model: bool = False, after: Shelf | None = None) -> None:
-        """A process is slow to start, so the shelf `after` may first find that nothing recalled has changed."""
+    def __init__(self, project: Project, *, fetches_model: bool = False, after: Corpus | None = None) -> None:
+        """A process is slow to start, so the corpus `after` may first find that nothing recalled has changed."""
         from ..background import Job
 
         self.began = time.time()
@@ -84,7 +84,7 @@ class Patience(NamedTuple):
     shares_work: bool = False
 
 
-class Shelf:
+class Corpus:
     """A project's sources with their index."""
 
     def __init__(self, project: Project, recalled: Sequence[Source], others: Sequence[Source]) -> None:

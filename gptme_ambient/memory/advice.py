@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..settings import Project
+from ..project import Project
 from .folders import user_folder
 from .named_files import gone_files
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ..errors import AmbientError
-from ..settings import Project
+from ..project import Project
 from ..storage import locked, write_files
 from . import policy
 from .entries import Entry, read_entries, read_entry

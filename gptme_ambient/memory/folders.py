@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..settings import Project
-from ..settings.host_folders import claude_home, claude_id, claude_memory_folder
+from ..hosts.claude.folders import claude_home, claude_id, claude_memory_folder
+from ..project import Project
 from ..walk import OUTSIDE, find_any_case, is_within
 
 INDEX_NAME = "MEMORY.md"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import AmbientError, UnreadableError
-from ..settings import Project
+from ..project import Project
 from ..storage import read_versioned, sync_folder
 from ..text.decoding import normalise, read_bytes
 from ..text.quoting import one_line

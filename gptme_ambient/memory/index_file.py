@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
-from ..settings import Project
+from ..project import Project
 from ..text.decoding import normalise, read_text
 from .folders import Folder, index_holders
 from .links import links_in, unescaped

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import AmbientError
-from ..settings import Project
+from ..project import Project
 from ..storage import read_versioned, write_versioned
 from .folders import is_in_git_tree
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..settings import Project
+from ..project import Project
 from ..settings.layers import PLUGIN_NAME, read_layers
 from ..text.decoding import normalise
 from .entries import Entry, file_name

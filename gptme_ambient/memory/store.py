@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..settings import Project
+from ..project import Project
 from ..text.decoding import normalise
 from ..text.quoting import one_line, printable
 from ..text.secrets import kind_of_secret, redact

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..settings import Project
+from ..project import Project
 from ..text.decoding import read_bytes
 from ..walk import names_in
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from .. import __version__
 from ..errors import AmbientError, UnreadableError
-from ..settings import Project
+from ..project import Project
 from ..storage import read_versioned, write_versioned
 from ..walk import find_any_case, names_in
 from .records import Reading

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import UnreadableError
-from ..settings import Project
+from ..project import Project
 from ..text.dates import date_doubt
 from ..text.decoding import read_text
 from ..text.frontmatter import read_header

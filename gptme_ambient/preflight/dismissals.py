@@ -8,7 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..settings import Project
+from ..project import Project
 from ..storage import locked, read_versioned, write_versioned
 from .block import Handoff
 from .surfaces import MAX_JOURNAL_DAYS

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..settings import Project
+from ..project import Project
 from ..sources.tasks import parse_moment
 from ..text.decoding import read_text, read_utf8
 from ..walk import find_any_case, is_within, walk_notes

@@ -8,7 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..settings import Project
+from ..project import Project
 from ..sources.journal import day_modified
 from ..sources.tasks import USUAL_PRIORITY, is_dormant, now_on, priority_of
 from ..text.quoting import one_line

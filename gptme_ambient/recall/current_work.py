@@ -9,7 +9,7 @@ from itertools import islice
 
 from ..errors import UnreadableError
 from ..index.terms import terms_of
-from ..settings import Project
+from ..project import Project
 from ..sources.journal import journal_entries
 from ..sources.tasks import is_dormant, priority_of, state_of, task_files
 from ..text.cleaning import clean

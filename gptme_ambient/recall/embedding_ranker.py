@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..background import Job
 from ..errors import AmbientError, Fault
 from ..index.reading import Index, Scope
-from ..settings import Project
+from ..project import Project
 from .embeddings import Embedder
 from .excerpts import matching_part
 from .model import Model

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbientError, describe
-from ..settings import Project
+from ..project import Project
 from ..storage import make_private_folder
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..evidence import evaluation
 from ..index.reading import Index
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from .model import load_model
 from .prompts import later_plan
 from .rankers import ranker_of
@@ -15,28 +15,28 @@ from .recaller import Recaller
 from .selection import request_of
 
 
-def evaluate(shelf: Shelf, index: Index, queries: Path | None) -> dict[str, evaluation.Score]:
-    project, model = shelf.project, load_model()
-    cases = evaluation.cases_from_file(queries) if queries else evaluation.cases_from_links(_bodies(shelf, index))
+def evaluate(corpus: Corpus, index: Index, queries: Path | None) -> dict[str, evaluation.Score]:
+    project, model = corpus.project, load_model()
+    cases = evaluation.cases_from_file(queries) if queries else evaluation.cases_from_links(_bodies(corpus, index))
     scores = {}
     for changes in ({"ranker": "tfidf"}, {"ranker": "sklearn", "min_similarity": None}):
         variant = project._replace(settings=project.settings._replace(**changes))
-        recaller = Recaller(Shelf(variant, shelf.recalled, ()), index, model, ranker_of(variant, model))
+        recaller = Recaller(Corpus(variant, corpus.recalled, ()), index, model, ranker_of(variant, model))
         scores[variant.settings.ranker] = evaluation.score(cases, partial(_answer, recaller))
     return scores
 
 
 def _answer(recaller: Recaller, case: evaluation.Case) -> list[str]:
-    project = recaller.shelf.project
+    project = recaller.corpus.project
     request = request_of(project)._replace(results=3, excluded_paths=frozenset([str(project.workspace / case.origin)]))
     return [e.path for e in recaller.recall(later_plan(project, case.query, recaller.model.topic), request).excerpts]
 
 
-def _bodies(shelf: Shelf, index: Index) -> dict[str, str]:
+def _bodies(corpus: Corpus, index: Index) -> dict[str, str]:
     bodies: dict[str, str] = {}
-    for source in shelf.recalled:
+    for source in corpus.recalled:
         for hit in index.of_source(source.key):
-            path = shelf.project.shown(source.path(hit.id))
+            path = corpus.project.shown(source.path(hit.id))
             linking = [p.text for p in hit.document.passages if "](" in p.text or "[[" in p.text]
             bodies[path] = "\n\n".join([bodies.get(path, ""), *linking])
     return bodies

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..index.languages import language_of
 from ..index.terms import IDENTIFIER, terms_of
-from .history import History
 from .model import probability
+from .prompt_history import History
 from .prompts import checked_prompt, opening_text
 from .query import subject_of
 from .recaller import Recalled, Recaller
@@ -57,7 +57,7 @@ def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: Histor
         for term, weight in sorted(weights.items(), key=lambda item: -item[1])
     ]
     text = checked_prompt(prompt)
-    language, subject = language_of(text), subject_of(text, recaller.shelf.project.today)[0]
+    language, subject = language_of(text), subject_of(text, recaller.corpus.project.today)[0]
     kept = set(re.findall(r"\w+", subject.casefold())) if recalled.is_from_prompt else set()
     words = dict.fromkeys(re.findall(r"\w+", text.casefold()))
     return Explanation(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..index.terms import terms_of
-from ..settings import Project
+from ..project import Project
 from ..sources.documents import Document, Passage
 from ..storage import locked, read_texts, write_versioned
 

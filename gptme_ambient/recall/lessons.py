@@ -6,7 +6,7 @@ import re
 import shlex
 
 from ..index.reading import MENDED, Index
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from ..memory.review import Finding
 from ..sources.documents import Failure
 from ..sources.failures import best_remedy
@@ -18,16 +18,16 @@ RECURRING = 3
 _MOST_READ = 5000
 
 
-def recurring_failures(shelf: Shelf, index: Index) -> list[Finding]:
+def recurring_failures(corpus: Corpus, index: Index) -> list[Finding]:
     """Those with a remedy that no memory holds yet, the most frequent first."""
     found = []
-    mended = (failure for _, failure in failures_like(shelf, index, MENDED, _MOST_READ) if failure.remedy)
+    mended = (failure for _, failure in failures_like(corpus, index, MENDED, _MOST_READ) if failure.remedy)
     for signature, newest in {failure.signature: failure for failure in reversed(list(mended))}.items():
-        met = list(failures_like(shelf, index, signature, _MOST_READ))
+        met = list(failures_like(corpus, index, signature, _MOST_READ))
         conversations = len({path for path, _ in met})
         if conversations >= RECURRING:
             failure = best_remedy(newest.command, signature, [other for _, other in met]) or newest
-            if not any(notes_quoting(shelf, index, failure.error, in_memories=True)):
+            if not any(notes_quoting(corpus, index, failure.error, in_memories=True)):
                 found.append((conversations, _finding(failure, conversations)))
     return [finding for _, finding in sorted(found, key=lambda item: -item[0])]
 

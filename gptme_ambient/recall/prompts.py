@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 from ..errors import AmbientError
 from ..index.terms import terms_of
-from ..settings import Project
+from ..project import Project
 from ..sources.conversations.gptme import split_attachments
 from ..text.cleaning import clean
 from ..text.dates import Span
-from .history import History, is_page
 from .model import TopicModel
+from .prompt_history import History, is_page
 from .query import asks_to_remember, subject_of
 
 MAX_PROMPT_CHARS = 1_000_000

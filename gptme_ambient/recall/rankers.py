@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..errors import Fault
 from ..index.reading import Hit, Index, Scope
-from ..settings import Project
+from ..project import Project
 from .features import Features, measure
 from .model import Model, probability
 from .query import Query

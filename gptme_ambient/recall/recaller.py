@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 from ..errors import AmbientError, Fault
 from ..index.reading import Hit, Index
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from ..index.terms import terms_of
-from ..settings import Project
+from ..project import Project
 from ..text.dates import describe_age
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt, render_block
+from .corpus import COMMIT, CONVERSATION
 from .excerpts import cut_document
 from .features import SHORTLIST, Features
 from .forgetting import Forgetting, conversation_id
@@ -27,7 +28,6 @@ from .prompts import CURRENT_WORK, Attempt, Plan
 from .query import Query, make_query
 from .rankers import Candidate, Ranker
 from .selection import Request, Selector, Verdict
-from .shelf import COMMIT, CONVERSATION
 from .subscriptions import is_subscribed, read_topics
 
 _DEEP_SHORTLIST = 200
@@ -63,9 +63,11 @@ class _Outcome(NamedTuple):
 
 
 class Recaller:
-    def __init__(self, shelf: Shelf, index: Index, model: Model, ranker: Ranker, faults: Sequence[Fault] = ()) -> None:
-        self.shelf, self.index, self.model, self.ranker = shelf, index, model, ranker
-        self._project, self._faults = shelf.project, list(faults)
+    def __init__(
+        self, corpus: Corpus, index: Index, model: Model, ranker: Ranker, faults: Sequence[Fault] = ()
+    ) -> None:
+        self.corpus, self.index, self.model, self.ranker = corpus, index, model, ranker
+        self._project, self._faults = corpus.project, list(faults)
 
     def recall(self, plan: Plan, request: Request) -> Recalled:
         outcomes: list[_Outcome] = []
@@ -101,7 +103,7 @@ class Recaller:
 
     def _attempt(self, attempt: Attempt, prompt: str, request: Request, depth: int) -> _Outcome:
         floor, today = self._project.settings.min_similarity, self._project.today
-        selector = Selector(self.shelf, self.index, self.model, self.ranker.floor if floor is None else floor, request)
+        selector = Selector(self.corpus, self.index, self.model, self.ranker.floor if floor is None else floor, request)
         is_search = request.scope.is_search
         queries = [
             make_query(text, today, self.index, self.model.topic, is_search=is_search) for text in attempt.queries
@@ -144,7 +146,7 @@ class Recaller:
 
     def _by_date(self, attempt: Attempt, request: Request) -> list[Verdict]:
         """The newest documents of a period, or the one that says where the work was left."""
-        scope, selector = request.scope, Selector(self.shelf, self.index, self.model, None, request)
+        scope, selector = request.scope, Selector(self.corpus, self.index, self.model, None, request)
         if attempt.period:
             first, last = attempt.period
             scope = scope._replace(since=max(first, scope.since or first), until=min(last, scope.until or last))
@@ -155,7 +157,7 @@ class Recaller:
             scope = scope._replace(until=self._project.today)
         verdicts: dict[str, Verdict] = {}
         for kinds in groups:
-            keys = [source.key for source in self.shelf.recalled if not kinds or source.kind in kinds]
+            keys = [source.key for source in self.corpus.recalled if not kinds or source.kind in kinds]
             keys = [key for key in keys if scope.source_keys is None or key in scope.source_keys]
             wanted = request.results if attempt.period else 1
             for hit in (
@@ -186,7 +188,7 @@ class Recaller:
 
     def frame(self, candidate: Candidate) -> Excerpt:
         """An excerpt with all but its text."""
-        hit, source = candidate.hit, self.shelf.by_key[candidate.hit.source_key]
+        hit, source = candidate.hit, self.corpus.by_key[candidate.hit.source_key]
         path, title = source.path(hit.id), one_line(hit.document.title, 200)
         frame = Excerpt(self._project.shown(path), title, source.kind, hit.day, candidate.features.similarity, "")
         frame = frame._replace(boosted=candidate.is_boosted)

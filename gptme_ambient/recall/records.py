@@ -7,11 +7,11 @@ import re
 from datetime import date
 from typing import NamedTuple
 
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from ..sources.conversations.digest import digest
 from ..sources.documents import Source
+from .corpus import COMMIT, CONVERSATION, FailuresOnly
 from .forgetting import Forgetting, conversation_id
-from .shelf import COMMIT, CONVERSATION, FailuresOnly
 
 
 class Record(NamedTuple):
@@ -25,15 +25,15 @@ class Record(NamedTuple):
     text: str
 
 
-def find_record(shelf: Shelf, name: str, *, with_forgotten: bool = False) -> Record | None:
+def find_record(corpus: Corpus, name: str, *, with_forgotten: bool = False) -> Record | None:
     """By its id, its transcript's path or name, or a commit's hash."""
     name = name.strip()
-    for source in (source.inner if isinstance(source, FailuresOnly) else source for source in shelf.everything):
+    for source in (source.inner if isinstance(source, FailuresOnly) else source for source in corpus.everything):
         if source.kind in (CONVERSATION, COMMIT):
             for id in _matches(source, name):
                 path, documents = source.path(id), next(source.read([id])).documents
                 if source.kind == CONVERSATION and not with_forgotten:
-                    forgetting = Forgetting(shelf.project)
+                    forgetting = Forgetting(corpus.project)
                     left = () if forgetting.covers(path) else map(forgetting.what_is_left, documents)
                     documents = tuple(filter(None, left))
                 if documents:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from ..errors import Fault
 from ..index.reading import MENDED, Hit, Index, Scope
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from ..index.terms import IDENTIFIER, terms_of
 from ..sources.documents import Failure
 from ..sources.failures import best_remedy, error_of, is_part_of, quoted_at, sign
@@ -18,8 +18,8 @@ from ..text.echo import REMEDY_CAUTION, REMEDY_HEADING
 from ..text.quoting import counted, defuse, one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt, render_excerpt
+from .corpus import COMMIT, CONVERSATION
 from .forgetting import Forgetting, conversation_id
-from .shelf import COMMIT, CONVERSATION
 
 REMEDY_TOKENS = 200
 
@@ -58,41 +58,41 @@ def error_in(command: str, output: str, *, is_by_hand: bool = False) -> Error:
     return Error(command, statement, sign(command, statement) if statement else "", is_by_hand)
 
 
-def find_remedy(shelf: Shelf, index: Index, error: Error, excluded_paths: frozenset[str] = frozenset()) -> Remedy:
+def find_remedy(corpus: Corpus, index: Index, error: Error, excluded_paths: frozenset[str] = frozenset()) -> Remedy:
     """A memory that quotes the error was kept for this moment, so it comes first. Other notes come last."""
-    if saved := next(notes_quoting(shelf, index, error.statement, in_memories=True), None):
-        return _from_note(shelf, saved, error)
-    met = list(failures_like(shelf, index, error.signature, _CONVERSATIONS_READ, excluded_paths))
+    if saved := next(notes_quoting(corpus, index, error.statement, in_memories=True), None):
+        return _from_note(corpus, saved, error)
+    met = list(failures_like(corpus, index, error.signature, _CONVERSATIONS_READ, excluded_paths))
     if error.is_by_hand and not any(failure.remedy for _, failure in met):
-        mended = (failure for _, failure in failures_like(shelf, index, MENDED, _MOST_SEARCHED) if failure.remedy)
+        mended = (failure for _, failure in failures_like(corpus, index, MENDED, _MOST_SEARCHED) if failure.remedy)
         if whole := next((f for f in mended if is_part_of(error.statement, f.error, 1)), None):
-            met = list(failures_like(shelf, index, whole.signature, _CONVERSATIONS_READ))
+            met = list(failures_like(corpus, index, whole.signature, _CONVERSATIONS_READ))
     if failure := best_remedy(error.command, met[0][1].signature, [failure for _, failure in met]) if met else None:
         return _from_conversations(failure, met)
-    note = next(notes_quoting(shelf, index, error.statement, in_memories=False), None)
-    return _from_note(shelf, note, error) if note else Remedy()
+    note = next(notes_quoting(corpus, index, error.statement, in_memories=False), None)
+    return _from_note(corpus, note, error) if note else Remedy()
 
 
 def failures_like(
-    shelf: Shelf, index: Index, signature: str, limit: int, excluded_paths: Collection[str] = ()
+    corpus: Corpus, index: Index, signature: str, limit: int, excluded_paths: Collection[str] = ()
 ) -> Iterator[tuple[str, Failure]]:
-    forgetting = Forgetting(shelf.project)
+    forgetting = Forgetting(corpus.project)
     for hit in index.failing(signature, limit):
-        path = shelf.by_key[hit.source_key].path(hit.id)
+        path = corpus.by_key[hit.source_key].path(hit.id)
         if path not in excluded_paths and not forgetting.covers(path):
             yield from ((path, f) for f in hit.document.failures if signature in (f.signature, MENDED))
 
 
-def notes_quoting(shelf: Shelf, index: Index, error: str, *, in_memories: bool) -> Iterator[Hit]:
+def notes_quoting(corpus: Corpus, index: Index, error: str, *, in_memories: bool) -> Iterator[Hit]:
     """The newest first."""
-    notes = (source for source in shelf.recalled if source.kind not in (CONVERSATION, COMMIT))
+    notes = (source for source in corpus.recalled if source.kind not in (CONVERSATION, COMMIT))
     if keys := [source.key for source in notes if (source.kind == "memory") == in_memories]:
         terms = {term for term in terms_of(error, "english") if term[0] != IDENTIFIER and not term.isdigit()}
         for hit in sorted(index.shortlist(terms, _NOTES_READ, Scope(keys)), key=lambda hit: -hit.time):
             # Some of its terms are those of its paths, which a note may not share.
             is_likely = len(terms.intersection(hit.terms[2])) >= min(3, len(terms) / 2)
             # The index may be a little behind.
-            is_there = os.path.exists(shelf.by_key[hit.source_key].path(hit.id))
+            is_there = os.path.exists(corpus.by_key[hit.source_key].path(hit.id))
             if is_likely and is_there and quoted_at(_text(hit), error) is not None:
                 yield hit
 
@@ -119,10 +119,10 @@ def _from_conversations(failure: Failure, met: list[tuple[str, Failure]]) -> Rem
     return Remedy()
 
 
-def _from_note(shelf: Shelf, hit: Hit, error: Error) -> Remedy:
+def _from_note(corpus: Corpus, hit: Hit, error: Error) -> Remedy:
     """From the line that quotes the error on, since what helped is told there or after."""
-    source, text = shelf.by_key[hit.source_key], _text(hit)
-    path, title = shelf.project.shown(source.path(hit.id)), one_line(hit.document.title, 40)
+    source, text = corpus.by_key[hit.source_key], _text(hit)
+    path, title = corpus.project.shown(source.path(hit.id)), one_line(hit.document.title, 40)
     # A memory's path can take half the tokens.
     name = os.path.splitext(hit.id)[0] if source.kind == "memory" and re.fullmatch(r"[\w-]+\.md", hit.id) else ""
     start = text.rfind("\n", 0, quoted_at(text, error.statement)) + 1

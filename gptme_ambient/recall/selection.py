@@ -9,17 +9,17 @@ from datetime import date
 from typing import NamedTuple
 
 from ..index.reading import Hit, Index, Scope
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from ..index.terms import IDENTIFIER, terms_of
-from ..settings import Project
+from ..project import Project
 from ..sources.documents import Document
+from .corpus import CONVERSATION
 from .features import Features
 from .forgetting import Forgetting
 from .latest_word import latest_on, mark_of
 from .model import Model
 from .prompts import asks_to_go_on, has_subject
 from .rankers import Candidate
-from .shelf import CONVERSATION
 
 _SAME_NOTE = 0.8
 # Below this probability, a note that keeps being shown is taken for one that matches anything.
@@ -60,12 +60,12 @@ class Verdict(NamedTuple):
 
 
 class Selector:
-    def __init__(self, shelf: Shelf, index: Index, model: Model, floor: float | None, request: Request) -> None:
-        self._shelf, self._index, self._model, self._floor, self._request = shelf, index, model, floor, request
-        self._forgetting = Forgetting(shelf.project)
+    def __init__(self, corpus: Corpus, index: Index, model: Model, floor: float | None, request: Request) -> None:
+        self._corpus, self._index, self._model, self._floor, self._request = corpus, index, model, floor, request
+        self._forgetting = Forgetting(corpus.project)
 
     def path_of(self, hit: Hit) -> str:
-        return self._shelf.by_key[hit.source_key].path(hit.id)
+        return self._corpus.by_key[hit.source_key].path(hit.id)
 
     def select(self, candidates: Sequence[Candidate], prompt: str) -> list[Verdict]:
         """A verdict on each candidate, those with a slot first. They come best first."""
@@ -90,7 +90,7 @@ class Selector:
         return chosen[:results] + displaced + [v for v in refused if v.candidate.hit.address not in taken]
 
     def _judge(self, candidate: Candidate, chosen: list[Verdict], asked: set[str]) -> Verdict:
-        request, path = self._request, self._shelf.project.shown(self.path_of(candidate.hit))
+        request, path = self._request, self._corpus.project.shown(self.path_of(candidate.hit))
         passes, reason = self._gate(candidate, sum(other.candidate.query is candidate.query for other in chosen))
         document = None
         if passes and len(chosen) == request.results:
@@ -121,7 +121,7 @@ class Selector:
         lines = (line for passage in document.passages for line in passage.text.split("\n"))
         if request.known_text and all(line in request.known_text for line in lines):
             return None, "already in the conversation"
-        if self._shelf.by_key[hit.source_key].kind == CONVERSATION:
+        if self._corpus.by_key[hit.source_key].kind == CONVERSATION:
             left = None if self._forgetting.covers(path) else self._forgetting.what_is_left(document)
             if left is None:
                 return None, "forgotten"
@@ -141,7 +141,7 @@ class Selector:
             role: [p.text for p in conversation.passages if p.role == role] for role in ("request", "outcome", "files")
         }
         requests, topics = [set(terms_of(request[:4000])) for request in said["request"]], self._model.topic
-        is_chore = not any(has_subject(request[:4000], self._shelf.project, topics) for request in said["request"])
+        is_chore = not any(has_subject(request[:4000], self._corpus.project, topics) for request in said["request"])
         # "continue" has no subject either, but what it went on to edit is real work.
         if is_chore and not (said["files"] and any(map(asks_to_go_on, said["request"]))):
             return "a conversation that only did a chore"
@@ -170,7 +170,7 @@ class Selector:
                 unranked = best._replace(hit=hit, features=Features(), score=0.0, is_boosted=False)
                 candidate = next((c for c in ranked if c.hit.address == hit.address), unranked)
                 path, reason = (
-                    self._shelf.project.shown(self.path_of(hit)),
+                    self._corpus.project.shown(self.path_of(hit)),
                     f"the latest word on {mark.lstrip(IDENTIFIER)}",
                 )
                 latest.append(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..errors import AmbientError
 from ..index.terms import terms_of
-from ..settings import Project
+from ..project import Project
 from ..storage import locked, read_texts, write_versioned
 from ..text.secrets import kind_of_secret
 from .rankers import Candidate

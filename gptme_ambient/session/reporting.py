@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Fault
-from ..settings import Project
+from ..project import Project
 from ..settings.schema import HOST_NAMES
 from ..storage import read_versioned, write_versioned
 from ..text.quoting import counted, one_line

@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from ..errors import AmbientError, Fault
-from ..settings import Project
-from ..storage import BusyError, locked_in_hook
+from ..project import Project
+from ..storage import BusyError, locked
 from .events import CommandFailed, Compacted, Conversation, Delivery, Event, Opened, Prompted
 from .state import State, read_state, state_file, write_state
 
@@ -47,9 +47,7 @@ class Session:
             # A host with no folder for the state runs us as a process, and may run two at once.
             if not self._conversation.state_file:
                 try:
-                    stack.enter_context(
-                        locked_in_hook(self._file.parent / f"{self._file.stem}.lock", self._time_left())
-                    )
+                    stack.enter_context(locked(self._file.parent / f"{self._file.stem}.lock", self._time_left()))
                 except BusyError:
                     return Delivery()
                 except (AmbientError, OSError):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError
-from ..settings import Project
+from ..project import Project
 from ..storage import read_versioned, write_versioned
 from .events import Conversation
 

@@ -1,8 +1,15 @@
-"""An environment and a workspace, resolved into a project: its settings, its switches and its folders."""
+"""The process's environment, and the layers of settings."""
+
+from importlib import import_module
 
 from .environment import Environment
-from .project import Project, open_project
 from .schema import HOSTS, Settings
-from .workspace import find_workspace
 
-__all__ = ["HOSTS", "Environment", "Project", "Settings", "find_workspace", "open_project"]
+__all__ = ["HOSTS", "Environment", "Settings"]
+
+
+def __getattr__(name: str) -> object:
+    # The manual of release 0.2.0 imports these names from here.
+    if name in ("Project", "find_workspace", "open_project"):
+        return getattr(import_module("gptme_ambient.project"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,8 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from ..walk import NOTE_SUFFIXES, is_within
-from .checkout import is_git_folder
+from ..walk import NOTE_SUFFIXES, is_git_folder, is_within
 
 _PRIVATE = (
     r"\.(git|bare|hg|svn|bzr|jj|ssh|gnupg|aws|azure|kube|docker|terraform|direnv|venv|env([.-].*)?"

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..memory.folders import memory_folders
-from ..settings import Project
+from ..project import Project
 from ..settings.trust import objection
 from ..sources.notes import exclusion_test, note_sources
 from ..text.quoting import counted, one_line

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import AmbientError, describe
-from ..settings import Project, open_project
+from ..project import Project, open_project
 from ..text.quoting import one_line
 from .hosts import install
 from .offers import Answer, only_for_the_user, settings_for

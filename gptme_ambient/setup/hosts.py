@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..settings import Environment, Project
-from ..settings.host_folders import claude_home, codex_home, gemini_home
-from ..settings.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
+from ..hosts.claude.folders import claude_home
+from ..hosts.folders import codex_home, gemini_home
+from ..project import Project
+from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
+from ..settings import Environment
 from ..settings.schema import READERS
 from ..storage import locked, read_versioned, write_files, write_versioned
 from ..text.decoding import read_bytes

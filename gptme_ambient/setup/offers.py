@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..memory.folders import memory_folders, root_index
-from ..recall.shelf import COMMIT, shelf_of
-from ..settings import Project
+from ..project import Project
+from ..recall.corpus import COMMIT, corpus_of
 from ..settings.schema import HOST_NAMES, HOSTS
 from ..settings.trust import objection
 from ..sources.commits import commit_source
@@ -72,7 +72,7 @@ def settings_for(project: Project, answers: Sequence[Answer]) -> dict[str, objec
     has_notes = any(find_any_case(project.workspace, name) for name in ("journal", "knowledge"))
     if named("conversations", True) and (has_notes if now.conversations is None else not now.conversations):
         changes["conversations"] = True
-    recalls_commits = any(source.kind == COMMIT for source in shelf_of(project).recalled)
+    recalls_commits = any(source.kind == COMMIT for source in corpus_of(project).recalled)
     if named("commits", not recalls_commits):
         changes["commits"] = not recalls_commits
     return changes

@@ -12,17 +12,18 @@ from typing import Any, NamedTuple
 from ..errors import AmbientError, Fault, describe
 from ..evidence.log import Record, read_records
 from ..index.reading import Index
-from ..index.refreshing import Shelf
+from ..index.refreshing import Corpus
 from ..memory.index_file import lines_of, read_index
 from ..memory.review import index_problems
 from ..memory.store import Store
 from ..preflight.checkup import reading_problems
 from ..preflight.dismissals import read_dismissals
+from ..project import Project
+from ..project.identity import orphans
 from ..recall.embeddings import model_files
 from ..recall.forgetting import forgotten_conversations
 from ..recall.subscriptions import read_topics
-from ..settings import HOSTS, Project, Settings
-from ..settings.identity import orphans
+from ..settings import HOSTS, Settings
 from ..text.quoting import counted
 from ..walk import OUTSIDE
 from .discovery import unread_problems
@@ -55,7 +56,7 @@ class Status(NamedTuple):
     """By host: whether it is installed, in which files, and when it was last briefed."""
 
 
-def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[Index, list[Fault]]]) -> Status:
+def read_status(project: Project, corpus: Corpus, fresh_index: Callable[[], tuple[Index, list[Fault]]]) -> Status:
     """A part that cannot be read becomes a problem, and spares the others."""
     problems = list(_setup_problems(project))
     skipped: dict[str, str] = {}
@@ -72,11 +73,11 @@ def read_status(project: Project, shelf: Shelf, fresh_index: Callable[[], tuple[
     with _noting(problems):
         skipped, doubts = reading_problems(project)
     with _noting(problems):
-        if shelf.recalled:
+        if corpus.recalled:
             index, faults = fresh_index()
             age = round(time.time() - index.state.updated)
             problems += [fault.message for fault in faults]
-            for source in shelf.recalled:
+            for source in corpus.recalled:
                 if state := index.state.sources.get(source.key):
                     sources[source.kind] += state.ids
                     skipped, doubts = {**skipped, **state.skipped}, {**doubts, **state.doubts}

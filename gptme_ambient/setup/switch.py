@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
-from ..settings import Project
+from ..project import Project
+from ..project.git import GitError, find_checkout
+from ..project.project import MASTER_SWITCH
 from ..settings.layers import PLUGIN_NAME, Layer, read_layers, read_switch
-from ..settings.project import MASTER_SWITCH
-from ..sources.git import GitError, find_checkout
 from ..storage import write_files
 from ..text.decoding import read_utf8
 from ..text.values import texts_of

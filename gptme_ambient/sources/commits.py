@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ..settings import Project
+from ..project import Project
+from ..project.git import Checkout, GitError, Logged, day_of, find_checkout, line_in
 from .documents import Document, Passage, Reading, Source, Survey, digest, stamp_of
-from .git import Checkout, GitError, Logged, day_of, find_checkout, line_in
 
 PREFIX = "commit:"
 _BATCH = 2_000

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ..settings import Project
+from ..project import Project
 from ..walk import OUTSIDE, Listing, is_within, walk_notes
 from .documents import Reading
 from .notes import NoteSource

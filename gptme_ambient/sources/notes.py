@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..settings import Project
+from ..project import Project
 from ..walk import Listing, find_any_case, walk_notes
 from .documents import Reading, Source, Survey, digest, stamp_of
 
@@ -91,7 +91,7 @@ class NoteSource(Source):
 
     @cached_property
     def _committed(self) -> dict[str, date]:
-        from .git import last_changed
+        from ..project.git import last_changed
 
         return last_changed(self.project, self.root)
 

@@ -4,7 +4,7 @@ import pytest
 from fake_model import whole_text
 from real_clients import CLIENTS, Call
 
-from gptme_ambient.settings.host_folders import claude_id
+from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.text.echo import MEMORIES_HEADING, REMEDY_HEADING
 
 PROMPT = "The nightly backup fails on a locked database again. Find out why."

@@ -15,7 +15,8 @@ from gptme.hooks import get_hooks
 from gptme.message import Message, is_output_quiet
 
 from ...errors import describe
-from ...settings import Environment, Project, find_workspace, open_project
+from ...project import Project, find_workspace, open_project
+from ...settings import Environment
 from ...text.quoting import printable
 
 logger = logging.getLogger("gptme_ambient")

@@ -13,8 +13,8 @@ from gptme.hooks import HookType, register_hook
 from gptme.message import Message
 
 from ...errors import AmbientError
+from ...project import Project
 from ...session import CommandFailed, Compacted, Conversation, Delivery, Event, MemoryChanged, Opened, Prompted, Session
-from ...settings import Project
 from ...sources.conversations.gptme import LOG_NAME, whole_log
 from . import host, marks, request
 from .internals import Part, working_parts

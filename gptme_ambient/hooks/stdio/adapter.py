@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ...errors import UnreadableError
+from ...project import Project
 from ...session import CommandFailed, Compacted, Event, Prompted
-from ...settings import Environment, Project
+from ...settings import Environment
 from ...sources.conversations.records import Record, fields, open_transcript, string
 from ...text.decoding import read_utf8
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...errors import UnreadableError
+from ...hosts.claude.folders import claude_home, claude_id, claude_memory_folder
+from ...project import Project
 from ...session import Event, Opened
-from ...settings import Project
-from ...settings.host_folders import claude_home, claude_id, claude_memory_folder
 from ...sources.conversations.claude import is_from_person
 from ...sources.conversations.records import record_of
 from ...text.decoding import read_bytes

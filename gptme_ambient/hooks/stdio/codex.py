@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from ...hosts.folders import codex_home
+from ...project import Project
 from ...session import Event
-from ...settings import Project
-from ...settings.host_folders import codex_home
 from ...sources.conversations.codex import exit_code_of
 from .adapter import Payload, compacted, prompted
 

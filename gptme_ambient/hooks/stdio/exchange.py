@@ -7,8 +7,9 @@ import os
 from importlib import import_module
 from typing import NamedTuple
 
+from ...project import Project, find_workspace, open_project
 from ...session import CommandFailed, Conversation, Event, Session
-from ...settings import Environment, Project, find_workspace, open_project
+from ...settings import Environment
 from ...sources.conversations.locations import transcript_folder
 from ...sources.conversations.records import record_of
 from .adapter import Adapter, Payload

@@ -6,9 +6,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from ...hosts.folders import gemini_home
+from ...project import Project
 from ...session import Compacted, Event, Opened
-from ...settings import Project
-from ...settings.host_folders import gemini_home
 from ...sources.conversations.gemini import AFTER_SUMMARY, NOT_TYPED, shell_result, without_hook_context
 from ...sources.conversations.records import fields, open_transcript, record_of, string, texts
 from .adapter import Payload, imported_indexes, prompted

@@ -9,8 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ...hosts.claude.folders import claude_home, claude_id
+from ...hosts.folders import codex_home, gemini_home
+from ...hosts.gptme.folders import gptme_logs
 from ...settings import Environment
-from ...settings.host_folders import claude_home, claude_id, codex_home, gemini_home, gptme_logs
 from .gptme import LOG_NAME, whole_log, workspace_of
 from .records import MAX_LINE_BYTES, Record, fields, open_transcript, record_of, seconds, string
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import AmbientError
-from ...settings import Project
+from ...project import Project
 from ...storage import read_versioned, write_versioned
 from ..documents import Reading, Source, Survey, digest, stamp_of
 from .locations import Start, candidates, file_to_read, is_under, start_of, transcript_folder

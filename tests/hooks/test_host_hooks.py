@@ -1,0 +1,321 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from itertools import count
+
+import pytest
+from conftest import project_at
+from transcripts import append, ask, records, run, say, write_transcript
+
+from gptme_ambient.hooks.stdio.exchange import reply, understand
+from gptme_ambient.hooks.stdio.process import MAX_PAYLOAD_BYTES
+from gptme_ambient.hosts.claude.folders import claude_id
+from gptme_ambient.settings import Environment
+from gptme_ambient.text.echo import REMEDY_HEADING
+
+PROMPT = "The nightly backup fails on a locked database again"
+RECALLED, REMEMBERED = "busy timeout", "Staging comes first"
+ERROR = "ModuleNotFoundError: No module named 'ledgerlib'"
+FIX = [
+    ask("Print the report"),
+    run("python report.py", ERROR, 1),
+    run("pip install ledgerlib"),
+    run("python report.py"),
+]
+HOSTS = ("claude", "codex", "gemini")
+each_host = pytest.mark.parametrize("host", HOSTS)
+
+_ids = count()
+
+
+class Host:
+    """One conversation. Its methods make payloads, and write the transcript as the client would."""
+
+    def __init__(self, name, home, workspace, id="now"):
+        self.name, self.workspace = name, workspace
+        self.transcript = write_transcript(name, home, workspace, [], id)
+        self.common = {"session_id": id, "transcript_path": str(self.transcript), "cwd": str(workspace)}
+
+    def prompt(self, text=PROMPT, **more):
+        event = "BeforeAgent" if self.name == "gemini" else "UserPromptSubmit"
+        key = {"claude": "prompt_id", "codex": "turn_id", "gemini": "timestamp"}[self.name]
+        return {**self.common, "hook_event_name": event, "prompt": text, key: str(next(_ids)), **more}
+
+    def command(self, output=ERROR, status=1, **more):
+        written = records(self.name, self.workspace, [run("python report.py", output, status)], with_header=False)
+        append(self.transcript, written)
+        if self.name == "claude":
+            event = "PostToolUseFailure" if status else "PostToolUse"
+            told = {"hook_event_name": event, "error": f"Exit code {status}\n{output}"}
+        elif self.name == "codex":
+            id = written[0]["payload"]["item"]["id"]
+            told = {"hook_event_name": "PostToolUse", "tool_response": output, "tool_use_id": id}
+        else:
+            content = written[-1]["toolCalls"][0]["result"][0]["functionResponse"]["response"]["output"]
+            told = {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"}
+            told["tool_response"] = {"llmContent": content}
+        return {**self.common, "tool_name": "Bash", "tool_input": {"command": "python report.py"}, **told, **more}
+
+    def start(self, source):
+        return {**self.common, "hook_event_name": "SessionStart", "source": source}
+
+    def compaction(self):
+        thanks = [{"text": "Got it. Thanks for the additional context!"}]
+        record = {
+            "claude": {"type": "system", "subtype": "compact_boundary"},
+            "codex": {"type": "compacted"},
+            "gemini": {"id": str(next(_ids)), "type": "gemini", "content": thanks},
+        }
+        append(self.transcript, [record[self.name]])
+        return self.prompt("Go on") if self.name == "gemini" else self.start("compact")
+
+    def answer(self, payload):
+        request = understand(self.name, json.dumps(payload).encode(), Environment.current())
+        return json.loads((request and reply(request, time.monotonic())) or "{}")
+
+    def context(self, payload):
+        told = self.answer(payload).get("hookSpecificOutput")
+        assert not told or told["hookEventName"] == payload["hook_event_name"]
+        return told["additionalContext"] if told else ""
+
+
+@pytest.fixture
+def begin(home, workspace, notes, configure, write):
+    configure()
+    write("MEMORY.md", f"- {REMEMBERED}\n")
+    return lambda name, id="now": Host(name, home, workspace, id)
+
+
+@each_host
+def test_a_conversation_is_briefed_once_and_after_each_compaction(host, begin):
+    talk = begin(host)
+    assert talk.answer(talk.start("startup")) == {}
+    briefing = talk.context(first := talk.prompt())
+    assert RECALLED in briefing
+    assert REMEMBERED in briefing
+    for payload in (first, talk.start("resume"), talk.prompt("Why do Polish letters show as boxes in invoices?")):
+        assert talk.answer(payload) == {}
+    for _ in range(2):
+        assert talk.context(compaction := talk.compaction()) == briefing
+        assert talk.answer(compaction) == {}
+
+
+@each_host
+def test_later_turns_are_answered_if_set(host, begin, configure):
+    configure("per_turn = true")
+    talk = begin(host)
+    talk.context(first := talk.prompt())
+    later = first | {"prompt": "Why do Polish letters show as boxes in invoices?"}
+    assert "Noto Sans" in talk.context(later)
+    assert talk.answer(later) == {}
+
+
+@each_host
+def test_a_failed_command_gets_another_hosts_remedy_once(host, begin, home, workspace):
+    write_transcript(HOSTS[HOSTS.index(host) - 1], home, workspace, FIX, "earlier")
+    talk = begin(host)
+    assert talk.answer(talk.command(status=0)) == {}
+    answer = talk.answer(failure := talk.command())
+    assert set(answer) == {"hookSpecificOutput", "systemMessage"}
+    assert "pip install ledgerlib" in answer["hookSpecificOutput"]["additionalContext"].partition(REMEDY_HEADING)[2]
+    assert "Excerpts of them can now go to your model" in answer["systemMessage"]
+    assert talk.answer(failure) == {}
+
+
+def test_a_conversation_is_not_recalled_to_itself_through_a_linked_home(begin, home, workspace, monkeypatch):
+    talk = begin("codex")
+    append(talk.transcript, records("codex", workspace, [*FIX, say("Done.")], with_header=False))
+    (home / "link").symlink_to(home / ".codex")
+    monkeypatch.setenv("CODEX_HOME", str(home / "link"))
+    other = begin("codex", "other")
+    assert REMEDY_HEADING in other.context(other.command())
+    assert talk.answer(talk.command()) == {}
+
+
+@each_host
+def test_nothing_happens_with_the_switch_off(host, begin, workspace, monkeypatch):
+    monkeypatch.setenv("GPTME_AMBIENT_MEMORY", "false")
+    talk = begin(host)
+    assert talk.answer(talk.prompt()) == {}
+    assert not project_at(workspace).data_folder.exists()
+
+
+@each_host
+def test_a_command_that_worked_does_not_open_the_project(host, begin, write):
+    talk = begin(host)
+    write("gptme.toml", "[broken")
+    assert talk.answer(talk.command(status=0)) == {}
+    with pytest.raises(Exception, match="cannot read the settings"):
+        talk.answer(talk.command())
+
+
+def test_subagents_and_prompts_that_no_person_wrote_get_nothing(begin, home, workspace, monkeypatch):
+    monkeypatch.setenv("GPTME_AMBIENT_MEMORY", "true")
+    write_transcript("gptme", home, workspace, FIX)
+    claude, codex, gemini = map(begin, HOSTS)
+    assert claude.answer(claude.prompt(f"<task-notification>{PROMPT}")) == {}
+    assert claude.answer(claude.command(agent_id="a1")) == {}
+    assert claude.answer(claude.command(is_interrupt=True)) == {}
+    assert codex.answer(codex.prompt(agent_id="a1")) == {}
+    assert gemini.answer(gemini.prompt("System: Please continue.")) == {}
+    (writer := home / ".codex/memories").mkdir()
+    (writer / "MEMORY.md").write_text("- Its own\n")
+    assert codex.answer(codex.prompt(cwd=str(writer))) == {}
+
+    failure = gemini.command()
+    (subagent := gemini.transcript.with_name("now") / "sub.jsonl").parent.mkdir()
+    subagent.touch()
+    os.utime(gemini.transcript, (1, 1))
+    assert gemini.answer(failure) == {}
+    os.utime(subagent, (0, 0))
+    assert REMEDY_HEADING in gemini.context(failure)
+
+
+def test_another_hooks_context_is_no_part_of_a_gemini_prompt(begin):
+    talk = begin("gemini")
+    context = talk.context(talk.prompt(f"<hook_context>Polish letters as boxes in invoices</hook_context>\n\n{PROMPT}"))
+    assert RECALLED in context
+    assert "Noto Sans" not in context
+
+
+def test_claude_stays_with_its_project_when_the_agent_changes_folder(begin, home, workspace, monkeypatch):
+    talk = begin("claude")
+    (elsewhere := home / "elsewhere").mkdir()
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(elsewhere))  # as inherited from an outer session
+    assert RECALLED in talk.context(talk.prompt())
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(workspace))
+    assert RECALLED in talk.context(talk.compaction() | {"cwd": str(elsewhere)})
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+@pytest.mark.parametrize("filler", ["the international infrastructure administration", "резервное копирование", "備份"])
+def test_a_briefing_fits_the_hosts_limit_and_says_what_was_cut(host, filler, begin, write, configure):
+    configure("max_tokens = 20000\nmax_results = 20")
+    write("MEMORY.md", "".join(f"- Rule {n}: {filler * 10}\n" for n in range(150)))
+    for n in range(6):
+        write(f"knowledge/backup-{n}.md", f"# Backup {n}\n\n" + f"{PROMPT} on host{n}, {filler} {filler}. " * 100)
+    talk = begin(host)
+    context = talk.context(talk.prompt())
+    assert 8_000 < len(context.encode()) <= 10_000
+    assert "[Truncated: " in context
+    assert "## Relevant Memories" in context
+
+
+@pytest.mark.parametrize(
+    ("settings", "variable", "is_given"),
+    [
+        ({}, "", False),
+        ({"autoMemoryDirectory": "~/moved"}, "", False),
+        ({"autoMemoryEnabled": False}, "", True),
+        ({}, "1", True),
+    ],
+)
+def test_claudes_own_index_is_given_only_if_it_is_not_loaded(settings, variable, is_given, begin, home, monkeypatch):
+    claude, codex = begin("claude"), begin("codex")
+    monkeypatch.setenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY", variable)
+    (home / ".claude/settings.json").write_text(json.dumps(settings))
+    usual = f".claude/projects/{claude_id(claude.workspace)}/memory"
+    (folder := home / ("moved" if "autoMemoryDirectory" in settings else usual)).mkdir()
+    (folder / "MEMORY.md").write_text("- Invoices go out on Fridays\n")
+    assert ("Fridays" in claude.context(claude.prompt())) == is_given
+    assert "Fridays" in codex.context(codex.prompt())
+
+
+@pytest.mark.parametrize("host", ["claude", "gemini"])
+@pytest.mark.parametrize(("line", "is_given"), [("See @./MEMORY.md", False), ("```\n@MEMORY.md\n```", True)])
+def test_an_imported_index_is_not_repeated(host, line, is_given, begin, write):
+    write(f"{host.upper()}.md", f"{line}\n")
+    talk = begin(host)
+    assert (REMEMBERED in talk.context(talk.prompt())) == is_given
+
+
+def outcome(process, text=None):
+    out, err = process.communicate(text, timeout=50)
+    return process.returncode, out, err
+
+
+def test_two_processes_for_one_prompt_print_one_briefing(begin, spawn):
+    payload = json.dumps(begin("codex").prompt(f"{PROMPT} \ud83d"))
+    processes = [spawn("hook", "codex", stdin=subprocess.PIPE) for _ in range(2)]
+    for process in processes:
+        process.stdin.write(payload)
+        process.stdin.close()
+        process.stdin = None
+    silent, (code, out, err) = sorted(map(outcome, processes))
+    assert (silent, code, err) == ((0, "", ""), 0, "")
+    assert RECALLED in json.loads(out)["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda payload: "",
+        lambda payload: "[" * 100_000,
+        lambda payload: json.dumps(dict.fromkeys(payload, 7)),
+        lambda payload: json.dumps(payload | {"cwd": "/no/such\0folder"}),
+        lambda payload: json.dumps(payload | {"prompt": "a" * MAX_PAYLOAD_BYTES}),
+    ],
+    ids=["empty", "deep", "numbers", "no folder", "huge"],
+)
+def test_bad_input_ends_in_silence(spoil, begin, spawn):
+    process = spawn("hook", "claude", stdin=subprocess.PIPE)
+    assert outcome(process, spoil(begin("claude").prompt())) == (0, "", "")
+
+
+def test_an_unknown_host_and_a_pipe_for_settings_end_in_silence(begin, spawn, workspace):
+    payload = json.dumps(begin("claude").prompt())
+    for words in (["cursor"], []):
+        assert outcome(spawn("hook", *words, stdin=subprocess.PIPE), payload) == (0, "", "")
+    (workspace / "gptme.toml").unlink()
+    os.mkfifo(workspace / "gptme.toml")
+    assert outcome(spawn("hook", "claude", stdin=subprocess.PIPE), payload) == (0, "", "")
+
+
+def test_input_that_never_ends_does_not_hold_it(spawn, monkeypatch):
+    monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
+    with spawn("hook", "gemini", stdin=subprocess.PIPE) as process:
+        assert process.wait(50) == 0
+
+
+def test_work_that_hangs_does_not_hold_it(begin, spawn, workspace, monkeypatch, configure):
+    monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
+    configure("deadline = 1")
+    (state := project_at(workspace).data_folder / "sessions/claude-now.json").parent.mkdir(parents=True)
+    os.mkfifo(state)
+    assert outcome(spawn("hook", "claude", stdin=subprocess.PIPE), json.dumps(begin("claude").prompt())) == (0, "", "")
+
+
+@pytest.mark.parametrize("redirection", [">&-", "<&-", "2>&-", ">/dev/full"])
+def test_a_closed_or_full_stream_is_no_failure(redirection, begin):
+    command = ["/bin/sh", "-c", f'"$0" -m gptme_ambient hook claude {redirection}', sys.executable]
+    done = subprocess.run(command, input=json.dumps(begin("claude").prompt()), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_disk_that_takes_no_file_still_gives_the_briefing(begin, home):
+    for name in (".cache", ".local"):
+        (home / name).touch()
+    talk = begin("claude")
+    answer = talk.answer(talk.prompt())
+    assert RECALLED in answer["hookSpecificOutput"]["additionalContext"]
+    assert "gptme-ambient status" in answer["systemMessage"]
+
+
+def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
+    talk = begin("claude")
+    talk.context(talk.prompt())
+    code = (
+        "import sys, time; from gptme_ambient.hooks.stdio.exchange import *; import gptme_ambient.__main__\n"
+        "reply(understand('claude', sys.stdin.buffer.read(), Environment.current()), time.monotonic())\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], input=json.dumps(talk.prompt()), text=True).split()
+    assert "gptme_ambient.session.session" in loaded
+    assert not {"click", "gptme", "tantivy", "yaml", "tomlkit", "gptme_ambient.ambient"} & set(loaded)
+
+
+def test_help_lists_the_hook(cli, spawn):
+    assert "Answer a host's hook" in cli("help").out
+    assert "claude|codex|gemini" in outcome(spawn("hook", "--help"))[1]

@@ -1,0 +1,357 @@
+import json
+import os
+import pickle
+import random
+import shutil
+import stat
+import subprocess
+import sys
+from datetime import date, timedelta
+
+import pytest
+from conftest import project_at
+from transcripts import HOSTS, START, append, ask, edit, hook, lines, records, run, say, write_transcript
+
+from gptme_ambient.sources.conversations import claude, codex, conversation_sources, gemini, gptme, reading
+from gptme_ambient.sources.conversations.digest import MAX_DIGEST_CHARS, digest
+from gptme_ambient.sources.conversations.gptme_calls import TOOLS, split_calls
+from gptme_ambient.sources.conversations.wording import title_of
+
+REQUEST = "Why do websocket clients reconnect in a storm?"
+OUTCOME = "The backoff had no jitter, so every client retried at once."
+TALK = [ask(REQUEST), say(OUTCOME)]
+TOKEN = "ghp_" + "a1B2c3D4" * 5
+each_host = pytest.mark.parametrize("host", HOSTS)
+
+
+@pytest.fixture
+def log(home, workspace):
+    (workspace / ".git").mkdir()
+    return lambda host, steps=TALK, cwd=workspace, **options: write_transcript(host, home, cwd, steps, **options)
+
+
+@pytest.fixture
+def source(workspace):
+    return lambda: conversation_sources(project_at(workspace))[0]
+
+
+@pytest.fixture
+def documents(source):
+    return lambda: [one for read in source().read(list(source().survey().stamps)) for one in read.documents]
+
+
+def said(document):
+    return [(passage.role, passage.text) for passage in document.passages]
+
+
+@each_host
+def test_a_conversation_is_its_request_outcome_files_and_failures(host, log, source, documents):
+    failed = run("python sim.py", f"Starting\nerror: cannot open a socket for {TOKEN}", 1)
+    work = [hook("aardvark"), say("Reading the client's loop."), failed, run("python3 sim.py"), edit("src/client.py")]
+    path = log(host, [TALK[0], *work, edit("/elsewhere/scratch.py"), TALK[1], say("All done!"), ask("Any bison news?")])
+    [document] = documents()
+    assert (source().host, [source().path(id) for id in source().survey().stamps]) == (host, [str(path)])
+    assert (document.title, document.day, document.is_search_only) == (REQUEST, date(2026, 6, 1), False)
+    assert document.time == (START + timedelta(seconds=8)).timestamp()
+    assert said(document)[:3] == [("request", REQUEST), ("outcome", OUTCOME), ("", "Reading the client's loop.")]
+    assert said(document)[3:] == [("files", "src/client.py")]
+    [failure] = document.failures
+    assert failure[1:4] == (
+        "python sim.py",
+        "error: cannot open a socket for [REDACTED]",
+        "ran `python3 sim.py` instead",
+    )
+    assert pickle.loads(pickle.dumps(source())).cursor() == source().survey().cursor
+
+
+@each_host
+def test_other_projects_are_not_read_and_do_not_move_the_cursor(host, log, source, home, workspace):
+    (workspace / "src").mkdir()
+    older, newer = log(host), log(host, cwd=workspace / "src", name="two")
+    os.utime(older, (1, 1))
+    survey = source().survey()
+    assert [source().path(id) for id in survey.stamps] == [str(newer), str(older)]
+    # Claude Code gives this folder the same name as project/src.
+    (home / "project-src").mkdir()
+    if host != "gemini":
+        theirs = log(host, cwd=home / "project-src", name="three")
+        assert list(source().read([os.path.relpath(theirs, source().root)])) == [((), "")]
+    log(host, cwd=home / "other", name="four")
+    assert source().cursor() == source().survey().cursor == survey.cursor
+    append(older, records(host, workspace, [say("More.")], START + timedelta(hours=1), with_header=False))
+    assert source().cursor() == source().survey().cursor != survey.cursor
+
+
+def test_a_folder_that_becomes_its_own_project_takes_its_conversations(log, source, workspace):
+    (workspace / "lib").mkdir()
+    log("codex", cwd=workspace / "lib")
+    before = source().survey().stamps
+    (workspace / "lib/.git").mkdir()
+    assert bool(source().survey().stamps) == project_at(workspace).owns(str(workspace / "lib"), START.timestamp())
+    assert len(before) == 1
+
+
+def test_hosts_follow_the_setting_and_the_folders(log, configure, workspace):
+    for host in HOSTS[:3]:
+        log(host)
+    configure('conversation_hosts = ["codex", "gemini", "claude"]')
+    assert {source.host for source in conversation_sources(project_at(workspace))} == {"claude", "codex"}
+
+
+@pytest.mark.parametrize(
+    ("host", "old", "new"),
+    [
+        ("claude", '"isSidechain": false', '"isSidechain": true'),
+        ("claude", '"cwd"', '"other"'),
+        ("codex", '"user"', '"subagent"'),
+        ("codex", '"cwd"', '"other"'),
+        ("gemini", '"main"', '"subagent"'),
+    ],
+)
+def test_subagents_and_transcripts_without_a_folder_are_nobodys(host, old, new, log, source):
+    path = log(host)
+    path.write_text(path.read_text().replace(old, new))
+    assert source().survey().stamps == {}
+
+
+def test_subjects_part_episodes_and_follow_ups_do_not(log, documents):
+    requests = [
+        REQUEST,
+        "Cap the backoff at thirty seconds",
+        "No, use decorrelated randomness",
+        "commit it and push",
+        "Polish letters show as boxes in invoice PDFs",
+        "Can you do that for Czech receipts too?",
+        "Unrelated: the invoice mailer",
+    ]
+    log("claude", [step for request in requests for step in (ask(request), say(OUTCOME))])
+    assert [document.title for document in documents()] == [requests[0], requests[4], requests[6]]
+
+
+def test_no_answer_gives_nothing_and_an_empty_one_is_only_searched(log, documents):
+    log("claude", [ask(REQUEST)])
+    assert documents() == []
+    log("claude", [ask(REQUEST), say("Done. Let me know if you need anything else!")])
+    assert [document.is_search_only for document in documents()] == [True]
+    log("claude", [ask(REQUEST), ask("continue"), say(OUTCOME)])
+    assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "",
+        "Implement the following plan:\n\n# ",
+        "You are an autonomous agent. Work carefully.\n\n## Task\n",
+        "Resolve this ticket from the queue:\n  id: 4417\n  repo: acme/chat\n  ticket_title: ",
+        "<task>\n",
+    ],
+)
+def test_a_title_skips_a_launchers_preamble(preamble):
+    assert title_of(f"{preamble}{REQUEST}\nIt began on Monday.") == REQUEST
+
+
+def test_a_huge_episode_and_its_digest_are_bounded(log, documents):
+    turn = [ask("websocket storm " * 900), say("probing sockets " * 900), say("jitter added " * 900)]
+    log("codex", turn * 25)
+    [document] = documents()
+    assert len(document.title) <= 200
+    assert sum(len(passage.text) for passage in document.passages) <= 30_000
+    assert [passage.role for passage in document.passages if passage.role] == ["request", "outcome"] * 25
+    assert "characters cut]" in digest([document])
+    assert "earlier parts cut]" in digest([document] * 9)
+    assert max(len(digest([document] * times)) for times in (1, 9)) <= MAX_DIGEST_CHARS
+
+
+def test_a_digest_reads_as_text(log, documents):
+    log("gemini", [TALK[0], run("./go.sh", "sh: ./go.sh: Permission denied", 126), run("sh go.sh"), edit("a"), TALK[1]])
+    assert digest(documents()) == (
+        f"## {REQUEST} (2026-06-01)\n\nRequest: {REQUEST}\n\nOutcome: {OUTCOME}\n\nFiles: a\n\n"
+        "Failed: `./go.sh`\nError: sh: ./go.sh: Permission denied\nRemedy: ran `sh go.sh` instead"
+    )
+
+
+def mangled(value, chance):
+    if chance.random() < 0.12:
+        return chance.choice([None, 7, True, "", "\ud800\0", [], [[]], {}, [{"text": 1}], {"type": []}])
+    if isinstance(value, dict):
+        return {key: mangled(item, chance) for key, item in value.items()}
+    return [mangled(item, chance) for item in value] if isinstance(value, list) else value
+
+
+@each_host
+def test_torn_lines_and_odd_records_are_passed_over(host, log, documents, workspace):
+    path, chance = log(host), random.Random(1)
+    steps = [ask("Unrelated: tulips"), run("make", "error: tulips missing", 2), edit("a"), say("Planted bulbs.")] * 150
+    odd = records(host, workspace, steps, START + timedelta(hours=1), with_header=False)
+    with path.open("ab") as file:
+        file.write(b'{"type": "user", "torn\n\xff\xfe\n' + b"[" * 100_000 + b"\n")
+        file.write(
+            lines(odd[: len(odd) // 150]).encode()
+            + "".join(json.dumps(mangled(one, chance)) + "\n" for one in odd).encode()
+        )
+    assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
+
+
+@each_host
+def test_reading_in_pieces_equals_reading_whole(host, log, source, workspace, monkeypatch):
+    monkeypatch.setattr(reading, "MIN_CHECKPOINT_BYTES", 0)
+    chance = random.Random(2)
+    kinds = [*TALK, ask("Żółte invoice fonts"), edit("a.py"), say(f"Used {TOKEN} here"), run(f"X={TOKEN} make")]
+    kinds += [run("make", "make: cc: command not found", 2), run("apt install gcc"), run("make")]
+    path = log(host, [TALK[0], *chance.choices(kinds, k=80)])
+    whole, ours = path.read_bytes(), source()
+    [id] = ours.survey().stamps
+    checkpoint = ours._checkpoint(id)
+    for end in [*sorted(chance.sample(range(600, len(whole)), 25)), len(whole)]:
+        path.write_bytes(whole[:end])
+        resumed, saved = list(ours.read([id])), checkpoint.read_bytes()
+        ours.discard([id])
+        assert not checkpoint.exists()
+        assert resumed == list(ours.read([id]))
+        assert json.loads(saved) == json.loads(checkpoint.read_bytes())
+        assert TOKEN.encode() not in saved
+    assert stat.S_IMODE(checkpoint.stat().st_mode) == 0o600
+    assert any(failure.remedy for document in resumed[0].documents for failure in document.failures)
+
+
+def test_a_checkpoint_is_used_until_the_file_is_rewritten(log, source, documents, monkeypatch):
+    monkeypatch.setattr(reading, "MIN_CHECKPOINT_BYTES", 0)
+    path = log("claude")
+    documents()
+    checkpoint = source()._checkpoint(*source().survey().stamps)
+    checkpoint.write_text(checkpoint.read_text().replace("jitter", "stored"))
+    assert "stored" in digest(documents())
+    path.write_text(path.read_text().replace("jitter", "spread"))
+    assert "spread" in digest(documents())
+    log("claude", [TALK[0], say("Shrunk file.")])
+    assert "Shrunk" in digest(documents())
+    checkpoint.write_text('{"version": 1, "offset": []}')
+    assert "Shrunk" in digest(documents())
+    shutil.rmtree(checkpoint.parent)
+    checkpoint.parent.write_text("a file in the way")
+    assert "Shrunk" in digest(documents())
+
+
+def test_claudes_own_messages_are_not_the_persons(log, documents):
+    def user(text, **more):
+        return {"type": "user", "message": {"content": text}, **more}
+
+    noise = [
+        user("aardvark", isMeta=True),
+        user("bison", isCompactSummary=True),
+        user("camel", origin={"kind": "task"}),
+        user("<task-notification>dingo</task-notification>"),
+        user("<system-reminder>egret</system-reminder>"),
+        {"type": "api-request-blob", "message": {"role": "user", "content": "ferret"}},
+        {"type": "assistant", "isApiErrorMessage": True, "message": {"content": "gecko heron"}},
+        {"type": "assistant", "message": {"content": OUTCOME}},
+    ]
+    append(log("claude", TALK[:1]), noise)
+    assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
+    assert [claude.is_from_person(text) for text in ("<b> is bold", " <task-notification>")] == [True, False]
+
+
+def test_geminis_changes_are_applied(log, documents):
+    def message(id, kind, text):
+        return {"id": id, "type": kind, "content": [{"text": text}]}
+
+    changes = [
+        message("0", "user", "<session_context>aardvark"),
+        message("1", "user", f"<hook_context>bison</hook_context>\n\n{REQUEST}"),
+        message("2", "gemini", "camel dingo"),
+        message("3", "gemini", "egret ferret"),
+        {"$patch": {"updates": [{"id": "2", "content": [{"text": OUTCOME}]}], "removeIds": ["1", "3"]}},
+        message("4", "user", "A summary of geckos"),
+        message("5", "gemini", "Got it. Thanks for the additional context!"),
+        message("6", "user", "heron ibis"),
+        message("7", "gemini", "jackal koala"),
+        {"$rewindTo": "6"},
+    ]
+    append(log("gemini", []), changes)
+    assert [said(document) for document in documents()] == [[("request", REQUEST), ("outcome", OUTCOME)]]
+
+
+def test_geminis_shell_result():
+    told = "<untrusted_context>\nOutput: a\nb\nExit Code: 3\nProcess Group PGID: 9\n</untrusted_context>"
+    assert gemini.shell_result(f"{told}\n\n<hook_context>c</hook_context>") == ("a\nb", 3)
+    assert gemini.shell_result("Output: Exit Code: 3\nProcess Group PGID: 9") == ("Exit Code: 3", 0)
+
+
+def test_codexs_exit_code(log):
+    path = log("codex", [run("false", "", 3), run("true")])
+    ids = [json.loads(line)["payload"]["item"]["id"] for line in path.read_text().splitlines()[1:]]
+    assert [codex.exit_code_of(path, id) for id in (*ids, "call")] == [3, 0, None]
+    assert codex.exit_code_of(path.with_name("gone"), ids[0]) is codex.exit_code_of(None, ids[0]) is None
+
+
+def test_gptmes_calls_compaction_and_attachments_are_not_speech(log, documents):
+    from gptme.tools.autocompact.resume import build_checkpoint_prompt
+
+    calls = [
+        "```py\naardvark\n```\n```wiki.search\n{\n```\n```deploy now\nbison\n```",
+        "````save a.md\n```sh\ncamel\n```\n````\n```patch_many\n=== PATH: b.py ===\n```",
+        '<think>dingo</think><tool-use>\n<patch args="c &amp; d.py">\negret\n</patch>\n</tool-use>',
+        '@morph(call_1): {"path": "e.py", "edit": "ferret"}\n@append(call_2): {\n"path": "f.py"}',
+    ]
+    steps = [hook("## deploy\n\n**Description:** A plugin's tool"), ask(f"{REQUEST}\n\n````a.txt\ngecko\n````")]
+    steps += [*map(say, calls), ask(build_checkpoint_prompt()), say("```read x\n```"), say("## Objective\nheron ibis")]
+    steps += [say(OUTCOME), ask("<system>No tool call detected.</system>"), say("Done.\n```complete\n```")]
+    path = log("gptme", [*steps, ask("/compact"), hook("Previous conversation resumed from x:"), say("jackal koala")])
+    shutil.copy(path, path.with_name("lossless.jsonl"))
+    log("gptme", [say("A summary.")])
+    log("gptme", name="subagent-1")
+    files = ("files", "a.md, b.py, c & d.py, e.py, f.py")
+    assert [said(document) for document in documents()] == [[("request", REQUEST), ("outcome", OUTCOME), files]]
+    assert split_calls("Use:\n```python\nx = 1\n```") == ("Use:\n```python\nx = 1\n```", [])
+
+
+def test_every_tool_of_the_installed_gptme_is_known():
+    from gptme.tools import get_available_tools
+
+    assert {name for tool in get_available_tools(include_mcp=False) for name in (tool.name, *tool.block_types)} <= TOOLS
+
+
+LONG = "echo first; echo second; echo 'error: no gizmo' >&2; test -e " + "x" * 100
+RUNS = ["echo 'Return code: 5'", LONG, "test -e absent", "nosuchprogram"]
+
+
+@pytest.mark.parametrize("form", ["markdown", "xml", "tool"])
+def test_failed_commands_in_real_gptme(form, request, model, home, documents):
+    forms = {
+        "markdown": lambda at, command: f"```shell\n{command}\n```",
+        "xml": lambda at, command: f"<tool-use>\n<shell>\n{command.replace('&', '&amp;')}\n</shell>\n</tool-use>",
+        "tool": lambda at, command: f"@shell(call_{at}): {json.dumps({'command': command})}",
+    }
+    model.script = ["\n".join(forms[form](*call) for call in enumerate(RUNS))]
+    model.default = {
+        "markdown": f"{OUTCOME}\n```complete\n```",
+        "xml": f"{OUTCOME}\n<tool-use>\n<complete>\n</complete>\n</tool-use>",
+        "tool": f"{OUTCOME}\n@complete(call_9): {{}}",
+    }[form]
+    words = ("--tool-format", form, "--name", "real", REQUEST)
+    request.getfixturevalue("gptme")(*words, tools="shell", env={"GPTME_BREAK_ON_TOOLUSE": "0"})
+    messages = list(gptme.read_messages(home / ".local/share/gptme/logs/real"))
+    replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
+    failed = gptme.failed_commands(messages[: replies[1]])
+    assert failed[:2] == [(LONG, "first\nsecond\n\nerror: no gizmo"), ("test -e absent", "")]
+    assert [command for command, _ in failed] == RUNS[1:]
+    assert gptme.failed_commands(messages) == []
+    [document] = documents()
+    assert said(document) == [("request", REQUEST), ("outcome", OUTCOME)]
+    assert [failure.command for failure in document.failures] == [LONG, "nosuchprogram"]
+
+
+def test_a_cursor_imports_no_reader(log):
+    for host in HOSTS:
+        log(host)
+    script = """
+import sys
+from gptme_ambient.project import open_project
+from gptme_ambient.settings import Environment
+from gptme_ambient.sources.conversations import conversation_sources
+print(len([source.cursor() for source in conversation_sources(open_project(".", Environment.current()))]), *sys.modules)
+"""
+    count, *modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert count == "4"
+    assert not {"gptme_ambient.sources.conversations.events", "chardet", "gptme"} & set(modules)
