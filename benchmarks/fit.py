@@ -17,9 +17,10 @@ import numpy as np
 from fitting.examples import FOLDS, Case, Corpus, corpora, fold_of, own_lines, records_in, sets_in, word_runs
 from fitting.models import Relevance, fit_topics
 
+from gptme_ambient.language.topics import TopicModel
 from gptme_ambient.recall.features import Features, measure
-from gptme_ambient.recall.model import MODEL_FILE, Model, TopicModel, load_model
-from gptme_ambient.recall.prompt_history import History
+from gptme_ambient.recall.model import MODEL_FILE, Model, load_model
+from gptme_ambient.recall.prompt_history import PromptHistory
 from gptme_ambient.recall.prompts import Plan, opening_plan, opening_text
 from gptme_ambient.recall.query import make_query
 from gptme_ambient.recall.rankers import FittedRanker
@@ -76,7 +77,7 @@ def topic_models(folders: list[Path]) -> list[TopicModel]:
 
 def planned(corpus: Corpus, topics: list[TopicModel]) -> Iterator[tuple[Case, Plan, TopicModel]]:
     for batch in corpus.batches:
-        history = History()
+        history = PromptHistory()
         for case in batch:
             unseen = topics[fold_of(case.prompt)]
             yield case, opening_plan(corpus.corpus.project, case.prompt, history, unseen), unseen

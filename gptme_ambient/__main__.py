@@ -8,19 +8,13 @@ def run() -> int:
     # Collecting during the imports and again at exit would be a tenth of a query's time.
     gc.set_threshold(100_000)
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
-        # Ahead of click, which is slow to import, and whose status for a usage error would block the prompt.
-        from .hooks.stdio import serve
+        # A hook must never exit with click's status for a usage error, which would block the prompt.
+        from .hooks.process import serve
 
         serve("".join(sys.argv[2:3]))
-    exit_code = None
-    if sys.argv[1:2] == ["recall"]:
-        from .commands.plain_recall import plain_recall
+    from .commands.shell import main
 
-        exit_code = plain_recall(sys.argv[2:])
-    if exit_code is None:
-        from .commands.shell import main
-
-        exit_code = main()
+    exit_code = main()
     gc.freeze()
     return exit_code
 

@@ -1,49 +1,61 @@
-"""`Ambient`: all that can be done with one project's memory, one typed method a verb.
-
-Each verb imports what it needs, since a hook or a query cannot wait for the rest.
-"""
+"""`Ambient`: all that can be done with one project's memory, one typed method a verb."""
 
 from __future__ import annotations
 
-import os
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+from .background import Job
+from .briefing.assembly import Briefing, BriefingContext, assemble, scan_handoffs
 from .errors import AmbientError, Fault
-from .index.refreshing import Builder, Corpus, Patience
+from .evidence.evaluation import Score
+from .evidence.grades import read_grades
+from .evidence.log import LogEntry, read_records
+from .evidence.report import Report, make_report
+from .history.asker import Asker
+from .history.forgotten import read_forgotten
+from .index.corpus import Corpus
+from .index.freshness import Freshness
+from .index.reading import Scope
+from .index.writing import Build
+from .language.terms import terms_of
+from .memory.entries import Entry
+from .memory.folders import index_holders, own_folder
+from .memory.forgotten import forget, forgotten_records, restore
+from .memory.index_file import index_target
+from .memory.review import Finding, review_memories
+from .memory.store import Saved, Store, UnknownMemoryError
+from .preflight.block import Handoff
+from .preflight.dismissals import Dismissal, read_dismissals, undo_dismissal
+from .preflight.scan import dismiss
 from .project import Project
-from .project.identity import register
-from .recall.corpus import CONVERSATION, FailuresOnly, corpus_of
-
-if TYPE_CHECKING:
-    from .briefing.assembly import Briefing, Occasion
-    from .evidence.evaluation import Score
-    from .evidence.log import Record as LogRecord
-    from .evidence.report import Report
-    from .index.reading import Index
-    from .memory.entries import Entry
-    from .memory.review import Finding
-    from .memory.store import Saved, Store
-    from .preflight.block import Handoff
-    from .preflight.dismissals import Dismissal
-    from .project.merging import Merged
-    from .recall.block import Excerpt
-    from .recall.explanation import Explanation
-    from .recall.prompt_history import History
-    from .recall.prompts import Plan
-    from .recall.recaller import Recalled, Recaller
-    from .recall.records import Record
-    from .recall.remedies import Error, Remedy
-    from .recall.selection import Request
-    from .setup.first_run import SetUp
-    from .setup.hosts import Installed
-    from .setup.offers import Answer, Offer
-    from .setup.status import Status
+from .project.identity import adopt, register
+from .project.merging import Merged
+from .recall.block import Excerpt, render_block
+from .recall.choice_of_ranker import ranker_of
+from .recall.documents import documents_corpus
+from .recall.evaluation import evaluate
+from .recall.explanation import Explanation, explain
+from .recall.forgetting import Filter
+from .recall.history import history_corpus, host_problems, remove_deleted_records
+from .recall.lessons import recurring_failures
+from .recall.lookup import Item, Lookup, remove_cached_text
+from .recall.model import load_model
+from .recall.prompt_history import PromptHistory, record_session
+from .recall.prompts import MAX_PROMPT_CHARS, Plan, later_plan, opening_plan, opening_text, search_plan
+from .recall.recaller import Recalled, Recaller
+from .recall.remedies import Advice, RemedyFinder, error_in, typed_error
+from .recall.selection import Request, request_of
+from .recall.subscriptions import read_topics, set_subscription
+from .setup.first_run import SetUp, set_up
+from .setup.hosts import Installed, install, uninstall
+from .setup.offers import Answer, Offer, find_offers
+from .setup.status import Status, read_status
+from .storage import make_private_folder
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
 TURN_TOKENS = 200
@@ -61,131 +73,110 @@ class Indexed(NamedTuple):
 
 
 class Ambient:
-    """One serves one request: it checks the sources for changes once."""
+    """Use one instance for each request, since it checks the sources for changes once."""
 
-    def __init__(self, project: Project, patience: Patience | None = None) -> None:
-        self.project, self._patience = project, patience or Patience()
-        self._indexes: dict[bool, tuple[Index, list[Fault]]] = {}
-        self._recaller: Recaller | None = None
+    def __init__(self, project: Project, freshness: Freshness | None = None, asker: Asker | None = None) -> None:
+        """`asker` is the conversation that the answers are for, if there is one."""
+        self.project, self._freshness, self._filter = project, freshness or Freshness(), Filter(project, asker)
         register(project)
+
+    @cached_property
+    def documents(self) -> Corpus:
+        return documents_corpus(self.project, self._freshness, self._filter.asker.key)
+
+    @cached_property
+    def history(self) -> Corpus:
+        return history_corpus(self.project, self._freshness, self._filter.asker.key)
+
+    def problems(self) -> list[str]:
+        """What is wrong with the settings."""
+        return [*self.project.problems, *host_problems(self.project)]
 
     # What a conversation is given
 
-    def briefing(self, prompt: str, occasion: Occasion | None = None) -> Briefing:
+    def briefing(self, prompt: str, context: BriefingContext | None = None) -> Briefing:
         """All that an opening gets, in a session or a preview."""
-        from .background import Job
-        from .briefing.assembly import Occasion, assemble
-        from .recall.prompt_history import History
+        context, task = context or BriefingContext(), self.project.environment.get(QUERY_VARIABLE)
+        recall = Job(self.recall, task or prompt, PromptHistory() if task else None, context)
+        return assemble(self.project, context, recall, self._freshness.deadline)
 
-        occasion, task = occasion or Occasion(), self.project.environment.get(QUERY_VARIABLE)
-        recall = Job(self.recall, task or prompt, History() if task else None, occasion)
-        return assemble(self.project, occasion, recall, self._patience.deadline)
+    def briefing_again(self, block: str, excerpts: Sequence[Excerpt], context: BriefingContext) -> Briefing:
+        """With a block that was recalled earlier, less what has been forgotten or deleted since."""
 
-    def briefing_again(self, block: str, excerpts: Sequence[Excerpt], occasion: Occasion) -> Briefing:
-        from .background import Job
-        from .briefing.assembly import assemble
-        from .recall.recaller import still_standing
+        def still_standing() -> Recalled:
+            kept = tuple(filter(Lookup(self.documents).still_holds, excerpts))
+            return Recalled(block if block and len(kept) == len(excerpts) else render_block(kept), kept)
 
-        recall = Job(still_standing, self.project, block, excerpts)
-        return assemble(self.project, occasion, recall, self._patience.deadline)
+        return assemble(self.project, context, Job(still_standing), self._freshness.deadline)
 
-    def recall(self, prompt: str, history: History | None = None, occasion: Occasion | None = None) -> Recalled:
+    def recall(
+        self, prompt: str, history: PromptHistory | None = None, context: BriefingContext | None = None
+    ) -> Recalled:
         """What a conversation that opened with this prompt would recall. Nothing is recorded."""
-        if not (self._indexes or self._patience.builder):
-            self._corpus.look_ahead()  # ahead of the imports, which it then overlaps
-        from .recall.model import load_model
-        from .recall.prompt_history import History
-        from .recall.prompts import opening_plan
-
-        history = history or History.load(self.project.data_folder)
+        history = history or PromptHistory.load(self.project.data_folder)
         plan = opening_plan(self.project, prompt, history, load_model().topic)
-        return self._answer(plan, self._request(occasion)._replace(is_overexposed=history.is_overexposed))
+        return self._answer(plan, self._request(context)._replace(is_overexposed=history.is_overexposed))
 
-    def recall_later(self, prompt: str, occasion: Occasion, *, is_first_topic: bool) -> Recalled:
-        from .recall.model import load_model
-        from .recall.prompts import later_plan
-
-        request = self._request(occasion)
+    def recall_later(self, prompt: str, context: BriefingContext, *, is_first_topic: bool) -> Recalled:
+        request = self._request(context)
         if not is_first_topic:
             request = request._replace(results=min(1, request.results), tokens=TURN_TOKENS)
         return self._answer(later_plan(self.project, prompt, load_model().topic), request)
 
-    def recall_each(self, lines: Iterable[Mapping[str, Any]]) -> Iterator[Recalled | Remedy]:
+    def recall_each(self, lines: Iterable[Mapping[str, Any]]) -> Iterator[Recalled | Advice]:
         """Prompts as the openings of consecutive sessions, and failed commands."""
-        from .recall.prompt_history import History
-        from .recall.prompts import opening_text
-        from .recall.remedies import Remedy, error_in
-
-        history = History()
+        history = PromptHistory()
         for line in lines:
             if isinstance(prompt := line.get("query"), str):
                 yield self.recall(prompt, history)
                 history.learn_prompt(opening_text(prompt))
             else:
                 error = error_in(line.get("command") or "", line["output"])
-                yield self.remedy(error) if error.signature and self.project.settings.on_failure else Remedy()
+                is_wanted = error.signature and self.project.settings.on_failure
+                yield self._remedies.advise(error) if is_wanted else Advice()
 
     def learn(self, prompt: str, recalled: Recalled, wait: float) -> None:
         """Note a real session's opening, from which standing instructions and bursts are told."""
-        from .recall.prompt_history import record_session
-        from .recall.prompts import MAX_PROMPT_CHARS, opening_text
-
         query = recalled.queries[0].text if recalled.is_from_prompt else ""
         opening = opening_text(prompt) if len(prompt) <= MAX_PROMPT_CHARS else ""
         record_session(self.project.data_folder, opening, query, [e.path for e in recalled.excerpts], wait)
 
-    def remedy(self, error: Error, transcript: str = "") -> Remedy:
-        from .recall.remedies import Remedy, find_remedy
-
-        if not self._corpus.everything:
-            return Remedy()
-        index, faults = self._index(with_failures=True)
-        return find_remedy(self._corpus, index, error, frozenset([transcript]))._replace(faults=tuple(faults))
+    def warm_up(self) -> None:
+        """Load the models and the parsers that an opening needs."""
+        ranker_of(self.project, load_model()).prepare(None, downloads=False)
+        self.handoffs()
 
     # Asking by hand
 
-    def fix(self, output: str, command: str = "") -> Remedy:
-        from .recall.remedies import error_in
-
+    def fix(self, output: str, command: str = "") -> Advice:
         if not output.strip():
             raise AmbientError("fix needs the error's text")
-        return self.remedy(error_in(command, output, is_by_hand=True))
+        return self._remedies.advise(typed_error(command, output))
 
     def search(
         self, query: str, limit: int = 5, since: date | None = None, until: date | None = None, source: str = ""
     ) -> Recalled:
-        from .index.reading import Scope
-        from .recall.prompts import search_plan
-        from .recall.selection import Request
-
         kinds = sorted(
-            {"journal", "knowledge", "memory", CONVERSATION, "commit", *(s.kind for s in self._corpus.recalled)}
+            {"journal", "knowledge", "memory", "conversation", "commit", *(s.kind for s in self.documents.sources)}
         )
         kind = next((kind for kind in kinds if source.lower() in (kind, f"{kind}s", f"{kind[:-1]}ies")), "")
         if source and not kind:
             raise AmbientError(f"there is no source {source[:40]!r}; use one of {', '.join(kinds)}")
         if since and until and since > until:
             raise AmbientError(f"the window begins on {since}, after its end on {until}")
-        scope = Scope([s.key for s in self._corpus.recalled if s.kind == kind] if kind else None, since, until, True)
+        scope = Scope([s.key for s in self.documents.sources if s.kind == kind] if kind else None, since, until, True)
         limit = min(limit or MOST_SEARCH_RESULTS, MOST_SEARCH_RESULTS)
         plan = search_plan(self.project, query, has_window=bool(since or until))
         return self._answer(plan, Request(limit, limit * _SEARCH_TOKENS_A_RESULT, scope))
 
     def explain(self, prompt: str) -> tuple[Explanation, Sequence[Fault]]:
-        from .recall.explanation import explain
-        from .recall.prompt_history import History
-
-        history = History.load(self.project.data_folder)
+        history = PromptHistory.load(self.project.data_folder)
         recalled = self.recall(prompt, history)
-        return explain(self._ready_recaller(), prompt, recalled, history), recalled.faults
+        return explain(self._recaller, prompt, recalled, history), recalled.faults
 
     # The index
 
     def index(self, *, rebuild: bool = False, progress: Callable[[int, int], None] | None = None) -> Indexed:
-        from .index.writing import Build
-        from .recall.model import load_model
-        from .recall.rankers import ranker_of
-
         began, counts = time.monotonic(), [0]
 
         def advance(read: int, total: int) -> None:
@@ -193,27 +184,17 @@ class Ambient:
             if progress:
                 progress(read, total)
 
-        build = Build(rebuild, shares_work=self._patience.shares_work, progress=advance)
-        index = self._corpus.update(self._corpus.everything, build)
+        build = Build(rebuild, shares_work=self._freshness.shares_work, progress=advance)
+        index = self.documents.update(build)
+        read = counts[0]
+        if self.history.sources or self.history.folder.exists():
+            self.history.update(build)
+        remove_deleted_records(self.project)
         ranker = ranker_of(self.project, load_model())
         ranker.prepare(index, downloads=True)
-        states = [index.state.sources[source.key] for source in self._corpus.recalled]
+        states = index.state.sources.values()
         notes, skipped = sum(state.ids for state in states), sum(len(state.skipped) for state in states)
-        return Indexed(notes, counts[0], skipped, time.monotonic() - began, ranker.faults)
-
-    def refresh_behind(self, *, fetches_model: bool = False) -> None:
-        if self._corpus.everything:
-            Builder(self.project, fetches_model=fetches_model)
-
-    def conversations_found(self) -> Counter[str]:
-        """By host, those in the index that has been used so far."""
-        found: Counter[str] = Counter()
-        for index, _ in list(self._indexes.values())[-1:]:
-            for source in self._corpus.everything:
-                if source.kind == CONVERSATION and source.key in index.state.sources:
-                    inner = source.inner if isinstance(source, FailuresOnly) else source
-                    found[getattr(inner, "host", "")] += index.state.sources[source.key].ids
-        return found
+        return Indexed(notes, read, skipped, time.monotonic() - began, ranker.faults)
 
     # Memories
 
@@ -245,32 +226,13 @@ class Ambient:
         return self._store().entries()
 
     def memory_folder(self) -> Path:
-        from .memory.folders import own_folder
-
         return own_folder(self.project).path
 
-    def show(self, name: str) -> Entry | Record:
-        from .memory.store import UnknownMemoryError
-        from .recall.records import find_record
-
-        try:
-            return self._store().find(name)
-        except UnknownMemoryError:
-            if record := find_record(self._corpus, name):
-                return record
-            if record := find_record(self._corpus, name, with_forgotten=True):
-                raise AmbientError(
-                    f"the conversation {record.id} is forgotten, or tells a memory that is; `restore` brings either "
-                    "back"
-                ) from None
-            raise
+    def show(self, name: str) -> Entry | Item:
+        return _memory_or_item(name, self._store().find, Lookup(self.documents).show)
 
     def edit(self, name: str, editor: Callable[[Path], None]) -> Path:
         """Have a memory edited, and carry a new description over. No name, or its path, stands for a MEMORY.md."""
-        from .memory.folders import index_holders
-        from .memory.index_file import index_target
-        from .storage import make_private_folder
-
         store = self._store()
         holders = {str(folder.index_file): folder for folder in index_holders(self.project)} | {"": store.folders[0]}
         entry = None if name in holders else store.find(name)
@@ -282,201 +244,131 @@ class Ambient:
         return path
 
     def forget_memory(self, name: str) -> Entry:
-        from .memory.forgotten import forget
-
         return forget(self._store(), name)
 
     def restore_memory(self, name: str) -> Entry:
-        from .memory.forgotten import restore
-
         return restore(self._store(), name)
 
-    def forget(self, name: str) -> Entry | Record:
-        return self._on_memory_or_conversation(self.forget_memory, name, is_forgotten=True)
+    def forget(self, name: str, *, erase: bool = False) -> Entry | Item:
+        as_memory = self._erase_memory if erase else self.forget_memory
+        return _memory_or_item(name, as_memory, lambda id: Lookup(self.documents).forget(id, erase=erase))
 
-    def restore(self, name: str) -> Entry | Record:
-        return self._on_memory_or_conversation(self.restore_memory, name, is_forgotten=False)
+    def restore(self, name: str) -> Entry | Item:
+        return _memory_or_item(name, self.restore_memory, Lookup(self.documents).restore)
 
     def forgotten_names(self) -> list[str]:
-        from .memory.forgotten import forgotten_records
-        from .recall.forgetting import forgotten_conversations
-
-        names = [record["name"] for record in forgotten_records(self._store()).values()]
-        return list(dict.fromkeys(names + forgotten_conversations(self.project)))
+        names, others = (
+            [copy["name"] for copy in forgotten_records(self._store()).values()],
+            read_forgotten(self.project),
+        )
+        return list(dict.fromkeys([*names, *(id for id in others.ids if id not in others.erased)]))
 
     def review(self) -> list[Finding]:
-        from .memory.review import review_memories
-        from .recall.lessons import recurring_failures
-
-        findings = review_memories(self._store())
-        if any(source.kind == CONVERSATION for source in self._corpus.everything):
-            findings += recurring_failures(self._corpus, self._index(with_failures=True)[0])
-        return findings
+        return review_memories(self._store()) + recurring_failures(self._remedies)
 
     # Handoffs and subscriptions
 
     def handoffs(self, since: date | None = None) -> list[Handoff]:
-        from .evidence.log import last_session_day
-        from .preflight.scan import pending_handoffs
-
-        return pending_handoffs(self.project, since, last_session_day(self.project))
+        return scan_handoffs(self.project, since)
 
     def dismiss(self, id: str) -> Handoff:
-        from .preflight.scan import dismiss
-
         return dismiss(self.project, id.strip("[] ").lower())
 
     def undo_dismissal(self, id: str) -> str:
-        from .preflight.dismissals import undo_dismissal
-
         undo_dismissal(self.project, id := id.strip("[] ").lower())
         return id
 
     def dismissals(self) -> dict[str, Dismissal]:
-        from .preflight.dismissals import read_dismissals
-
         return read_dismissals(self.project)
 
     def subscribe(self, topic: str, *, subscribed: bool = True) -> str:
-        from .recall.subscriptions import set_subscription
-
         return set_subscription(self.project, topic, subscribed=subscribed)
 
     def topics(self) -> list[str]:
-        from .recall.subscriptions import read_topics
-
         return read_topics(self.project)
 
     def subscriptions(self) -> dict[str, int]:
         """By topic, how many notes match it."""
-        from .index.terms import terms_of
-
-        return {topic: self._index()[0].count(terms_of(topic)) for topic in self.topics()}
+        return {topic: self.documents.index.count(terms_of(topic)) for topic in self.topics()}
 
     # Evidence and upkeep
 
-    def log(self, since: date | None = None) -> list[LogRecord]:
-        from .evidence.log import read_records
-
+    def log(self, since: date | None = None) -> list[LogEntry]:
         return read_records(self.project, since)
 
     def report(self, since: date | None = None, grades: Path | None = None) -> Report:
-        from .evidence.grades import read_grades
-        from .evidence.report import make_report
-
         sessions = {record["session"] for record in self.log(since)}
         return make_report(self.project, since, read_grades(grades, sessions) if grades else None)
 
     def evaluate(self, queries: Path | None = None) -> dict[str, Score]:
         """By ranker. With no file, the queries are made from the links between the notes."""
-        from .recall.evaluation import evaluate
-
-        return evaluate(self._corpus, self._index()[0], queries)
+        return evaluate(self.documents, queries)
 
     def status(self) -> Status:
-        from .setup.status import read_status
-
-        return read_status(self.project, self._corpus, self._index)
+        return read_status(self.documents, self.history)
 
     def offers(self) -> list[Offer]:
         """What `init` can offer: folders of notes, transcripts, commits and other hosts."""
-        from .setup.offers import find_offers
-
         return find_offers(self.project)
 
     def set_up(self, answers: list[Answer], *, everywhere: bool = False) -> SetUp:
-        from .setup.first_run import set_up
-
         return set_up(self.project, answers, everywhere=everywhere)
 
     def install(self, host: str, *, in_project: bool = False) -> Installed:
-        from .setup.hosts import install
-
         return install(self.project, host, in_project=in_project)
 
     def uninstall(self, host: str, *, in_project: bool = False) -> Installed:
-        from .setup.hosts import uninstall
-
         return uninstall(self.project, host, in_project=in_project)
 
     def adopt(self, name_or_former_path: str) -> Merged:
-        from .project.identity import adopt
-
         return adopt(self.project, name_or_former_path)
 
-    @cached_property
-    def _corpus(self) -> Corpus:
-        return corpus_of(self.project)
+    def _erase_memory(self, name: str) -> Entry:
+        """A memory that has been forgotten already is brought back first, so that one way serves both."""
+        store = self._store()
+        try:
+            entry = forget(store, name)
+        except UnknownMemoryError:
+            entry = forget(store, restore(store, name).name)
+        for file, copy in forgotten_records(store).items():
+            if copy["name"] == entry.name:
+                file.with_suffix(".md").unlink(missing_ok=True)
+                file.unlink()
+        remove_cached_text(self.project, self.documents.by_key)
+        return entry
 
     def _store(self) -> Store:
-        from .memory.store import Store
-
         return Store(self.project)
 
-    def _index(self, *, with_failures: bool = False) -> tuple[Index, list[Fault]]:
-        """Brought up to date, as far as patience allows."""
-        sources = self._corpus.everything if with_failures else self._corpus.recalled
-        is_whole = len(sources) == len(self._corpus.everything)
-        if is_whole not in self._indexes:
-            self._indexes[is_whole] = self._corpus.fresh(sources, self._patience)
-        return self._indexes[is_whole]
+    @cached_property
+    def _remedies(self) -> RemedyFinder:
+        return RemedyFinder(self.documents, self.history, self._filter)
 
-    def _ready_recaller(self) -> Recaller:
-        from .recall.model import load_model
-        from .recall.rankers import ranker_of
-        from .recall.recaller import Recaller
+    @cached_property
+    def _recaller(self) -> Recaller:
+        ranker = ranker_of(self.project, load_model(), self._freshness.deadline)
+        return Recaller(self.documents, self._filter, load_model(), ranker)
 
-        if self._recaller is None:
-            ranker = ranker_of(self.project, load_model(), self._patience.deadline)
-            index, faults = self._index()
-            self._recaller = Recaller(self._corpus, index, load_model(), ranker, faults)
-        return self._recaller
-
-    def _request(self, occasion: Occasion | None) -> Request:
-        from .recall.selection import request_of
-
+    def _request(self, context: BriefingContext | None) -> Request:
         request = request_of(self.project)
-        if occasion is None:
+        if context is None:
             return request
-        shown = (
-            path if path.startswith("commit:") else os.path.join(self.project.workspace, path)
-            for path in occasion.shown
-        )
-        paths = frozenset(filter(None, [occasion.transcript, *shown]))
-        return request._replace(
-            tokens=occasion.recall_tokens(request.tokens), excluded_paths=paths, known_text=occasion.given
-        )
+        tokens = context.recall_tokens(request.tokens)
+        return request._replace(tokens=tokens, excluded_paths=context.shown, known_text=context.given)
 
     def _answer(self, plan: Plan, request: Request) -> Recalled:
-        from .recall.model import load_model
-        from .recall.rankers import FittedRanker, ranker_of
-        from .recall.recaller import Recalled, Recaller
-
-        if not (self._corpus.recalled and plan.attempts and request.results):
+        if not (plan.attempts and request.results and self.documents.sources):
             return Recalled(has_topic=plan.has_topic)
-        stored = None if self._indexes else self._corpus.being_checked(self._patience)
-        if stored and type(ranker := ranker_of(self.project, load_model())) is FittedRanker:
-            # The wait for the check is spent on the answer, which stands if nothing has changed.
-            early = Recaller(self._corpus, stored, load_model(), ranker).recall(plan, request)
-            index, faults = self._index()
-            if index.state == stored.state and not faults:
-                return early
-        return self._ready_recaller().recall(plan, request)
+        return self._recaller.recall(plan, request)
 
-    def _on_memory_or_conversation(
-        self, change: Callable[[str], Entry], name: str, *, is_forgotten: bool
-    ) -> Entry | Record:
-        from .memory.store import UnknownMemoryError
-        from .recall.forgetting import set_forgotten
-        from .recall.records import find_record
 
-        try:
-            return change(name)
-        except UnknownMemoryError:
-            record = find_record(self._corpus, name, with_forgotten=True)
-            if record is None:
-                raise
-        if record.kind != CONVERSATION:
-            raise AmbientError("a commit cannot be forgotten; `commits = false` keeps them all out of recall")
-        set_forgotten(self.project, record.id, is_forgotten=is_forgotten)
-        return record
+def _memory_or_item(
+    name: str, as_memory: Callable[[str], Entry], as_item: Callable[[str], Item | None]
+) -> Entry | Item:
+    """A memory of that name comes first."""
+    try:
+        return as_memory(name)
+    except UnknownMemoryError:
+        if item := as_item(name):
+            return item
+        raise

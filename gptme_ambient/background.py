@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Generic, ParamSpec, TypeVar
+from typing import Generic, NamedTuple, ParamSpec, TypeVar
 
 from .errors import AmbientError, describe
 
@@ -19,9 +19,20 @@ class DeadlineError(AmbientError):
         super().__init__(message)
 
 
-def seconds_until(deadline: float | None) -> float | None:
-    """A deadline is a reading of `time.monotonic()`."""
-    return None if deadline is None else max(0.0, deadline - time.monotonic())
+class Deadline(NamedTuple):
+    """When all the work for one event must be done, waiting for locks included."""
+
+    at: float | None = None
+    """A reading of `time.monotonic()`, or None for no limit."""
+
+    def left(self) -> float | None:
+        """In seconds."""
+        return None if self.at is None else max(0.0, self.at - time.monotonic())
+
+    def share(self, fraction: float) -> Deadline:
+        """An earlier deadline, after that fraction of the time that is left."""
+        left = self.left()
+        return self if left is None else Deadline(time.monotonic() + fraction * left)
 
 
 class Job(Generic[Result]):
@@ -41,12 +52,9 @@ class Job(Generic[Result]):
         except BaseException as error:
             self._error = error
 
-    def is_done(self) -> bool:
-        return not self._thread.is_alive()
-
-    def result(self, deadline: float | None) -> Result:
+    def result(self, deadline: Deadline) -> Result:
         """The result, or an `AmbientError` that names whatever went wrong."""
-        self._thread.join(seconds_until(deadline))
+        self._thread.join(deadline.left())
         if self._results:
             return self._results[0]
         if isinstance(self._error, AmbientError):

@@ -1,40 +1,43 @@
-"""The process that updates the index behind a session: `python -m gptme_ambient.builder WORKSPACE [fetch]`."""
+"""The process that works behind a session: `python -m gptme_ambient.builder WORKSPACE TASK...`.
+
+A task is the name of an index to update, or `model` to download the embedding model. With none, it updates every
+index. It writes one line when it is done, and then tidies up.
+"""
 
 from __future__ import annotations
 
 import gc
 import os
 import sys
-import time
+from collections.abc import Sequence
 from contextlib import suppress
 
+from .history.leftovers import remove_old_states
+from .index.writing import Build
+from .memory.folders import memory_folders
 from .project import open_project
-from .recall.corpus import corpus_of
+from .project.cleanup import clean_up
+from .recall.documents import documents_corpus
+from .recall.embeddings import model_files
+from .recall.history import history_corpus, remove_deleted_records
 from .settings import Environment
 
 
-def build(workspace: str, *, fetches_model: bool) -> None:
-    project, began = open_project(workspace, Environment.current()), time.time()
-    corpus = corpus_of(project)
-    for sources in (corpus.recalled, corpus.everything[len(corpus.recalled) :]):
-        if sources and not corpus.current(sources):
-            from .index.writing import Build
-
-            corpus.update(sources, Build(in_batches=True, shares_work=True))
-        with suppress(OSError):  # the session may have ended
-            os.write(sys.stdout.fileno(), b"done\n")
-    corpus.mark_checked(began)
-    if fetches_model:
-        from .recall.embeddings import model_files
-
+def run_tasks(workspace: str, tasks: Sequence[str]) -> None:
+    project = open_project(workspace, Environment.current())
+    for corpus in (documents_corpus(project), history_corpus(project)):
+        if (corpus.folder.name in tasks or not tasks) and corpus.sources and not corpus.current():
+            corpus.update(Build(in_batches=True, shares_work=True))
+    if "model" in tasks:
         model_files(project, download=True)
-    from .memory.folders import memory_folders
-    from .project.cleanup import clean_up
-
+    with suppress(OSError):  # The session may have ended.
+        os.write(sys.stdout.fileno(), b"done\n")
+    remove_deleted_records(project)
+    remove_old_states(project)
     clean_up(project, [folder.path for folder in memory_folders(project)])
 
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
-    build(sys.argv[1], fetches_model=sys.argv[2:] == ["fetch"])
+    run_tasks(sys.argv[1], sys.argv[2:])
     gc.freeze()

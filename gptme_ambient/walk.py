@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".org")
@@ -32,6 +32,11 @@ def is_within(path: str | Path, boundary: Path) -> bool:
         return True
     named = Path(os.path.abspath(path))
     return any(named.is_relative_to(os.path.join(start, *parts[:hidden])) for start in (base, boundary))
+
+
+def is_under(folder: str, places: Iterable[str]) -> bool:
+    """Whether a folder is one of the places or lies below one, going by the names alone."""
+    return any(folder == place or folder.startswith(os.path.join(place, "")) for place in places)
 
 
 def is_git_folder(folder: Path) -> bool:

@@ -10,9 +10,8 @@ from fake_model import FakeModel
 from hypothesis import HealthCheck, settings
 
 from gptme_ambient.commands.shell import main
-from gptme_ambient.index.refreshing import Patience
 from gptme_ambient.project import open_project
-from gptme_ambient.recall.corpus import corpus_of
+from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.session import Conversation, Prompted, Session
 from gptme_ambient.settings import Environment
 
@@ -49,8 +48,7 @@ def talk(workspace, name, event, **more):
 
 
 def index_of(workspace):
-    corpus = corpus_of(project_at(workspace))
-    return corpus.fresh(corpus.recalled, Patience())[0]
+    return documents_corpus(project_at(workspace)).index
 
 
 @pytest.fixture(autouse=True)

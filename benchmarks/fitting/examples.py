@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptme_ambient.hosts.claude.folders import claude_id
+from gptme_ambient.index.corpus import Corpus
 from gptme_ambient.index.reading import Index
-from gptme_ambient.index.refreshing import Corpus, Patience
 from gptme_ambient.index.writing import index_in_memory
 from gptme_ambient.project import open_project
-from gptme_ambient.recall.corpus import corpus_of
+from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.settings import Environment
 
 FOLDS = 4
@@ -74,7 +74,7 @@ def corpus_at(workspace: Path, home: Path, today: date) -> Corpus:
     """As for a user with no settings."""
     variables = {"GPTME_AMBIENT_COMMITS": "false"}
     environment = Environment(variables, home, today, *(home / name for name in ("data", "cache", "config", "gptme")))
-    return corpus_of(open_project(workspace, environment))
+    return documents_corpus(open_project(workspace, environment))
 
 
 def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
@@ -93,7 +93,7 @@ def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
             corpus = corpus_at(
                 folder / "workspace", home, date.fromisoformat(max(record["today"] for record in records))
             )
-        index = corpus.fresh(corpus.recalled, Patience())[0]
+        index = corpus.index
         cases = [_case(record, family, fold, folder) for record in records]
         batches = [[case for case in cases if case.group.endswith("long") == is_long] for is_long in (False, True)]
         if family in ("blog", "alice", "tiny"):
@@ -142,7 +142,7 @@ def _lay_out_sessions(folder: Path, home: Path) -> Path:
 
 
 def _title_cases(corpus: Corpus, index: Index, fold: int | None) -> list[Case]:
-    titles = sorted({(hit.document.title, hit.id) for source in corpus.recalled for hit in index.of_source(source.key)})
+    titles = sorted({(hit.document.title, hit.id) for source in corpus.sources for hit in index.of_source(source.key)})
     return [
         Case(f"Do you remember anything about {title}?", "title", (id,), fold_of(title) if fold is None else fold)
         for title, id in random.Random(0).sample(titles, min(_TITLES_A_CORPUS, len(titles)))
@@ -177,7 +177,7 @@ def _small_corpora(scratch: Path) -> Iterator[Corpus]:
                         asked.append(f"{other}, and mind {mark if relevant else _identifier(chance)}")
                     cases += [Case(prompt, group, relevant, fold) for prompt in asked]
         corpus = corpus_at(home / "project", home, today)
-        yield Corpus("small", corpus, index_in_memory(corpus.recalled), [[case] for case in cases])
+        yield Corpus("small", corpus, index_in_memory(corpus.sources), [[case] for case in cases])
 
 
 def _identifier(chance: random.Random) -> str:

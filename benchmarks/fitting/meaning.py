@@ -7,10 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from gptme_ambient.language.topics import TopicModel
 from gptme_ambient.recall.embedding_ranker import meanings_of
 from gptme_ambient.recall.embeddings import Embedder
 from gptme_ambient.recall.features import SHORTLIST
-from gptme_ambient.recall.model import Model, TopicModel
+from gptme_ambient.recall.model import Model
 from gptme_ambient.recall.prompts import Plan
 from gptme_ambient.recall.query import make_query
 from gptme_ambient.recall.rankers import FittedRanker

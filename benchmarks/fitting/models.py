@@ -8,9 +8,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from gptme_ambient.index.terms import terms_of
+from gptme_ambient.language.terms import terms_of
+from gptme_ambient.language.topics import TopicModel
 from gptme_ambient.recall.features import Features
-from gptme_ambient.recall.model import RelevanceModel, TopicModel, Tree, shortness
+from gptme_ambient.recall.model import RelevanceModel, Tree, shortness
 
 # More of any other feature can only count for a document, which keeps the trees from learning noise.
 FALLING = ("days_behind", "newer_share", "unknown")

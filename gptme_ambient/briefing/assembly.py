@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from ..background import Job
+from ..background import Deadline, Job
 from ..errors import AmbientError, Fault
+from ..evidence.log import last_session_day
+from ..memory.index_file import render_indexes
+from ..preflight.block import Handoff, render_handoffs
+from ..preflight.scan import pending_handoffs
 from ..project import Project
 from ..recall.recaller import Recalled
-
-if TYPE_CHECKING:
-    from ..preflight.block import Handoff
 
 Part = TypeVar("Part")
 
@@ -22,18 +23,15 @@ _RECALL_SHARE, _HANDOFFS_SHARE = 0.5, 0.25
 _BYTES_A_TOKEN = 4
 
 
-class Occasion(NamedTuple):
+class BriefingContext(NamedTuple):
     """What a conversation has already, and can take. A preview has none of it."""
 
     given: str = ""
     loaded: Collection[Path] = ()
-    transcript: str = ""
     max_bytes: int | None = None
     is_session: bool = False
     shown: frozenset[str] = frozenset()
     """The paths of excerpts that it was given lately."""
-    scan: Job[list[Handoff]] | None = None
-    """One that was begun earlier."""
 
     def recall_tokens(self, wanted: int) -> int:
         return min(wanted, int(self.max_bytes * _RECALL_SHARE / _BYTES_A_TOKEN)) if self.max_bytes else wanted
@@ -53,13 +51,11 @@ class Briefing(NamedTuple):
 
 
 def scan_handoffs(project: Project, since: date | None = None, *, is_session: bool = False) -> list[Handoff]:
-    from ..evidence.log import last_session_day
-    from ..preflight.scan import pending_handoffs
 
     return pending_handoffs(project, since, last_session_day(project), is_session=is_session)
 
 
-def assemble(project: Project, occasion: Occasion, recall: Job[Recalled], deadline: float | None) -> Briefing:
+def assemble(project: Project, context: BriefingContext, recall: Job[Recalled], deadline: Deadline) -> Briefing:
     faults: list[Fault] = []
 
     def outcome(name: str, job: Job[Part], nothing: Part) -> Part:
@@ -69,29 +65,27 @@ def assemble(project: Project, occasion: Occasion, recall: Job[Recalled], deadli
             faults.append(Fault.of(name, error))
             return nothing
 
-    indexes = Job(_indexes, project, occasion, None)
-    scan = occasion.scan or Job(scan_handoffs, project, is_session=occasion.is_session)
+    indexes = Job(_indexes, project, context, None)
+    scan = Job(scan_handoffs, project, is_session=context.is_session)
     memory, problems = outcome("MEMORY.md", indexes, ("", []))
     pending = outcome("preflight", scan, [])
     recalled = outcome("recall", recall, Recalled())
     faults += [*(Fault("MEMORY.md", problem) for problem in problems), *recalled.faults]
-    briefing = Briefing(memory, len(pending), _handoffs(project, pending, occasion.max_bytes), recalled, tuple(faults))
-    if occasion.max_bytes is None:
+    briefing = Briefing(memory, len(pending), _handoffs(project, pending, context.max_bytes), recalled, tuple(faults))
+    if context.max_bytes is None:
         return briefing
-    if len(briefing.text.encode()) > occasion.max_bytes:
-        room = occasion.max_bytes - len(briefing._replace(memory="\n").text.encode())
-        briefing = briefing._replace(memory=outcome("MEMORY.md", Job(_indexes, project, occasion, room), ("", []))[0])
+    if len(briefing.text.encode()) > context.max_bytes:
+        room = context.max_bytes - len(briefing._replace(memory="\n").text.encode())
+        briefing = briefing._replace(memory=outcome("MEMORY.md", Job(_indexes, project, context, room), ("", []))[0])
     return briefing
 
 
-def _indexes(project: Project, occasion: Occasion, max_bytes: int | None) -> tuple[str, list[str]]:
-    from ..memory.index_file import render_indexes
+def _indexes(project: Project, context: BriefingContext, max_bytes: int | None) -> tuple[str, list[str]]:
 
-    return render_indexes(project, occasion.given, occasion.loaded, max_bytes)
+    return render_indexes(project, context.given, context.loaded, max_bytes)
 
 
 def _handoffs(project: Project, pending: list[Handoff], max_bytes: int | None) -> str:
-    from ..preflight.block import render_handoffs
 
     limit = min(project.settings.pending_limit or len(pending), len(pending))
     block = render_handoffs(pending, limit, project.today)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from ..errors import AmbientError
+from ..text.quoting import one_line
 from . import completion, evidence, explain, handoffs, hosts, init, launch, memories, recall, serving, status
 from .results import Result
 from .verb import Call, HelpWanted, Verb
@@ -58,8 +59,6 @@ def _find(call: Call, name: str) -> Verb:
 def complete(call: Call, before: Sequence[str], partial: str) -> list[tuple[str, str]]:
     """What may follow some words, each with a remark."""
     from click.shell_completion import ShellComplete
-
-    from ..text.quoting import one_line
 
     group = click.Group(commands=dict(verbs_for(call)), add_help_option=False)
     items = ShellComplete(group, {"obj": call}, "gptme-ambient", "").get_completions(list(before), partial)

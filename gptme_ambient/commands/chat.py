@@ -7,7 +7,8 @@ import time
 from collections.abc import Sequence
 
 from ..ambient import Ambient
-from ..index.refreshing import Patience
+from ..background import Deadline
+from ..index.freshness import Freshness
 from ..project import Project
 from . import catalogue
 from .results import Result
@@ -21,7 +22,7 @@ _REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes)[= ](?:"[^"]*"
 
 
 def in_chat(project: Project) -> Ambient:
-    return Ambient(project, Patience(time.monotonic() + _WAIT_SECONDS))
+    return Ambient(project, Freshness(Deadline(time.monotonic() + _WAIT_SECONDS)))
 
 
 def split_words(text: str) -> list[str]:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
 
+from ..evidence.log import LogEntry
+from ..evidence.presentation import report_page, report_text
 from ..text.quoting import one_line, table
 from .recall import WHEN
 from .results import Result
 from .verb import Call, verb
-
-if TYPE_CHECKING:
-    from ..evidence.log import Record
 
 _FEW_QUERIES = 20
 
@@ -27,7 +24,7 @@ def log(call: Call, since: str | None, limit: int) -> Result:
     return Result(text, {"records": records}, when_empty="No session has been logged yet.")
 
 
-def _record_text(record: Record) -> str:
+def _record_text(record: LogEntry) -> str:
     outcome = "nothing recalled" if not record["memories"] else "withheld" if record["withheld"] else "injected"
     lines = [
         f"{record['time'][:16].replace('T', ' ')}  {one_line(record['session'], 80)}  {record['event']}: {outcome}, "
@@ -44,7 +41,6 @@ def _record_text(record: Record) -> str:
 @click.option("--html", metavar="FILE", help="Also write a page with a chart.")
 def report(call: Call, since: str | None, grades: str | None, html: str | None) -> Result:
     """Compare sessions with and without their memories."""
-    from ..evidence.presentation import report_page, report_text
 
     made = call.ambient.report(call.day(since), call.file(grades) if grades else None)
     if html:

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
 
+from ..recall.explanation import Explanation, Judged
 from ..text.quoting import counted, one_line, table
 from .results import Result, notices
 from .verb import Call, verb
-
-if TYPE_CHECKING:
-    from ..recall.explanation import Explanation, Judged
 
 _SHOWN_CANDIDATES = 10
 _SHOWN_TERMS = 40
@@ -38,7 +34,7 @@ def _as_text(found: Explanation) -> str:
     if found.standing_lines:
         lines.append(f"Left out as standing instructions: {counted(found.standing_lines, 'line')}")
     if not found.candidates:
-        return "\n".join([*lines, *["", "No note holds any of the terms."] * bool(terms)])
+        return "\n".join([*lines, "", "No note holds any of the terms."] if terms else lines)
     heading = ("", "probability", "similarity", "note", "why", "what drove it (log-odds)")
     return "\n".join([*lines, "", table([heading, *map(_row, found.candidates[:_SHOWN_CANDIDATES])])])
 
@@ -49,6 +45,6 @@ def _row(candidate: Judged) -> tuple[str, ...]:
         "-" if candidate.probability is None else f"{candidate.probability:.2f}",
         f"{candidate.similarity:.2f}",
         one_line(candidate.path, 200),
-        one_line(candidate.reason + "; boosted" * candidate.boosted, 200),
+        one_line(f"{candidate.reason}; boosted" if candidate.boosted else candidate.reason, 200),
         ", ".join(f"{name} {moved:+.1f}" for name, moved in candidate.drivers.items()),
     )

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from ..ambient import Ambient
 from ..errors import AmbientError
+from ..preflight.block import Handoff, render_handoffs
+from ..preflight.dismissals import as_json
 from ..text.quoting import one_line
 from .recall import WHEN
 from .results import Result
 from .verb import Call, completing, verb
-
-if TYPE_CHECKING:
-    from ..preflight.block import Handoff
 
 
 @verb()
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Exit with 1 if anything is pending.")
 def preflight(call: Call, since: str | None, pending_limit: int | None, check: bool) -> Result:
     """List the replies that are still owed."""
-    from ..preflight.block import render_handoffs
 
     limit = call.project.settings.pending_limit if pending_limit is None else pending_limit
     pending = call.ambient.handoffs(call.day(since))
@@ -53,7 +50,6 @@ def dismiss(call: Call, id: str | None, undo: bool) -> Result:
 
     The id is from preflight. Without it, list what is dismissed.
     """
-    from ..preflight.dismissals import as_json
 
     if undo:
         if not id:

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
 
 from ..errors import AmbientError
-from ..settings import HOSTS
+from ..hosts.registry import hook_hosts
+from ..setup.hosts import Installed
 from .results import Result
 from .verb import Call, verb
 
-if TYPE_CHECKING:
-    from ..setup.hosts import Installed
-
-_host = click.argument("host", type=click.Choice([host for host in HOSTS if host != "gptme"]))
+_host = click.argument("host", type=click.Choice(list(hook_hosts())))
 
 
 @verb(in_chat=False)

@@ -5,23 +5,22 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from datetime import date
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import click
 
 from ..ambient import Ambient
 from ..errors import AmbientError
-from ..index.refreshing import Patience
+from ..history.announcing import announce
+from ..index.freshness import Freshness
 from ..project import Project
+from ..setup.first_run import first_recall
+from ..setup.kept import kept_in_words, kept_records
+from ..setup.offers import Answer, Offer, answer_each, read_anyway
 from ..text.quoting import counted, one_line, printable
 from .recall import progress_bar
 from .results import Result, notices
 from .verb import Call, verb
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from ..setup.offers import Answer, Offer
 
 _NEWEST_TRIED = 15
 _QUESTIONS = {
@@ -48,9 +47,6 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
 
     Running it again changes only what you answer differently.
     """
-    from ..session.reporting import announcement
-    from ..setup.first_run import first_recall
-    from ..setup.offers import answer_each, read_anyway
 
     project = call.project
     where = "every project" if everywhere else _shown(project, project.workspace, is_whole=True)
@@ -63,21 +59,22 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
 
     answers = list(answer_each(call.ambient.offers(), accepts))
     done = call.ambient.set_up(answers, everywhere=everywhere)
-    call.ambient = ambient = Ambient(done.project, Patience(shares_work=True))
+    call.ambient = ambient = Ambient(done.project, Freshness(shares_work=True))
     with progress_bar(call) as progress:
         indexed = ambient.index(progress=progress)
     sample = first_recall(ambient.search("", _NEWEST_TRIED, since=date(1970, 1, 1)).excerpts, ambient.recall)
     talks = Counter({offer.name: offer.number for offer, taken in answers if taken and offer.kind == "conversations"})
-    memories = read_anyway(done.project)
+    memories, kept = read_anyway(done.project), kept_records(done.project)
 
     report = [
         "Ambient memory is set up, but not yet on." if done.obstacles else f"Ambient memory is on for {where}.",
         *_listed("Changed", [_shown(project, path) for path in done.changed]),
         *_choices(answers),
         *_listed("Memories, which are always read", memories),
-        f"Indexed {counted(indexed.notes, 'item')} in {indexed.seconds:.1f} s."
-        + f" Skipped {counted(indexed.skipped, 'file')}: `status` says why." * bool(indexed.skipped),
-        announcement(done.project, talks),
+        f"Indexed {counted(indexed.notes, 'item')} in {indexed.seconds:.1f} s.",
+        f"Skipped {counted(indexed.skipped, 'file')}: `status` says why." if indexed.skipped else "",
+        announce(done.project, talks),
+        *(kept_in_words(kept) if talks else ()),
         *_listed("Left to do", done.obstacles + done.to_do),
     ]
     ending = _NO_SAMPLE if indexed.notes else _NOTHING_YET
@@ -91,11 +88,12 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
         "found": [{"kind": o.kind, "name": o.name, "count": o.number, "accepted": taken} for o, taken in answers],
         "memories": memories,
         "notes": indexed.notes,
+        "records": kept,
         "to_do": done.obstacles + done.to_do,
         "prompt": sample[0] if sample else "",
         "block": sample[1] if sample else "",
     }
-    text = "\n" * (not yes) + "\n".join(filter(None, report)) + f"\n\n{ending}"
+    text = ("" if yes else "\n") + "\n".join(filter(None, report)) + f"\n\n{ending}"
     return Result(text, fields, notices(indexed.faults))
 
 

@@ -18,8 +18,9 @@ from textwrap import indent
 import click
 
 from ..errors import AmbientError
+from ..hosts.gptme.log import LOG_NAME, read_messages
+from ..hosts.registry import all_hosts
 from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
-from ..sources.conversations.gptme import LOG_NAME, read_messages
 from ..text.echo import REMEDY_HEADING
 from .results import Result
 from .verb import Call, verb
@@ -132,7 +133,15 @@ def _write_earlier_conversation(folder: Path, workspace: Path, day: date) -> Non
 
 def _demo_environment(variables: Mapping[str, str], home: Path) -> dict[str, str]:
     """None of the user's settings, keys or folders."""
-    private = ("GPTME_", "XDG_", "AMBIENT_", "AUTO_MEMORY", "ANTE_", "CLAUDE_", "CODEX_", "GEMINI_", "BACKUP_")
+    private = (
+        "GPTME_",
+        "XDG_",
+        "AMBIENT_",
+        "AUTO_MEMORY",
+        "ANTE_",
+        "BACKUP_",
+        *(name for host in all_hosts() for name in host.variables),
+    )
     kept = {k: v for k, v in variables.items() if not k.startswith(private) and not k.endswith("_API_KEY")}
     return kept | {
         **dict.fromkeys(("HOME", "USERPROFILE"), str(home)),

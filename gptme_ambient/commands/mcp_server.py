@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 from .. import __version__
 from ..briefing.guidance import GUIDANCE
 from ..errors import AmbientError, describe
+from ..hosts.registry import hook_hosts
 from ..project import Project
 from ..settings import Environment
 from ..text.quoting import defuse
@@ -73,11 +74,8 @@ class _Offer:
 
 
 def _is_headless(environment: Environment, host: str | None) -> bool:
-    """Only Claude Code tells a server. Another host that it started inherits its variables."""
-    if host not in (None, "claude"):
-        return False
-    attended = environment.get("CLAUDE_CODE_SESSION_ATTENDED")
-    return attended == "0" if attended else environment.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    """A host inherits the variables of one that started it, so only the named host is asked."""
+    return any(one.is_headless(environment) for name, one in hook_hosts().items() if host in (None, name))
 
 
 def _description() -> types.Tool:

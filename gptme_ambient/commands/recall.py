@@ -6,18 +6,19 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
 
+from ..briefing.guidance import GUIDANCE
 from ..errors import AmbientError, Fault
+from ..recall.block import render_excerpt
+from ..recall.prompts import checked_prompt
+from ..recall.recaller import Recalled
+from ..recall.remedies import Advice
+from ..text.input_files import read_queries
 from ..text.quoting import counted, one_line, table
 from .results import Result, notices, recalled_result
 from .verb import Call, ShellOption, completing, verb
-
-if TYPE_CHECKING:
-    from ..recall.recaller import Recalled
-    from ..recall.remedies import Remedy
 
 WHEN = "a date, or a time such as '2 days ago'"
 
@@ -31,8 +32,6 @@ def context(call: Call, prompt: tuple[str, ...]) -> Result:
 
     In a shell, - reads the prompt from standard input.
     """
-    from ..briefing.guidance import GUIDANCE
-    from ..recall.prompts import checked_prompt
 
     asked = call.text(prompt)
     checked_prompt(asked)
@@ -54,7 +53,6 @@ def recall(call: Call, query: tuple[str, ...], batch: str | None = None) -> Resu
         raise AmbientError("give a query or --batch FILE, not both" if query else lack)
     if not batch:
         return recalled_result(call.ambient.recall(call.text(query)))
-    from ..text.input_files import read_queries
 
     lines, faults = [], dict[Fault, None]()
     for answer in call.ambient.recall_each(read_queries(call.file(batch))):
@@ -64,7 +62,6 @@ def recall(call: Call, query: tuple[str, ...], batch: str | None = None) -> Resu
 
 
 def found_result(found: Recalled) -> Result:
-    from ..recall.block import render_excerpt
 
     text, fields = "\n\n".join(map(render_excerpt, found.excerpts)), {"memories": found.as_json()["memories"]}
     return Result(text, fields, notices(found.faults), when_empty="No note matches.")
@@ -88,7 +85,7 @@ def search(call: Call, query: tuple[str, ...], limit: int, since: str | None, un
     )
 
 
-def remedy_result(remedy: Remedy) -> Result:
+def remedy_result(remedy: Advice) -> Result:
     return Result(remedy.block, remedy.as_json(), notices(remedy.faults), 0, "Nothing is known to get past this error.")
 
 

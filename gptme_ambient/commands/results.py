@@ -7,13 +7,11 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import AmbientError, Fault, describe
+from ..recall.recaller import Recalled
 from ..text.quoting import defuse, printable
-
-if TYPE_CHECKING:
-    from ..recall.recaller import Recalled
 
 
 class Result(NamedTuple):

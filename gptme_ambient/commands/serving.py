@@ -9,6 +9,7 @@ from datetime import date
 import click
 
 from ..errors import AmbientError
+from ..hosts.registry import hook_hosts
 from ..project import Project
 from ..settings import Environment
 from .results import Result
@@ -23,7 +24,7 @@ _RUN_ACP = (
 
 
 @verb(in_chat=False)
-@click.option("--host", type=click.Choice(["claude", "codex", "gemini"]), help="The client that starts it.")
+@click.option("--host", type=click.Choice(list(hook_hosts())), help="The client that starts it.")
 def mcp(call: Call, host: str | None) -> Result:
     """Serve the agent's memory tool over MCP, on standard input and output."""
     from .mcp_server import serve

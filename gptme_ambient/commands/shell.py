@@ -38,6 +38,6 @@ def _run(call: Call, words: Sequence[str]) -> tuple[Result, bool]:
         return Result("\n".join(word for word, _ in complete(call, before, partial))), False
     result = run_verb(call, name, rest)
     # `status` lists these itself.
-    for problem in call.project.problems if "ambient" in vars(call) and name != "status" else ():
+    for problem in call.ambient.problems() if "ambient" in vars(call) and name != "status" else ():
         tell(problem)
     return result, call.wants_json

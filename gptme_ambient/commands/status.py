@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from ..settings.schema import HOST_NAMES
+from ..memory.index_file import MAX_BYTES, MAX_LINES
+from ..setup.kept import kept_in_words
 from ..text.quoting import counted, one_line, table
 from .results import Result
 from .verb import Call, verb
@@ -16,7 +17,7 @@ _LISTED = 20
 
 @verb()
 def status(call: Call) -> Result:
-    """Show what is on, what is indexed and what needs mending."""
+    """Show what is on, what is indexed and any problems."""
     fields = call.ambient.status()._asdict()
     return Result(_as_text(fields), fields)
 
@@ -46,7 +47,6 @@ def _minute(time: str) -> str:
 
 
 def _as_text(fields: dict[str, Any]) -> str:
-    from ..memory.index_file import MAX_BYTES, MAX_LINES
 
     how_to = '`gptme-ambient init` switches it on, as does GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml'
     auto = {None: "on in interactive sessions, off in headless ones", True: "on", False: "off"}[fields["auto_memory"]]
@@ -72,17 +72,18 @@ def _as_text(fields: dict[str, Any]) -> str:
         rows.append(("Sessions", share))
         if fault := sessions["last_fault"]:
             rows.append(("Last fault", f"{_minute(fault['time'])} {'; '.join(fault['faults'])}"))
-    for host, state in fields["hosts"].items():
+    for state in fields["hosts"].values():
         briefed = f"last briefed {_minute(state['last_briefed'])}" if state["last_briefed"] else "never briefed"
-        rows.append((HOST_NAMES[host], f"{'installed' if state['installed'] else 'not installed'}, {briefed}"))
+        rows.append((state["title"], f"{'installed' if state['installed'] else 'not installed'}, {briefed}"))
     skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
     blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]
+    blocks.append("\n".join(kept_in_words(fields["records"])))
     for title, items in (
         ("Skipped (mend, move or `exclude` them)", skipped),
         ("Unclear", unclear),
         ("Problems", fields["problems"]),
     ):
         if items:
-            more = [f"and {len(items) - _LISTED} more, which --json lists"] * (len(items) > _LISTED)
+            more = [f"and {len(items) - _LISTED} more, which --json lists"] if len(items) > _LISTED else []
             blocks.append("\n".join([f"{title}:", *(f"- {one_line(item, 1000)}" for item in items[:_LISTED] + more)]))
     return "\n\n".join(blocks)

@@ -14,9 +14,12 @@ from click.shell_completion import CompletionItem
 
 from ..ambient import Ambient
 from ..errors import AmbientError
-from ..index.refreshing import Patience
+from ..index.freshness import Freshness
 from ..project import Project, find_workspace, open_project
 from ..settings import Environment
+from ..text.decoding import MAX_NOTE_BYTES
+from ..text.input_files import read_input
+from ..text.periods import parse_day
 from .results import Result
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
@@ -44,7 +47,7 @@ class Call:
         if self.chat:
             return self.chat.ambient
         workspace = self.workspace or find_workspace(os.getcwd(), self.environment)
-        return Ambient(open_project(workspace, self.environment), Patience(shares_work=True))
+        return Ambient(open_project(workspace, self.environment), Freshness(shares_work=True))
 
     @property
     def project(self) -> Project:
@@ -57,9 +60,6 @@ class Call:
     def text(self, words: Sequence[str]) -> str:
         """The words as one text. In a shell, `-` stands for standard input."""
         if list(words) == ["-"] and not self.chat:
-            from ..text.decoding import MAX_NOTE_BYTES
-            from ..text.input_files import read_input
-
             return read_input(Path("-"), MAX_NOTE_BYTES)
         return " ".join(words)
 
@@ -69,7 +69,6 @@ class Call:
 
     def day(self, text: str | None, *, is_end: bool = False) -> date | None:
         """The day that an option names. Of a period such as "March", the first or the last."""
-        from ..text.periods import parse_day
 
         return parse_day(text, self.project.today, is_end=is_end) if text else None
 

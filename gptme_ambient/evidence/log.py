@@ -1,4 +1,4 @@
-"""The record of what each session was given. It holds no text of any prompt or note."""
+"""The log of what each session was given. It holds no text of any prompt or note."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ MAX_FILE_BYTES = 5 * 2**20
 
 _TAIL_BYTES = 64 * 1024
 
-Record = dict[str, Any]
+LogEntry = dict[str, Any]
 
 
-def append_record(project: Project, fields: Record, wait: float) -> None:
+def append_entry(project: Project, fields: LogEntry, wait: float) -> None:
     path = project.data_folder / FILE_NAME
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     line = json.dumps({"version": VERSION, "time": now, **fields}).encode() + b"\n"
@@ -33,9 +33,9 @@ def append_record(project: Project, fields: Record, wait: float) -> None:
             file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
 
 
-def read_records(project: Project, since: date | None = None) -> list[Record]:
+def read_records(project: Project, since: date | None = None) -> list[LogEntry]:
     """Oldest first."""
-    records: list[Record] = []
+    records: list[LogEntry] = []
     for name in (OLDER_FILE_NAME, FILE_NAME):
         with suppress(FileNotFoundError, NotADirectoryError):
             records += _parse((project.data_folder / name).read_bytes())
@@ -49,11 +49,11 @@ def last_session_day(project: Project) -> date | None:
     return None
 
 
-def day_of(record: Record) -> date:
+def day_of(record: LogEntry) -> date:
     return date.fromisoformat(record["time"][:10])
 
 
-def _parse(data: bytes) -> list[Record]:
+def _parse(data: bytes) -> list[LogEntry]:
     records = []
     for line in data.splitlines():
         with suppress(ValueError, KeyError, TypeError):

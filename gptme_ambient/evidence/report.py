@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from ..errors import UnreadableError
 from ..hosts.gptme.folders import gptme_logs
+from ..hosts.gptme.log import read_messages
 from ..project import Project
-from ..sources.conversations.gptme import read_messages
 from ..text.quoting import counted
 from .comparison import Comparison, compare
 from .grades import Grades
-from .log import Record, read_records
+from .log import LogEntry, read_records
 
 _USUAL_HOLDOUT = 0.2
 
@@ -56,7 +56,7 @@ def make_report(project: Project, since: date | None, grades: Grades | None) -> 
     return Report(len(openings), len(eligible), comparisons, unmatched, _verdict(comparisons[0]), remarks)
 
 
-def _effort(project: Project, records: list[Record]) -> dict[str, dict[str, float]]:
+def _effort(project: Project, records: list[LogEntry]) -> dict[str, dict[str, float]]:
     steps: dict[str, float] = {}
     tokens: dict[str, float] = {}
     for session in (record["session"] for record in records):

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import tantivy
 
-from ..sources.documents import Document, Source
-from .languages import language_of
-from .reading import MENDED, RECALLED, SEARCH_ONLY
+from ..language.languages import language_of
+from ..language.terms import joined_terms
+from ..sources.documents import Document, Reading, Source
+from .reading import RECALLED, SEARCH_ONLY, index_time
 from .state import EVERY, stored_key
-from .terms import joined_terms
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 WORTH_SHARING = 2000
 
@@ -31,71 +33,74 @@ _sources: dict[str, Source] = {}
 
 class Entry(NamedTuple):
     terms: str
-    """Empty for a document that only its failures are kept of."""
+    """Empty for a document that is found only by its tags."""
     time: float
     language: str
     use: str
-    signatures: list[str]
-    record: bytes
+    tags: Sequence[str]
+    stored: bytes
 
     def as_document(self, source_key: str, id: str, part: int) -> tantivy.Document:
         document = tantivy.Document()
         texts = {"key": stored_key(source_key, id), "source": source_key, "terms": self.terms, "use": self.use}
-        for field, text in [*texts.items(), *(("errors", signature) for signature in self.signatures)]:
+        for field, text in [*texts.items(), *(("tags", tag) for tag in self.tags)]:
             document.add_text(field, text)
         document.add_integer("part", part)
         document.add_float("time", self.time)
-        document.add_bytes("record", self.record)
+        document.add_bytes("stored", self.stored)
         return document
 
 
-Entries = tuple[list[Entry], str]
-"""Those of one id, and the source's remark on it."""
+Entries = tuple[list[Entry], Reading]
+"""Those of one id, and what else the source said of it."""
 
 
 def make_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for field in ("key", "source", "use", "errors"):
+    for field in ("key", "source", "use", "tags"):
         builder.add_text_field(field, stored=field == "key", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("terms", stored=True, tokenizer_name="whitespace", index_option="freq")
     builder.add_integer_field("part", stored=True)
     builder.add_float_field("time", stored=True, indexed=True, fast=True)
-    builder.add_bytes_field("record", stored=True)
+    builder.add_bytes_field("stored", stored=True)
     return builder.build()
 
 
 def _entry(document: Document) -> Entry:
-    text = "\n".join(passage.text for passage in document.passages)
-    language = language_of(text)
+    text = "\n".join([*(passage.text for passage in document.passages), *document.files])
+    language = document.language or language_of(text)
     lines = [joined_terms(part, language) for part in (document.title, document.labels, f"{text} {document.keywords}")]
-    clock = datetime.fromtimestamp(document.time) if document.time > 0 else datetime.min
-    failures = [(f.day.toordinal(), f.signature, f.command, f.error, f.remedy) for f in document.failures]
-    passages = [(passage.text, passage.heading, passage.role) for passage in document.passages]
-    record = (language, document.title, document.labels, passages, failures, document.time, document.is_search_only)
-    signatures = {f.signature for f in document.failures} | {MENDED for f in document.failures if f.remedy}
+    passages = [(passage.text, passage.heading, passage.role, passage.turn) for passage in document.passages]
+    stored = document._replace(day=0, passages=passages, keywords="", tags=(), language=language)  # type: ignore[arg-type]
     return Entry(
         "\n".join([*lines, EVERY]) if text or document.labels else "\n\n",
-        document.day.toordinal() + (clock.hour * 3600 + clock.minute * 60 + clock.second) / 86_400,
+        document.day.toordinal() + (index_time(document.time) % 1 if document.time > 0 else 0),
         language,
         SEARCH_ONLY if document.is_search_only else RECALLED,
-        sorted(signatures - {""}),
-        json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
+        document.tags,
+        json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode(errors="replace"),
     )
 
 
 def entries_of(source: Source, ids: Sequence[str], workers: Executor | None = None) -> Iterator[Entries]:
     """For each id, in order."""
     if workers is None or len(ids) <= _CHUNK:
-        yield from ((list(map(_entry, reading.documents)), reading.remark) for reading in source.read(ids))
+        yield from ((list(map(_entry, read.documents)), read._replace(documents=())) for read in source.read(ids))
         return
+    from concurrent.futures import BrokenExecutor
+
     # Only a few chunks are under way, which bounds the memory.
     waiting: deque[Future[list[Entries]]] = deque()
-    for start in range(0, len(ids), _CHUNK):
-        waiting.append(workers.submit(_read_chunk, source, ids[start : start + _CHUNK]))
-        if len(waiting) > _WORKERS + 1:
+    starts, done = deque(range(0, len(ids), _CHUNK)), 0
+    try:
+        while starts or waiting:
+            while starts and len(waiting) <= _WORKERS + 1:
+                start = starts.popleft()
+                waiting.append(workers.submit(_read_chunk, source, ids[start : start + _CHUNK]))
             yield from waiting.popleft().result()
-    while waiting:
-        yield from waiting.popleft().result()
+            done += _CHUNK
+    except BrokenExecutor:  # A worker was killed, or could not start.
+        yield from entries_of(source, ids[done:])
 
 
 def _read_chunk(source: Source, ids: Sequence[str]) -> list[Entries]:
@@ -117,7 +122,6 @@ def worker_processes() -> Iterator[Executor]:
 
 def _end_with_parent() -> None:
     """A worker would wait for ever on a builder that was killed."""
-    import gc
     from multiprocessing import parent_process
 
     def watch() -> None:

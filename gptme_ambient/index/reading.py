@@ -6,7 +6,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,12 +14,16 @@ from typing import Any, NamedTuple
 import tantivy
 from tantivy import Occur, Query
 
-from ..sources.documents import Document, Failure, Passage
+from ..sources.documents import Document, Passage
 from .state import EVERY, SEGMENTS_FOLDER, WRITING_FILE, State, commit_of, read_state, stored_key
 
 RECALLED, SEARCH_ONLY = "recalled", "search only"
-# Every document with a failure that was got past holds this in place of a signature.
-MENDED = "*"
+
+
+def index_time(seconds: float) -> float:
+    """A moment as the index orders it: its local day's ordinal, with the time of day as a fraction."""
+    clock = datetime.fromtimestamp(seconds)
+    return clock.toordinal() + (clock.hour * 3600 + clock.minute * 60 + clock.second) / 86_400
 
 
 class Hit:
@@ -46,26 +50,15 @@ class Hit:
         title, labels, text = self.terms
         return Counter(title * 3 + labels * 2 + text)
 
-    @cached_property
-    def _record(self) -> Any:
-        return json.loads(bytes(self._stored["record"][0]))
-
     @property
     def language(self) -> str:
-        return str(self._record[0])
+        return self.document.language
 
     @cached_property
     def document(self) -> Document:
-        _, title, labels, passages, failures, time, is_search_only = self._record
-        return Document(
-            title,
-            self.day,
-            tuple(Passage(*passage) for passage in passages),
-            labels,
-            failures=tuple(Failure._make([*texts, date.fromordinal(day)]) for day, *texts in failures),
-            time=time,
-            is_search_only=is_search_only,
-        )
+        stored = json.loads(bytes(self._stored["stored"][0]))
+        passages = tuple(Passage(text, heading, role, None, turn) for text, heading, role, turn in stored[2])
+        return Document(*stored)._replace(day=self.day, passages=passages)
 
 
 class Scope(NamedTuple):
@@ -127,9 +120,9 @@ class Index:
         """The newest documents that hold all the terms."""
         return self._fetch(self._within(self._holding([EVERY, *terms], Occur.Must), scope), limit, "time")
 
-    def failing(self, signature: str, limit: int) -> list[Hit]:
-        """The newest documents in which a command failed with that error."""
-        return self._fetch(self._term("errors", signature), limit, "time")
+    def tagged(self, tag: str, limit: int) -> list[Hit]:
+        """The newest documents with a tag."""
+        return self._fetch(self._term("tags", tag), limit, "time")
 
     def terms_containing(self, part: str, limit: int) -> list[str]:
         """The longer words, such as compounds, in the first documents that have one."""

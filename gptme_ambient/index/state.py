@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 # Raise this whenever terms, documents or the schema change: an index of another format is rebuilt.
-FORMAT = 3
+FORMAT = 4
 STATE_FILE = "state.json"
 SEGMENTS_FOLDER = "segments"
 # There while a builder writes, when tantivy's commit may be ahead of the state.

@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import errno
 import os
-import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import tantivy
 
 from ..sources.documents import Source, Survey
 from ..storage import locked, make_private_folder, write_files
-from .entries import WORTH_SHARING, Entries, entries_of, make_schema, worker_processes
+from .entries import WORTH_SHARING, entries_of, make_schema, worker_processes
 from .reading import Hit, Index, is_index_fault, open_index
 from .state import (
     EVERY,
@@ -32,8 +30,12 @@ from .state import (
     stored_key,
 )
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 LOCK_WAIT_SECONDS = 120.0
 
+_LOCK_FILE = "index.lock"
 _WRITER_BYTES = 50_000_000
 # Past this share of deleted documents, counting what they leave behind costs more than starting again.
 _MOST_DELETED = 0.5
@@ -49,6 +51,8 @@ class Build(NamedTuple):
     """Commit the newest first, so that sessions can use the index while the rest is read."""
     shares_work: bool = False
     progress: Callable[[int, int], None] = lambda read, total: None
+    lock_wait: float | None = None
+    """How long to wait for another builder, if not the usual time."""
 
 
 class _Ledger:
@@ -57,9 +61,12 @@ class _Ledger:
     def __init__(self, source: Source, survey: Survey, stored: Sequence[dict[str, object]] = ({}, {}, {})) -> None:
         self.source, self.survey = source, survey
         stamps, left_out, doubts = stored
-        self.stamps = {id: stamp for id, stamp in stamps.items() if survey.stamps.get(id) == stamp}
+        self.stamps = {
+            id: stamp for id, stamp in stamps.items() if stamp is not None and survey.stamps.get(id) == stamp
+        }
         self.leaving = [id for id in stamps if id not in self.stamps and id not in left_out]
-        self.gone = [id for id in stamps if id not in survey.stamps]
+        self.gone = [id for id in self.leaving if id not in survey.stamps]
+        self.is_retried = False
         self.arriving = [id for id in survey.stamps if id not in self.stamps]
         # Why an id gave no document. No reason means that nothing is wrong with it.
         self.left_out = {id: str(reason) for id, reason in left_out.items() if id in self.stamps}
@@ -68,7 +75,7 @@ class _Ledger:
     def as_stored(self) -> tuple[bytes, SourceState]:
         data, path = checksummed((self.stamps, self.left_out, self.doubts)), self.source.path
         return data, SourceState(
-            cursor=None if self.arriving else self.survey.cursor,
+            cursor=None if self.arriving or self.is_retried else self.survey.cursor,
             ledger=int(data[:8], 16),
             ids=len(self.stamps) - len(self.left_out),
             skipped=self.survey.skipped | {path(id): reason for id, reason in self.left_out.items() if reason},
@@ -76,22 +83,21 @@ class _Ledger:
         )
 
 
-def update_index(folder: Path, sources: Sequence[Source], kept: Collection[str], build: Build) -> Index:
-    """Bring some sources up to date, and drop any whose key is not `kept`. What cannot be updated is built again."""
-    with locked(folder / "index.lock", LOCK_WAIT_SECONDS):
+def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index:
+    """Bring the index up to date with these sources, and drop any other. What cannot be updated is built again."""
+    import shutil
+
+    with locked(folder / _LOCK_FILE, LOCK_WAIT_SECONDS if build.lock_wait is None else build.lock_wait):
         # Opened under the lock, since whoever held it may have done the work.
         if index := None if build.is_anew else open_index(folder):
             try:
-                if updated := _update(folder, index, sources, kept, build):
+                if updated := _update(folder, index, sources, build):
                     return updated
             except BaseException as error:
                 if not is_index_fault(error):
                     raise
-        for stale in folder.glob("*.json"):
-            stale.unlink()
-        segments = folder / SEGMENTS_FOLDER
-        shutil.rmtree(segments, ignore_errors=True)
-        make_private_folder(segments)
+        _clear(folder)
+        make_private_folder(segments := folder / SEGMENTS_FOLDER)
         try:
             empty = Index(tantivy.Index(make_schema(), str(segments), reuse=False), State())
             return _Update(folder, empty, [_Ledger(source, source.survey()) for source in sources], build).run()
@@ -103,23 +109,38 @@ def update_index(folder: Path, sources: Sequence[Source], kept: Collection[str],
             raise
 
 
+def remove_index(folder: Path) -> None:
+    with locked(folder / _LOCK_FILE, LOCK_WAIT_SECONDS):
+        _clear(folder)
+
+
+def _clear(folder: Path) -> None:
+    import shutil
+
+    for stale in folder.glob("*.json"):
+        stale.unlink()
+    shutil.rmtree(folder / SEGMENTS_FOLDER, ignore_errors=True)
+
+
 def index_in_memory(sources: Sequence[Source]) -> Index:
     """For when the cache cannot be written."""
     ledgers = [_Ledger(source, source.survey()) for source in sources]
     return _Update(None, Index(tantivy.Index(make_schema()), State()), ledgers, Build()).run()
 
 
-def _update(folder: Path, index: Index, sources: Sequence[Source], kept: Collection[str], build: Build) -> Index | None:
+def _update(folder: Path, index: Index, sources: Sequence[Source], build: Build) -> Index | None:
     known, ledgers = index.state.sources, []
     for source in sources:
         if source.key not in known:
             ledgers.append(_Ledger(source, source.survey()))
-        elif source.cursor() != known[source.key].cursor:
+        elif known[source.key].cursor is None or source.cursor() != known[source.key].cursor:
             stored = read_checksummed(folder / f"{source.key}.json", known[source.key].ledger)
             ledgers.append(_Ledger(source, source.survey(), stored))
-    dropped = [key for key in known if key not in kept]
+    dropped = [key for key in known if all(key != source.key for source in sources)]
     if not ledgers and not dropped:
         return index
+    if any(ledger.source.is_erasable and ledger.gone for ledger in ledgers):
+        return None
     leaving = sum(len(ledger.leaving) for ledger in ledgers) + sum(known[key].ids for key in dropped)
     if index.state.deleted + leaving > max(_ALWAYS_UPDATED, _MOST_DELETED * sum(s.ids for s in known.values())):
         return None
@@ -145,8 +166,6 @@ class _Update:
             while self._read < self._total:
                 size *= _BATCH_GROWTH
                 self._commit(size, ())
-        for ledger in self._ledgers:
-            ledger.source.discard(ledger.gone)
         return self._index
 
     def _commit(self, size: int, dropped: Sequence[str]) -> None:
@@ -166,7 +185,7 @@ class _Update:
             writer.commit()
         finally:
             writer.wait_merging_threads()
-        self._record(dropped)
+        self._store_state(dropped)
         self._is_first_commit = False
 
     def _count_out(self, hits: Iterator[Hit]) -> None:
@@ -182,10 +201,11 @@ class _Update:
         ids = [id for id in ledger.arriving[:size] if not (is_early and id in ledger.survey.slow)]
         taken = set(ids)
         ledger.arriving = [id for id in ledger.arriving if id not in taken]
-        for id, (entries, remark) in zip(ids, self._entries(ledger.source, ids), strict=True):
-            ledger.stamps[id] = ledger.survey.stamps[id]
-            if not entries or remark:
-                (ledger.doubts if entries else ledger.left_out)[id] = remark
+        for id, (entries, reading) in zip(ids, entries_of(ledger.source, ids, self._workers), strict=True):
+            ledger.stamps[id] = None if reading.is_retried else ledger.survey.stamps[id]
+            ledger.is_retried |= reading.is_retried
+            if not entries or reading.remark:
+                (ledger.doubts if entries else ledger.left_out)[id] = reading.remark
             for part, entry in enumerate(entries):
                 writer.add_document(entry.as_document(ledger.source.key, id, part))
                 if entry.terms.endswith(EVERY):
@@ -194,17 +214,7 @@ class _Update:
             self._read += 1
             self._build.progress(self._read, self._total)
 
-    def _entries(self, source: Source, ids: Sequence[str]) -> Iterator[Entries]:
-        done = 0
-        try:
-            for entries in entries_of(source, ids, self._workers):
-                yield entries
-                done += 1
-        except BrokenExecutor:  # a worker was killed, or could not start
-            self._workers = None
-            yield from entries_of(source, ids[done:])
-
-    def _record(self, dropped: Sequence[str]) -> None:
+    def _store_state(self, dropped: Sequence[str]) -> None:
         """The state names its commit and its ledgers, so a builder killed between the writes leaves no false index."""
         engine, folder, files = self._index.engine, self._folder, {}
         for ledger in self._ledgers:

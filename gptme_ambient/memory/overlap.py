@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from ..index.terms import IDENTIFIER, terms_of
+from ..language.terms import IDENTIFIER, terms_of
 from .entries import Entry, is_log
 
 _SIMILAR = 0.6

@@ -214,7 +214,7 @@ def _without_sentences(line: str, link: Link, entry: Entry) -> str:
 
 def _restates(words: str, fact: str) -> bool:
     """Whether half of the words, or a number among them, come from the fact."""
-    from ..index.terms import terms_of
+    from ..language.terms import terms_of
 
     own, known = (set(terms_of(unescaped(text).encode(errors="replace").decode())) for text in (words, fact))
     has_figure = not set(re.findall(r"\d{3,}", words)).isdisjoint(re.findall(r"\d{3,}", fact))

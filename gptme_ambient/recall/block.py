@@ -47,7 +47,7 @@ def render_excerpt(excerpt: Excerpt) -> str:
         f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, _PATH_CHARS)}`"
     )
     lines = [
-        f"### {one_line(excerpt.title, _TITLE_CHARS)} ({', '.join(facts + ['boosted'] * excerpt.boosted)})",
+        f"### {one_line(excerpt.title, _TITLE_CHARS)} ({', '.join([*facts, 'boosted'] if excerpt.boosted else facts)})",
         "",
         *([f"Under: {one_line(excerpt.heading, _TITLE_CHARS)}"] if excerpt.heading else []),
         quote(excerpt.excerpt),

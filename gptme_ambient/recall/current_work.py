@@ -8,7 +8,8 @@ from contextlib import suppress
 from itertools import islice
 
 from ..errors import UnreadableError
-from ..index.terms import terms_of
+from ..language.terms import terms_of
+from ..language.topics import TopicModel
 from ..project import Project
 from ..sources.journal import journal_entries
 from ..sources.tasks import is_dormant, priority_of, state_of, task_files
@@ -17,7 +18,6 @@ from ..text.decoding import read_bytes, read_text
 from ..text.frontmatter import read_header
 from ..text.values import text_of
 from ..walk import find_any_case, is_within, names_in
-from .model import TopicModel
 
 _QUEUED_ITEMS = 3
 _NEWEST_JOURNALS = 3

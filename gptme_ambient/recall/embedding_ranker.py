@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..background import Job
+from ..background import Deadline, Job
 from ..errors import AmbientError, Fault
 from ..index.reading import Index, Scope
 from ..project import Project
@@ -15,8 +15,8 @@ from .rankers import Candidate, FittedRanker
 EMBEDDED = 8
 
 _PASSAGE_TOKENS, _OPENING_CHARS = 130, 900
-# The share of the deadline that is kept back, to answer without them.
-_KEPT_BACK = 0.15
+# They are given this share of the time that is left. The rest is for answering without them.
+_EMBEDDINGS_SHARE = 0.8
 
 
 def meanings_of(embedder: Embedder, candidates: list[Candidate]) -> list[tuple[float, float]]:
@@ -32,10 +32,10 @@ def meanings_of(embedder: Embedder, candidates: list[Candidate]) -> list[tuple[f
 
 
 class EmbeddingRanker(FittedRanker):
-    def __init__(self, model: Model, project: Project, deadline: float | None) -> None:
+    def __init__(self, model: Model, project: Project, deadline: Deadline) -> None:
         super().__init__(model)
         self._project = project
-        self._deadline = deadline and deadline - _KEPT_BACK * project.settings.deadline
+        self._deadline = deadline
 
     def prepare(self, index: Index | None, *, downloads: bool) -> None:
         try:
@@ -49,8 +49,8 @@ class EmbeddingRanker(FittedRanker):
         if self.faults or not best:
             return candidates
         try:
-            job = Job(lambda: meanings_of(Embedder(self._project, download=self._deadline is None), best))
-            meanings = job.result(self._deadline)
+            job = Job(lambda: meanings_of(Embedder(self._project, download=self._deadline.at is None), best))
+            meanings = job.result(self._deadline.share(_EMBEDDINGS_SHARE))
         except AmbientError as error:
             self.faults.append(Fault("recall", f"answered without embeddings: {error}", error.kind))
             return candidates

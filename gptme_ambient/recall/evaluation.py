@@ -6,37 +6,42 @@ from functools import partial
 from pathlib import Path
 
 from ..evidence import evaluation
-from ..index.reading import Index
-from ..index.refreshing import Corpus
+from ..index.corpus import Corpus
+from .choice_of_ranker import ranker_of
+from .forgetting import Filter
 from .model import load_model
 from .prompts import later_plan
-from .rankers import ranker_of
 from .recaller import Recaller
 from .selection import request_of
 
 
-def evaluate(corpus: Corpus, index: Index, queries: Path | None) -> dict[str, evaluation.Score]:
+def evaluate(corpus: Corpus, queries: Path | None) -> dict[str, evaluation.Score]:
     project, model = corpus.project, load_model()
-    cases = evaluation.cases_from_file(queries) if queries else evaluation.cases_from_links(_bodies(corpus, index))
+    cases = evaluation.cases_from_file(queries) if queries else evaluation.cases_from_links(_bodies(corpus))
     scores = {}
     for changes in ({"ranker": "tfidf"}, {"ranker": "sklearn", "min_similarity": None}):
         variant = project._replace(settings=project.settings._replace(**changes))
-        recaller = Recaller(Corpus(variant, corpus.recalled, ()), index, model, ranker_of(variant, model))
+        recaller = Recaller(
+            Corpus(variant, corpus.folder, corpus.sources, corpus.freshness),
+            Filter(variant),
+            model,
+            ranker_of(variant, model),
+        )
         scores[variant.settings.ranker] = evaluation.score(cases, partial(_answer, recaller))
     return scores
 
 
 def _answer(recaller: Recaller, case: evaluation.Case) -> list[str]:
     project = recaller.corpus.project
-    request = request_of(project)._replace(results=3, excluded_paths=frozenset([str(project.workspace / case.origin)]))
+    request = request_of(project)._replace(results=3, excluded_paths=frozenset([case.origin]))
     return [e.path for e in recaller.recall(later_plan(project, case.query, recaller.model.topic), request).excerpts]
 
 
-def _bodies(corpus: Corpus, index: Index) -> dict[str, str]:
+def _bodies(corpus: Corpus) -> dict[str, str]:
     bodies: dict[str, str] = {}
-    for source in corpus.recalled:
-        for hit in index.of_source(source.key):
-            path = corpus.project.shown(source.path(hit.id))
+    for source in corpus.sources:
+        for hit in corpus.index.of_source(source.key):
+            path = corpus.path_of(hit)
             linking = [p.text for p in hit.document.passages if "](" in p.text or "[[" in p.text]
             bodies[path] = "\n\n".join([bodies.get(path, ""), *linking])
     return bodies

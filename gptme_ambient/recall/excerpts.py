@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..index.terms import joined_terms
+from ..language.terms import joined_terms
 from ..sources.documents import Document
 from ..text.quoting import defuse, one_line, quote
 from ..text.tokens import count_tokens
@@ -20,6 +20,8 @@ _REACH_CHARS = 250
 _NEIGHBOURS = 6
 _MOST_CENTRES = 200
 _CONCLUSION_SHARE = 0.45
+# The share of a query's weight that the user's later words must add to the request to be quoted.
+_TELLING_SHARE = 0.25
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？；])"
 _LABEL = r"(?i)^[\W\d]{0,8}(?:the |final |actual |real |key )*(?:%s)[\s*_]{0,3}(?::|$| was\b| is\b|[—–] )"
 # How surely a line that fits tells how things turned out.
@@ -59,18 +61,35 @@ class _Piece(NamedTuple):
 
 def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> Cutting:
     """An excerpt that takes at most `tokens` once quoted, with its heading."""
-    roles = {
-        role: [p.text for p in document.passages if p.role == role] for role in ("", "request", "outcome", "files")
-    }
-    files = [f"Files: {one_line(', '.join(roles['files']), min(240, tokens // 2))}"] if roles["files"] else []
-    request = [f"Request: {one_line(document.title, min(160, tokens // 2))}"] if roles["request"] else []
-    room = tokens - count_tokens(quote("\n".join([*request, *files, "Outcome: "]))) * bool(request or files)
-    if request:
-        outcome = _outcome(roles["outcome"] or roles[""], weights, room, language)
-        return Cutting("\n".join([*request, f"Outcome: {outcome}", *files]) if outcome else "")
-    cutting = _Text("\n\n".join(roles[""]), weights, room, language).cutting()
+    files = [f"Files: {one_line(', '.join(document.files), min(240, tokens // 2))}"] if document.files else []
+    if any(passage.role for passage in document.passages):
+        return Cutting(_cut_conversation(document, weights, tokens, language, files))
+    room = tokens - count_tokens(quote("\n".join([*files, ""]))) if files else tokens
+    cutting = _Text("\n\n".join(document.texts("")), weights, room, language).cutting()
     heading = "" if cutting.heading.casefold() == defuse(document.title).casefold() else cutting.heading
     return Cutting("\n".join([cutting.text, *files]) if cutting.text else "", heading)
+
+
+def _cut_conversation(
+    document: Document, weights: Mapping[str, float], tokens: int, language: str, files: list[str]
+) -> str:
+    """The request, the user's later words that match best, and the outcome or else what a search has found."""
+    lines = [f"Request: {one_line(document.title, min(160, tokens // 2))}"]
+
+    def weight_of(text: str) -> float:
+        return math.fsum(weights[term] for term in weights.keys() & joined_terms(text, language).split())
+
+    best = max([*document.texts("user"), *document.texts("request")[1:]], key=weight_of, default="")
+    if weight_of(f"{document.title} {best}") - weight_of(document.title) >= _TELLING_SHARE:
+        lines.append(f"User: {' '.join(matching_part(best, weights, min(70, tokens // 4), language).split())}")
+    label, texts = "Outcome", document.texts("outcome") or document.texts("")
+    if asides := [passage for passage in document.passages if passage.role in ("failure", "report")]:
+        aside = max(asides, key=lambda passage: weight_of(passage.text))
+        label, texts = "Failed" if aside.role == "failure" else "Subagent", [aside.text]
+    room = tokens - count_tokens(quote("\n".join([*lines, *files, f"{label}: "])))
+    if outcome := _outcome(texts, weights, room, language):
+        lines.append(f"{label}: {outcome}")
+    return "\n".join([*lines, *files]) if len(lines) > 1 else ""
 
 
 def matching_part(text: str, weights: Mapping[str, float], tokens: int, language: str) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..index.languages import language_of
-from ..index.terms import IDENTIFIER, terms_of
+from ..language.languages import language_of
+from ..language.terms import IDENTIFIER, terms_of
 from .model import probability
-from .prompt_history import History
+from .prompt_history import PromptHistory
 from .prompts import checked_prompt, opening_text
 from .query import subject_of
 from .recaller import Recalled, Recaller
@@ -48,7 +48,7 @@ class Explanation(NamedTuple):
     candidates: list[Judged]
 
 
-def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: History) -> Explanation:
+def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: PromptHistory) -> Explanation:
     weights = {term: 0.0 for query in recalled.queries for term in query.counts}
     for verdict in recalled.verdicts:
         weights |= {term: weight for term, weight in verdict.candidate.weights.items() if term in weights}

@@ -12,7 +12,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ..index.reading import Hit, Index, Scope
-from ..index.terms import IDENTIFIER, is_character_pair
+from ..language.terms import IDENTIFIER, is_character_pair
 from .query import Query
 
 SHORTLIST = 24

@@ -1,21 +1,22 @@
-"""Keeping forgotten conversations, and facts forgotten since a conversation, out of recall."""
+"""The one filter on what may be given: by recall, as a remedy, by `show` and `review`, and after a compaction."""
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..errors import AmbientError
-from ..index.terms import terms_of
+from ..history.asker import Asker
+from ..history.forgotten import Forgotten, read_forgotten
+from ..history.titles import title_of
+from ..index.corpus import Corpus
+from ..index.reading import Hit
+from ..language.terms import terms_of
+from ..language.topics import load_topics
+from ..memory.forgotten import forgotten_facts
 from ..project import Project
 from ..sources.documents import Document, Passage
-from ..storage import locked, read_texts, write_versioned
-
-VERSION = 1
-FILE_NAME = "forgotten-conversations.json"
 
 # The shares of a fact's terms, and of those that are not everyday words, that a sentence must hold to tell it.
 _TERMS_TOLD, _OWN_TERMS_TOLD = 0.6, 0.66
@@ -24,67 +25,34 @@ _GOING_ON_SECONDS = 12 * 3600
 
 
 class _Fact(NamedTuple):
+    """A sentence of a memory that was forgotten or replaced."""
+
     when: float
     terms: set[str]
     own_terms: set[str]
 
 
-def conversation_id(path: str) -> str:
-    """A name for a transcript that outlasts a move of its folder: gptme's name for it, or its file's."""
-    folder, file = os.path.split(path)
-    name = os.path.basename(folder) if file == "conversation.jsonl" else file.removesuffix(".jsonl")
-    if re.search(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$", name):
-        return name[-12:]
-    return re.sub(r"[^\w.-]", "_", name)
+class Filter:
+    """Leaves out what is forgotten or erased, what is later than a given moment, and the asker's own history."""
 
+    def __init__(self, project: Project, asker: Asker | None = None) -> None:
+        self._project, self.asker = project, asker or Asker()
 
-def forgotten_conversations(project: Project) -> list[str]:
-    return read_texts(project.data_folder / FILE_NAME, VERSION, "ids")
+    def left_of_hit(self, corpus: Corpus, hit: Hit) -> Document | None:
+        """What may be given of a document in an index, which may be a little behind its source."""
+        source = corpus.source_of(hit)
+        if hit.id == self.asker.key or not source.exists(hit.id):
+            return None
+        return self.left_of(corpus.name_of(source, hit.id), hit.document)
 
-
-def set_forgotten(project: Project, id: str, *, is_forgotten: bool) -> None:
-    with locked(project.data_folder / "forgotten-conversations.lock"):
-        ids = forgotten_conversations(project)
-        if not is_forgotten and id not in ids:
-            raise AmbientError(f"the conversation {id} is not forgotten")
-        others = [other for other in ids if other != id]
-        write_versioned(project.data_folder / FILE_NAME, VERSION, {"ids": others + [id] * is_forgotten})
-
-
-class Forgetting:
-    """Its files are read when a conversation first comes up."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    @cached_property
-    def _conversations(self) -> frozenset[str]:
-        return frozenset(forgotten_conversations(self._project))
-
-    @cached_property
-    def _facts(self) -> list[_Fact]:
-        from ..memory.forgotten import forgotten_facts
-        from .model import load_model
-
-        return [
-            _Fact(when, terms, terms - load_model().topic.everyday)
-            for when, text in forgotten_facts(self._project)
-            for line in re.split(r"\n|(?<=[.!?]) ", text)[:50]
-            if len(terms := set(terms_of(re.sub(r"^\W*(?:Why|How to apply):| \(\d{4}-\d\d-\d\d\)", "", line)))) > 1
-        ]
-
-    def covers(self, path: str) -> bool:
-        return conversation_id(path) in self._conversations
-
-    def is_told_in(self, text: str) -> bool:
-        return _tells(text, self._facts)
-
-    def what_is_left(self, document: Document) -> Document | None:
-        """A conversation without the exchanges that told a forgotten fact, or None if it was about one."""
-        facts = [fact for fact in self._facts if document.time < fact.when + _GOING_ON_SECONDS]
-        if not facts:
+    def left_of(self, name: str, document: Document) -> Document | None:
+        """What may be given of a document. `name` is what `forget` takes for it."""
+        if self.is_forgotten(name) or (self.asker.until is not None and document.time > self.asker.until):
+            return None
+        if not document.family:
             return document
-        if _tells(document.title, facts):
+        facts = self._facts_after(document.time)
+        if document.family == self.asker.family or _tells(document.title, facts):
             return None
         kept: list[Passage] = []
         is_told = False
@@ -92,16 +60,57 @@ class Forgetting:
             if passage.role == "request":
                 is_told = _tells(passage.text, facts)
             lines = [line for line in passage.text.split("\n") if not _tells(line, facts)]
-            if passage.role == "files" or (lines and not is_told):
+            if lines and not is_told and passage.turn not in self._turns:
                 kept.append(passage._replace(text="\n".join(lines)))
-        return document._replace(passages=tuple(kept)) if any(p.role == "outcome" for p in kept) else None
+        if tuple(kept) == document.passages:
+            return None if document.data.get("turn") in self._turns else document
+        requests = [passage.text for passage in kept if passage.role == "request"]
+        if not any(passage.role != "request" for passage in kept):
+            return None
+        if document.passages[0].turn in self._turns:  # The title and the files may be from the forgotten turns.
+            document = document._replace(title=title_of(requests[0]) if requests else "", files=())
+        return document._replace(passages=tuple(kept))
+
+    def is_forgotten(self, name: str) -> bool:
+        return name in self._forgotten.ids
+
+    def tells_forgotten_fact(self, text: str, time: float) -> bool:
+        """Whether words that were said at that time tell a memory that has been forgotten since."""
+        return _tells(text, self._facts_after(time))
+
+    def memories_forgotten_after(self, time: float) -> list[str]:
+        return [text for when, text in self._memories if time < when + _GOING_ON_SECONDS]
+
+    def _facts_after(self, time: float) -> list[_Fact]:
+        return [fact for fact in self._facts if time < fact.when + _GOING_ON_SECONDS]
+
+    @cached_property
+    def _forgotten(self) -> Forgotten:
+        return read_forgotten(self._project)
+
+    @cached_property
+    def _turns(self) -> frozenset[str]:
+        return self._forgotten.turns_of(self._forgotten.ids)
+
+    @cached_property
+    def _memories(self) -> list[tuple[float, str]]:
+        return forgotten_facts(self._project)
+
+    @cached_property
+    def _facts(self) -> list[_Fact]:
+        return [
+            _Fact(when, terms, terms - load_topics().everyday)
+            for when, text in self._memories
+            for line in re.split(r"\n|(?<=[.!?]) ", text)[:50]
+            if len(terms := set(terms_of(re.sub(r"^\W*(?:Why|How to apply):| \(\d{4}-\d\d-\d\d\)", "", line)))) > 1
+        ]
 
 
 def _tells(text: str, facts: Sequence[_Fact]) -> bool:
-    stated = (
-        part for part in re.split(r"\n|(?<=[.!?]) ", text) if not part.endswith("?") or "remember" in part.lower()
-    )
-    sentences = [set(terms_of(sentence)) for sentence in stated]
+    if not facts:
+        return False
+    parts = re.split(r"\n|(?<=[.!?]) ", text)
+    sentences = [set(terms_of(part)) for part in parts if not part.endswith("?") or "remember" in part.lower()]
     # Two sentences in a row may tell what one of the memory's did.
     spans = [one | other for one, other in zip(sentences, [*sentences[1:], set()], strict=False)]
     return any(

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ..index.reading import Hit, Index, Scope
-from ..index.terms import IDENTIFIER, terms_of
+from ..language.terms import IDENTIFIER, terms_of
 from .features import is_rare, is_serial
 from .query import Query
 

@@ -1,39 +1,36 @@
-"""Failures that keep coming back. Hosts delete transcripts, so their remedies are worth a memory."""
+"""Failures that keep coming back. A memory of the remedy spares the next conversation the failure."""
 
 from __future__ import annotations
 
 import re
 import shlex
 
-from ..index.reading import MENDED, Index
-from ..index.refreshing import Corpus
+from ..history.remedies import Failure, best_remedy
 from ..memory.review import Finding
-from ..sources.documents import Failure
-from ..sources.failures import best_remedy
+from ..sources.failures import REMEDIED, error_tag
 from ..text.quoting import counted, one_line
-from .remedies import failures_like, notes_quoting
+from .remedies import RemedyFinder, conversations_in
 
 RECURRING = 3
 
 _MOST_READ = 5000
 
 
-def recurring_failures(corpus: Corpus, index: Index) -> list[Finding]:
+def recurring_failures(finder: RemedyFinder) -> list[Finding]:
     """Those with a remedy that no memory holds yet, the most frequent first."""
     found = []
-    mended = (failure for _, failure in failures_like(corpus, index, MENDED, _MOST_READ) if failure.remedy)
-    for signature, newest in {failure.signature: failure for failure in reversed(list(mended))}.items():
-        met = list(failures_like(corpus, index, signature, _MOST_READ))
-        conversations = len({path for path, _ in met})
-        if conversations >= RECURRING:
-            failure = best_remedy(newest.command, signature, [other for _, other in met]) or newest
-            if not any(notes_quoting(corpus, index, failure.error, in_memories=True)):
+    remedied = reversed(finder.occurrences(REMEDIED, _MOST_READ))
+    for signature, newest in {one.failure.signature: one.failure for one in remedied}.items():
+        met = finder.occurrences(error_tag(signature), _MOST_READ)
+        if (conversations := conversations_in(met)) >= RECURRING:
+            failure = best_remedy(newest.command, [one.failure for one in met]) or newest
+            if not any(finder.notes_quoting(failure.error, "first")):
                 found.append((conversations, _finding(failure, conversations)))
     return [finding for _, finding in sorted(found, key=lambda item: -item[0])]
 
 
 def _finding(failure: Failure, conversations: int) -> Finding:
-    error, remedy = " ".join(failure.error.split()), " ".join(failure.remedy.split())
+    error, remedy = " ".join(failure.error.split()), failure.remedy.in_words() if failure.remedy else ""
     name = "-".join(["fix", *re.findall(r"[^\W\d_]{2,}", error.lower())[-4:]])[:40]
     body = (
         f"What worked: {remedy}, for this error: {error} "

@@ -5,38 +5,16 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from ..index.terms import IDENTIFIER
+from ..language.topics import TopicModel, load_topics
 
 MODEL_FILE = os.path.join(os.path.dirname(__file__), "model.json")
 
 Tree = Any
 """A leaf's value, or [feature, threshold, tree for at most that, tree for more, mean value of the leaves]."""
-
-
-class TopicModel(NamedTuple):
-    """A logistic regression on whether a prompt has a topic, unlike "commit and push" or "thanks"."""
-
-    everyday: frozenset[str]
-    """The terms of known chores and small talk."""
-    weights: Sequence[float]
-    intercept: float
-
-    def features(self, terms: Collection[str]) -> tuple[float, ...]:
-        # A small number, as in "option 2", names nothing.
-        own = [term for term in terms if term not in self.everyday and not (term.isdigit() and len(term) < 3)]
-        return (
-            math.log1p(len(terms)),
-            math.log1p(len(own)),
-            len(own) / max(1, len(terms)),
-            float(any(term[0] == IDENTIFIER for term in own)),
-        )
-
-    def log_odds(self, terms: Collection[str]) -> float:
-        return self.intercept + math.fsum(w * x for w, x in zip(self.weights, self.features(terms), strict=True))
 
 
 class RelevanceModel(NamedTuple):
@@ -100,10 +78,4 @@ def shortness(query_terms: float) -> float:
 def load_model() -> Model:
     with open(MODEL_FILE, "rb") as file:
         stored = json.load(file)
-    topic = stored["topic"]
-    return Model(
-        TopicModel(frozenset(topic["everyday"].split()), topic["weights"], topic["intercept"]),
-        RelevanceModel(**stored["relevance"]),
-        stored["bars"],
-        stored["meaning"],
-    )
+    return Model(load_topics(), RelevanceModel(**stored["relevance"]), stored["bars"], stored["meaning"])

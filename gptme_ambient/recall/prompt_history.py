@@ -47,7 +47,7 @@ def is_page(text: str) -> bool:
     return len(text) >= _PAGE_CHARS
 
 
-class History:
+class PromptHistory:
     def __init__(self) -> None:
         self.prompts: list[list[int]] = []
         """The lines of distinct opening prompts, oldest first."""
@@ -57,7 +57,7 @@ class History:
         """When each recent session began, its query, and the notes that it was shown."""
 
     @classmethod
-    def load(cls, folder: Path) -> History:
+    def load(cls, folder: Path) -> PromptHistory:
         history = cls()
         try:
             stored = read_versioned(folder / FILE_NAME, VERSION)
@@ -104,7 +104,7 @@ class History:
 def record_session(folder: Path, prompt: str, query: str, shown: Iterable[str], wait: float) -> None:
     """`query` is empty unless it came from the prompt, since only a prompt can be retried."""
     with locked(folder / "history.lock", wait):
-        history = History.load(folder)
+        history = PromptHistory.load(folder)
         history.learn_prompt(prompt)
         session = (time.time(), _digest(query) if query else -1, list(map(_digest, shown)))
         sessions = [*history.sessions, session][-_BURST_SESSIONS:]

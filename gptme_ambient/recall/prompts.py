@@ -8,13 +8,14 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from ..errors import AmbientError
-from ..index.terms import terms_of
+from ..hosts.prompts import split_attachments
+from ..language.terms import terms_of
+from ..language.topics import TopicModel
 from ..project import Project
-from ..sources.conversations.gptme import split_attachments
 from ..text.cleaning import clean
 from ..text.dates import Span
-from .model import TopicModel
-from .prompt_history import History, is_page
+from .current_work import current_work
+from .prompt_history import PromptHistory, is_page
 from .query import asks_to_remember, subject_of
 
 MAX_PROMPT_CHARS = 1_000_000
@@ -149,26 +150,25 @@ def _own_plan(project: Project, texts: tuple[str, ...], topics: TopicModel) -> P
     return Plan(tuple(filter(None, attempts)), prompt="\n".join(texts))
 
 
-def opening_plan(project: Project, prompt: str, history: History, topics: TopicModel) -> Plan:
+def opening_plan(project: Project, prompt: str, history: PromptHistory, topics: TopicModel) -> Plan:
     parts = _parts(checked_prompt(prompt))
     whole = "\n".join(parts).strip()
     standing = history.standing_lines(whole)
     texts = tuple("\n".join(line for line in part.split("\n") if line not in standing) for part in parts)
     plan, own = _own_plan(project, texts, topics)._replace(prompt=whole), "\n".join(texts).strip()
 
-    def current_work() -> Attempt:
-        from .current_work import current_work
+    def work_in_hand() -> Attempt:
 
         queries, paths = current_work(project, topics)
         is_asked = re.search(_LEFT_OFF, own.lower()) and not is_page(own)
         return Attempt(CURRENT_WORK, queries, paths, latest="conversation or journal" if is_asked else "conversation")
 
     if is_page(own) and re.search(_UNATTENDED, own.lower()) and re.search(_CHOOSES_WORK, own.lower()):
-        return plan._replace(attempts=(current_work(),))  # it says how to work, and leaves open on what
+        return plan._replace(attempts=(work_in_hand(),))  # it says how to work, and leaves open on what
     if not plan.attempts:
         is_open = not own or asks_to_go_on(own) or (bool(standing) and not terms_of(own))
-        return plan._replace(attempts=(current_work(),)) if is_open else plan
+        return plan._replace(attempts=(work_in_hand(),)) if is_open else plan
     # A page that comes again word for word is a retry at first, and more likely a schedule as it keeps coming.
     if times := is_page(own) and history.times_seen(whole):
-        return plan._replace(attempts=(*plan.attempts, current_work()), is_pooled=times >= _RETRIES)
+        return plan._replace(attempts=(*plan.attempts, work_in_hand()), is_pooled=times >= _RETRIES)
     return plan

@@ -8,11 +8,12 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..index.languages import ENGLISH, STOPWORDS, language_of
 from ..index.reading import Index
-from ..index.terms import IDENTIFIER, joined_terms, terms_of
+from ..language.languages import ENGLISH, STOPWORDS, language_of
+from ..language.terms import IDENTIFIER, joined_terms, terms_of
+from ..language.topics import TopicModel
 from ..text.dates import Span
-from .model import TopicModel
+from ..text.periods import periods_named
 
 # Dates in anything longer are those of a pasted log or plan, and not what is asked about.
 _MOST_DATED_CHARS = 400
@@ -78,7 +79,6 @@ def subject_of(text: str, today: date) -> tuple[str, list[Span]]:
     """What a prompt asks about, and when."""
     if len(text) > _MOST_DATED_CHARS:
         return text, []
-    from ..text.periods import periods_named
 
     periods, undated = periods_named(text, today)
     return without_asking(undated), periods

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ..errors import Fault
 from ..index.reading import Hit, Index, Scope
-from ..project import Project
 from .features import Features, measure
 from .model import Model, probability
 from .query import Query
@@ -60,15 +59,3 @@ class FittedRanker(Ranker):
             Candidate(hit, query, weights, row, probability(self.model.relevance.log_odds(row)))
             for hit, row in zip(hits, rows, strict=True)
         ]
-
-
-def ranker_of(project: Project, model: Model, deadline: float | None = None) -> Ranker:
-    if project.settings.ranker == "sklearn":
-        from .sklearn_ranker import SklearnRanker
-
-        return SklearnRanker(project.cache_folder)
-    if project.settings.semantic:
-        from .embedding_ranker import EmbeddingRanker
-
-        return EmbeddingRanker(model, project, deadline)
-    return FittedRanker(model)

@@ -7,22 +7,19 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import zip_longest
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, Fault
-from ..index.reading import Hit, Index
-from ..index.refreshing import Corpus
-from ..index.terms import terms_of
-from ..project import Project
-from ..text.dates import describe_age
+from ..index.corpus import Corpus
+from ..index.reading import Hit
+from ..language.terms import terms_of
+from ..sources.conversations import CONVERSATION
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt, render_block
-from .corpus import COMMIT, CONVERSATION
 from .excerpts import cut_document
 from .features import SHORTLIST, Features
-from .forgetting import Forgetting, conversation_id
+from .forgetting import Filter
 from .model import Model
 from .prompts import CURRENT_WORK, Attempt, Plan
 from .query import Query, make_query
@@ -63,16 +60,16 @@ class _Outcome(NamedTuple):
 
 
 class Recaller:
-    def __init__(
-        self, corpus: Corpus, index: Index, model: Model, ranker: Ranker, faults: Sequence[Fault] = ()
-    ) -> None:
-        self.corpus, self.index, self.model, self.ranker = corpus, index, model, ranker
-        self._project, self._faults = corpus.project, list(faults)
+    def __init__(self, corpus: Corpus, allowed: Filter, model: Model, ranker: Ranker) -> None:
+        self.corpus, self.index, self.model, self.ranker = corpus, corpus.index, model, ranker
+        self._project, self._allowed, self._faults = corpus.project, allowed, list(corpus.faults)
 
     def recall(self, plan: Plan, request: Request) -> Recalled:
         outcomes: list[_Outcome] = []
         for attempt in plan.attempts:
-            own = request._replace(excluded_paths=request.excluded_paths | attempt.excluded_paths)
+            own = request._replace(
+                excluded_paths=request.excluded_paths | set(map(self._project.shown, attempt.excluded_paths))
+            )
             outcome = self._attempt(attempt, plan.prompt, own, max(SHORTLIST, 2 * request.results))
             outcomes.append(outcome._replace(verdicts=self._by_date(attempt, request) + outcome.verdicts))
             if not plan.is_pooled and any(verdict.document for verdict in outcomes[-1].verdicts):
@@ -87,7 +84,7 @@ class Recaller:
         shown = self._fit(chosen, request)
         excerpts, unfit = tuple(excerpt for _, excerpt in shown), "; no new excerpt fits max_tokens"
         rest = [
-            verdict._replace(document=None, reason=verdict.reason + unfit * bool(verdict.document))
+            verdict._replace(document=None, reason=verdict.reason + unfit if verdict.document else verdict.reason)
             for verdict in verdicts
             if not any(verdict is other for other, _ in shown)
         ]
@@ -103,12 +100,14 @@ class Recaller:
 
     def _attempt(self, attempt: Attempt, prompt: str, request: Request, depth: int) -> _Outcome:
         floor, today = self._project.settings.min_similarity, self._project.today
-        selector = Selector(self.corpus, self.index, self.model, self.ranker.floor if floor is None else floor, request)
+        selector = Selector(
+            self.corpus, self._allowed, self.model, self.ranker.floor if floor is None else floor, request
+        )
         is_search = request.scope.is_search
         queries = [
             make_query(text, today, self.index, self.model.topic, is_search=is_search) for text in attempt.queries
         ]
-        rankings = [self._ranked(query, request, depth, selector) for query in queries if query.counts]
+        rankings = [self._ranked(query, request, depth) for query in queries if query.counts]
         # Each query's best comes before any second best, so that the top of the queue is not crowded out.
         candidates = [candidate for row in zip_longest(*rankings) for candidate in row if candidate]
         verdicts = selector.select(candidates, prompt)
@@ -117,12 +116,12 @@ class Recaller:
             return self._attempt(attempt, prompt, request, _DEEP_SHORTLIST)
         return _Outcome(attempt.origin, queries, verdicts)
 
-    def _ranked(self, query: Query, request: Request, depth: int, selector: Selector) -> list[Candidate]:
+    def _ranked(self, query: Query, request: Request, depth: int) -> list[Candidate]:
         ranked = self.ranker.rank(self.index, query, request.scope, depth + min(len(request.excluded_paths), depth))
         candidates = [
             c.lifted(_SUBSCRIPTION_LIFT)._replace(is_boosted=True) if is_subscribed(c, self._topics) else c
             for c in ranked
-            if selector.path_of(c.hit) not in request.excluded_paths
+            if c.hit.id != self._allowed.asker.key and self.corpus.path_of(c.hit) not in request.excluded_paths
         ]
         best = max((candidate.features.shared for candidate in candidates), default=0.0)
 
@@ -131,7 +130,7 @@ class Recaller:
             # Among those that match about as well, the period that the query names decides.
             dated = features.dated if features.shared >= 0.8 * best else 0
             # A search also finds what is far below any bar, where the cosine tells more than the probability.
-            score = candidate.score + features.similarity * request.scope.is_search
+            score = candidate.score + features.similarity if request.scope.is_search else candidate.score
             return -dated, -round(score, 9), -round(features.similarity, 9), -hit.time, hit.address
 
         return sorted(candidates, key=order)
@@ -146,7 +145,7 @@ class Recaller:
 
     def _by_date(self, attempt: Attempt, request: Request) -> list[Verdict]:
         """The newest documents of a period, or the one that says where the work was left."""
-        scope, selector = request.scope, Selector(self.corpus, self.index, self.model, None, request)
+        scope, selector = request.scope, Selector(self.corpus, self._allowed, self.model, None, request)
         if attempt.period:
             first, last = attempt.period
             scope = scope._replace(since=max(first, scope.since or first), until=min(last, scope.until or last))
@@ -157,20 +156,21 @@ class Recaller:
             scope = scope._replace(until=self._project.today)
         verdicts: dict[str, Verdict] = {}
         for kinds in groups:
-            keys = [source.key for source in self.corpus.recalled if not kinds or source.kind in kinds]
+            keys = [source.key for source in self.corpus.sources if not kinds or source.kind in kinds]
             keys = [key for key in keys if scope.source_keys is None or key in scope.source_keys]
             wanted = request.results if attempt.period else 1
-            for hit in (
-                self.index.newest([], _NEWEST_LOOKED_AT + wanted, scope._replace(source_keys=keys)) if keys else ()
-            ):
-                path = self._project.shown(selector.path_of(hit))
+            hits = self.index.newest([], _NEWEST_LOOKED_AT + wanted, scope._replace(source_keys=keys)) if keys else []
+            if not attempt.period:  # A side question is where the work was left only if there was nothing else.
+                hits.sort(key=lambda hit: bool(hit.document.data.get("is_side_question")))
+            for hit in hits:
+                path = self.corpus.path_of(hit)
                 if len(verdicts) < wanted and path not in verdicts and (document := selector.quotable(hit, set())[0]):
                     verdicts[path] = Verdict(_unranked(hit), path, "among the newest of its time", document)
         return list(verdicts.values())
 
     def _fit(self, chosen: list[Verdict], request: Request) -> list[tuple[Verdict, Excerpt]]:
         """Share the tokens out, and leave the last documents out if they cannot all say something."""
-        frames = [self.frame(verdict.candidate) for verdict in chosen]
+        frames = [self._frame(verdict) for verdict in chosen]
         while frames and _room(frames, request) < _SHORTEST_EXCERPT * len(frames):
             frames.pop()
         shown: list[tuple[Verdict, Excerpt]] = []
@@ -186,39 +186,13 @@ class Recaller:
                 shown.append((verdict, excerpt))
         return shown
 
-    def frame(self, candidate: Candidate) -> Excerpt:
+    def _frame(self, verdict: Verdict) -> Excerpt:
         """An excerpt with all but its text."""
-        hit, source = candidate.hit, self.corpus.by_key[candidate.hit.source_key]
-        path, title = source.path(hit.id), one_line(hit.document.title, 200)
-        frame = Excerpt(self._project.shown(path), title, source.kind, hit.day, candidate.features.similarity, "")
-        frame = frame._replace(boosted=candidate.is_boosted)
-        if source.kind in (CONVERSATION, COMMIT):
-            return frame._replace(id=conversation_id(path) if source.kind == CONVERSATION else path)
-        if (origin := getattr(source, "origin", None)) is None:
-            return frame
-        from ..memory.advice import missing_files
-
-        text, age = "\n".join(p.text for p in hit.document.passages), describe_age(hit.day, self._project.today)
-        missing = missing_files(text, self._project, Path(path).parent)
-        return frame._replace(
-            age=("saved today" if age == "today" else age) + ("" if origin == "ambient" else f", from {origin}"),
-            cautions=tuple(f"names `{file}`, which no longer exists" for file in missing[:2]),
-        )
-
-
-def still_standing(project: Project, block: str, excerpts: Sequence[Excerpt]) -> Recalled:
-    """A block that was recalled earlier, without what has been forgotten or changed since."""
-    forgetting = Forgetting(project)
-
-    def stands(excerpt: Excerpt) -> bool:
-        if excerpt.source == CONVERSATION and forgetting.covers(excerpt.path):
-            return False
-        if excerpt.source == "memory" and not (project.workspace / excerpt.path).exists():
-            return False
-        return excerpt.source not in (CONVERSATION, "memory") or not forgetting.is_told_in(excerpt.excerpt)
-
-    kept = tuple(filter(stands, excerpts))
-    return Recalled(block if len(kept) == len(excerpts) else render_block(kept), kept)
+        candidate, hit = verdict.candidate, verdict.candidate.hit
+        source, document = self.corpus.source_of(hit), verdict.document or hit.document
+        title, similarity = one_line(document.title, 200), candidate.features.similarity
+        frame = Excerpt(verdict.path, title, source.kind, hit.day, similarity, "", candidate.is_boosted)
+        return frame._replace(id=source.short_name(hit.id), **source.details(hit.id, document)._asdict())
 
 
 def _has_slot(path: str, verdicts: Sequence[Verdict]) -> bool:

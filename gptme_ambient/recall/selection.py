@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from ..index.reading import Hit, Index, Scope
-from ..index.refreshing import Corpus
-from ..index.terms import IDENTIFIER, terms_of
+from ..index.corpus import Corpus
+from ..index.reading import Hit, Scope
+from ..language.terms import IDENTIFIER, terms_of
 from ..project import Project
 from ..sources.documents import Document
-from .corpus import CONVERSATION
 from .features import Features
-from .forgetting import Forgetting
+from .forgetting import Filter
 from .latest_word import latest_on, mark_of
 from .model import Model
 from .prompts import asks_to_go_on, has_subject
@@ -38,6 +36,7 @@ class Request(NamedTuple):
     tokens: int
     scope: Scope = Scope()
     excluded_paths: frozenset[str] = frozenset()
+    """As results give them."""
     known_text: str = ""
     """What the model has been given already."""
     is_overexposed: Callable[[str, str], bool] = lambda path, query: False
@@ -60,12 +59,8 @@ class Verdict(NamedTuple):
 
 
 class Selector:
-    def __init__(self, corpus: Corpus, index: Index, model: Model, floor: float | None, request: Request) -> None:
-        self._corpus, self._index, self._model, self._floor, self._request = corpus, index, model, floor, request
-        self._forgetting = Forgetting(corpus.project)
-
-    def path_of(self, hit: Hit) -> str:
-        return self._corpus.by_key[hit.source_key].path(hit.id)
+    def __init__(self, corpus: Corpus, allowed: Filter, model: Model, floor: float | None, request: Request) -> None:
+        self._corpus, self._allowed, self._model, self._floor, self._request = corpus, allowed, model, floor, request
 
     def select(self, candidates: Sequence[Candidate], prompt: str) -> list[Verdict]:
         """A verdict on each candidate, those with a slot first. They come best first."""
@@ -90,7 +85,7 @@ class Selector:
         return chosen[:results] + displaced + [v for v in refused if v.candidate.hit.address not in taken]
 
     def _judge(self, candidate: Candidate, chosen: list[Verdict], asked: set[str]) -> Verdict:
-        request, path = self._request, self._corpus.project.shown(self.path_of(candidate.hit))
+        request, path = self._request, self._corpus.path_of(candidate.hit)
         passes, reason = self._gate(candidate, sum(other.candidate.query is candidate.query for other in chosen))
         document = None
         if passes and len(chosen) == request.results:
@@ -113,20 +108,18 @@ class Selector:
 
     def quotable(self, hit: Hit, asked: set[str]) -> tuple[Document | None, str]:
         """What may be quoted of a document, or why nothing may."""
-        path, request, document = self.path_of(hit), self._request, hit.document
-        if path in request.excluded_paths:
+        request = self._request
+        if self._corpus.path_of(hit) in request.excluded_paths:
             return None, "left out of this recall"
-        if os.path.isabs(path) and not os.path.exists(path):  # the index may be a little behind
-            return None, "the file is gone"
+        document = self._allowed.left_of_hit(self._corpus, hit)
+        if document is None:
+            return None, "forgotten, gone, or from this very conversation"
         lines = (line for passage in document.passages for line in passage.text.split("\n"))
         if request.known_text and all(line in request.known_text for line in lines):
             return None, "already in the conversation"
-        if self._corpus.by_key[hit.source_key].kind == CONVERSATION:
-            left = None if self._forgetting.covers(path) else self._forgetting.what_is_left(document)
-            if left is None:
-                return None, "forgotten"
-            objection = "" if request.scope.is_search else self._teaches_nothing(left, asked)
-            return None if objection else left, objection
+        if document.family:
+            objection = "" if request.scope.is_search else self._teaches_nothing(document, asked)
+            return None if objection else document, objection
         own = set(hit.terms[2])
         if (
             len(own) >= _FEWEST_REPEATED
@@ -137,20 +130,22 @@ class Selector:
         return document, ""
 
     def _teaches_nothing(self, conversation: Document, asked: set[str]) -> str:
-        said = {
-            role: [p.text for p in conversation.passages if p.role == role] for role in ("request", "outcome", "files")
-        }
-        requests, topics = [set(terms_of(request[:4000])) for request in said["request"]], self._model.topic
-        is_chore = not any(has_subject(request[:4000], self._corpus.project, topics) for request in said["request"])
+        requests, topics = (
+            [set(terms_of(request[:4000])) for request in conversation.texts("request")],
+            self._model.topic,
+        )
+        is_chore = not any(
+            has_subject(request[:4000], self._corpus.project, topics) for request in conversation.texts("request")
+        )
         # "continue" has no subject either, but what it went on to edit is real work.
-        if is_chore and not (said["files"] and any(map(asks_to_go_on, said["request"]))):
+        if is_chore and not (conversation.files and any(map(asks_to_go_on, conversation.texts("request")))):
             return "a conversation that only did a chore"
         is_same_question = all(len(terms - asked - topics.everyday) <= len(terms) // 5 for terms in requests)
-        answer = "\n".join(said["outcome"])
+        answer = "\n".join(conversation.texts("outcome"))
         is_unanswered = len(set(terms_of(answer)) - asked - topics.everyday) < 2 or re.search(_NO_ANSWER, answer[:300])
         return (
             "a conversation that only asked the same"
-            if is_same_question and is_unanswered and not said["files"]
+            if is_same_question and is_unanswered and not conversation.files
             else ""
         )
 
@@ -163,14 +158,14 @@ class Selector:
 
     def _with_latest_word(self, chosen: list[Verdict], ranked: Sequence[Candidate], asked: set[str]) -> list[Verdict]:
         best = chosen[0].candidate
-        mark = mark_of(best.query, [verdict.candidate.hit for verdict in chosen], self._index)
+        mark = mark_of(best.query, [verdict.candidate.hit for verdict in chosen], self._corpus.index)
         latest = []
-        for hit, weights in latest_on(mark, self._index, self._request.scope) if mark else ():
+        for hit, weights in latest_on(mark, self._corpus.index, self._request.scope) if mark else ():
             if document := self.quotable(hit, asked)[0]:
                 unranked = best._replace(hit=hit, features=Features(), score=0.0, is_boosted=False)
                 candidate = next((c for c in ranked if c.hit.address == hit.address), unranked)
                 path, reason = (
-                    self._corpus.project.shown(self.path_of(hit)),
+                    self._corpus.path_of(hit),
                     f"the latest word on {mark.lstrip(IDENTIFIER)}",
                 )
                 latest.append(
@@ -184,4 +179,7 @@ class Selector:
 
 def _are_alike(one: Hit, other: Hit) -> bool:
     first, second = set(one.terms[2]), set(other.terms[2])
-    return one.key == other.key or len(first & second) >= _SAME_NOTE * len(first | second) > 0
+    turns = [{passage.turn for passage in hit.document.passages} - {""} for hit in (one, other)]
+    return (
+        one.key == other.key or bool(turns[0] & turns[1]) or len(first & second) >= _SAME_NOTE * len(first | second) > 0
+    )

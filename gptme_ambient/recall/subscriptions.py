@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import AmbientError
-from ..index.terms import terms_of
+from ..language.terms import terms_of
 from ..project import Project
 from ..storage import locked, read_texts, write_versioned
 from ..text.secrets import kind_of_secret
@@ -32,7 +32,9 @@ def set_subscription(project: Project, topic: str, *, subscribed: bool) -> str:
         others = [other for other in topics if other.casefold() != topic.casefold()]
         if not subscribed and others == topics:
             raise AmbientError(f"there is no subscription to {topic!r}")
-        write_versioned(project.data_folder / FILE_NAME, VERSION, {"topics": others + [topic] * subscribed})
+        write_versioned(
+            project.data_folder / FILE_NAME, VERSION, {"topics": [*others, topic] if subscribed else others}
+        )
     return topic
 
 

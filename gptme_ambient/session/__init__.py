@@ -1,13 +1,19 @@
 """What a conversation gets for each event. It knows no host."""
 
-from .events import CommandFailed, Compacted, Conversation, Delivery, Event, MemoryChanged, Opened, Prompted
+from ..hosts.events import CommandRan, Compacted, Ended, Event, MemoryChanged, Opened, Prompted
+from .conversation import Conversation, Delivery
 from .session import Session
+
+CommandFailed = CommandRan
+"""Its name in release 0.2.0. A command that is given no status has failed."""
 
 __all__ = [
     "CommandFailed",
+    "CommandRan",
     "Compacted",
     "Conversation",
     "Delivery",
+    "Ended",
     "Event",
     "MemoryChanged",
     "Opened",

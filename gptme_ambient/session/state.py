@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError
+from ..history.leftovers import STATE_VERSION, sessions_folder
 from ..project import Project
 from ..storage import read_versioned, write_versioned
-from .events import Conversation
-
-VERSION = 1
-FOLDER_NAME = "sessions"
+from .conversation import Conversation
 
 
 class State(NamedTuple):
@@ -48,13 +46,13 @@ def state_file(project: Project, conversation: Conversation) -> Path:
     name = re.sub(r"[^A-Za-z0-9-]", "_", conversation.id)[:80]
     if name != conversation.id:
         name += f"-{zlib.crc32(conversation.id.encode(errors='replace')):08x}"
-    return project.data_folder / FOLDER_NAME / f"{conversation.host}-{name}.json"
+    return sessions_folder(project) / f"{conversation.host}-{name}.json"
 
 
 def read_state(path: Path) -> State:
     """A state that cannot be read costs the conversation a second briefing, and nothing else."""
     try:
-        stored = read_versioned(path, VERSION)
+        stored = read_versioned(path, STATE_VERSION)
     except (AmbientError, OSError):
         return State()
     kinds = {name: (list,) if default == () else type(default) for name, default in State._field_defaults.items()}
@@ -65,4 +63,4 @@ def read_state(path: Path) -> State:
 
 
 def write_state(path: Path, state: State) -> None:
-    write_versioned(path, VERSION, state._asdict(), durable=False)
+    write_versioned(path, STATE_VERSION, state._asdict(), durable=False)

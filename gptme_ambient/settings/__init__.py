@@ -3,9 +3,9 @@
 from importlib import import_module
 
 from .environment import Environment
-from .schema import HOSTS, Settings
+from .schema import Settings
 
-__all__ = ["HOSTS", "Environment", "Settings"]
+__all__ = ["Environment", "Settings"]
 
 
 def __getattr__(name: str) -> object:

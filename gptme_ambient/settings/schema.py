@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 from ..text.values import text_of, truth_of
 
-HOST_NAMES = {"gptme": "gptme", "claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
-HOSTS = tuple(HOST_NAMES)
 SURFACE_NAMES = ("journal", "tasks", "email", "messages", "dispatch", "queue")
 
 
@@ -18,7 +16,8 @@ class Settings(NamedTuple):
     sources: tuple[str, ...] = ("journal", "knowledge")
     exclude: tuple[str, ...] = ()
     conversations: bool | None = None
-    conversation_hosts: tuple[str, ...] = HOSTS
+    conversation_hosts: tuple[str, ...] | None = None
+    keep_conversations: bool = True
     commits: bool | None = None
     on_failure: bool = True
     max_results: int = 3
@@ -76,10 +75,7 @@ def _texts(value: object) -> tuple[str, ...]:
 
 
 def _hosts(value: object) -> tuple[str, ...]:
-    hosts = tuple(host.lower() for host in _texts(value))
-    if not set(hosts) <= set(HOSTS):
-        raise ValueError(f"a list of hosts from {', '.join(HOSTS)}")
-    return hosts
+    return tuple(host.lower() for host in _texts(value))
 
 
 def _ranker(value: object) -> str:
@@ -103,6 +99,7 @@ READERS: dict[str, Reader] = {
     "exclude": _texts,
     "conversations": _or_auto(_switch),
     "conversation_hosts": _hosts,
+    "keep_conversations": _switch,
     "commits": _or_auto(_switch),
     "on_failure": _switch,
     "max_results": _number(int, 0, 20),

@@ -7,9 +7,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from ..errors import AmbientError, UnreadableError
 from ..settings.layers import MAX_CONFIG_BYTES
 from ..text.decoding import read_bytes, read_utf8
@@ -22,6 +19,8 @@ class ConfigFile:
     """Call `set`, and write `as_bytes()` to `target`."""
 
     def __init__(self, path: Path) -> None:
+        import tomlkit
+
         self.path, self.target = path, Path(os.path.realpath(path))
         self.is_changed = False
         try:
@@ -32,7 +31,7 @@ class ConfigFile:
             # tomlkit ends the lines that it adds with LF alone.
             self._is_crlf = text.count("\r\n") == text.count("\n") > 0
             self._document = tomlkit.parse(text.replace("\r\n", "\n") if self._is_crlf else text)
-        except (UnreadableError, ValueError, TOMLKitError) as error:
+        except (UnreadableError, ValueError, tomlkit.exceptions.TOMLKitError) as error:
             raise AmbientError(f"cannot read the settings in {path}: {error}; nothing was changed") from None
 
     def get(self, key: Key) -> object:
@@ -42,6 +41,8 @@ class ConfigFile:
         return found
 
     def set(self, key: Key, value: object) -> None:
+        import tomlkit
+
         old = self.get(key)
         if old == value:
             return
@@ -67,6 +68,8 @@ class ConfigFile:
         fields[key[-1]], self.is_changed = value, True
 
     def as_bytes(self) -> bytes:
+        import tomlkit
+
         text = tomlkit.dumps(self._document)
         try:
             is_faithful = parse_toml(text) == self._fields
@@ -74,4 +77,6 @@ class ConfigFile:
             is_faithful = False
         if not is_faithful:
             raise AmbientError(f"{self.path} is laid out in a way that cannot be edited safely; nothing was changed")
-        return codecs.BOM_UTF8 * self._has_mark + (text.replace("\n", "\r\n") if self._is_crlf else text).encode()
+        return (codecs.BOM_UTF8 if self._has_mark else b"") + (
+            text.replace("\n", "\r\n") if self._is_crlf else text
+        ).encode()

@@ -65,7 +65,7 @@ class NoteFolder(NamedTuple):
 
     @property
     def amount(self) -> str:
-        return "at least " * (not self.is_counted_whole) + counted(self.notes, "note")
+        return ("" if self.is_counted_whole else "at least ") + counted(self.notes, "note")
 
 
 class _Tally:

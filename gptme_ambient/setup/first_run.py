@@ -5,18 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..errors import AmbientError, describe
 from ..project import Project, open_project
+from ..recall.block import Excerpt
+from ..recall.recaller import Recalled
 from ..text.quoting import one_line
 from .hosts import install
 from .offers import Answer, only_for_the_user, settings_for
 from .switch import obstacles, project_file, switch_on, why_unwritable
-
-if TYPE_CHECKING:
-    from ..recall.block import Excerpt
-    from ..recall.recaller import Recalled
 
 _PROMPT_CHARS = 140
 _PROMPT_WORDS = 3

@@ -7,13 +7,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-import tomlkit
-
+from ..hosts.base import SERVER_NAME
 from ..text.values import parse_toml
 from .json_text import JsonText, Route
 from .launcher import is_hook_command
-
-SERVER_NAME = "gptme-ambient"
 
 _SERVER = ("mcpServers", SERVER_NAME)
 _TOML_SERVERS = "mcp_servers"
@@ -86,6 +83,8 @@ class TomlEntries(NamedTuple):
         return SERVER_NAME in _servers(_parsed(text))
 
     def added(self, text: str) -> str:
+        import tomlkit
+
         known = _servers(_parsed(text)).get(SERVER_NAME)
         if known is None:
             newline, end = "\r\n" if "\r\n" in text else "\n", len(text.rstrip("\r\n"))
@@ -169,6 +168,8 @@ def _means(text: str, wanted: dict[str, Any]) -> bool:
 
 def _edited(text: str, fields: dict[str, Any] | None) -> str:
     """For a server that is there already, and for servers that are written inline. None removes it."""
+    import tomlkit
+
     body = text.removeprefix("\ufeff")
     document: Any = tomlkit.parse(body)
     servers = document[_TOML_SERVERS]

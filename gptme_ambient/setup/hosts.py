@@ -1,17 +1,17 @@
-"""Adding our hooks and MCP server to Claude Code, Codex and Gemini CLI, and taking them out again."""
+"""Adding our hooks and MCP server to a host, and taking them out again."""
 
 from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..hosts.claude.folders import claude_home
-from ..hosts.folders import codex_home, gemini_home
+from ..hosts.base import HookHost, Launch
+from ..hosts.registry import all_hosts, hook_hosts
 from ..project import Project
 from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
 from ..settings import Environment
@@ -19,31 +19,13 @@ from ..settings.schema import READERS
 from ..storage import locked, read_versioned, write_files, write_versioned
 from ..text.decoding import read_bytes
 from ..walk import OUTSIDE, is_within
-
-if TYPE_CHECKING:
-    from .host_entries import JsonEntries, TomlEntries
-
-OTHER_HOSTS = ("claude", "codex", "gemini")
-TIMEOUT_SECONDS = 30
+from .host_entries import JsonEntries, TomlEntries
+from .launcher import hook_command, program
 
 _VERSION = 1
 # What a file was like before, where that cannot be told from it afterwards: missing, blank, or with empty parts.
 _BEFORE_FILE = "installed.json"
 _MAX_BYTES = 64 * 2**20
-_HOMES = {"claude": claude_home, "codex": codex_home, "gemini": gemini_home}
-# Each event, with its matcher.
-_EVENTS = {
-    "claude": {"SessionStart": "", "UserPromptSubmit": "", "PostToolUseFailure": "Bash"},
-    "codex": {"SessionStart": "compact", "UserPromptSubmit": "", "PostToolUse": "Bash"},
-    "gemini": {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command"},
-}
-# Codex gives a server only the variables that are asked for.
-_PASSED = (
-    *(name for switch in (MASTER_SWITCH, AUTO_MEMORY_SWITCH) for name in (switch, switch.removeprefix("GPTME_"))),
-    *("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "GPTME_MEMORY_DIRS", "GPTME_AGENT_WORKSPACE"),
-    *("GPTME_LOGS_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "ANTE_HOME", "HF_HOME"),
-    *(f"GPTME_AMBIENT_{name.upper()}" for name in READERS),
-)
 
 
 class Installed(NamedTuple):
@@ -52,25 +34,19 @@ class Installed(NamedTuple):
     """What is left for the user, a sentence each."""
 
 
-def is_present(environment: Environment, host: str) -> bool:
-    return os.path.isdir(_HOMES[_known(host)](environment))
-
-
 def installed_in(project: Project, host: str) -> list[Path]:
     """The user's and the project's files that hold our entries."""
     found = []
     for path, entries in _files_to_clear(project, host, in_project=False).items():
         with suppress(AmbientError), _refusing(path):
-            found += [path] * entries.are_in(_read(path))
+            found += [path] if entries.are_in(_read(path)) else []
     return found
 
 
 def install(project: Project, host: str, *, in_project: bool = False) -> Installed:
-    from .launcher import hook_command, program
-
     if sys.platform == "win32":
         raise AmbientError("`install` writes a command for a POSIX shell, which Windows lacks; run it under WSL")
-    files = _files(project, host, in_project, hook_command(_known(host)), program())
+    files = _files(project, host, in_project, Launch(hook_command(_known(host).name), program(), _passed_variables()))
     for path in files:
         if in_project and not is_within(path, project.workspace):
             raise AmbientError(f"{path} is {OUTSIDE}; nothing was changed")
@@ -118,36 +94,31 @@ def uninstall(project: Project, host: str, *, in_project: bool = False) -> Insta
     return Installed((*contents, *deleted))
 
 
-def _known(host: str) -> str:
-    if host not in OTHER_HOSTS:
-        raise AmbientError(f"unknown host {host[:50]!r}; the hosts are {', '.join(OTHER_HOSTS)}")
-    return host
+def _known(name: str) -> HookHost:
+    if name not in (hosts := hook_hosts()):
+        raise AmbientError(f"unknown host {name[:50]!r}; the hosts are {', '.join(hosts)}")
+    return hosts[name]
+
+
+def _passed_variables() -> list[str]:
+    """All that the MCP server reads."""
+    return [
+        *(name for switch in (MASTER_SWITCH, AUTO_MEMORY_SWITCH) for name in (switch, switch.removeprefix("GPTME_"))),
+        *("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "GPTME_MEMORY_DIRS", "GPTME_AGENT_WORKSPACE"),
+        *(name for host in all_hosts() for name in host.variables),
+        *("ANTE_HOME", "HF_HOME"),
+        *(f"GPTME_AMBIENT_{name.upper()}" for name in READERS),
+    ]
 
 
 def _files(
-    project: Project, host: str, in_project: bool, command: str = "", program: Sequence[str] = ("",)
+    project: Project, host: str, in_project: bool, launch: Launch | None = None
 ) -> dict[Path, JsonEntries | TomlEntries]:
-    """Only adding needs the `command` and the `program`."""
-    from .host_entries import SERVER_NAME, JsonEntries, TomlEntries
-
-    environment = project.environment
-    folder = project.workspace / f".{host}" if in_project else _HOMES[_known(host)](environment).absolute()
-    handler: dict[str, Any] = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
-    if host == "gemini":
-        handler |= {"timeout": TIMEOUT_SECONDS * 1000, "name": SERVER_NAME}
-    hooks = {
-        event: {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
-        for event, matcher in _EVENTS[_known(host)].items()
+    """Only adding needs `launch`."""
+    return {
+        file.path: TomlEntries(file.server or {}) if file.path.suffix == ".toml" else JsonEntries(*file[1:])
+        for file in _known(host).settings_files(project, in_project, launch or Launch())
     }
-    server = {"command": program[0], "args": [*program[1:], "mcp", "--host", host]}
-    if host == "gemini":
-        return {folder / "settings.json": JsonEntries(hooks, server)}
-    if host == "codex":
-        passing = {**server, "env_vars": list(_PASSED)}
-        return {folder / "hooks.json": JsonEntries(hooks), folder / "config.toml": TomlEntries(passing)}
-    own = (folder if environment.get("CLAUDE_CONFIG_DIR") else environment.home) / ".claude.json"
-    servers = project.workspace / ".mcp.json" if in_project else own
-    return {folder / "settings.json": JsonEntries(hooks), servers: JsonEntries(server=server)}
 
 
 def _files_to_clear(project: Project, host: str, in_project: bool) -> dict[Path, JsonEntries | TomlEntries]:
@@ -160,14 +131,8 @@ def _files_to_clear(project: Project, host: str, in_project: bool) -> dict[Path,
 
 
 def _to_do(project: Project, host: str, in_project: bool) -> Iterator[str]:
-    if host == "codex":
-        yield "Start `codex` once and approve the three hooks. Until then it skips them without a word."
-    if host == "gemini" or (host == "codex" and in_project):
-        yield f"Trust this folder when `{host}` asks."
-    if host == "claude" and in_project:
-        yield "Approve the MCP server when `claude` asks."
-    if in_project and host != "codex":
-        yield f"Start `{host}` in {project.workspace} itself: from a subfolder it does not find the hooks."
+    yield from _known(host).obstacles(project)
+    yield from _known(host).steps_after_install(project, in_project)
     if in_project:
         yield "The files name this machine's Python, so keep the change out of shared commits."
     if not project.enabled.value:

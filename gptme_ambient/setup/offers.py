@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from ..history.store import RecordStore
+from ..hosts.registry import all_hosts, hook_hosts
 from ..memory.folders import memory_folders, root_index
 from ..project import Project
-from ..recall.corpus import COMMIT, corpus_of
-from ..settings.schema import HOST_NAMES, HOSTS
+from ..recall.history import wanted_hosts
 from ..settings.trust import objection
-from ..sources.commits import commit_source
-from ..sources.conversations import ConversationSource
+from ..sources.commits import commit_source, recalls_commits
+from ..sources.conversations import recalls_conversations
 from ..sources.notes import note_sources
 from ..text.quoting import counted
-from ..walk import find_any_case, walk_notes
+from ..walk import walk_notes
 from .discovery import NOTES, NoteFolder, unread_folders
-from .hosts import OTHER_HOSTS, installed_in, is_present
+from .hosts import installed_in
 
 
 class Offer(NamedTuple):
@@ -68,13 +69,11 @@ def settings_for(project: Project, answers: Sequence[Answer]) -> dict[str, objec
 
     amend("sources", now.sources, "folder")
     if named("conversations", True) or now.conversations is not False:
-        amend("conversation_hosts", now.conversation_hosts, "conversations")
-    has_notes = any(find_any_case(project.workspace, name) for name in ("journal", "knowledge"))
-    if named("conversations", True) and (has_notes if now.conversations is None else not now.conversations):
+        amend("conversation_hosts", wanted_hosts(project), "conversations")
+    if named("conversations", True) and not recalls_conversations(project):
         changes["conversations"] = True
-    recalls_commits = any(source.kind == COMMIT for source in corpus_of(project).recalled)
-    if named("commits", not recalls_commits):
-        changes["commits"] = not recalls_commits
+    if named("commits", not recalls_commits(project)):
+        changes["commits"] = not recalls_commits(project)
     return changes
 
 
@@ -107,12 +106,11 @@ def _of_folder(folder: NoteFolder) -> Offer:
 
 
 def _conversations(project: Project) -> Iterator[Offer]:
-    settings = project.settings
-    for host in HOSTS:
-        if number := len(ConversationSource(project, host).survey().stamps):
-            is_wanted = settings.conversations is not False and host in settings.conversation_hosts
-            label = f"{counted(number, f'{HOST_NAMES[host]} conversation')} of this project"
-            yield Offer("conversations", host, number, label, is_wanted)
+    for host in all_hosts():
+        if number := len(RecordStore(project, host).survey()):
+            is_wanted = project.settings.conversations is not False and host.name in wanted_hosts(project)
+            label = f"{counted(number, f'{host.title} conversation')} of this project"
+            yield Offer("conversations", host.name, number, label, is_wanted)
 
 
 def _commits(project: Project) -> Iterator[Offer]:
@@ -122,6 +120,6 @@ def _commits(project: Project) -> Iterator[Offer]:
 
 
 def _hosts(project: Project) -> Iterator[Offer]:
-    for host in OTHER_HOSTS:
-        if is_present(project.environment, host) and not installed_in(project, host):
-            yield Offer("host", host, 0, HOST_NAMES[host])
+    for name, host in hook_hosts().items():
+        if host.home(project.environment).is_dir() and not installed_in(project, name):
+            yield Offer("host", name, 0, host.title)

@@ -5,14 +5,16 @@ from __future__ import annotations
 import shlex
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ..errors import AmbientError, Fault, describe
-from ..evidence.log import Record, read_records
-from ..index.reading import Index
-from ..index.refreshing import Corpus
+from ..errors import AmbientError, describe
+from ..evidence.log import LogEntry, read_records
+from ..history.forgotten import read_forgotten
+from ..hosts.base import HookHost, Host
+from ..hosts.registry import all_hosts
+from ..index.corpus import Corpus
 from ..memory.index_file import lines_of, read_index
 from ..memory.review import index_problems
 from ..memory.store import Store
@@ -21,13 +23,14 @@ from ..preflight.dismissals import read_dismissals
 from ..project import Project
 from ..project.identity import orphans
 from ..recall.embeddings import model_files
-from ..recall.forgetting import forgotten_conversations
+from ..recall.history import host_problems
 from ..recall.subscriptions import read_topics
-from ..settings import HOSTS, Settings
+from ..settings import Settings
 from ..text.quoting import counted
 from ..walk import OUTSIDE
 from .discovery import unread_problems
-from .hosts import OTHER_HOSTS, installed_in
+from .hosts import installed_in
+from .kept import kept_problems, kept_records
 
 TESTED_GPTME = "0.35.1"
 
@@ -54,17 +57,20 @@ class Status(NamedTuple):
     sessions: Fields | None
     hosts: dict[str, Fields]
     """By host: whether it is installed, in which files, and when it was last briefed."""
+    records: Fields
+    """The records of conversations that are kept."""
 
 
-def read_status(project: Project, corpus: Corpus, fresh_index: Callable[[], tuple[Index, list[Fault]]]) -> Status:
+def read_status(corpus: Corpus, history: Corpus) -> Status:
     """A part that cannot be read becomes a problem, and spares the others."""
+    project = corpus.project
     problems = list(_setup_problems(project))
     skipped: dict[str, str] = {}
     doubts: dict[str, str] = {}
     sources: Counter[str] = Counter()
-    records: list[Record] = []
+    records: list[LogEntry] = []
     age = memory = sessions = None
-    for check in (read_dismissals, read_topics, forgotten_conversations):
+    for check in (read_dismissals, read_topics, read_forgotten):
         with _noting(problems):
             check(project)
     with _noting(problems):
@@ -73,14 +79,18 @@ def read_status(project: Project, corpus: Corpus, fresh_index: Callable[[], tupl
     with _noting(problems):
         skipped, doubts = reading_problems(project)
     with _noting(problems):
-        if corpus.recalled:
-            index, faults = fresh_index()
+        if corpus.sources:
+            index = corpus.index
             age = round(time.time() - index.state.updated)
-            problems += [fault.message for fault in faults]
-            for source in corpus.recalled:
+            problems += [fault.message for fault in corpus.faults]
+            for source in corpus.sources:
                 if state := index.state.sources.get(source.key):
                     sources[source.kind] += state.ids
                     skipped, doubts = {**skipped, **state.skipped}, {**doubts, **state.doubts}
+    with _noting(problems):
+        for state in history.index.state.sources.values() if history.sources else ():
+            skipped |= state.skipped
+        problems += kept_problems(project)
     if OUTSIDE in skipped.values():
         problems.append(
             "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
@@ -109,7 +119,8 @@ def read_status(project: Project, corpus: Corpus, fresh_index: Callable[[], tupl
         unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(doubts.items())],
         memory=memory,
         sessions=sessions,
-        hosts={host: _host(project, host, records) for host in HOSTS},
+        hosts={host.name: _host(project, host, records) for host in all_hosts()},
+        records=kept_records(project),
     )
 
 
@@ -123,6 +134,10 @@ def _noting(problems: list[str]) -> Iterator[None]:
 
 def _setup_problems(project: Project) -> Iterator[str]:
     yield from project.problems
+    yield from host_problems(project)
+    for host in all_hosts():
+        if isinstance(host, HookHost) and installed_in(project, host.name):
+            yield from host.obstacles(project)
     if project.left_out_by:
         yield f'[plugins] enabled in {project.left_out_by} leaves this plugin out; add "ambient" to that list'
     for source in sorted(set(project.settings.sources) - set(Settings().sources)):
@@ -163,17 +178,18 @@ def _memory(store: Store) -> Fields:
     }
 
 
-def _host(project: Project, host: str, records: list[Record]) -> Fields:
-    files = installed_in(project, host) if host in OTHER_HOSTS else []
-    openings = (r for r in reversed(records) if r.get("event") == "opening" and r.get("host", "gptme") == host)
+def _host(project: Project, host: Host, records: list[LogEntry]) -> Fields:
+    files = installed_in(project, host.name) if isinstance(host, HookHost) else []
+    openings = (r for r in reversed(records) if r.get("event") == "opening" and r.get("host", "gptme") == host.name)
     return {
-        "installed": bool(files) if host in OTHER_HOSTS else not project.left_out_by,
+        "title": host.title,
+        "installed": bool(files) if isinstance(host, HookHost) else not project.left_out_by,
         "files": list(map(str, files)),
         "last_briefed": next((record["time"] for record in openings), None),
     }
 
 
-def _sessions(records: list[Record]) -> Fields:
+def _sessions(records: list[LogEntry]) -> Fields:
     recent = [record for record in records if record.get("event") == "opening"][-_RECENT_SESSIONS:]
     faulty = next((record for record in reversed(records) if record.get("faults")), None)
     return {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from io import StringIO
 from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
@@ -101,7 +102,6 @@ def _file_layers(project: Project) -> list[Layer]:
 
 
 def _off_in_dotenv(project: Project) -> str:
-    from io import StringIO
 
     from dotenv import dotenv_values
 
@@ -131,5 +131,5 @@ def _keep_out_of_git(project: Project, paths: list[Path]) -> list[Path]:
     with open(path, "a+b") as file:
         file.seek(0)
         is_ended = file.read()[-1:] in (b"", b"\n")
-        file.write(b"\n" * (not is_ended) + f"{LOCAL_NAME}\n".encode())
+        file.write((b"" if is_ended else b"\n") + f"{LOCAL_NAME}\n".encode())
     return [path]

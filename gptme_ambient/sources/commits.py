@@ -9,13 +9,15 @@ from contextlib import suppress
 
 from ..project import Project
 from ..project.git import Checkout, GitError, Logged, day_of, find_checkout, line_in
+from ..text.cleaning import clean
 from .documents import Document, Passage, Reading, Source, Survey, digest, stamp_of
+from .notes import has_notes
 
 PREFIX = "commit:"
 _BATCH = 2_000
 _MAX_MESSAGE_CHARS = 20_000
 _MAX_TITLE_CHARS = 200
-_MAX_FILES_CHARS = 1_000
+_MAX_FILES = 30
 _FIELDS = ("%H", "%P", "%an <%ae>", "%at", "%B")
 
 _BOT = (
@@ -33,12 +35,19 @@ _TRAILER = (
 class CommitSource(Source):
     """An id is a commit's hash. `read` also takes the start of one."""
 
+    gives_remedies = "never"
+
     def __init__(self, checkout: Checkout) -> None:
-        super().__init__("commit", str(checkout.folder))
+        super().__init__("commit", "")
         self.checkout = checkout
 
     def path(self, id: str) -> str:
         return PREFIX + id[:12]
+
+    def find(self, name: str) -> list[str]:
+        start = name.removeprefix(PREFIX).lower()
+        is_hash = re.fullmatch(r"[0-9a-f]{7,64}", start)
+        return [id for id in self.survey().stamps if id.startswith(start) or start.startswith(id)] if is_hash else []
 
     def cursor(self) -> int:
         own, shared = self.checkout.records()
@@ -60,7 +69,7 @@ class CommitSource(Source):
         try:
             ids = self.checkout.run("rev-list", "--ignore-missing", "HEAD", "--").decode().split()
         except GitError as error:
-            return Survey({}, {str(self.checkout.folder / ".git"): str(error)}, cursor)
+            return Survey({}, {str(self.checkout.folder / ".git"): str(error)}, None)
         return Survey({id: 2 if id in cut_off else 1 for id in ids}, {}, cursor)
 
     def read(self, ids: Sequence[str]) -> Iterator[Reading]:
@@ -68,12 +77,12 @@ class CommitSource(Source):
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
             try:
-                found, remark = self._commits(batch), "no such commit"
+                found, missing = self._commits(batch), Reading(remark="no such commit")
             except GitError as error:
-                found, remark = {}, str(error)
+                found, missing = {}, Reading(remark=str(error), is_retried=True)
             for id in batch:
                 commit = found.get(id) or next((found[whole] for whole in found if id and whole.startswith(id)), None)
-                yield Reading(_documents(commit, cut_off)) if commit else Reading(remark=remark)
+                yield Reading(_documents(commit, cut_off)) if commit else missing
 
     def _commits(self, ids: Sequence[str]) -> dict[str, Logged]:
         given = "".join(f"{id}\n" for id in ids if re.fullmatch(r"[0-9a-f]{4,64}", id))
@@ -86,13 +95,16 @@ class CommitSource(Source):
         return {commit.fields[0]: commit for commit in commits if len(commit.fields) == len(_FIELDS)}
 
 
+def recalls_commits(project: Project) -> bool:
+    return not has_notes(project) if project.settings.commits is None else project.settings.commits
+
+
 def commit_source(project: Project) -> Source | None:
     checkout = find_checkout(project.workspace, project.environment)
     return CommitSource(checkout) if checkout else None
 
 
 def _documents(commit: Logged, cut_off: set[str]) -> tuple[Document, ...]:
-    from ..text.cleaning import clean
 
     id, parents, author, seconds, message = commit.fields
     day = day_of(seconds)
@@ -104,13 +116,11 @@ def _documents(commit: Logged, cut_off: set[str]) -> tuple[Document, ...]:
     if not subject or (is_merge and not body and subject.lower().startswith("merge")):
         return ()
     passages = [Passage(body or subject)]
-    if commit.files and id not in cut_off:
-        files = clean(", ".join(commit.files[:200])).replace("\n", " ")
-        whole = files if len(files) <= _MAX_FILES_CHARS else files[:_MAX_FILES_CHARS].rsplit(", ", 1)[0]
-        passages.append(Passage(whole, role="files"))
+    files = clean("\n".join(commit.files[:_MAX_FILES])).split("\n") if commit.files and id not in cut_off else []
     if body and len(subject) > _MAX_TITLE_CHARS:
         passages.insert(0, Passage(subject))
-    return (Document(" ".join(subject.split())[:_MAX_TITLE_CHARS], day, tuple(passages), time=float(seconds)),)
+    title = " ".join(subject.split())[:_MAX_TITLE_CHARS]
+    return (Document(title, day, tuple(passages), files=files, time=float(seconds)),)
 
 
 def _without_trailers(body: str) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
-from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-Role = Literal["", "request", "outcome", "files"]
+Role = Literal["", "request", "outcome", "user", "report", "failure"]
+"""In a conversation, `user` is for the user's words within a turn, and the agent's other replies have no role."""
 
 
 class Passage(NamedTuple):
@@ -20,22 +20,12 @@ class Passage(NamedTuple):
     role: Role = ""
     day: date | None = None
     """Where it is not the document's."""
-
-
-class Failure(NamedTuple):
-    """A command that failed, and what got past it."""
-
-    signature: str
-    """The same for the same error, whatever its paths, numbers and times."""
-    command: str
-    error: str
-    remedy: str
-    """Empty if nothing did."""
-    day: date
+    turn: str = ""
+    """In a conversation, the id of its turn."""
 
 
 class Document(NamedTuple):
-    """All its text is redacted. With no passage and no label it is never recalled, but its failures count."""
+    """All its text is redacted. With no passage and no label it is found only by its tags."""
 
     title: str
     day: date
@@ -44,11 +34,23 @@ class Document(NamedTuple):
     """What its author says that it is about: tags, aliases and a description."""
     keywords: str = ""
     """More words that find it, such as its file's name. They weigh as its text does, and are not shown."""
-    failures: tuple[Failure, ...] = ()
+    files: Sequence[str] = ()
+    """Those that were changed."""
     time: float = 0.0
     """When it ended, in seconds since 1970, where that is known. It orders the documents of one day."""
     is_search_only: bool = False
     """Found by `search`, and never recalled unasked."""
+    family: str = ""
+    """Of a conversation: what it shares with its forks."""
+    tags: Sequence[str] = ()
+    """Exact values by which it is looked up, such as an error's signature."""
+    data: Mapping[str, Any] = {}
+    """JSON that the index stores with it."""
+    language: str = ""
+    """Where its text is too short to show it."""
+
+    def texts(self, role: Role) -> list[str]:
+        return [passage.text for passage in self.passages if passage.role == role]
 
 
 class Reading(NamedTuple):
@@ -57,6 +59,8 @@ class Reading(NamedTuple):
     documents: tuple[Document, ...] = ()
     remark: str = ""
     """With documents, what had to be guessed. Without, why it is left out, if something is wrong with it."""
+    is_retried: bool = False
+    """Whether the cause may be mended without a change to its stamp, so that the next update must read it again."""
 
 
 class Survey(NamedTuple):
@@ -64,16 +68,28 @@ class Survey(NamedTuple):
     """By id, newest first: a number that changes whenever what it holds does."""
     skipped: dict[str, str]
     """By path, why something is not read."""
-    cursor: int
+    cursor: int | None
+    """None if the survey failed, and must be made again each time."""
     slow: Collection[str] = ()
     """The ids that take seconds to read, which others should not wait for."""
+
+
+class Details(NamedTuple):
+    """What an excerpt says about its document, beside the text."""
+
+    age: str = ""
+    cautions: tuple[str, ...] = ()
 
 
 class Source(ABC):
     """Sources are pickled to the processes that share a long build, so they hold plain values only."""
 
-    tree: Path | None = None
-    """A folder whose visible files are all that it depends on, if there is one."""
+    gives_remedies: Literal["first", "last", "never"] = "last"
+    """When a document that quotes an error is given as its remedy: before any conversation's remedy, or after."""
+    is_erasable = False
+    """Whether the index is built anew when an id goes, since a deleted document's text would stay in its files."""
+    unawaited: Collection[str] = ()
+    """Ids whose changes no query needs to wait for."""
 
     def __init__(self, kind: str, place: str) -> None:
         """`place` is all that tells this source from others of its kind. When it changes, it is read anew."""
@@ -84,7 +100,7 @@ class Source(ABC):
     def survey(self) -> Survey:
         """All that it holds now. The index compares the stamps with those that it has read."""
 
-    def cursor(self) -> int:
+    def cursor(self) -> int | None:
         """The survey's cursor alone: the same in every process until something changes. Each query asks."""
         return self.survey().cursor
 
@@ -94,10 +110,22 @@ class Source(ABC):
 
     @abstractmethod
     def path(self, id: str) -> str:
-        """What results call it: an absolute path, or a name that `show` takes."""
+        """What results give as its path: an absolute one, or a name such as `ticket:7`."""
 
-    def discard(self, ids: Sequence[str]) -> None:  # noqa: B027
-        """Drop whatever the source itself has cached for ids that are gone."""
+    def short_name(self, id: str) -> str:
+        """What `show` takes. It is empty for a file that the agent can open by its path."""
+        return self.path(id)
+
+    def find(self, name: str) -> list[str]:
+        """The ids that a short name or a path stands for."""
+        return [id for id in self.survey().stamps if name in (self.short_name(id), self.path(id))]
+
+    def exists(self, id: str) -> bool:
+        """Whether an id that the index holds is still there, since the index may be a little behind."""
+        return True
+
+    def details(self, id: str, document: Document) -> Details:
+        return Details()
 
 
 def digest(names: Sequence[str], stamps: Sequence[int]) -> int:

@@ -1,112 +1,29 @@
-"""Looking up a failed command: the same error before, and what got past it."""
+"""A conversation's failed commands, as documents that are found by their tags."""
 
 from __future__ import annotations
 
-import re
-import zlib
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from datetime import date
 
-from .documents import Failure
-from .error_lines import error_of, says_little, words_of
-from .shell import parse
+from ..history.records import Record
+from ..history.remedies import Failure, Remedy, failures_of
+from .documents import Document
 
-__all__ = ["best_remedy", "error_of", "quoted_at", "signature_of"]
-
-MAX_COMMAND_CHARS = 200
-_MIN_QUOTED_WORDS = 3
-_MAX_LINE_CHARS = 10_000
-_LABELS = (
-    r"^(?:(?:[\w.$]*(?:error|exception)\w*|fatal|panic|e|(?!\S*\.so\b)[\w.]+\.\w+)(?: ?\[\w+\])?: +|npm err\w*!? +)+"
-)
+REMEDIED = "remedied"
+"""The tag of every failure that has a remedy."""
 
 
-def signature_of(command: str, output: str) -> str:
-    """The same for the same error, whatever its paths, numbers and times. Empty if there is nothing to look up."""
-    return sign(command, error_of(output))
+def failure_documents(record: Record) -> Iterator[Document]:
+    for failure in failures_of(record):
+        tags = [error_tag(failure.signature), REMEDIED] if failure.remedy else [error_tag(failure.signature)]
+        day, data = date.fromtimestamp(failure.time), failure._asdict()
+        yield Document("", day, (), time=failure.time, family=record.family, tags=tags, data=data)
 
 
-def sign(command: str, error: str) -> str:
-    """The signature of an error that `error_of` has found."""
-    words = words_of(error, error)
-    if not words:
-        return ""
-    if says_little(words):
-        words.append(parse(command).program)
-    data = " ".join(words).encode(errors="replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+def error_tag(signature: str) -> str:
+    return f"error:{signature}"
 
 
-def in_a_line(command: str) -> str:
-    line = " ".join(command.split())
-    return line if len(line) <= MAX_COMMAND_CHARS else line[: MAX_COMMAND_CHARS - 1] + "…"
-
-
-def best_remedy(command: str, signature: str, earlier: Sequence[Failure]) -> Failure | None:
-    """Of earlier failures with this one's signature, that whose remedy fits this command and worked most often."""
-    now = parse(in_a_line(command))
-    has = {*now.words, *now.folders}
-    fitting: list[tuple[Failure, object]] = []
-    for failure in earlier:
-        if not failure.remedy or failure.signature != signature:
-            continue
-        added, removed = _change(failure)
-        is_made = added <= has if added else bool(removed) and not removed & has
-        replaced = parse(failure.command).program
-        is_for_another = replaced in removed and replaced != now.program
-        if not has or not (is_made or is_for_another):
-            fitting.append((failure, (added, removed) if added or removed else failure.remedy))
-    counts = Counter(change for _, change in fitting)
-
-    def merit(candidate: tuple[Failure, object]) -> tuple[bool, int, int, object]:
-        then = parse(candidate[0].command)
-        return then.program == now.program, counts[candidate[1]], len(has.intersection(then.words)), candidate[0].day
-
-    return max(fitting, key=merit)[0] if fitting else None
-
-
-def _change(failure: Failure) -> tuple[frozenset[str], frozenset[str]]:
-    """The words that a remedy adds to the command, and those that it takes away."""
-    if instead := re.fullmatch(r"ran `(.*)` instead", failure.remedy):
-        old, new = parse(failure.command), parse(instead[1])
-        before, after = frozenset(old.words), frozenset(new.words)
-        if before == after:
-            before, after = frozenset(old.folders), frozenset(new.folders)
-        return after - before, before - after
-    steps = map(parse, re.findall(r"(?:ran|then) `(.*?)`(?=, )", failure.remedy))
-    return frozenset(word for step in steps for word in step.words or step.folders), frozenset()
-
-
-def quoted_at(text: str, error: str) -> int | None:
-    """The offset of the line at which a note quotes the error. None also for one that says too little to be told."""
-    message = re.sub(_LABELS, "", " ".join(error.lower().split()))
-    # People quote the statement, and leave out the advice that follows it.
-    opening = words_of(re.split(r"[.;?] ", message)[0], error)
-    wanted = opening if len(opening) > _MIN_QUOTED_WORDS and not says_little(opening) else words_of(message, error)
-    if len(wanted) < _MIN_QUOTED_WORDS:
-        wanted = words_of(error, error)
-    if len(re.split("[ _]", " ".join(wanted))) < _MIN_QUOTED_WORDS or says_little(wanted):
-        return None
-    phrase, offset, lines = f" {' '.join(wanted)} ", 0, text.split("\n")
-    for number, line in enumerate(lines):
-        if wanted[0] in line.lower():
-            here = words_of(line[:_MAX_LINE_CHARS], error)
-            # A quotation can be wrapped.
-            after = words_of(" ".join(lines[number + 1 : number + 3])[:_MAX_LINE_CHARS], error)
-            if 0 <= f" {' '.join(here + after)} ".find(phrase) < len(" ".join(here)):
-                return offset
-        # Or they set only its core in quotes.
-        if any(is_part_of(core, error) for _, core in re.findall(r"([`\"])([^`\"]{15,300})\1", line[:_MAX_LINE_CHARS])):
-            return offset
-        offset += len(line) + 1
-    return None
-
-
-def is_part_of(text: str, error: str, least: int = _MIN_QUOTED_WORDS + 1) -> bool:
-    """Whether some words, enough to tell an error by, stand in this one."""
-    words = words_of(text, error)
-    return (
-        len(words) >= least
-        and not says_little(words)
-        and f" {' '.join(words)} " in f" {' '.join(words_of(error, error))} "
-    )
+def failure_in(document: Document) -> Failure:
+    failure = Failure(**document.data)
+    return failure._replace(remedy=failure.remedy and Remedy(*failure.remedy))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..errors import UnreadableError
 from ..text.dates import date_in_header, date_in_path
 from ..text.decoding import read_text
+from ..text.frontmatter import read_header
 from ..walk import find_any_case, walk_notes
 
 
@@ -33,7 +34,6 @@ def written_since(status: os.stat_result, since: date) -> bool:
 
 
 def journal_entries(workspace: Path, since: date) -> Iterator[JournalEntry]:
-    from ..text.frontmatter import read_header
 
     for root in find_any_case(workspace, "journal"):
         for path, day, status in journal_files(root, workspace, since):

@@ -9,8 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..project import Project
+from ..text.cleaning import clean
+from ..text.dates import date_in_header, date_in_path, day_modified
+from ..text.decoding import read_text
+from ..text.values import text_of
 from ..walk import OUTSIDE, Listing, is_within, walk_notes
 from .documents import Reading
+from .formats import read_markup
+from .markdown_notes import documents_of, is_superseded
 from .notes import NoteSource
 
 MEMORY = "memory"
@@ -21,6 +27,8 @@ _POINTER = r"(?m)^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\W{0,3}\[[^\n]{0,400}?\]\([^():\n
 
 
 class MemorySource(NoteSource):
+    gives_remedies = "first"
+
     def __init__(self, project: Project, root: Path, boundary: Path, origin: str) -> None:
         super().__init__(project, MEMORY, root, boundary)
         self.origin = origin
@@ -29,11 +37,6 @@ class MemorySource(NoteSource):
         return walk_notes(self.root, self.boundary, skipped)
 
     def read_note(self, name: str) -> Reading:
-        from ..text.dates import date_in_header, date_in_path, day_modified
-        from ..text.decoding import read_text
-        from ..text.values import text_of
-        from .formats import read_markup
-        from .markdown_notes import documents_of, is_superseded
 
         text = read_text(self.path(name))
         if name.lower() == "memory.md":
@@ -49,8 +52,6 @@ class MemorySource(NoteSource):
 
     def _read_index(self, name: str, text: str) -> Reading:
         """Less the lines that point to topic files, which speak for themselves."""
-        from ..text.cleaning import clean
-        from .markdown_notes import documents_of
 
         lines, day = clean(text).split("\n"), self.day_changed(name)
         given = min(GIVEN_LINES, text.encode()[:GIVEN_BYTES].count(b"\n") + (len(text.encode()) < GIVEN_BYTES))
@@ -70,7 +71,10 @@ class RootIndexSource(MemorySource):
 
     def __init__(self, project: Project, file: Path) -> None:
         super().__init__(project, file.parent, project.workspace, "workspace")
-        self._name, self.tree = file.name, None
+        self._name = file.name
+
+    def find(self, name: str) -> list[str]:
+        return [id for id in super().find(name) if id == self._name]
 
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
         if not is_within(self.path(self._name), self.boundary):

@@ -6,13 +6,20 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
+from fnmatch import translate
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from ..errors import UnreadableError
 from ..project import Project
-from ..walk import Listing, find_any_case, walk_notes
+from ..project.git import last_changed
+from ..text.dates import date_doubt, date_in_header, date_in_path, day_modified
+from ..text.decoding import read_text
+from ..walk import NOTE_SUFFIXES, Listing, find_any_case, is_within, walk_notes
 from .documents import Reading, Source, Survey, digest, stamp_of
+from .formats import read_markup
+from .markdown_notes import documents_of, is_blank_template, is_superseded
 
 # What sync tools and editors leave beside a note.
 _COPY = (
@@ -21,6 +28,10 @@ _COPY = (
 )
 _COPY_OF = r"(?i)(?:(?: -)? copy(?: \(?\d+\)?)?| \(\d\))(?=\.\w+$)"
 _SLOW_BYTES = 500_000
+_FILES_SAMPLED = 50
+_CODE_SUFFIXES = tuple(
+    ".py .js .jsx .ts .tsx .vue .go .rs .rb .php .java .kt .scala .swift .dart .cs .c .h .cc .cpp .ex .lua".split()
+)
 
 
 class NoteSource(Source):
@@ -29,10 +40,28 @@ class NoteSource(Source):
     def __init__(self, project: Project, kind: str, root: Path, boundary: Path) -> None:
         super().__init__(kind, f"{root} {project.settings.exclude}")
         self.project, self.root, self.boundary = project, root, boundary
-        self.tree = root
 
     def path(self, id: str) -> str:
         return os.path.join(self.root, id)
+
+    def short_name(self, id: str) -> str:
+        return ""
+
+    def find(self, name: str) -> list[str]:
+        path = self.project.locate(name) if "\0" not in name else self.root
+        if not (path.is_relative_to(self.root) and path.name.lower().endswith(NOTE_SUFFIXES)):
+            return []
+        id = path.relative_to(self.root).as_posix()
+        is_visible = not any(part.startswith(".") for part in id.split("/")) and is_within(path, self.boundary)
+        is_excluded = exclusion_test(self.project.settings.exclude)
+        return (
+            [id]
+            if is_visible and self.exists(id) and not (is_excluded and is_excluded(self.project.shown(path)))
+            else []
+        )
+
+    def exists(self, id: str) -> bool:
+        return os.path.exists(self.path(id))
 
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
         """Each subfolder with its notes."""
@@ -71,10 +100,6 @@ class NoteSource(Source):
                 yield Reading(remark=str(reason))
 
     def read_note(self, name: str) -> Reading:
-        from ..text.dates import date_doubt, date_in_header, date_in_path
-        from ..text.decoding import read_text
-        from .formats import read_markup
-        from .markdown_notes import documents_of, is_blank_template, is_superseded
 
         fields, body = read_markup(read_text(self.path(name)), name)
         if is_superseded(fields, body) or is_blank_template(name, body):
@@ -84,14 +109,12 @@ class NoteSource(Source):
         return Reading(documents, date_doubt(fields) if documents and fields and not named else "")
 
     def day_changed(self, name: str) -> date:
-        from ..text.dates import day_modified
 
         # A checkout resets a file's time, so git knows better.
         return self._committed.get(self.path(name)) or day_modified(self.path(name))
 
     @cached_property
     def _committed(self) -> dict[str, date]:
-        from ..project.git import last_changed
 
         return last_changed(self.project, self.root)
 
@@ -104,6 +127,22 @@ class NoteSource(Source):
 
 def _digest(folder: str, notes: Listing) -> int:
     return digest([folder, *(name for name, _ in notes)], [stamp_of(status) for _, status in notes]) if notes else 0
+
+
+def has_notes(project: Project) -> bool:
+    """Whether the workspace keeps a journal or a knowledge folder, unlike a package of code with such a name."""
+    folders = (folder for name in ("journal", "knowledge") for folder in find_any_case(project.workspace, name))
+    return any(os.path.isdir(folder) and not _is_code(folder) for folder in folders)
+
+
+def _is_code(folder: Path) -> bool:
+    """Whether source files outnumber notes, among the first files that are found in it."""
+    names = islice((name.lower() for _, _, names in os.walk(folder) for name in names), _FILES_SAMPLED)
+    return sum(name.endswith(_CODE_SUFFIXES) - _is_note(name) for name in names) > 0
+
+
+def _is_note(name: str) -> bool:
+    return name.endswith(NOTE_SUFFIXES) and not name.startswith(("readme.", "changelog.", "cmakelists.", "require"))
 
 
 def note_sources(project: Project) -> list[NoteSource]:
@@ -129,7 +168,6 @@ def exclusion_test(globs: tuple[str, ...]) -> Callable[[str], object] | None:
     """A glob matches a path, a folder above it, or the end of either."""
     if not globs:
         return None
-    from fnmatch import translate
 
     bare = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in globs]
     forms = {form for glob in bare for form in (glob, glob.replace("/**/", "/"))}

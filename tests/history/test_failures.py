@@ -4,9 +4,9 @@ import pytest
 from conftest import project_at
 from transcripts import ask, edit, run, say, write_transcript
 
+from gptme_ambient.history.signatures import best_remedy, error_of, quoted_at, signature_of
 from gptme_ambient.sources.conversations import conversation_sources
 from gptme_ambient.sources.documents import Failure
-from gptme_ambient.sources.failures import best_remedy, error_of, quoted_at, signature_of
 
 
 def traceback(last, path="app.py"):

@@ -10,12 +10,12 @@ from datetime import date, timedelta
 
 import pytest
 from conftest import project_at
+from gptme_ambient.sources.conversations.gptme_calls import TOOLS, split_calls
 from transcripts import HOSTS, START, append, ask, edit, hook, lines, records, run, say, write_transcript
 
+from gptme_ambient.history.titles import title_of
 from gptme_ambient.sources.conversations import claude, codex, conversation_sources, gemini, gptme, reading
-from gptme_ambient.sources.conversations.digest import MAX_DIGEST_CHARS, digest
-from gptme_ambient.sources.conversations.gptme_calls import TOOLS, split_calls
-from gptme_ambient.sources.conversations.wording import title_of
+from gptme_ambient.sources.digest import MAX_DIGEST_CHARS, digest
 
 REQUEST = "Why do websocket clients reconnect in a storm?"
 OUTCOME = "The backoff had no jitter, so every client retried at once."

@@ -10,13 +10,12 @@ import sys
 import time
 
 import pytest
-from conftest import index_of, project_at, talk
+from conftest import index_of, project_at
 
-from gptme_ambient.index import refreshing, watch, writing
 from gptme_ambient.index import state as index_module
+from gptme_ambient.index import writing
 from gptme_ambient.index.reading import open_index
-from gptme_ambient.recall.corpus import corpus_of
-from gptme_ambient.session import Opened, Prompted
+from gptme_ambient.recall.documents import documents_corpus
 
 pytestmark = pytest.mark.usefixtures("notes")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals or resource limits")
@@ -155,7 +154,7 @@ def test_twenty_sessions_at_once(many, cli, home):
 @pytest.mark.parametrize("are_killed", [False, True])
 def test_workers_read_what_one_process_reads(many, write, workspace, monkeypatch, are_killed):
     write("journal/3/binary.md", b"\0\0\0")
-    corpus, workers = corpus_of(project_at(workspace)), set()
+    corpus, workers = documents_corpus(project_at(workspace)), set()
 
     def progress(read, total):
         workers.update(multiprocessing.active_children())
@@ -166,77 +165,25 @@ def test_workers_read_what_one_process_reads(many, write, workspace, monkeypatch
         hits = (hit for key in index.state.sources for hit in index.of_source(key))
         return {hit.address: (hit.terms, hit.document) for hit in hits}, index.state.sources
 
-    alone = contents(corpus.update(corpus.recalled, writing.Build(progress=progress)))
+    alone = contents(corpus.update(writing.Build(progress=progress)))
     assert not workers
     monkeypatch.setattr(writing, "WORTH_SHARING", 500)
-    assert contents(corpus.update(corpus.recalled, writing.Build(True, shares_work=True, progress=progress))) == alone
+    assert contents(corpus.update(writing.Build(True, shares_work=True, progress=progress))) == alone
     assert len(workers) == 2
 
 
 def test_a_build_in_batches_can_be_used_as_it_goes_newest_first(many, write, workspace, folder):
     newest = write("journal/newest.md", "zeppelin")
     os.utime(newest, (time.time() + 60,) * 2)
-    corpus, seen = corpus_of(project_at(workspace)), []
+    corpus, seen = documents_corpus(project_at(workspace)), []
 
     def progress(read, total):
         if read == total:
             index = open_index(folder, as_it_stands=True)
-            seen.append((index.size < total, index.frequency("zeppelin"), corpus.current(corpus.recalled)))
+            seen.append((index.size < total, index.frequency("zeppelin"), corpus.current()))
 
-    assert corpus.update(corpus.recalled, writing.Build(in_batches=True, progress=progress)).size == 606
+    assert corpus.update(writing.Build(in_batches=True, progress=progress)).size == 606
     assert seen == [(True, 1, None)]
-
-
-CHANGES = {
-    "edit": lambda path: path.write_text("zeppelin"),
-    "remove": lambda path: path.unlink(),
-    "rename": lambda path: path.rename(path.with_name("b.md")),
-    "move the folder": lambda path: path.parent.rename(path.parent.parent.parent / "away"),
-    "add at the top": lambda path: (path.parent.parent / "new.md").write_text("zeppelin"),
-    "edit behind a link": lambda path: (path.parents[2] / "target.md").write_text("zeppelin"),
-}
-
-
-@posix
-@pytest.mark.parametrize("change", CHANGES)
-def test_a_large_folder_is_checked_by_another_process_which_misses_nothing(write, workspace, monkeypatch, change):
-    monkeypatch.setattr(refreshing, "WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(watch, "_MARGIN_SECONDS", 0.02)
-    path = write("journal/deep/a.md", "airship")
-    if "link" in change:
-        path.with_name("link.md").symlink_to(write("target.md", "airship"))
-    index_of(workspace)
-    time.sleep(0.05)
-    corpus = corpus_of(project_at(workspace))
-    journal = corpus.recalled[0]
-    assert corpus.current(corpus.recalled)
-    assert watch.Watch(journal.tree, corpus.folder, journal.key).is_unchanged() == ("link" not in change)
-    CHANGES[change](path)
-    assert corpus.current(corpus.recalled) is None
-
-
-@posix
-@pytest.mark.parametrize("is_changed", [False, True])
-@pytest.mark.parametrize("asker", ["shell", "session"])
-def test_an_answer_made_during_the_check_stands_only_if_nothing_changed(
-    cli, write, workspace, home, monkeypatch, configure, asker, is_changed
-):
-    monkeypatch.setattr(refreshing, "WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(watch, "_MARGIN_SECONDS", 0.02)
-    configure("deadline = 60")
-    path, prompt = write("journal/zeppelin.md", "# Zeppelin mooring\n\nUse the north mast."), "zeppelin mooring"
-    index_of(workspace)
-    time.sleep(0.05)
-    index_of(workspace)
-    if is_changed:
-        path.write_text("# Zeppelin mooring\n\nUse the south mast.")
-    if asker == "shell":
-        given = cli("recall", prompt).out
-    else:
-        head_start = talk(workspace, "a", Opened(), state_file=home / "state.json").head_start
-        given = talk(workspace, "a", Prompted(prompt, head_start=head_start), state_file=home / "state.json").text
-        assert head_start.builder.everything.result(None)
-    assert ("south mast" in given, "north mast" in given) == (is_changed, not is_changed)
 
 
 def test_a_source_that_is_no_longer_wanted_leaves_the_index(cli, configure, workspace):
@@ -262,7 +209,7 @@ def test_a_query_imports_nothing_heavy(cli):
     )
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert FOUND[0] in out
-    assert set(out.split()).isdisjoint({"gptme", "sklearn", "numpy", "rich", "yaml", "filelock", "chardet", "click"})
+    assert set(out.split()).isdisjoint({"gptme", "sklearn", "numpy", "rich", "yaml", "filelock", "bs4", "tomlkit"})
 
 
 @posix

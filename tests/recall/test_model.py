@@ -7,7 +7,7 @@ from fitting import examples
 from fitting.models import Relevance, fit_topics
 
 from gptme_ambient.index.reading import Scope
-from gptme_ambient.index.terms import terms_of
+from gptme_ambient.language.terms import terms_of
 from gptme_ambient.recall.features import Features, measure
 from gptme_ambient.recall.model import load_model
 from gptme_ambient.recall.query import make_query

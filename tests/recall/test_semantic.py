@@ -11,7 +11,6 @@ import pytest
 from conftest import project_at
 
 from gptme_ambient.ambient import Ambient
-from gptme_ambient.index.refreshing import Patience
 from gptme_ambient.recall.embeddings import model_files
 
 pytestmark = pytest.mark.usefixtures("notes")

@@ -8,7 +8,7 @@ from conftest import project_at
 
 from gptme_ambient.project.git import last_changed
 from gptme_ambient.sources.commits import commit_source
-from gptme_ambient.sources.conversations.digest import digest
+from gptme_ambient.sources.digest import digest
 from gptme_ambient.sources.documents import Survey
 
 

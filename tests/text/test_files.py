@@ -138,13 +138,13 @@ def test_a_file_that_vanishes_in_mid_scan(write, workspace):
     from conftest import project_at
 
     from gptme_ambient.index.writing import Build
-    from gptme_ambient.recall.corpus import corpus_of
+    from gptme_ambient.recall.documents import documents_corpus
 
     path = write("knowledge/a.md", BODY)
     os.utime(path, (1, 1))  # so that it is read last
     write("knowledge/b.md", BODY)
-    corpus = corpus_of(project_at(workspace))
-    index = corpus.update(corpus.recalled, Build(progress=lambda *_: path.unlink(missing_ok=True)))
+    corpus = documents_corpus(project_at(workspace))
+    index = corpus.update(Build(progress=lambda *_: path.unlink(missing_ok=True)))
     assert [state.skipped for state in index.state.sources.values()] == [
         {str(path): "cannot be read (No such file or directory)"}
     ]

@@ -26,6 +26,7 @@ _BRIEFING = (
     *_SHARED,
     "gptme.config:ChatConfig._logdir",
     "gptme.hooks:HookType.GENERATION_PRE",
+    "gptme.hooks:HookType.SESSION_END",
     "gptme.hooks:HookType.SESSION_START",
     "gptme.hooks:HookType.STEP_PRE",
     "gptme.hooks:HookType.TOOL_EXECUTE_POST",

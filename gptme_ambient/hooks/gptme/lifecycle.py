@@ -13,9 +13,9 @@ from gptme.hooks import HookType, register_hook
 from gptme.message import Message
 
 from ...errors import AmbientError
+from ...hosts.gptme.log import LOG_NAME, whole_log
 from ...project import Project
-from ...session import CommandFailed, Compacted, Conversation, Delivery, Event, MemoryChanged, Opened, Prompted, Session
-from ...sources.conversations.gptme import LOG_NAME, whole_log
+from ...session import Compacted, Conversation, Delivery, Ended, Event, MemoryChanged, Opened, Prompted, Session
 from . import host, marks, request
 from .internals import Part, working_parts
 
@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from gptme.config import Config
     from gptme.hooks.types import ToolExecutePostData
     from gptme.logmanager import LogManager
-
-    from ...briefing.head_start import HeadStart
 
 STATE_FILE = "ambient.json"
 NO_WORKSPACE_FILE = "ambient-no-workspace"
@@ -38,10 +36,9 @@ _unwatched_log: ContextVar[LogManager | None] = ContextVar("ambient_unwatched_lo
 
 
 class Adapter:
-    """One for the process. All that belongs to a conversation is in its log and its folder."""
+    """There is one for the process. All that belongs to a conversation is in its log and its folder."""
 
     def __init__(self) -> None:
-        self._head_start: HeadStart | None = None
         self._skips_workspace = host.skips_workspace()
 
     def start(self, config: Config) -> None:
@@ -52,13 +49,14 @@ class Adapter:
         with suppress(AmbientError, OSError):  # the first turn meets the same fault, and reports it
             project = host.project_at(chat.workspace)
             if project.enabled.value:
-                self._head_start = Session(project, _conversation(chat._logdir)).handle(Opened()).head_start
+                Session(project, _conversation(chat._logdir)).handle(Opened())
 
     def register(self) -> None:
         request.install()
         register_hook("ambient.session_start", HookType.SESSION_START, self._session_start)
         # SESSION_START comes before the prompt is known, and the TUI never fires it.
         register_hook("ambient.turn", HookType.TURN_PRE, self._before_turn)
+        register_hook("ambient.session_end", HookType.SESSION_END, self._session_end)
         if host.in_editor.get():  # where STEP_PRE is not shown the turn's own steps
             register_hook("ambient.result", HookType.TOOL_EXECUTE_POST, self._after_tool)
         else:
@@ -67,6 +65,12 @@ class Adapter:
 
     def _session_start(self, logdir: Path, workspace: Path | None, initial_msgs: list[Message], **_: Any) -> Messages:
         _subagent_workspace.set(workspace if host.is_subagent() else None)
+        yield from ()
+
+    def _session_end(self, manager: LogManager, **_: Any) -> Messages:
+        with host.sparing_the_session(), suppress(AmbientError):
+            if not host.is_subagent() and (project := self._project(manager)):
+                Session(project, _conversation(manager.logdir)).handle(Ended())
         yield from ()
 
     def _before_turn(self, manager: LogManager, **_: Any) -> Messages:
@@ -104,13 +108,8 @@ class Adapter:
         is_first, changes = len(spoken) == 1 and not _was_compacted(manager), _changes(manager)
         # The server keeps a message's time when its text is edited.
         turn_id = f"{asked.timestamp.isoformat()} {zlib.crc32(asked.content.encode(errors='replace')):x}"
-        head_start, self._head_start = self._head_start, None
-        # Notes may have changed between the launch and a prompt that was typed after it.
-        is_current = head_start and asked.timestamp.timestamp() <= head_start.builder.began and not changes
-        if head_start and not (is_current and head_start.workspace == project.workspace):
-            head_start = None
         talk = _Talk(project, manager, is_outdated=bool(changes))
-        prompted = Prompted(asked.content, turn_id, is_first, head_start)
+        prompted = Prompted(asked.content, turn_id, is_first, None if changes else asked.timestamp.timestamp())
         if is_first:
             opening = talk.tell(prompted)
             deliveries = [opening] if opening.briefing else [opening, *map(talk.tell, changes)]
@@ -123,17 +122,17 @@ class Adapter:
             yield from _trailing(delivery, {marks.RECALLED: True})
 
     def _step(self, manager: LogManager, latest: Sequence[Message]) -> Messages:
-        """Most steps end at the first check, which reads no settings."""
+        """A step that ran no command ends at the first check, which reads no settings."""
         with host.sparing_the_session(), suppress(AmbientError):  # which the turn has reported
-            changes, failures = _changes(manager), marks.failures(latest)
-            if not (changes or failures) or _is_prodded(latest) or not (project := self._project(manager)):
+            changes, commands = _changes(manager), marks.commands_run(latest)
+            if not (changes or commands) or _is_prodded(latest) or not (project := self._project(manager)):
                 return
             talk = _Talk(project, manager, is_outdated=bool(changes))
             for delivery in map(talk.tell, changes):
                 yield talk.leading(delivery.briefing)
                 yield from _trailing(delivery)
-            for command, output in failures:
-                yield from _trailing(talk.tell(CommandFailed(command, output)))
+            for command in commands:
+                yield from _trailing(talk.tell(command))
 
     def _project(self, manager: LogManager) -> Project | None:
         """None where the conversation gets nothing."""
@@ -204,6 +203,6 @@ def _trailing(delivery: Delivery, addition_marks: dict[str, Any] | None = None) 
         host.warn(str(fault))
     if delivery.addition:
         yield host.message(delivery.addition, addition_marks, hide=True)
-    for line in filter(None, (delivery.notice, delivery.summary * host.is_interactive())):
+    for line in filter(None, (delivery.notice, delivery.summary if host.is_interactive() else "")):
         host.show_in_tui(line)
         yield host.message(line, ui_only=True)

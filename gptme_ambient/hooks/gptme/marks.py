@@ -9,7 +9,9 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from ...sources.conversations.gptme import failed_commands, is_nudge
+from ...hosts.events import CommandRan
+from ...hosts.gptme.calls import command_id, shell_commands, shell_result, split_calls
+from ...hosts.gptme.log import is_nudge
 
 if TYPE_CHECKING:
     from gptme.message import Message
@@ -47,11 +49,15 @@ def is_prodding(message: Message) -> bool:
     return message.role == "user" and (has_checkpoint or is_nudge(message.content))
 
 
-def failures(messages: Sequence[Message]) -> list[tuple[str, str]]:
-    """The commands that failed in the step that ends a log, each with its output."""
-    results = sum(1 for _ in takewhile(lambda message: message.role == "system", reversed(messages)))
-    step = messages[-results - 1 :]
-    return failed_commands([{"role": m.role, "content": m.content, "call_id": m.call_id} for m in step])
+def commands_run(messages: Sequence[Message]) -> list[CommandRan]:
+    """The shell commands of the step that ends a log."""
+    start = len(messages) - sum(1 for _ in takewhile(lambda message: message.role == "system", reversed(messages)))
+    results = [(message, result) for message in messages[start:] if (result := shell_result(message.content))]
+    waiting = shell_commands(split_calls(messages[start - 1].content)[1]) if results and start else {}
+    return [
+        CommandRan(waiting.pop(command_id(waiting, message.call_id or "", shown), shown), output, status)
+        for message, (shown, output, status) in results
+    ]
 
 
 def system_prompt(messages: Sequence[Message]) -> list[Message]:

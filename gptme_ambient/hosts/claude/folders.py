@@ -13,7 +13,7 @@ from ...settings.trust import objection
 from ...text.decoding import read_utf8
 from ...walk import is_within
 
-_CLAUDE_ID_CHARS = 200
+MAX_ID_CHARS = 200
 
 
 def claude_home(environment: Environment) -> Path:
@@ -25,7 +25,7 @@ def claude_id(place: Path) -> str:
     data = str(place).encode("utf-16-be", "surrogatepass")
     units = [data[at] * 256 + data[at + 1] for at in range(0, len(data), 2)]
     name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
-    if len(name) <= _CLAUDE_ID_CHARS:
+    if len(name) <= MAX_ID_CHARS:
         return name
     number = 0
     for unit in units:
@@ -34,7 +34,7 @@ def claude_id(place: Path) -> str:
     while number or not digits:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{name[:_CLAUDE_ID_CHARS]}-{digits}"
+    return f"{name[:MAX_ID_CHARS]}-{digits}"
 
 
 def claude_memory_folder(project_root: Path, workspace: Path, environment: Environment) -> Path | None:

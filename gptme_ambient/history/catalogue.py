@@ -1,0 +1,76 @@
+"""Which of a host's transcripts are this project's."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ..errors import AmbientError
+from ..hosts.base import Host, Start, Transcript
+from ..project import Project
+from ..storage import read_versioned, write_versioned
+from .records import record_key
+
+_VERSION = 2
+
+
+class Listed(NamedTuple):
+    transcript: Transcript
+    start: Start
+    is_ours: bool
+
+
+def list_transcripts(project: Project, host: Host, skipped: dict[str, str]) -> dict[str, Listed]:
+    """By record key, all that might be the project's. What cannot be read goes in `skipped`, with the reason.
+
+    Where each began is cached, so a transcript is opened only after it has changed.
+    """
+    cache = project.shared_cache_folder / "transcripts" / f"{host.name}.json"
+    known: dict[str, Any] = {}
+    with suppress(AmbientError, OSError):
+        known = read_versioned(cache, _VERSION).get("starts", {})
+    starts: dict[str, Any] = {}
+    listed: dict[str, Listed] = {}
+    for transcript in host.transcripts(project.environment, [str(place) for place in project.places()]):
+        try:
+            start = _known_start(known, transcript) or _read_start(project, host, transcript)
+        except OSError as error:
+            skipped[transcript.path] = f"cannot be read ({error.strerror})"
+            continue
+        starts[transcript.path] = [transcript.stamp, *start]
+        found, key = Listed(transcript, start, _is_ours(project, start)), record_key(host.name, transcript.name)
+        # A host that converts or moves a transcript may leave the old file behind.
+        listed[key] = max(found, listed.get(key, found), key=lambda one: (one.is_ours, one.transcript.modified))
+    if starts != known:
+        with suppress(OSError):
+            write_versioned(cache, _VERSION, {"starts": starts}, durable=False)
+    return listed
+
+
+def _known_start(known: Any, transcript: Transcript) -> Start | None:
+    with suppress(KeyError, TypeError, ValueError):
+        stamp, folder, time, origin = known[transcript.path]
+        return Start(str(folder), float(time), str(origin)) if stamp == transcript.stamp else None
+    return None
+
+
+def _read_start(project: Project, host: Host, transcript: Transcript) -> Start:
+    folder, time, origin = host.start(transcript)
+    if folder.startswith("~"):
+        folder = str(project.environment.expand(folder))
+    # A URL may hold a password, which must not get into the cache.
+    return Start(folder, time or transcript.modified, re.sub(r"(?<=//)[^/@]*@", "", origin))
+
+
+def _is_ours(project: Project, start: Start) -> bool:
+    """A folder that is gone, such as a worktree that the host made, is known by the repository's address."""
+    try:
+        if not os.path.isabs(start.folder):
+            return False
+        return project.owns(start.folder, start.time) or bool(
+            start.origin and project.has_origin(start.origin) and not os.path.exists(start.folder)
+        )
+    except (OSError, ValueError):
+        return False

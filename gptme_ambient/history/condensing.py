@@ -1,0 +1,67 @@
+"""What a record keeps of each step: redacted, bounded, and without the contents of files."""
+
+from __future__ import annotations
+
+import re
+import zlib
+
+from ..hosts.steps import Step
+from ..text.cleaning import clean
+from .outcomes import outcome_of
+
+MAX_SPEECH_CHARS = 8_000
+MAX_COMMAND_CHARS = 2_000
+
+_MAX_REPORT_CHARS = 3_000
+_MAX_ABOUT_CHARS = 300
+_ENDING_CHARS = 1_500
+# Redaction sees this much past a cut, so that it knows a secret that the cut would halve.
+_MARGIN = 4_000
+_WRITES_A_FILE = r"\b(?:cat\b.*>|tee\b|patch\b|git apply\b)"
+
+
+def condense(step: Step) -> Step:
+    if step.kind == "command":
+        command = bounded(_without_file_contents(step.text), MAX_COMMAND_CHARS)
+        if not step.result:
+            return step._replace(text=command)
+        outcome = outcome_of(command, step.output, step.status)
+        result = "failed" if outcome.has_failed else "passed"
+        return step._replace(text=command, result=result, error=outcome.error, output=outcome.lines)  # type: ignore[arg-type]
+    if step.kind in ("read", "edit"):
+        return step._replace(text=" ".join(bounded(step.text, MAX_COMMAND_CHARS).splitlines()))
+    text = _both_ends(step.text, _MAX_REPORT_CHARS if step.kind == "report" else MAX_SPEECH_CHARS)
+    return step._replace(text=text, id=turn_id(step), about=bounded(step.about, _MAX_ABOUT_CHARS))
+
+
+def turn_id(request: Step) -> str:
+    """A digest of the host's id and the words, since some hosts' ids are unique only within one conversation."""
+    data = f"{request.id}\n{request.text}".encode(errors="replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}" if request.id else ""
+
+
+def bounded(text: str, limit: int) -> str:
+    return clean(text[: limit + _MARGIN]).strip()[:limit]
+
+
+def _both_ends(text: str, limit: int) -> str:
+    """A long message closes with what is left open, so its last lines are kept too."""
+    if len(text) <= limit:
+        return bounded(text, limit)
+    ending = clean(text[-_ENDING_CHARS - _MARGIN :])[-_ENDING_CHARS:].partition("\n")[2].strip()
+    return "\n".join(filter(None, (bounded(text, limit - len(ending) - 1), ending)))
+
+
+def _without_file_contents(command: str) -> str:
+    """A here-document that is written to a file becomes an ellipsis."""
+    kept: list[str] = []
+    end = ""
+    for line in command.split("\n") if "<<" in command else [command]:
+        if end and line.strip() != end:
+            continue
+        kept.append(line)
+        opening = None if end else re.search(r"(?<!<)<<-?\s*['\"]?(\w+)", line[:1000])
+        end = opening[1] if opening and re.search(_WRITES_A_FILE, line[:1000]) else ""
+        if end:
+            kept.append("…")
+    return "\n".join(kept)

@@ -1,0 +1,169 @@
+"""What each host provides."""
+
+from __future__ import annotations
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..project import Project
+from ..settings import Environment
+from .events import Event
+from .payload import Payload
+from .steps import Condense, Dialogue, Reader, Step
+from .streaming import read_ending, read_opening, read_whole
+
+SERVER_NAME = "gptme-ambient"
+HOOK_TIMEOUT_SECONDS = 30
+
+
+class Transcript(NamedTuple):
+    name: str
+    """Unique within its host, and the same after the host has moved or compressed it."""
+    path: str
+    stamp: int
+    """A number that changes whenever the transcript does."""
+    modified: float
+
+
+class Start(NamedTuple):
+    """Where and when a conversation began."""
+
+    folder: str = ""
+    """Empty for a subagent's transcript, and for one that does not say."""
+    time: float = 0.0
+    origin: str = ""
+    """The URL of the repository, if the host notes it."""
+
+
+class Retention(NamedTuple):
+    """How long a host keeps a transcript after its last change."""
+
+    days: float
+    setting: str
+    """The host's setting that changes this, and where it is."""
+
+
+class Host(ABC):
+    """A program that holds conversations. The defaults suit one that writes a JSON Lines file for each."""
+
+    name: str
+    title: str
+    reader: type[Reader]
+    variables: tuple[str, ...] = ()
+    """The environment variables that move its folders."""
+
+    @abstractmethod
+    def home(self, environment: Environment) -> Path:
+        """Its own folder, which exists if it has been used on this machine."""
+
+    @abstractmethod
+    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterable[str]:
+        """The transcripts that may have begun in one of these folders, or below it."""
+
+    @abstractmethod
+    def start(self, transcript: Transcript) -> Start: ...
+
+    def name_of(self, path: str) -> str:
+        """The name of the transcript at this path."""
+        return os.path.splitext(os.path.basename(path).removesuffix(".zst"))[0]
+
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
+        return filter(None, map(self.transcript_at, self.transcript_paths(environment, places)))
+
+    def transcript_at(self, path: str) -> Transcript | None:
+        """None if it is gone. One that merely cannot be reached now is returned, and reading it names the cause."""
+        try:
+            status = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            return None
+        except OSError:
+            return Transcript(self.name_of(path), path, 0, 0.0)
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        return Transcript(self.name_of(path), path, status.st_ctime_ns + status.st_size, status.st_mtime)
+
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+        """Each step passes through `condense` before it is kept. `checkpoint` is a file for resuming the reading."""
+        return read_whole(self.reader(condense), transcript.path, checkpoint)
+
+    def opening(self, path: str, condense: Condense) -> Dialogue:
+        """A running conversation as far as its first request."""
+        return read_opening(self.reader(condense), path)
+
+    def latest_steps(self, path: str) -> list[Step]:
+        """The end of a running conversation, quickly and unredacted."""
+        return read_ending(self.reader(), path)
+
+    def retention(self, environment: Environment) -> Retention | None:
+        """None if the host never deletes a transcript by itself."""
+        return None
+
+
+class Launch(NamedTuple):
+    """How a host starts this package."""
+
+    hook_command: str = ""
+    program: Sequence[str] = ("",)
+    variables: Sequence[str] = ()
+    """Those that the MCP server must be passed."""
+
+
+class SettingsFile(NamedTuple):
+    """What `install` adds to one of a host's files, which is TOML or JSON by its suffix."""
+
+    path: Path
+    hooks: Mapping[str, dict[str, Any]] = {}
+    """By event, a group with our one handler."""
+    server: dict[str, Any] | None = None
+
+
+class HookHost(Host):
+    """A host that runs a command for each event, with JSON on its standard input and output."""
+
+    max_bytes: int
+    """The most text that it takes from a hook at once."""
+
+    @abstractmethod
+    def events(self, payload: Payload) -> list[Event]:
+        """Told without opening the project, since many calls mean none."""
+
+    @abstractmethod
+    def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
+        """The user's own files, or with `in_project` the project's."""
+
+    def launch_folder(self, payload: Payload) -> Path:
+        return payload.folder
+
+    def is_headless(self, environment: Environment) -> bool:
+        """Whether the variables that it gives a hook or a server say that nobody is watching."""
+        return False
+
+    def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
+        """The memory indexes that the host gives its model by itself."""
+        return []
+
+    def steps_after_install(self, project: Project, in_project: bool) -> Iterator[str]:
+        """What is left for the user to do, a sentence each."""
+        yield from ()
+
+    def obstacles(self, project: Project) -> Iterator[str]:
+        """The host's own settings that keep hooks from running, a sentence each."""
+        yield from ()
+
+    def settings_folder(self, project: Project, in_project: bool) -> Path:
+        return project.workspace / f".{self.name}" if in_project else self.home(project.environment).absolute()
+
+    def server(self, launch: Launch) -> dict[str, Any]:
+        return {"command": launch.program[0], "args": [*launch.program[1:], "mcp", "--host", self.name]}
+
+
+def hook_groups(matchers: Mapping[str, str], handler: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """By event, a group with this handler. An empty matcher matches everything."""
+    return {
+        event: {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
+        for event, matcher in matchers.items()
+    }

@@ -1,0 +1,133 @@
+"""Claude Code as a host."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ...project import Project
+from ...settings import Environment
+from ...text.values import truth_of
+from ...walk import names_in
+from ..base import HOOK_TIMEOUT_SECONDS, HookHost, Launch, Retention, SettingsFile, Start, Transcript, hook_groups
+from ..events import Ended, Event, Opened
+from ..instructions import imported_indexes
+from ..jsonl import fields, read_json, seconds, string
+from ..payload import Payload, prompted
+from ..streaming import opening_lines
+from .folders import MAX_ID_CHARS, claude_home, claude_id, claude_memory_folder
+from .transcript import ClaudeReader, shell_result, typed
+
+_DEFAULT_RETENTION_DAYS = 30
+_MATCHERS = {
+    "SessionStart": "",
+    "UserPromptSubmit": "",
+    "PostToolUse": "Bash",
+    "PostToolUseFailure": "Bash",
+    "SessionEnd": "",
+}
+
+
+class Claude(HookHost):
+    name, title, reader = "claude", "Claude Code", ClaudeReader
+    variables = ("CLAUDE_CONFIG_DIR",)
+    # Its limit is in UTF-16 units, of which no text has more than it has bytes.
+    max_bytes = 10_000
+
+    def home(self, environment: Environment) -> Path:
+        return claude_home(environment)
+
+    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
+        root = self.home(environment).absolute() / "projects"
+        prefixes = tuple(f"{claude_id(Path(place))}-"[:MAX_ID_CHARS] for place in places)
+        for folder in (root / name for name in names_in(root) if f"{name}-".startswith(prefixes)):
+            yield from (f"{folder}/{name}" for name in names_in(folder) if name.endswith(".jsonl"))
+
+    def start(self, transcript: Transcript) -> Start:
+        line = next((line for line in opening_lines(transcript.path) if string(line.get("cwd"))), None)
+        return Start(line["cwd"], seconds(line.get("timestamp"))) if line and not line.get("isSidechain") else Start()
+
+    def retention(self, environment: Environment) -> Retention:
+        file = self.home(environment) / "settings.json"
+        days = read_json(file).get("cleanupPeriodDays")
+        is_set = isinstance(days, int | float) and days > 0
+        return Retention(days if is_set and days else _DEFAULT_RETENTION_DAYS, f"cleanupPeriodDays in {file}")
+
+    def events(self, payload: Payload) -> list[Event]:
+        name = payload.event_name
+        if name == "SessionStart" and payload.text("source") == "compact":
+            return [payload.compacted(b'"compact_boundary"', payload.text("prompt_id"))]
+        if name == "SessionStart":
+            return [Opened()]
+        if name == "SessionEnd":
+            return [Ended()]
+        if name == "UserPromptSubmit":
+            prompt = payload.text("prompt")
+            request = typed(prompt)
+            return [prompted(request, payload.text("prompt_id"))] if request or not prompt.strip() else []
+        if name not in ("PostToolUse", "PostToolUseFailure") or payload.text("tool_name") != "Bash":
+            return []
+        details = fields(payload.json.get("tool_response"))
+        text = payload.text("error") or "\n".join(string(details.get(name)) for name in ("stdout", "stderr"))
+        output, status = shell_result(text, details, is_error=name == "PostToolUseFailure")
+        return [] if status is None or payload.json.get("is_interrupt") else [payload.command_ran(output, status)]
+
+    def launch_folder(self, payload: Payload) -> Path:
+        """`cwd` follows the agent's `cd`, even into another repository, so the variable is better.
+
+        Another program may have set it, so the transcript's folder must confirm it.
+        """
+        named = Path(payload.environment.get("CLAUDE_PROJECT_DIR"))
+        is_confirmed = named.is_absolute() and claude_id(named) == Path(payload.transcript).parent.name
+        return named if is_confirmed else payload.folder
+
+    def is_headless(self, environment: Environment) -> bool:
+        attended = environment.get("CLAUDE_CODE_SESSION_ATTENDED")
+        return attended == "0" if attended else environment.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+
+    def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
+        environment, home = project.environment, self.home(project.environment)
+        folders = (launch_folder, *launch_folder.parents)
+        files = (folder / name for folder in folders for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"))
+        # A project's import from further away waits for an approval that we cannot see.
+        indexes = [path for path in imported_indexes(files, environment) if path.is_relative_to(launch_folder)]
+        indexes += imported_indexes([home / "CLAUDE.md"], environment)
+        if self._has_auto_memory(environment, launch_folder):
+            moved = claude_memory_folder(project.root, project.workspace, environment)
+            indexes.append((moved or home / "projects" / claude_id(project.root) / "memory") / "MEMORY.md")
+        return indexes
+
+    def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
+        environment, folder = project.environment, self.settings_folder(project, in_project)
+        handler = {"type": "command", "command": launch.hook_command, "timeout": HOOK_TIMEOUT_SECONDS}
+        own = (folder if environment.get("CLAUDE_CONFIG_DIR") else environment.home) / ".claude.json"
+        return [
+            SettingsFile(folder / "settings.json", hook_groups(_MATCHERS, handler)),
+            SettingsFile(project.workspace / ".mcp.json" if in_project else own, server=self.server(launch)),
+        ]
+
+    def steps_after_install(self, project: Project, in_project: bool) -> Iterator[str]:
+        if in_project:
+            yield "Approve the MCP server when `claude` asks."
+            yield f"Start `claude` in {project.workspace} itself: from a subfolder it does not find the hooks."
+
+    def obstacles(self, project: Project) -> Iterator[str]:
+        is_off, file = self._switch("disableAllHooks", project.environment, project.workspace)
+        if is_off:
+            yield f"disableAllHooks in {file} keeps Claude Code from running any hook. Remove it."
+
+    def _has_auto_memory(self, environment: Environment, launch_folder: Path) -> bool:
+        if (is_off := truth_of(environment.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY"))) is not None:
+            return not is_off
+        return self._switch("autoMemoryEnabled", environment, launch_folder)[0] is not False
+
+    def _switch(self, name: str, environment: Environment, launch_folder: Path) -> tuple[bool | None, Path | None]:
+        """The value of one of its settings that are true or false, and the file that sets it."""
+        local = launch_folder / ".claude"
+        for file in (local / "settings.local.json", local / "settings.json", self.home(environment) / "settings.json"):
+            if isinstance(value := read_json(file).get(name), bool):
+                return value, file
+        return None, None
+
+
+HOST = Claude()

@@ -1,0 +1,157 @@
+"""Claude Code's transcripts."""
+
+from __future__ import annotations
+
+import re
+
+from ..jsonl import Json, fields, items, seconds, string, texts, without_spans
+from ..prompts import without_preamble
+from ..steps import Reader
+
+_NOT_TYPED = (
+    *("<local-command-", "<bash-", "<task-notification>", "<teammate-message", '{"task_id"'),
+    "[Request interrupted by user",
+)
+_ADDED = ("system-reminder", "ide_opened_file", "ide_selection")
+_AFTER_A_PLAN = "\n\nIf you need specific details from before exiting plan mode"
+_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_SUBAGENT_TOOLS = ("Task", "Agent")
+_REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
+_REASON = r"(?s)(?:the user said|reason for the rejection):\s*(?!\s|The user wants to clarify)(.*)"
+
+
+def typed(prompt: str) -> str:
+    """What the person wrote. It is empty for a notification, or for the output of a local command."""
+    text = without_spans(prompt, *_ADDED)
+    if text.startswith("<command-"):
+        parts = (re.search(rf"(?s)<command-{part}>(.*?)</command-{part}>", text) for part in ("name", "args"))
+        return " ".join(found[1].strip() for found in parts if found).strip()
+    return "" if text.startswith(_NOT_TYPED) else without_preamble(text.partition(_AFTER_A_PLAN)[0])
+
+
+def shell_result(text: str, details: Json, *, is_error: bool) -> tuple[str, int | None]:
+    """A command's output and exit status. There is no status if it was interrupted or went to the background."""
+    output = without_spans(text, "system-reminder")
+    if is_error:
+        status = re.match(r"(?:Error: )?Exit code (-?\d{1,10})\s?", output)
+        return (output[status.end() :], int(status[1])) if status else (output, None)
+    is_unfinished = details.get("backgroundTaskId") or details.get("interrupted")
+    return output, None if is_unfinished or re.match(r"Command .{0,80}background.{0,20}\bID\b", output) else 0
+
+
+class ClaudeReader(Reader):
+    """`state` holds the `tools` that await a result, the keys of the `turns`, and the `turn_of` each line."""
+
+    def take(self, line: Json) -> None:
+        kind, message = line.get("type"), fields(line.get("message"))
+        if line.get("isSidechain"):
+            return
+        self.time = seconds(line.get("timestamp"))
+        if isinstance(branch := line.get("gitBranch"), str):
+            self.state["branch"] = "" if branch == "HEAD" else branch[:200]
+        if entry_point := string(line.get("entrypoint")):
+            self.state["is_headless"] = entry_point.startswith("sdk")
+        self.state.setdefault("turns", [])
+        turn = self._turn_of_parent(line)
+        if any(line.get(flag) for flag in ("isMeta", "isCompactSummary", "isApiErrorMessage")):
+            pass
+        elif kind == "user":
+            if self._take_user(line, message.get("content"), turn):
+                turn = len(self.state["turns"])
+        elif kind == "assistant" and message.get("model") != "<synthetic>":
+            self._take_assistant(message.get("content"))
+        elif kind == "queue-operation":
+            self._take_queued(string(line.get("operation")), line.get("content"))
+        elif kind == "attachment":
+            self._take_attachment(fields(line.get("attachment")))
+        elif kind == "custom-title":
+            self.set_title(string(line.get("customTitle")))
+        if uuid := string(line.get("uuid")):
+            self.state.setdefault("turn_of", {})[uuid] = turn
+
+    def _turn_of_parent(self, line: Json) -> int:
+        """How many turns had begun at the line that this one follows."""
+        latest: int = len(self.state["turns"])
+        if parent := string(line.get("parentUuid")):
+            self.state["is_linked"] = True
+            return int(self.state.get("turn_of", {}).get(parent, latest))
+        is_restart = self.state.get("is_linked") and line.get("type") == "user" and "parentUuid" in line
+        return 0 if is_restart and not line.get("isCompactSummary") else latest
+
+    def _take_user(self, line: Json, content: object, turn: int) -> bool:
+        """Returns whether it begins a turn."""
+        results = [block for block in items(content) if block.get("type") == "tool_result"]
+        for result in results:
+            self._take_result(result, fields(line.get("toolUseResult")))
+        if fields(line.get("origin")).get("kind", "human") != "human":
+            return False
+        request = _typed_in(content)
+        if results or not request:
+            self.add("remark", request)
+            return False
+        # After a rewind the abandoned turns stay in the file, and the new request follows an earlier line.
+        turns = self.state["turns"]
+        if turn < len(turns):
+            self.drop_from(turns[turn])
+            del turns[turn:]
+        uuid = string(line.get("uuid"))
+        turns.append(self.add("request", request, id=uuid and f"{uuid} {self.time}"))
+        self._unqueue(self.steps[turns[-1]][0].text)
+        return True
+
+    def _take_queued(self, operation: str, content: object) -> None:
+        """A message that is typed while the agent works may be recorded here and nowhere else."""
+        text = _typed_in(content)
+        if operation == "enqueue" and text and not text.startswith("/"):
+            self.state.setdefault("queued", []).append(self.add("remark", text))
+        elif operation == "popAll" and text:
+            self._unqueue(self.steps.pop(self.add("remark", text))[0].text)
+
+    def _take_attachment(self, attachment: Json) -> None:
+        is_queued = attachment.get("type") == "queued_command" and attachment.get("commandMode", "prompt") == "prompt"
+        if is_queued and (text := _typed_in(attachment.get("prompt"))):
+            self._unqueue(self.steps[self.add("remark", text)][0].text)
+
+    def _unqueue(self, text: str) -> None:
+        """Drop the queued messages that have now been recorded in this text, or taken back."""
+        queued = self.state.get("queued", [])
+        for key in [key for key in queued if key not in self.steps or self.steps[key][0].text in text]:
+            self.steps.pop(key, None)
+            queued.remove(key)
+
+    def _take_result(self, result: Json, details: Json) -> None:
+        tool, key = self.state.get("tools", {}).pop(string(result.get("tool_use_id")), ("", ""))
+        text, is_error = "\n".join(texts(result.get("content"))), bool(result.get("is_error"))
+        if is_error and text.startswith(_REFUSALS):
+            reason = re.search(_REASON, without_spans(text, "system-reminder"))
+            self.refuse(key, reason[1] if reason else "")
+        elif tool == "Bash":
+            self.finish(key, *shell_result(text, details, is_error=is_error))
+        elif is_error:
+            self.steps.pop(key, None)
+        elif tool == "AskUserQuestion":
+            answers = fields(details.get("answers")) or dict(re.findall(r'"([^"]{1,1000})"="([^"]{1,4000})"', text))
+            for question, answer in answers.items():
+                self.add("answer", string(answer), about=question)
+        elif tool in _SUBAGENT_TOOLS and not details.get("isAsync") and not text.startswith("Async agent"):
+            self.add("report", without_spans(text, "usage", "system-reminder").partition("\nagentId: ")[0])
+
+    def _take_assistant(self, content: object) -> None:
+        self.add("reply", "\n\n".join(texts(content)))
+        for call in items(content):
+            id, name, given = string(call.get("id")), string(call.get("name")), fields(call.get("input"))
+            if call.get("type") != "tool_use" or not id:
+                continue
+            key = ""
+            if name == "Bash":
+                key = self.add("command", string(given.get("command")))
+            elif name == "Read" or name in _EDIT_TOOLS:
+                path = string(given.get("file_path") or given.get("notebook_path"))
+                key = self.add("read" if name == "Read" else "edit", path)
+            elif name == "ExitPlanMode":
+                key = self.add("reply", string(given.get("plan")))
+            self.state.setdefault("tools", {})[id] = [name, key]
+
+
+def _typed_in(content: object) -> str:
+    return "\n\n".join(filter(None, map(typed, texts(content))))

@@ -1,0 +1,43 @@
+"""What happens in a running conversation, in the same terms for every host."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Opened:
+    """The conversation began or was resumed, and no prompt is known yet."""
+
+
+class Prompted(NamedTuple):
+    prompt: str
+    id: str = ""
+    """The same when the host tells of one prompt twice."""
+    is_first: bool = False
+    """Whether the host knows that nothing came before it, as after the first prompt was undone."""
+    time: float | None = None
+    """When it was written, if that may be well before now."""
+
+
+class CommandRan(NamedTuple):
+    command: str
+    output: str
+    status: int | None = 1
+    """The exit status. None if the host does not tell it."""
+
+
+class Compacted(NamedTuple):
+    """The model no longer has the briefing."""
+
+    id: str = ""
+
+
+class MemoryChanged:
+    """A person saved or forgot something, so the briefing is out of date."""
+
+
+class Ended:
+    """The conversation is over, at least until it is resumed."""
+
+
+Event = Opened | Prompted | CommandRan | Compacted | MemoryChanged | Ended

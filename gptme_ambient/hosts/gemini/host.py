@@ -1,0 +1,152 @@
+"""Gemini CLI as a host."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ...project import Project
+from ...settings import Environment
+from ...walk import is_under, names_in
+from ..base import (
+    HOOK_TIMEOUT_SECONDS,
+    SERVER_NAME,
+    HookHost,
+    Launch,
+    Retention,
+    SettingsFile,
+    Start,
+    Transcript,
+    hook_groups,
+)
+from ..events import Compacted, Ended, Event, Opened
+from ..instructions import imported_indexes
+from ..jsonl import fields, last_lines, open_transcript, parse_line, read_json, seconds, string, texts
+from ..payload import Payload, prompted
+from ..steps import Condense, Dialogue
+from ..streaming import opening_lines
+from .transcript import AFTER_SUMMARY, GeminiReader, shell_result, typed
+
+_MATCHERS = {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command", "SessionEnd": ""}
+_TAIL_BYTES = 8 * 2**20
+_DEFAULT_RETENTION_DAYS = 30
+_UNIT_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
+
+
+class Gemini(HookHost):
+    name, title, reader = "gemini", "Gemini CLI", GeminiReader
+    variables = ("GEMINI_CLI_HOME",)
+    # It is known to take 200,000 characters, and makes four of each `<` and `>`.
+    max_bytes = 50_000
+
+    def home(self, environment: Environment) -> Path:
+        return environment.folder("GEMINI_CLI_HOME", "") / ".gemini"
+
+    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
+        root = self.home(environment).absolute() / "tmp"
+        for chats in (root / name / "chats" for name in names_in(root) if is_under(_project_of(root / name), places)):
+            for name in names_in(chats):
+                if name.startswith("session-") and name.endswith((".jsonl", ".json")):
+                    yield f"{chats}/{name}"
+
+    def start(self, transcript: Transcript) -> Start:
+        path = transcript.path
+        header = read_json(path) if path.endswith(".json") else next(opening_lines(path), {})
+        if not header or header.get("kind") == "subagent":
+            return Start()
+        return Start(_project_of(Path(path).parents[1]), seconds(header.get("startTime") or header.get("timestamp")))
+
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+        if not transcript.path.endswith(".json"):
+            return super().read(transcript, condense, checkpoint)
+        reader = GeminiReader(condense)
+        reader.take(read_json(transcript.path))
+        return reader.dialogue()
+
+    def retention(self, environment: Environment) -> Retention | None:
+        file = self.home(environment) / "settings.json"
+        setting = fields(fields(read_json(file).get("general")).get("sessionRetention"))
+        if setting.get("enabled") is False:
+            return None
+        age = re.fullmatch(r"(\d{1,6})([hdwm])", string(setting.get("maxAge")))
+        days = int(age[1]) * _UNIT_DAYS[age[2]] if age else _DEFAULT_RETENTION_DAYS
+        return Retention(days, f"general.sessionRetention in {file}")
+
+    def events(self, payload: Payload) -> list[Event]:
+        name = payload.event_name
+        if name == "SessionStart":
+            # This gives no text, since a resume would drop the prompt that the text was put in front of.
+            return [Opened()]
+        if name == "SessionEnd":
+            return [Ended()]
+        if name == "BeforeAgent":
+            prompt = payload.text("prompt")
+            if (request := typed(prompt)) or not prompt.strip():
+                return [*_last_compaction(payload.transcript), prompted(request, payload.text("timestamp"))]
+        if name == "AfterTool" and payload.text("tool_name") == "run_shell_command":
+            output, status = shell_result(fields(payload.json.get("tool_response")).get("llmContent"))
+            if status is not None and not _is_subagent_at_work(payload):
+                return [payload.command_ran(output, status)]
+        return []
+
+    def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
+        above = (launch_folder, *launch_folder.parents)
+        folders, home = [up for up in above if up.is_relative_to(project.workspace)], self.home(project.environment)
+        # It refuses an import from outside the project, or from outside its own folder.
+        return [
+            path
+            for boundary, places in ((project.workspace, folders), (home, [home]))
+            for path in imported_indexes((place / "GEMINI.md" for place in places), project.environment)
+            if path.is_relative_to(boundary)
+        ]
+
+    def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
+        milliseconds = HOOK_TIMEOUT_SECONDS * 1000
+        handler = {"type": "command", "command": launch.hook_command, "timeout": milliseconds, "name": SERVER_NAME}
+        file = self.settings_folder(project, in_project) / "settings.json"
+        return [SettingsFile(file, hook_groups(_MATCHERS, handler), self.server(launch))]
+
+    def steps_after_install(self, project: Project, in_project: bool) -> Iterator[str]:
+        yield "Trust this folder when `gemini` asks."
+        if in_project:
+            yield f"Start `gemini` in {project.workspace} itself: from a subfolder it does not find the hooks."
+
+    def obstacles(self, project: Project) -> Iterator[str]:
+        for file in (self.settings_folder(project, in_project) / "settings.json" for in_project in (True, False)):
+            config = fields(read_json(file).get("hooksConfig"))
+            if config.get("enabled") is False:
+                yield f"hooksConfig.enabled = false in {file} keeps Gemini CLI from running any hook. Remove it."
+            if isinstance(disabled := config.get("disabled"), list) and SERVER_NAME in disabled:
+                yield f"hooksConfig.disabled in {file} lists {SERVER_NAME}. Take it off that list."
+
+
+def _project_of(folder: Path) -> str:
+    """The project to which one of the folders in `tmp` belongs."""
+    with suppress(OSError), open_transcript(folder / ".project_root") as file:
+        return os.fsdecode(file.readline(2**16)).strip()
+    projects = fields(read_json(folder.parent.with_name("projects.json")).get("projects"))
+    return next((path for path, name in projects.items() if name == folder.name), "")
+
+
+def _last_compaction(transcript: str) -> list[Compacted]:
+    """No event follows one, but the transcript gains a fixed answer to the summary. The session knows old ids."""
+    for line in reversed(last_lines(transcript, _TAIL_BYTES)):
+        message = parse_line(line) if f'"{AFTER_SUMMARY}"'.encode() in line else {}
+        if message.get("type") == "gemini" and texts(message.get("content")) == [AFTER_SUMMARY]:
+            return [Compacted(string(message.get("id")))]
+    return []
+
+
+def _is_subagent_at_work(payload: Payload) -> bool:
+    """A subagent's call looks like the main agent's, but its transcript is then the one that was written last."""
+    with suppress(OSError, ValueError):
+        written = os.stat(payload.transcript).st_mtime_ns
+        with os.scandir(Path(payload.transcript).with_name(payload.text("session_id"))) as subagents:
+            return any(entry.stat().st_mtime_ns > written for entry in subagents)
+    return False
+
+
+HOST = Gemini()

@@ -1,0 +1,134 @@
+"""Gemini CLI's transcripts, which are logs of changes to a list of messages."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+
+from ..jsonl import Json, fields, items, parse_line, seconds, string, texts, without_spans
+from ..prompts import without_preamble
+from ..steps import Reader
+
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+
+_NOT_TYPED = (
+    *("<session_context>", "<state_snapshot>", "I ran the following shell command", "System: Please continue"),
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+)
+_ATTACHED = "--- Content from referenced files ---"
+# Among the ids, it marks where a compaction began to copy the turns that it keeps.
+_COMPACTION = "compaction"
+_EDIT_TOOLS = ("write_file", "replace", "edit")
+_UNFINISHED = r"(?m)^(?:Command (?:moved to|is running in|was (?:automatically )?cancelled)|Signal: [^(])"
+
+
+def typed(prompt: str) -> str:
+    """What the person wrote, without hook context or the content of the files that they named with `@`."""
+    text = without_spans(prompt, "hook_context")
+    return "" if text.startswith(_NOT_TYPED) else without_preamble(text.partition(_ATTACHED)[0])
+
+
+def shell_result(llm_content: object) -> tuple[str, int | None]:
+    """The output and the exit status in what the shell tool tells the model.
+
+    It names no status for a command that passed, nor for one that was cancelled or went to the background.
+    """
+    text = without_spans("\n".join(texts(llm_content)), "hook_context")
+    text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    lines, status = text.split("\n"), None if re.search(_UNFINISHED, text) else 0
+    while lines and re.match(r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): |Error: \(none\)$", lines[-1]):
+        if found := re.fullmatch(r"Exit Code: (-?\d{1,10})", lines.pop()):
+            status = int(found[1])
+    output = re.sub(r"\A(?:Command: (?s:.*?)\nDirectory: .*\n)?Output: ", "", "\n".join(lines))
+    return "" if output == "(empty)" else output, status
+
+
+class GeminiReader(Reader):
+    """Steps are under the id of their message. An earlier release's whole file reads as one line."""
+
+    def take(self, line: Json) -> None:
+        changed, patch = fields(line.get("$set")), fields(line.get("$patch"))
+        for message in [line, *items(line.get("messages")), *items(changed.get("messages"))]:
+            self._take_message(message)
+        self.set_title(string(changed.get("summary") or line.get("summary")))
+        for update in items(patch.get("updates")):
+            self._update(update)
+        if isinstance(patch.get("removeIds"), list):
+            self._remove(set(map(string, patch["removeIds"])))
+        self.drop_from(string(line.get("$rewindTo")))
+
+    def _take_message(self, message: Json) -> None:
+        id, kind = string(message.get("id")), message.get("type")
+        if not id or kind not in ("user", "gemini"):
+            return
+        self.steps[id], self.time = [], seconds(message.get("timestamp"))
+        if kind == "user":
+            self._take_typed(id, message.get("displayContent") or message.get("content"))
+            return
+        if (said := _said(message.get("content"))) != AFTER_SUMMARY:
+            self.add("reply", said, id)
+        elif (at := list(self.steps).index(id)) > 0:
+            self.steps[list(self.steps)[at - 1]] = []
+            self.steps.pop(_COMPACTION, None)
+            self.steps[_COMPACTION] = []
+        for call in items(message.get("toolCalls")):
+            self._take_call(id, call)
+
+    def _take_typed(self, id: str, content: object) -> None:
+        parts = takewhile(lambda part: not part.lstrip().startswith(_ATTACHED), texts(content))
+
+        self.add("request", "\n\n".join(filter(None, map(typed, parts))), id, id=f"{id} {self.time}")
+
+    def _take_call(self, id: str, call: Json) -> None:
+        name, given, state = call.get("name"), fields(call.get("args")), call.get("status")
+        responses = (fields(fields(part.get("functionResponse")).get("response")) for part in items(call.get("result")))
+        response = next(responses, {})
+        if name == "run_shell_command" and string(given.get("command")).strip():
+            self.add("command", given["command"], id)
+            output, status = shell_result(response.get("output") or response.get("error"))
+            if state == "cancelled":
+                self.steps[id][-1] = self.steps[id][-1]._replace(result="refused")
+            elif state == "success" or (state == "error" and status):
+                self.finish(id, output, status)
+        elif state != "success":
+            return
+        elif name == "read_file" or name in _EDIT_TOOLS:
+            path = string(given.get("file_path") or given.get("absolute_path"))
+            self.add("read" if name == "read_file" else "edit", path, id)
+        elif name == "ask_user":
+            answers = fields(parse_line(string(response.get("output"))).get("answers"))
+            for number, question in enumerate(items(given.get("questions"))):
+                self.add("answer", string(answers.get(str(number))), id, about=string(question.get("question")))
+        elif name in ("invoke_agent", "delegate_to_agent", "codebase_investigator"):
+            self.add("report", string(response.get("output")), id)
+
+    def _update(self, update: Json) -> None:
+        """New words for a message. What its tools did stays."""
+        id = string(update.get("id"))
+        old = self.steps.get(id)
+        if old and texts(update.get("content")):
+            self.steps[id], self.time = [], old[0].time
+            if old[0].kind == "request":
+                self._take_typed(id, update["content"])
+            else:
+                self.add("reply", _said(update["content"]), id)
+            self.steps[id] += [step for step in old if step.kind not in ("request", "reply")]
+
+    def _remove(self, ids: set[str]) -> None:
+        """A request stays while its answer does: resuming drops one that a hook had added to, though it was made."""
+        if _COMPACTION in self.steps:
+            before = [id for id, steps in takewhile(lambda item: item[0] != _COMPACTION, self.steps.items()) if steps]
+            if ids.intersection(before[-1:]):  # The model loses those turns, but they took place.
+                self.drop_from(_COMPACTION)
+                return
+        is_answered = False
+        for id, steps in reversed(list(self.steps.items())):
+            is_request = bool(steps) and steps[0].kind == "request"
+            if id in ids and not (is_request and is_answered):
+                del self.steps[id]
+            is_answered = not is_request and (is_answered or (bool(steps) and id not in ids))
+
+
+def _said(content: object) -> str:
+    return without_spans("".join(texts(content)), "hook_context")

@@ -1,0 +1,72 @@
+"""The steps in a gptme log."""
+
+from __future__ import annotations
+
+import re
+
+from ..jsonl import Json, fields, seconds, string
+from ..prompts import split_attachments
+from ..steps import Reader
+from .calls import command_id, edited_by, read_by, shell_commands, shell_result, split_calls
+from .log import is_nudge
+
+_COMPACTION_REQUEST = "Context budget has been reached"
+_BEFORE_SUMMARY = "Previous conversation resumed from"
+_FAILED_CHECK = "Completion verification failed"
+_LISTED_TOOL = r"""(?m)^## ([\w.-]+)\n+\*\*Description:|<tool name=["']([\w.-]+)"""
+_DECLINED = r"(?:Declined|Aborted)\b.{0,40}\buser\b"
+
+
+class GptmeReader(Reader):
+    """`state` holds the `tools` that the system prompt lists, the keys of the shell `calls`, and who is `speaking`."""
+
+    def take(self, line: Json) -> None:
+        text, role, self.time = string(line.get("content")), line.get("role"), seconds(line.get("timestamp"))
+        if role == "system":
+            self._take_system(line, text)
+        elif line.get("ui_only") or not text:
+            return
+        elif role == "user":
+            self._take_user(line, text)
+        elif role == "assistant":
+            self._take_assistant(line, text)
+
+    def _take_user(self, message: Json, text: str) -> None:
+        if "compaction_checkpoint_view" in fields(message.get("metadata")) or text.startswith(_COMPACTION_REQUEST):
+            self.state["speaking"] = "compaction"
+        elif not (message.get("hide") or is_nudge(text) or re.match(rf"/[\w-]+(?:\s|$)|{_FAILED_CHECK}", text)):
+            self.state.pop("speaking", None)
+            typed, attached = split_attachments(text)
+            # gptme has no ids. A fork copies the time, which is exact to the microsecond.
+            self.add("request", typed or " ".join(attached), id=string(message.get("timestamp")))
+
+    def _take_assistant(self, message: Json, text: str) -> None:
+        prose, calls = split_calls(text, self.state.get("tools", ()))
+        if speaking := self.state.get("speaking"):
+            # The model may use tools before it writes the summary. After that, the task goes on.
+            if not calls or speaking == "summary" or "## Objective" in prose:
+                del self.state["speaking"]
+        elif not message.get("hide") and "anthropic_compaction_block" not in fields(message.get("metadata")):
+            self.add("reply", prose)
+            for call in calls:
+                for path in read_by(call):
+                    self.add("read", path)
+                for path in edited_by(call):
+                    self.add("edit", path)
+        commands = shell_commands(calls)
+        self.state["calls"] = {id: self.add("command", command) for id, command in commands.items() if command}
+
+    def _take_system(self, message: Json, text: str) -> None:
+        calls, id = self.state.get("calls", {}), string(message.get("call_id"))
+        if result := shell_result(text):
+            waiting = {id: self.steps[key][0].text for id, key in calls.items()}
+            # A command whose text has been redacted matches no result, but results come in order.
+            id = command_id(waiting, id, result.shown) or next(iter(calls), "")
+            self.finish(calls.pop(id, "") or self.add("command", result.shown), result.output, result.status)
+        elif calls and re.match(_DECLINED, text):
+            self.refuse(calls.pop(id if id in calls else next(iter(calls))), "")
+        elif text.startswith(_BEFORE_SUMMARY):
+            self.state["speaking"] = "summary"
+        elif "**Description:" in text or "<tool name=" in text:
+            listed = (heading or tag for heading, tag in re.findall(_LISTED_TOOL, text))
+            self.state["tools"] = sorted({*self.state.get("tools", ()), *listed})

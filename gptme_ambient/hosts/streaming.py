@@ -1,0 +1,95 @@
+"""Feeding a JSON Lines transcript to a reader, from where the last reading stopped."""
+
+from __future__ import annotations
+
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import AmbientError
+from ..storage import read_versioned, write_versioned
+from .jsonl import MAX_LINE_BYTES, Json, last_lines, open_transcript, parse_line
+from .steps import Dialogue, Reader, Step
+
+# Raise it with any change to a reader or to how steps are condensed. Transcripts are then read again.
+READING_VERSION = 2
+MIN_CHECKPOINT_BYTES = 256 * 2**10
+
+# A transcript that has rested this long is unlikely to grow.
+_ACTIVE_SECONDS = 2 * 86_400
+_CHUNK_BYTES = 2**20
+_ENDING_BYTES = 128 * 2**10
+_OPENING_LINES = 200
+
+
+def opening_lines(path: str) -> Iterator[Json]:
+    with open_transcript(path) as file:
+        lines = iter(lambda: file.readline(MAX_LINE_BYTES), b"")
+        yield from filter(None, map(parse_line, islice(lines, _OPENING_LINES)))
+
+
+def read_opening(reader: Reader, path: str) -> Dialogue:
+    with suppress(OSError, ValueError):
+        for line in opening_lines(path):
+            reader.take(line)
+            if any(step.kind == "request" for step in reader.dialogue().steps):
+                break
+    return reader.dialogue()
+
+
+def read_ending(reader: Reader, path: str) -> list[Step]:
+    for line in last_lines(path, _ENDING_BYTES):
+        reader.take(parse_line(line))
+    return reader.dialogue().steps
+
+
+def read_whole(reader: Reader, path: str, checkpoint: Path) -> Dialogue:
+    is_growing = not path.endswith(".zst") and time.time() - os.stat(path).st_mtime < _ACTIVE_SECONDS
+    with open_transcript(path) as file:
+        offset, checksum = _resume(reader, file, checkpoint) if is_growing else (0, 0)
+        resumed_at, unfinished, is_overlong = offset, b"", False
+        while line := file.readline(MAX_LINE_BYTES):
+            is_whole = line.endswith(b"\n")
+            if not is_whole and len(line) < MAX_LINE_BYTES:
+                unfinished = line
+                break
+            if is_whole and not is_overlong:
+                reader.take(parse_line(line))
+            offset, checksum, is_overlong = offset + len(line), zlib.crc32(line, checksum), not is_whole
+    with suppress(OSError):
+        if is_growing and offset > resumed_at and offset >= MIN_CHECKPOINT_BYTES:
+            fields = {"offset": offset, "checksum": checksum, "steps": reader.steps, "state": reader.state}
+            write_versioned(checkpoint, READING_VERSION, fields, durable=False)
+        elif not resumed_at:
+            checkpoint.unlink()
+    # The last line may lack only its line end. It is read again next time, so it comes after the checkpoint.
+    reader.take(parse_line(unfinished))
+    return reader.dialogue()
+
+
+def _resume(reader: Reader, file: BinaryIO, checkpoint: Path) -> tuple[int, int]:
+    """Put the reader and the file back as they were, if all that was read is still there.
+
+    Returns the offset, and the checksum of the bytes before it.
+    """
+    with suppress(AmbientError, OSError, AttributeError, KeyError, TypeError, ValueError):
+        stored = read_versioned(checkpoint, READING_VERSION)
+        if stored["version"] == READING_VERSION and _checksum(file, stored["offset"]) == stored["checksum"]:
+            steps = {key: [Step(*step) for step in steps] for key, steps in stored["steps"].items()}
+            reader.steps, reader.state = steps, dict(stored["state"])
+            return stored["offset"], stored["checksum"]
+    file.seek(0)
+    return 0, 0
+
+
+def _checksum(file: BinaryIO, length: int) -> int | None:
+    """Summing bytes costs little beside parsing them, and finds an edit anywhere, such as a secret taken out."""
+    checksum = 0
+    while length > 0 and (chunk := file.read(min(length, _CHUNK_BYTES))):
+        checksum, length = zlib.crc32(chunk, checksum), length - len(chunk)
+    return None if length else checksum

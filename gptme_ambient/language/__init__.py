@@ -1,0 +1,1 @@
+"""Words: their language, their stems, and which of them name a topic."""

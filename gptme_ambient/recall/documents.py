@@ -1,0 +1,56 @@
+"""The corpus that prompts and searches are answered from: notes, memories, conversations and commits."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..index.corpus import Corpus
+from ..index.freshness import Freshness
+from ..memory.advice import missing_files
+from ..memory.folders import memory_folders, root_index
+from ..project import Project
+from ..sources.commits import commit_source, recalls_commits
+from ..sources.conversations import recalls_conversations
+from ..sources.documents import Details, Document, Source
+from ..sources.episodes import EpisodeSource
+from ..sources.memories import MemorySource, RootIndexSource
+from ..sources.notes import note_sources
+from ..text.dates import describe_age
+from .history import record_stores
+
+INDEX_NAME = "index"
+
+
+def documents_corpus(project: Project, freshness: Freshness | None = None, current: str = "") -> Corpus:
+    """`current` is the key of the conversation that is asking, if one is."""
+    sources: list[Source] = [*note_sources(project), *_memory_sources(project)]
+    if recalls_conversations(project):
+        sources += (EpisodeSource(store, current) for store in record_stores(project))
+    if recalls_commits(project):
+        sources += filter(None, [commit_source(project)])
+    return Corpus(project, project.cache_folder / INDEX_NAME, sources, freshness or Freshness())
+
+
+class _MemoryFolder(MemorySource):
+    def details(self, id: str, document: Document) -> Details:
+        """A memory tells of a past moment, so it is given with its age and with the files that have gone since."""
+        age = describe_age(document.day, self.project.today)
+        missing = missing_files("\n".join(document.texts("")), self.project, Path(self.path(id)).parent)
+        return Details(
+            ("saved today" if age == "today" else age) + ("" if self.origin == "ambient" else f", from {self.origin}"),
+            tuple(f"names `{file}`, which no longer exists" for file in missing[:2]),
+        )
+
+
+class _RootIndex(_MemoryFolder, RootIndexSource):
+    pass
+
+
+def _memory_sources(project: Project) -> Iterator[Source]:
+    for folder in memory_folders(project):
+        if os.path.isdir(folder.path):
+            yield _MemoryFolder(project, folder.path, folder.boundary, folder.origin)
+    if root := root_index(project):
+        yield _RootIndex(project, root)

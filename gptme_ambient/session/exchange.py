@@ -1,0 +1,115 @@
+"""What the handling of every event shares: the deadline, the conversation's state, its faults and the log."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+
+from ..background import Deadline
+from ..errors import AmbientError, Fault
+from ..evidence.holdout import is_withheld
+from ..evidence.log import append_entry
+from ..history.asker import Asker
+from ..index.freshness import Freshness, start_builder
+from ..project import Project
+from ..storage import BusyError, locked
+from ..text.tokens import count_tokens
+from .conversation import Conversation
+from .state import read_state, state_file, write_state
+
+# This share of the deadline, up to a second, is left for storing the state and handing the answer over.
+_FINISHING_SHARE, _MOST_FINISHING_SECONDS = 0.2, 1.0
+# One lock may take this share of the time that is left.
+_LOCKS_SHARE = 0.3
+
+
+class Exchange:
+    def __init__(self, project: Project, conversation: Conversation, began: float | None) -> None:
+        self.project, self.conversation = project, conversation
+        self._began, seconds = time.monotonic() if began is None else began, project.settings.deadline
+        self._end = Deadline(self._began + seconds)
+        self.deadline = Deadline(self._began + seconds - min(seconds * _FINISHING_SHARE, _MOST_FINISHING_SECONDS))
+        """When the looking up must be done."""
+        self._file = state_file(project, conversation)
+        self.state = read_state(self._file)
+        self.faults: list[Fault] = []
+
+    @cached_property
+    def asker(self) -> Asker:
+        return Asker.of_transcript(self.conversation.host, self.conversation.transcript)
+
+    @property
+    def freshness(self) -> Freshness:
+        """After the opening, the check for changes that was made then is enough, and a builder keeps up behind it."""
+        return Freshness(self.deadline, self.state.opened_at or None)
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether the conversation is held out, and so goes without all that is recalled."""
+        if self.state.has_opened:
+            return self.state.withheld
+        return self.conversation.is_recorded and is_withheld(self.project, self.conversation.id)
+
+    @property
+    def lock_wait(self) -> float:
+        return self._end.share(_LOCKS_SHARE).left() or 0.0
+
+    def start_builder(self) -> None:
+        start_builder(self.project)
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """A host with no folder for the state runs us as a process, and may run two at once.
+
+        Raises `BusyError` if the other is not done by the deadline.
+        """
+        with ExitStack() as stack:
+            if not self.conversation.state_file:
+                try:
+                    stack.enter_context(locked(self._file.with_suffix(".lock"), self.deadline.left() or 0.0))
+                except BusyError:
+                    raise
+                except (AmbientError, OSError):
+                    pass  # Writing the state meets the same fault, and reports it.
+                self.state = read_state(self._file)
+            yield
+
+    @contextmanager
+    def sparing(self, part: str) -> Iterator[None]:
+        """A fault in one part must not cost the conversation the others."""
+        try:
+            yield
+        except Exception as error:
+            self.faults.append(Fault.of(part, error))
+
+    def finish(
+        self, event: str, block: str = "", memories: Sequence[dict[str, Any]] | None = None, **more: Any
+    ) -> tuple[Fault, ...]:
+        """Store the state, and return the faults that this conversation has not been told of.
+
+        The event is logged if there are such faults, or if `memories` is given.
+        """
+        known = self.state.faults
+        self.state = self.state._replace(faults=list(dict.fromkeys([*known, *map(str, self.faults)])))
+        with self.sparing("conversation state"):
+            write_state(self._file, self.state)
+        news = [str(fault) for fault in self.faults if str(fault) not in known]
+        if self.conversation.is_recorded and (memories is not None or news):
+            entry = {
+                "event": event,
+                "session": self.conversation.id,
+                "host": self.conversation.host,
+                "holdout": self.project.settings.holdout,
+                "withheld": self.is_withheld,
+                "memories": memories or [],
+                "tokens": count_tokens(block),
+                "seconds": round(time.monotonic() - self._began, 3),
+                "faults": news,
+                **more,
+            }
+            with self.sparing("log"):
+                append_entry(self.project, entry, self.lock_wait)
+        return tuple(dict.fromkeys(fault for fault in self.faults if str(fault) not in known))

@@ -1,0 +1,108 @@
+"""A conversation as documents for recall and search: one for each episode."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from ..history.episodes import closing_reply, episodes_of, is_side_question
+from ..history.records import Record, Turn
+from ..history.remedies import Failure, failures_of
+from ..history.titles import title_of
+from ..hosts.steps import Step
+from ..language.topics import subject_terms
+from .conversations import RecordSource
+from .documents import Document, Passage
+
+MAX_DOCUMENT_CHARS = 28_000
+
+_MAX_FILES = 60
+_MAX_PROSE_CHARS = 1_500
+
+
+class EpisodeSource(RecordSource):
+    def documents(self, record: Record) -> Iterator[Document]:
+        failures = list(failures_of(record))
+        for episode in episodes_of(record):
+            yield (document := _document(record, episode))
+            turns = {turn.id for turn in episode}
+            if sidelights := _within_bound([*_failures(failures, turns), *_reports(episode)]):
+                # They are no part of the subject, so they would only blur the episode's terms.
+                yield document._replace(passages=tuple(sidelights), keywords="", files=(), is_search_only=True)
+
+
+def _document(record: Record, episode: list[Turn]) -> Document:
+    ended = max(step.time for turn in episode for step in turn.steps)
+    passages: list[Passage] = []
+    for turn in episode:
+        # What a chore or a word of thanks brought about is not the outcome of the request before it.
+        is_work = bool(subject_terms(turn.request) or (turn.request and turn.texts("edit")))
+        passages += _passages(turn, has_outcome=is_work or not any(one.role == "outcome" for one in passages))
+    requests = [turn.request for turn in episode if turn.request]
+    naming = next(filter(subject_terms, requests), "") or next(iter(requests), passages[0].text if passages else "")
+    has_substance = any(subject_terms(reply) for turn in episode for reply in turn.texts("reply"))
+    return Document(
+        title=title_of(naming),
+        day=date.fromtimestamp(ended),
+        passages=tuple(_within_bound(passages)),
+        keywords=record.title,
+        files=list(dict.fromkeys(file for turn in episode for file in turn.texts("edit")))[:_MAX_FILES],
+        time=ended,
+        is_search_only=not has_substance,
+        family=record.family,
+        data={"is_side_question": is_side_question(record)},
+    )
+
+
+def _passages(turn: Turn, *, has_outcome: bool) -> Iterator[Passage]:
+    closing = closing_reply(turn) if has_outcome else ""
+    if turn.request:
+        yield Passage(turn.request, role="request", turn=turn.id)
+    for step in turn.steps:
+        if step.kind in ("remark", "objection", "answer"):
+            yield Passage(users_words(step), role="user", turn=turn.id)
+    if closing:
+        yield Passage(closing, role="outcome", turn=turn.id)
+    for reply in turn.texts("reply"):
+        if reply != closing and subject_terms(reply):
+            yield Passage(shortened(reply, _MAX_PROSE_CHARS), turn=turn.id)
+
+
+def users_words(step: Step) -> str:
+    """What the user said within a turn, with what it answered or refused."""
+    if step.kind == "answer" and step.about:
+        return f"{step.text} (asked: {step.about})"
+    if step.kind == "objection" and step.about:
+        return f"{step.text} (refusing `{shortened(' '.join(step.about.split()), 100)}`)"
+    return step.text
+
+
+def _failures(failures: Sequence[Failure], turns: set[str]) -> Iterator[Passage]:
+    """One for each error, with a remedy if any of its failures had one."""
+    ordered = sorted((failure for failure in failures if failure.turn in turns), key=lambda one: bool(one.remedy))
+    for failure in {failure.signature: failure for failure in ordered}.values():
+        remedy = f"\nRemedy: {failure.remedy.in_words()}" if failure.remedy else ""
+        yield Passage(f"`{failure.command}`\nError: {failure.error}{remedy}", role="failure", turn=failure.turn)
+
+
+def _reports(episode: list[Turn]) -> Iterator[Passage]:
+    return (Passage(text, role="report", turn=turn.id) for turn in episode for text in turn.texts("report"))
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def _within_bound(passages: list[Passage]) -> list[Passage]:
+    """Passages with a role share the room, the longest giving way. The latest of the others get what is left."""
+    room = MAX_DOCUMENT_CHARS
+    chief = sorted((at for at, passage in enumerate(passages) if passage.role), key=lambda at: len(passages[at].text))
+    kept: dict[int, Passage] = {}
+    for done, at in enumerate(chief):
+        kept[at] = passages[at]._replace(text=shortened(passages[at].text, max(1, room // (len(chief) - done))))
+        room -= len(kept[at].text)
+    for at in reversed(range(len(passages))):
+        if at not in kept and len(passages[at].text) <= room:
+            kept[at] = passages[at]
+            room -= len(passages[at].text)
+    return [kept[at] for at in sorted(kept)]
