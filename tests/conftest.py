@@ -41,9 +41,9 @@ def project_at(workspace, today=None):
     return open_project(workspace, Environment.current(today))
 
 
-def talk(workspace, name, event, **more):
+def talk(workspace, name, event, host="test", **more):
     """What a conversation of that name gets for an event, or for a prompt."""
-    session = Session(project_at(workspace), Conversation("test", str(name), **more))
+    session = Session(project_at(workspace), Conversation(host, str(name), **more))
     return session.handle(Prompted(event) if isinstance(event, str) else event)
 
 

@@ -36,13 +36,14 @@ class Entry(NamedTuple):
     """Empty for a document that is found only by its tags."""
     time: float
     language: str
-    use: str
+    field: str
+    """The one that its terms go in."""
     tags: Sequence[str]
     stored: bytes
 
     def as_document(self, source_key: str, id: str, part: int) -> tantivy.Document:
         document = tantivy.Document()
-        texts = {"key": stored_key(source_key, id), "source": source_key, "terms": self.terms, "use": self.use}
+        texts = {"key": stored_key(source_key, id), "source": source_key, self.field: self.terms}
         for field, text in [*texts.items(), *(("tags", tag) for tag in self.tags)]:
             document.add_text(field, text)
         document.add_integer("part", part)
@@ -57,9 +58,10 @@ Entries = tuple[list[Entry], Reading]
 
 def make_schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for field in ("key", "source", "use", "tags"):
+    for field in ("key", "source", "tags"):
         builder.add_text_field(field, stored=field == "key", tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("terms", stored=True, tokenizer_name="whitespace", index_option="freq")
+    for field in (RECALLED, SEARCH_ONLY):
+        builder.add_text_field(field, stored=True, tokenizer_name="whitespace", index_option="freq")
     builder.add_integer_field("part", stored=True)
     builder.add_float_field("time", stored=True, indexed=True, fast=True)
     builder.add_bytes_field("stored", stored=True)

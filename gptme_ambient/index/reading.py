@@ -17,7 +17,8 @@ from tantivy import Occur, Query
 from ..sources.documents import Document, Passage
 from .state import EVERY, SEGMENTS_FOLDER, WRITING_FILE, State, commit_of, read_state, stored_key
 
-RECALLED, SEARCH_ONLY = "recalled", "search only"
+# The fields of terms. What only a search may find has its own, so that it changes no statistic of recall.
+RECALLED, SEARCH_ONLY = "terms", "search_terms"
 
 
 def index_time(seconds: float) -> float:
@@ -43,7 +44,7 @@ class Hit:
     @cached_property
     def terms(self) -> list[list[str]]:
         """In reading order: those of its title, its labels and its text."""
-        return [line.split() for line in self._stored["terms"][0].split("\n")[:3]]
+        return [line.split() for line in (self._stored[RECALLED] or self._stored[SEARCH_ONLY])[0].split("\n")[:3]]
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -93,13 +94,25 @@ class Index:
         engine.config_reader("manual")
         self.engine, self.state = engine, state
         self._schema, self._searcher = engine.schema, engine.searcher()
+        self._use(RECALLED)
+
+    def for_search(self) -> Index:
+        """The same commit, with the documents that only a search may find."""
+        wider = object.__new__(Index)
+        vars(wider).update(vars(self))
+        wider._use(RECALLED, SEARCH_ONLY)
+        return wider
+
+    def _use(self, *fields: str) -> None:
+        self._fields = fields
         self.size = self.frequency(EVERY)
         self.idf: dict[str, float] = _Idf(self)
         """Smoothed, as in scikit-learn."""
 
     def frequency(self, term: str) -> int:
         """How many documents hold the term."""
-        return max(0, self._searcher.doc_freq("terms", term) - self.state.surplus.get(term, 0))
+        count = self._searcher.doc_freq(RECALLED, term) - self.state.surplus.get(term, 0)
+        return max(0, count) + (self._searcher.doc_freq(SEARCH_ONLY, term) if SEARCH_ONLY in self._fields else 0)
 
     def count(self, terms: Iterable[str]) -> int:
         """How many documents hold all the terms."""
@@ -126,7 +139,9 @@ class Index:
 
     def terms_containing(self, part: str, limit: int) -> list[str]:
         """The longer words, such as compounds, in the first documents that have one."""
-        hits = self._fetch(Query.regex_query(self._schema, "terms", f"[^=]*{part}.*"), limit) if part.isalpha() else []
+        if not part.isalpha():
+            return []
+        hits = self._fetch(_any_of([Query.regex_query(self._schema, f, f"[^=]*{part}.*") for f in self._fields]), limit)
         return sorted({term for hit in hits for term in hit.counts if part in term and term.isalpha()})
 
     def parts_of(self, source_key: str, id: str) -> list[Hit]:
@@ -140,10 +155,10 @@ class Index:
             yield Hit(self._searcher.doc(address))
 
     def _term(self, field: str, text: str) -> Query:
-        return Query.term_query(self._schema, field, text, "freq" if field == "terms" else "basic")
+        return Query.term_query(self._schema, field, text, "freq" if field in self._fields else "basic")
 
     def _holding(self, terms: Iterable[str], occur: Occur) -> Query:
-        return Query.boolean_query([(occur, self._term("terms", term)) for term in terms])
+        return Query.boolean_query([(occur, _any_of([self._term(f, term) for f in self._fields])) for term in terms])
 
     def _within(self, query: Query, scope: Scope) -> Query:
         limits = []
@@ -155,13 +170,15 @@ class Index:
                 Query.range_query(self._schema, "time", tantivy.FieldType.Float, float(first), float(last), True, False)
             )
         clauses = [(Occur.Must, Query.const_score_query(limit, 0)) for limit in limits]
-        if not scope.is_search and self._searcher.doc_freq("use", SEARCH_ONLY):
-            clauses.append((Occur.MustNot, self._term("use", SEARCH_ONLY)))
         return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
     def _fetch(self, query: Query, limit: int, order: str | None = None) -> list[Hit]:
         found = self._searcher.search(query, limit, count=False, order_by_field=order)
         return [Hit(self._searcher.doc(address)) for _, address in found.hits]
+
+
+def _any_of(queries: list[Query]) -> Query:
+    return queries[0] if len(queries) == 1 else Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
 def is_index_fault(error: BaseException) -> bool:

@@ -16,7 +16,7 @@ import tantivy
 from ..sources.documents import Source, Survey
 from ..storage import locked, make_private_folder, write_files
 from .entries import WORTH_SHARING, entries_of, make_schema, worker_processes
-from .reading import Hit, Index, is_index_fault, open_index
+from .reading import RECALLED, Hit, Index, is_index_fault, open_index
 from .state import (
     EVERY,
     SEGMENTS_FOLDER,
@@ -191,7 +191,7 @@ class _Update:
     def _count_out(self, hits: Iterator[Hit]) -> None:
         for hit in hits:
             self._deleted += 1
-            if hit.document.passages or hit.document.labels:
+            if (hit.document.passages or hit.document.labels) and not hit.document.is_search_only:
                 self._surplus.update([*hit.counts, EVERY])
                 self._days[str(hit.day.toordinal())] -= 1
                 self._languages[hit.language] -= 1
@@ -208,7 +208,7 @@ class _Update:
                 (ledger.doubts if entries else ledger.left_out)[id] = reading.remark
             for part, entry in enumerate(entries):
                 writer.add_document(entry.as_document(ledger.source.key, id, part))
-                if entry.terms.endswith(EVERY):
+                if entry.terms.endswith(EVERY) and entry.field == RECALLED:
                     self._days[str(int(entry.time))] += 1
                     self._languages[entry.language] += 1
             self._read += 1

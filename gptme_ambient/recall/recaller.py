@@ -65,6 +65,7 @@ class Recaller:
         self._project, self._allowed, self._faults = corpus.project, allowed, list(corpus.faults)
 
     def recall(self, plan: Plan, request: Request) -> Recalled:
+        self.index = self.corpus.index.for_search() if request.scope.is_search else self.corpus.index
         outcomes: list[_Outcome] = []
         for attempt in plan.attempts:
             own = request._replace(

@@ -57,7 +57,7 @@ def test_only_this_projects_conversations_count_until_they_are_deleted(cli, log,
 
 def test_the_current_conversation_is_not_recalled(log, workspace):
     path = log()
-    assert talk(workspace, "current", ASK, transcript=str(path)).text == ""
+    assert talk(workspace, "current", ASK, host="gptme", transcript=str(path)).text == ""
     assert "jitter" in talk(workspace, "next", ASK).text
 
 
