@@ -69,6 +69,10 @@ class Scope(NamedTuple):
     since: date | None = None
     until: date | None = None
     is_search: bool = False
+    after: float | None = None
+    before: float | None = None
+    """Unlike `since` and `until`, these two are moments, in seconds since 1970."""
+    tag: str = ""
 
     def holds(self, hit: Hit) -> bool:
         return (
@@ -119,12 +123,16 @@ class Index:
         result: Any = self._searcher.search(self._holding(terms, Occur.Must), 1)
         return int(result.count)
 
-    def shortlist(self, terms: Iterable[str], limit: int, scope: Scope, *, needs_all: bool = False) -> list[Hit]:
+    def best(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
         """The best by BM25. The query is built from terms, so no text is ever parsed as syntax."""
-        query = self._within(self._holding(terms, Occur.Must if needs_all else Occur.Should), scope)
+        return self._fetch(self._within(self._holding(terms, Occur.Should), scope), limit)
+
+    def shortlist(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
+        """The same, but the parts of one long note do not crowd out the rest."""
+        query = self._within(self._holding(terms, Occur.Should), scope)
         hits = self._fetch(query, limit)
         key, parts = max(Counter(hit.key for hit in hits).items(), key=lambda item: item[1], default=("", 0))
-        if len(hits) == limit and parts > max(3, limit // 3):  # one long note would crowd out the rest
+        if len(hits) == limit and parts > max(3, limit // 3):
             others = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, self._term("key", key))])
             hits = [hit for hit in hits if hit.key == key][:3] + self._fetch(others, limit - 3)
         return hits
@@ -133,9 +141,9 @@ class Index:
         """The newest documents that hold all the terms."""
         return self._fetch(self._within(self._holding([EVERY, *terms], Occur.Must), scope), limit, "time")
 
-    def tagged(self, tag: str, limit: int) -> list[Hit]:
+    def tagged(self, tag: str, limit: int, scope: Scope | None = None) -> list[Hit]:
         """The newest documents with a tag."""
-        return self._fetch(self._term("tags", tag), limit, "time")
+        return self._fetch(self._within(self._term("tags", tag), scope or Scope()), limit, "time")
 
     def terms_containing(self, part: str, limit: int) -> list[str]:
         """The longer words, such as compounds, in the first documents that have one."""
@@ -161,11 +169,14 @@ class Index:
         return Query.boolean_query([(occur, _any_of([self._term(f, term) for f in self._fields])) for term in terms])
 
     def _within(self, query: Query, scope: Scope) -> Query:
-        limits = []
+        limits = [self._term("tags", scope.tag)] if scope.tag else []
         if scope.source_keys is not None:
             limits.append(Query.term_set_query(self._schema, "source", list(scope.source_keys)))
-        if scope.since or scope.until:
-            first, last = (scope.since or date.min).toordinal(), (scope.until or date.max).toordinal() + 1
+        if scope.since or scope.until or scope.after or scope.before:
+            first = max((scope.since or date.min).toordinal(), index_time(scope.after) if scope.after else 0)
+            last = min(
+                (scope.until or date.max).toordinal() + 1, index_time(scope.before) if scope.before else math.inf
+            )
             limits.append(
                 Query.range_query(self._schema, "time", tantivy.FieldType.Float, float(first), float(last), True, False)
             )

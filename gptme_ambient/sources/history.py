@@ -3,13 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import date
 
+from ..history.findings import Finding, findings_of
+from ..history.recaps import Recap, recaps_of
 from ..history.records import Record
+from ..language.languages import language_of
 from .conversations import RecordSource
-from .documents import Document
+from .documents import Document, Passage
 from .failures import failure_documents
+
+# Below these log-odds a passage is narration, which no match could make worth giving.
+LEAST_WORTH = -4.0
+NOTABLE = "notable"
+"""The tag of the findings whose wording is most promising."""
+
+_NOTABLE_WORTH = -2.4
 
 
 class HistorySource(RecordSource):
     def documents(self, record: Record) -> Iterator[Document]:
         yield from failure_documents(record)
+        for recap in recaps_of(record):
+            day, tags = date.fromtimestamp(recap.time), [recap_tag(recap.branch)]
+            yield Document("", day, (), time=recap.time, family=record.family, tags=tags, data=recap._asdict())
+        findings = [finding for finding in findings_of(record) if finding.worth >= LEAST_WORTH]
+        language = language_of(" ".join(finding.text for finding in findings))
+        for finding in findings:
+            yield Document(
+                title=finding.subject,
+                day=date.fromtimestamp(finding.time),
+                passages=(Passage(finding.text, turn=finding.turn),),
+                labels=f"{finding.command}\n{finding.error}".strip(),
+                keywords=finding.lead,
+                time=finding.time,
+                family=record.family,
+                tags=[branch_tag(finding.branch), *([NOTABLE] if finding.worth >= _NOTABLE_WORTH else [])],
+                data=finding._replace(text="", subject="", command="", error="")._asdict(),
+                language=language,
+            )
+
+
+def branch_tag(branch: str) -> str:
+    return f"branch:{branch}"
+
+
+def recap_tag(branch: str) -> str:
+    return f"recap:{branch}"
+
+
+def finding_in(document: Document) -> Finding:
+    """It lacks its command and its error, of which only the terms are needed."""
+    return Finding(**{**document.data, "text": document.passages[0].text, "subject": document.title})
+
+
+def recap_in(document: Document) -> Recap:
+    return Recap(**document.data)

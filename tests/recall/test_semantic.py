@@ -55,7 +55,7 @@ def test_without_the_model_or_the_extra_it_answers_and_says_so_once(cli, configu
 def test_past_the_deadline_it_answers_without_them(cli, configure, workspace):
     configure("semantic = true")
     cli("index")
-    recalled = Ambient(project_at(workspace), Freshness(Deadline(time.monotonic())).recall(ASK))
+    recalled = Ambient(project_at(workspace), Freshness(Deadline(time.monotonic()))).recall(ASK)
     assert [excerpt.path for excerpt in recalled.excerpts] == FOUND
     assert [fault.message for fault in recalled.faults] == ["answered without embeddings: not ready by the deadline"]
 

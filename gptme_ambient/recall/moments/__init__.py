@@ -1,0 +1,1 @@
+"""Findings from earlier conversations, given at the moment that they matter."""
