@@ -9,7 +9,7 @@ from collections import Counter, defaultdict, deque
 from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
-from ..text.decoding import MAX_NOTE_BYTES, encoding_of, read_bytes
+from ..text.decoding import MAX_NOTE_BYTES, decode_with_encoding, read_bytes
 
 
 class TextFile:
@@ -110,14 +110,12 @@ class TextFile:
 
 
 def _codec_of(data: bytes) -> tuple[str, bytes]:
-    """A codec that writes no byte order mark of its own, and the file's mark."""
-    name = codecs.lookup(encoding_of(data)).name
-    if name in ("utf-16", "utf-32", "utf-8-sig"):
-        orders = ["utf-8"] if name == "utf-8-sig" else [f"{name}-le", f"{name}-be"]
-        name = next((order for order in orders if data.startswith("\ufeff".encode(order))), orders[0])
-        return name, "\ufeff".encode(name) if data.startswith("\ufeff".encode(name)) else b""
-    # Plain ASCII is UTF-8 as much as anything, and that is what other tools expect.
-    return "utf-8" if data.isascii() and not _is_wide(name) else name, b""
+    """The name of the file's encoding, and its byte order mark if it has one."""
+    text, encoding = decode_with_encoding(data)
+    if text.count("\0") > len(text) / 4:
+        raise UnreadableError("seems to be UTF-16 without a byte order mark; save it as UTF-8")
+    mark = "\ufeff".encode(encoding, "ignore")
+    return codecs.lookup(encoding).name, mark if data.startswith(mark) else b""
 
 
 def _is_wide(encoding: str) -> bool:

@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import unicodedata
+from typing import NamedTuple
 
 from ..errors import UnreadableError
 
@@ -13,12 +14,16 @@ MAX_NOTE_BYTES = 8 * 2**20
 
 # Opening a pipe would otherwise wait for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-# Notes hold these, and chardet takes them for binary: a first word such as "BM25", and pasted terminal output.
-_MISLEADING = rb"\A\w\w+|\x1b[\[\](]|\0(?<=[\t-~]{2}\0)(?!.?\0)"
-# Long plain stretches tell it nothing and are most of its work. Their ends may belong to a character, and stay.
-_PLAIN = rb"(?<=[\t-\r -~]{6})(?:[\t-\r -~]{16})+(?=[\t-\r -~]{4})"
-# A few accents in a short file fit many code pages about equally, and this one is by far the most common.
-_HEAD_START = {"cp1252": 0.05}
+# Terminal output holds bells, backspaces and escapes, and a crash can leave NULs. The other controls are not text.
+_NOT_TEXT = r"[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]"
+_BINARY_SAMPLE_CHARS = 8000
+_BINARY_SHARE = 0.03
+
+
+class Decoded(NamedTuple):
+    text: str
+    """The text as it was written, without a byte order mark."""
+    encoding: str
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> bytes:
@@ -40,26 +45,27 @@ def read_bytes(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> byt
         raise UnreadableError(f"cannot be read ({error.strerror})") from None
 
 
-def encoding_of(data: bytes) -> str:
-    import chardet
+def decode_with_encoding(data: bytes) -> Decoded:
+    """Raises UnreadableError for binary data."""
+    import logging
 
-    guesses = chardet.detect_all(
-        re.sub(_MISLEADING, b"", re.sub(_PLAIN, b"", data)),
-        ignore_threshold=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        max_bytes=len(data) + 1,
-        prefer_superset=True,
-        compat_names=False,
-    )
-    encoding = max(guesses, key=lambda guess: guess["confidence"] + _HEAD_START.get(str(guess["encoding"]), 0))
-    if encoding["encoding"] is None:
+    from bs4.dammit import UnicodeDammit
+
+    # It would print a warning for each binary or empty file.
+    logging.getLogger("bs4.dammit").disabled = True
+    result = UnicodeDammit(data, user_encodings=["utf-8"])
+    if result.unicode_markup is None or result.original_encoding is None or _is_binary(result.unicode_markup):
         raise UnreadableError("binary, not text")
-    return encoding["encoding"]
+    return Decoded(result.unicode_markup, result.original_encoding)
+
+
+def _is_binary(text: str) -> bool:
+    sample = text.replace("\0", "")[:_BINARY_SAMPLE_CHARS]
+    return len(re.findall(_NOT_TEXT, sample)) > max(1, _BINARY_SHARE * len(sample))
 
 
 def decode(data: bytes) -> str:
-    """The text as it was written, less any byte order mark."""
-    return data.decode(encoding_of(data), "replace")
+    return decode_with_encoding(data).text
 
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> str:
@@ -67,7 +73,7 @@ def read_text(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> str:
 
 
 def read_utf8(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> str:
-    """For formats whose specification fixes the encoding, as TOML's and JSON's do."""
+    """Read a file in a format that requires UTF-8, such as TOML or JSON."""
     try:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -75,7 +81,8 @@ def read_utf8(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> str:
 
 
 def normalise(text: str) -> str:
-    """Unix line ends and composed accents, without the colour codes and padding of pasted terminal output."""
+    """Give the text Unix line ends and composed accents, and drop colour codes, NULs and a byte order mark."""
+    text = text.removeprefix("\ufeff")
     if "\x1b" in text or "\0" in text:
         text = re.sub(r"\x1b\[[0-9;]{0,40}[mK]|\x1b\(B|\0", "", text)
     if "\r" in text:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import AmbientError, UnreadableError
-from .decoding import encoding_of, normalise
+from .decoding import decode_with_encoding, normalise
 
 MAX_INPUT_BYTES = 256 * 2**20
 
@@ -41,20 +41,29 @@ def open_input(path: Path, limit: int = MAX_INPUT_BYTES) -> Iterator[IO[str]]:
                     file.write(block)
             if file.seek(0, io.SEEK_END) > limit:
                 raise UnreadableError(f"larger than the limit of {limit // 2**20} MiB")
-            yield stack.enter_context(io.TextIOWrapper(file, encoding_of(_sample(file)), "replace"))
+            encoding = decode_with_encoding(_sample(file)).encoding
+            yield stack.enter_context(io.TextIOWrapper(file, encoding, "replace"))
     except (UnreadableError, OSError) as error:
         name = "standard input" if is_standard else path
         raise AmbientError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
 
 
 def _sample(file: IO[bytes]) -> bytes:
-    """The start, and the first blocks that are not ASCII, since a file's only accent may stand in its last line."""
+    """The first block, and the first few that are not ASCII, since a file's only accent may be in its last line."""
     file.seek(0)
-    start = file.read(_BLOCK)
-    telling = (block for block in iter(partial(file.read, _BLOCK), b"") if not block.isascii())
-    sample = b"".join([start, *islice(telling, _SAMPLE_BLOCKS)])
+    start = _read_block(file)
+    non_ascii = (block for block in iter(partial(_read_block, file), b"") if not block.isascii())
+    sample = b"".join([start, *islice(non_ascii, _SAMPLE_BLOCKS)])
     file.seek(0)
     return sample
+
+
+def _read_block(file: IO[bytes]) -> bytes:
+    """Read on until the block ends in four ASCII bytes, so that it does not end inside a character."""
+    block = bytearray(file.read(_BLOCK))
+    while not block[-4:].isascii() and (more := file.read(4)):
+        block += more
+    return bytes(block)
 
 
 def read_input(path: Path, limit: int = MAX_INPUT_BYTES) -> str:

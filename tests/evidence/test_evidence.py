@@ -14,7 +14,7 @@ from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.evidence.holdout import is_withheld
 from gptme_ambient.hosts.gptme.folders import gptme_logs
 from gptme_ambient.settings import Environment
-from gptme_ambient.text import input_files as records
+from gptme_ambient.text import input_files
 
 
 @pytest.fixture
@@ -197,18 +197,19 @@ def test_grades_whose_only_accents_come_last(write, form, encoding):
 
 
 @pytest.mark.parametrize("shift", range(3))
-def test_a_sample_that_ends_inside_a_character(write, monkeypatch, shift):
-    monkeypatch.setattr(records, "_BLOCK", 64)
-    name = "a" * shift + "日本語" * 400
-    assert read_grades(write("grades", f"session,grade\n{name},1")) == {(name,): 1}
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_sample_never_ends_inside_a_character(write, monkeypatch, shift, encoding):
+    monkeypatch.setattr(input_files, "_BLOCK", 64)
+    name = "a" * shift + "日本語🔥 and a longer plain stretch of words." * 400
+    assert read_grades(write("grades", f"session,grade\n{name},1".encode(encoding))) == {(name,): 1}
 
 
 def test_a_record_may_be_cut_anywhere(write, monkeypatch):
     text = '[{"query": "e\u0301 \\ud83d\\ude00", "a": [true, null, -1.5e3]},\n\n {"query":\n"b"},\n{"query": oops}]'
     for size in range(1, len(text)):
-        monkeypatch.setattr(records, "_BLOCK", size)
+        monkeypatch.setattr(input_files, "_BLOCK", size)
         with open(write("batch", text), encoding="utf-8") as stream:
-            read = records.json_records(stream, "batch")
+            read = input_files.json_records(stream, "batch")
             assert [next(read), next(read)] == [(1, {"query": "é 😀", "a": [True, None, -1500]}), (3, {"query": "b"})]
             with pytest.raises(AmbientError, match="line 5: not valid JSON"):
                 next(read)
@@ -227,13 +228,13 @@ def test_a_pipe_is_read_up_to_the_limit(tmp_path):
     assert read_grades(pipe) == {("zoé",): 1}
     threading.Thread(target=pipe.write_bytes, args=[b"x" * (2**20 + 1)]).start()
     with pytest.raises(AmbientError, match="limit of 1 MiB"):
-        records.read_input(pipe, 2**20)
+        input_files.read_input(pipe, 2**20)
 
 
 def test_a_batch_holds_queries_and_failed_commands(write):
     path = write("batch", '{"Query": "a"}\n{"Command": "make", "output": "b"}\n{"query": null, "output": "c"}')
     expected = [{"query": "a"}, {"command": "make", "output": "b"}, {"command": "", "output": "c"}]
-    assert list(records.read_queries(path)) == expected
+    assert list(input_files.read_queries(path)) == expected
 
 
 @pytest.mark.parametrize(
@@ -241,4 +242,4 @@ def test_a_batch_holds_queries_and_failed_commands(write):
 )
 def test_a_batch_names_the_line_and_the_field_that_is_missing(write, line, field):
     with pytest.raises(AmbientError, match=f'line 2: needs an? "{field}"'):
-        list(records.read_queries(write("batch", '{"query": "a"}\n' + line)))
+        list(input_files.read_queries(write("batch", '{"query": "a"}\n' + line)))

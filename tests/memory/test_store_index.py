@@ -124,7 +124,7 @@ SAMPLES = {
     "utf-8": "Иван café",
     "utf-8-sig": "Иван",
     "utf-16": "Иван",
-    "utf-16-be": "Иван",
+    "utf-16-be": "日本語のメモです",
     "utf-32": "Иван",
     "cp1251": "Иван",
     "koi8-r": "Иван",
@@ -151,6 +151,15 @@ def test_untouched_lines_keep_their_bytes(store, write, encoding):
     assert "Σ means 合計 🔥" in render_indexes(store.project, "")[0]
     forget(store, name)
     assert index.read_bytes().decode(encoding).rstrip() == text.replace(FACT, "Cooler")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_that_passes_for_utf8_is_read_and_left_alone(store, write, encoding):
+    index = write("memory/MEMORY.md", data := f"- [kiln](kiln.md) - {FACT}\n".encode(encoding))
+    assert FACT in render_indexes(store.project, "")[0]
+    with pytest.raises(AmbientError, match="UTF-16 without a byte order mark"):
+        forget(store, "kiln")
+    assert index.read_bytes() == data
 
 
 def test_a_topic_file_keeps_its_encoding_or_is_left_alone(store, write):

@@ -43,10 +43,10 @@ def test_an_unchanged_workspace_needs_no_parser(save, workspace):
         "import sys; from gptme_ambient.preflight.scan import pending_handoffs as scan;"
         "from gptme_ambient.project import open_project; from gptme_ambient.settings import Environment;"
         "print(len(scan(open_project('.', Environment.current()))),"
-        "*sorted({'yaml', 'chardet', 'markdown_it'} & set(sys.modules)))"
+        "*sorted({'yaml', 'bs4', 'markdown_it'} & set(sys.modules)))"
     )
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True).strip() for _ in range(2)]
-    assert runs == ["4 chardet markdown_it yaml", "4"]
+    assert runs == ["4 bs4 markdown_it yaml", "4"]
 
 
 def test_an_edit_that_keeps_the_size_and_time_is_seen(save, workspace):

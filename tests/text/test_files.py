@@ -1,11 +1,15 @@
 """Files as people save them, what is no note, and the limits."""
 
+import gzip
 import os
+import random
+import struct
 import unicodedata
 
 import pytest
 
 from gptme_ambient import memory_folder
+from gptme_ambient.errors import UnreadableError
 from gptme_ambient.text.decoding import MAX_NOTE_BYTES, decode
 
 SAVED_AS = {
@@ -28,11 +32,11 @@ def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form)
     files = {
         "journal/a.md": f"---\ntitle: Café\ndate: 2026-06-01\n---\n\n{BODY}\n",
         "tasks/a.md": "---\nstate: active\n---\n- [ ] Reply to Émile\n- [ ] reply to zoé\n",
-        "tasks/b.md": "---\nstate: done\n---\n- [ ] Reply to Åsa\n",
+        "tasks/b.md": "---\nstate: done\n---\n- [ ] Reply to René about the café’s lease\n",
         "email/inbox/a.md": "From: é@example.org\nSubject: Reply to Bo\n\nReply to René today\n",
         "batch.jsonl": f'{{"query": "{ASK}"}}\n\n',
-        memory / "MEMORY.md": "- [Thé](the.md) — déjà vu\n",
-        memory / "the.md": "---\nname: Thé\ntype: user\ndescription: déjà vu\n---\n\nThé vert\n",
+        memory / "MEMORY.md": "- [Thé](the.md) — Elle préfère le thé vert, avec un air de déjà vu\n",
+        memory / "the.md": "---\nname: Thé\ntype: user\ndescription: déjà vu\n---\n\nElle préfère le thé vert.\n",
     }
 
     def results(encode):
@@ -52,6 +56,31 @@ def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form)
 )
 def test_text_that_looks_like_something_else(text):
     assert decode(text.encode()) == text
+
+
+def test_a_utf8_note_with_backspaces_is_read(cli, write):
+    progress = "".join(f"{percent:3}%\b\b\b\b" for percent in range(100))
+    write("knowledge/a.md", f"{BODY}\n\nN\bNA\bAM\bME\bE\n{progress}\a\n")
+    assert BODY in cli.json("recall", ASK)["memories"][0]["excerpt"]
+    assert cli.json("status")["skipped"] == []
+
+
+@pytest.mark.parametrize(
+    "data",
+    [random.Random(0).randbytes(4000), gzip.compress(BODY.encode() * 99, mtime=0), struct.pack("<99q", *range(99))],
+    ids=["random", "compressed", "numbers"],
+)
+def test_binary_data_is_refused(data):
+    with pytest.raises(UnreadableError, match="binary"):
+        decode(data)
+
+
+def test_empty_and_binary_files_print_no_warning(spawn, write):
+    for name, data in {"empty": b"", "mark": "".encode("utf-8-sig"), "binary": bytes(range(256))}.items():
+        write(f"knowledge/{name}.md", data)
+    write("knowledge/a.md", BODY)
+    out, err = spawn("recall", ASK).communicate()
+    assert (BODY in out, err) == (True, "")
 
 
 @pytest.mark.parametrize("encoding", ["shift_jis", "euc_jp", "utf-16", "utf-32"])
