@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 from ..errors import AmbientError
 from .dates import MONTHS, NUMERIC, WRITTEN, Span, month_number, month_span, parse_date, parse_since, written_span
+from .month_words import is_date, is_modal_verb
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = "a one two three four five six seven eight nine ten".split()
@@ -21,27 +22,28 @@ _RELATIVE = (
     rf"|(?:in|during|from|last|(?<=since )|(?<=before )) ?(?P<month>{'|'.join(MONTHS)})(?!,? \d))\b"
 )
 _LONG_AGO = date(1900, 1, 1)
-_LENGTHS = {"day": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
+_DAYS_IN = {"day": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
 
 
 def periods_named(text: str, today: date) -> tuple[list[Span], str]:
     """The periods, and the text without the words that name them."""
     spans: list[Span] = []
 
-    def taken(found: re.Match[str], span: Span | None) -> str:
-        lead = "".join(found.string[max(0, found.start() - 8) : found.start()].lower().split()[-1:])
-        if span:
-            open_ended = {"since": (span[0], today), "before": (_LONG_AGO, span[0] - timedelta(1))}
-            spans.append(open_ended.get(lead, span))
-        return " " if span else found[0]
+    def take(found: re.Match[str], span: Span | None) -> str:
+        if not span:
+            return found[0]
+        word_before = "".join(found.string[max(0, found.start() - 8) : found.start()].lower().split()[-1:])
+        open_ended = {"since": (span[0], today), "before": (_LONG_AGO, span[0] - timedelta(1))}
+        spans.append(open_ended.get(word_before, span))
+        return " "
 
     if re.search(r"\d", text):
         for pattern in (NUMERIC, r"\b\d\d?[./]\d\d?[./]\d{4}\b"):
-            text = re.sub(pattern, lambda found: taken(found, _one_day(parse_date(found[0]))), text)
+            text = re.sub(pattern, lambda found: take(found, _one_day(parse_date(found[0]))), text)
     lowered = text.lower()
     if any(word.startswith(_CLUES) or word.endswith("day") for word in re.findall(r"[a-z]+", lowered)):
-        text = re.sub(WRITTEN, lambda found: taken(found, written_span(found, today)), text)
-        text = re.sub(_RELATIVE, lambda found: taken(found, _relative(found, today)), text, flags=re.ASCII)
+        text = re.sub(WRITTEN, lambda found: take(found, _written(found, today)), text)
+        text = re.sub(_RELATIVE, lambda found: take(found, _relative(found, today)), text, flags=re.ASCII)
     return spans, text
 
 
@@ -54,11 +56,19 @@ def parse_day(text: str, today: date, *, is_end: bool) -> date:
         if not periods_named(f"in {text}", today)[0]:
             raise
     spans = periods_named(f"in {text.strip()}", today)[0]
-    return spans[0][is_end] if spans else parse_since(text, today)
+    if not spans:
+        return parse_since(text, today)
+    first, last = spans[0]
+    return last if is_end else first
 
 
 def _one_day(day: date | None) -> Span | None:
     return (day, day) if day else None
+
+
+def _written(found: re.Match[str], today: date) -> Span | None:
+    span = written_span(found, today)
+    return span if span and is_date(found, today) else None
 
 
 def _relative(found: re.Match[str], today: date) -> Span | None:
@@ -68,27 +78,33 @@ def _relative(found: re.Match[str], today: date) -> Span | None:
     if "weekday" in words:
         return _one_day(today - timedelta((today.weekday() - _WEEKDAYS.index(words["weekday"])) % 7 or 7))
     if "month" in words:
+        if is_modal_verb(found["month"], found.string[found.end() : found.end() + 40]):
+            return None
         month = month_number(words["month"])
-        return month_span(today.year - (month > today.month), month)
+        return month_span(today.year - 1 if month > today.month else today.year, month)
     if "count" in words:
-        count = _number(words["count"])
-        middle, slack = today - timedelta(count * _LENGTHS[words["step"]]), timedelta(_LENGTHS[words["step"]] // 2)
+        days = _DAYS_IN[words["step"]]
+        middle, slack = today - timedelta(_number(words["count"]) * days), timedelta(days // 2)
         return middle - slack, middle + slack
     if "many" in words or words["side"] not in ("last", "this") or words["unit"] == "day":
         count = _number(words.get("many", "1").replace("few", "3"))
-        return today - timedelta(min(count * _LENGTHS[words["unit"]], 36_500)), today
-    return _calendar(words["unit"], today, is_last=words["side"] == "last")
+        return today - timedelta(min(count * _DAYS_IN[words["unit"]], 36_500)), today
+    return _calendar_span(words["unit"], today, is_last=words["side"] == "last")
 
 
 def _number(word: str) -> int:
     return int(word) if word.isdigit() else max(1, _COUNTS.index(word))
 
 
-def _calendar(unit: str, today: date, *, is_last: bool) -> Span:
+def _calendar_span(unit: str, today: date, *, is_last: bool) -> Span:
     if unit == "year":
-        return date(today.year - is_last, 1, 1), date(today.year - is_last, 12, 31)
+        year = today.year - 1 if is_last else today.year
+        return date(year, 1, 1), date(year, 12, 31)
     if unit == "month":
-        inside = today.replace(day=1) - timedelta(is_last)
-        return month_span(inside.year, inside.month)
-    monday = today - timedelta(today.weekday() + 7 * (is_last or (unit == "weekend" and today.weekday() < 5)))
-    return monday + timedelta(5 * (unit == "weekend")), monday + timedelta(6)
+        day = today.replace(day=1) - timedelta(1) if is_last else today
+        return month_span(day.year, day.month)
+    monday = today - timedelta(today.weekday())
+    # On a working day, "this weekend" is the one that has passed.
+    if is_last or (unit == "weekend" and today.weekday() < 5):
+        monday -= timedelta(7)
+    return monday + timedelta(5) if unit == "weekend" else monday, monday + timedelta(6)

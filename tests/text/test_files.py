@@ -35,7 +35,8 @@ def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form)
         "tasks/b.md": "---\nstate: done\n---\n- [ ] Reply to René about the café’s lease\n",
         "email/inbox/a.md": "From: é@example.org\nSubject: Reply to Bo\n\nReply to René today\n",
         "batch.jsonl": f'{{"query": "{ASK}"}}\n\n',
-        memory / "MEMORY.md": "- [Thé](the.md) — Elle préfère le thé vert, avec un air de déjà vu\n",
+        memory / "MEMORY.md": "- [Thé](the.md) — déjà vu\n- La réunion d’équipe a lieu le mardi, après le déjeuner.\n"
+        "- Les sauvegardes sont vérifiées chaque semaine par la même personne.\n",
         memory / "the.md": "---\nname: Thé\ntype: user\ndescription: déjà vu\n---\n\nElle préfère le thé vert.\n",
     }
 
