@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .evidence.report import Report
     from .index.reading import Index
     from .memory.entries import Entry
-    from .memory.review import Finding
+    from .memory.review import ReviewItem
     from .memory.store import Saved, Store
     from .preflight.block import Handoff
     from .preflight.dismissals import Dismissal
@@ -304,7 +304,7 @@ class Ambient:
         names = [record["name"] for record in forgotten_records(self._store()).values()]
         return list(dict.fromkeys(names + forgotten_conversations(self.project)))
 
-    def review(self) -> list[Finding]:
+    def review(self) -> list[ReviewItem]:
         from .memory.review import review_memories
         from .recall.lessons import recurring_failures
 

@@ -20,7 +20,7 @@ from .verb import Call, completing, verb
 
 if TYPE_CHECKING:
     from ..memory.entries import Entry
-    from ..memory.review import Finding
+    from ..memory.review import ReviewItem
     from ..memory.store import Saved
 
 Callback = TypeVar("Callback", bound=Callable[..., Result])
@@ -78,7 +78,7 @@ def forgotten_result(found: Entry | Record) -> Result:
     return Result(f"Forgot {fields['name']!r}. `restore` brings it back.", fields, changes_memory=True)
 
 
-def review_result(findings: Sequence[Finding], prefix: str) -> Result:
+def review_result(findings: Sequence[ReviewItem], prefix: str) -> Result:
     """`prefix` is what goes before a verb where the result is read."""
     lines = [f"- {one_line(finding.summary, 600)}\n  {prefix} {finding.command}" for finding in findings]
     text = "\n".join([f"{counted(len(findings), 'thing')} to decide:", *lines]) if findings else ""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, stdev
 from typing import NamedTuple
 
 MIN_PER_ARM = 10
@@ -19,16 +18,18 @@ class Comparison(NamedTuple):
     injected_mean: float | None
     withheld_mean: float | None
     difference: float | None
-    """Injected less withheld."""
+    """This is the injected arm's mean minus the withheld arm's."""
     interval: tuple[float, float] | None
-    """95%, by Welch's t."""
+    """This is the 95% interval of the difference, by Welch's t-test."""
     effect: str
-    """`higher`, `lower`, `none shown` or `not enough data`."""
+    """It is `higher`, `lower`, `none shown` or `not enough data`."""
     more_needed: int
 
 
 def compare(measure: str, injected: Sequence[float], withheld: Sequence[float], share: float) -> Comparison:
     """`share` is the holdout in use, which says how fast each arm fills."""
+    from statistics import fmean
+
     means = [fmean(arm) if arm else None for arm in (injected, withheld)]
     difference = fmean(injected) - fmean(withheld) if injected and withheld else None
     interval = _interval(injected, withheld) if min(len(injected), len(withheld)) > 1 else None
@@ -45,19 +46,21 @@ def compare(measure: str, injected: Sequence[float], withheld: Sequence[float], 
 
 
 def _interval(injected: Sequence[float], withheld: Sequence[float]) -> tuple[float, float]:
+    from statistics import fmean, stdev
+
     from scipy.stats import ttest_ind
 
     arms, difference = (injected, withheld), fmean(injected) - fmean(withheld)
     overall = stdev([*injected, *withheld])
     if not overall:
         return difference, difference
-    # An arm with no spread of its own, as when all its sessions passed, is not thereby certain.
+    # An arm whose values are all equal is still uncertain, so it gets the spread of both arms together.
     samples = [arm if stdev(arm) else _spread_out(arm, overall) for arm in arms]
     low, high = ttest_ind(*samples, equal_var=False).confidence_interval()
     return float(low), float(high)
 
 
 def _spread_out(arm: Sequence[float], deviation: float) -> list[float]:
-    """A sample of the same size and mean with this standard deviation: scipy gives intervals only for samples."""
+    """Make a sample of the same size and mean with this standard deviation, since scipy's intervals need samples."""
     step = deviation * math.sqrt((len(arm) - 1) / 2)
     return [arm[0] - step, arm[1] + step, *arm[2:]]

@@ -12,13 +12,14 @@ from urllib.parse import unquote
 
 from ..errors import AmbientError
 from ..text.input_files import read_queries
+from ..text.patterns import compiled
 from ..text.values import texts_of
 
-MOST_LINK_QUERIES = 200
+MAX_LINK_QUERIES = 200
 
-_LINK = re.compile(r"\[\[([^\[\]|#]{1,200})[^\[\]]{0,200}\]\]|\[[^\[\]]{0,300}\]\(<?([^()#<>]{1,300})[^()]{0,200}\)")
-_FEWEST_WORDS = 8
-# Model-written, and far from what agents' notes tend to be about.
+_LINK = r"\[\[([^\[\]|#]{1,200})[^\[\]]{0,200}\]\]|\[[^\[\]]{0,300}\]\(<?([^()#<>]{1,300})[^()]{0,200}\)"
+_MIN_WORDS = 8
+# A model wrote these queries, on subjects that agents' notes seldom cover.
 _OFF_TOPIC = (
     "Suggest a marinade for grilled aubergine and halloumi",
     "Translate this wedding toast into Portuguese",
@@ -46,9 +47,9 @@ _OFF_TOPIC = (
 class Case(NamedTuple):
     query: str
     relevant: frozenset[str] = frozenset()
-    """Paths as recall shows them. None at all means that silence is right."""
+    """The paths are spelled as recall shows them. If there are none, recall should stay silent."""
     origin: str = ""
-    """The note that the query was taken from, which must not answer it."""
+    """The query was taken from this note, so this note must not answer it."""
 
 
 class Score(NamedTuple):
@@ -61,11 +62,11 @@ class Score(NamedTuple):
 def cases_from_file(path: Path) -> list[Case]:
     cases = [
         Case(
-            record["query"],
-            frozenset(Path(p.replace("\\", "/")).as_posix() for p in texts_of(record.get("relevant"))),
+            fields["query"],
+            frozenset(Path(p.replace("\\", "/")).as_posix() for p in texts_of(fields.get("relevant"))),
         )
-        for record in read_queries(path)
-        if "query" in record
+        for fields in read_queries(path)
+        if "query" in fields
     ]
     if not cases:
         raise AmbientError(f"{path} holds no queries")
@@ -81,17 +82,17 @@ def cases_from_links(bodies: Mapping[str, str]) -> list[Case]:
     for path, body in sorted(bodies.items()):
         for paragraph in body.split("\n\n"):
             targets = frozenset(_targets(paragraph, path, bodies, by_stem)) - {path}
-            if targets and len((query := _LINK.sub("", paragraph)).split()) >= _FEWEST_WORDS:
+            if targets and len((query := compiled(_LINK).sub("", paragraph)).split()) >= _MIN_WORDS:
                 cases.append(Case(query, targets, path))
     if not cases:
         raise AmbientError(
             'no note links to another in a paragraph; pass a file of {"query": …, "relevant": […]} lines'
         )
-    return random.Random(0).sample(cases, min(len(cases), MOST_LINK_QUERIES)) + list(map(Case, _OFF_TOPIC))
+    return random.Random(0).sample(cases, min(len(cases), MAX_LINK_QUERIES)) + list(map(Case, _OFF_TOPIC))
 
 
 def _targets(paragraph: str, origin: str, bodies: Mapping[str, str], by_stem: dict[str, list[str]]) -> Iterator[str]:
-    for wiki, link in _LINK.findall(paragraph):
+    for wiki, link in compiled(_LINK).findall(paragraph):
         target = unquote(wiki or link).strip()
         beside = Path(os.path.normpath(os.path.join(os.path.dirname(origin), target))).as_posix()
         namesakes = by_stem.get(re.sub(r"(?i)\.(?:md|markdown|txt)$", "", Path(target).name).casefold(), [])

@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from ..errors import AmbientError
 from ..text.decoding import normalise
-from ..text.input_files import json_records, open_input
+from ..text.input_files import json_objects, open_input
 from ..text.values import text_of
 
 MAX_UNMATCHED = 10_000
@@ -27,13 +27,13 @@ _UNGRADED = ("", "-", "n/a", "na", "#n/a", "null", "none", "nan")
 
 Row = tuple[int, dict[str, Any]]
 Grades = dict[tuple[str, ...], float]
-"""By the names that a session may go by, its grade."""
+"""This maps the names that a session may go by to its grade."""
 
 
 def read_grades(path: Path, sessions: Container[str] | None = None) -> Grades:
-    """A session that is graded twice gets the mean.
+    """Read the grades. A session that is graded twice gets the mean.
 
-    Given the `sessions` that matter, only the first others are kept, so that memory does not grow with the file.
+    If `sessions` is given, at most `MAX_UNMATCHED` other sessions are kept, so memory does not grow with the file.
     """
     totals: Grades = {}
     repeats: Counter[tuple[str, ...]] = Counter()
@@ -57,7 +57,7 @@ def _graded(path: Path) -> Iterator[tuple[tuple[str, ...], float]]:
     with open_input(path) as stream:
         is_json = re.search(r'(?m)\A\s*\[\s*[{\]]|^[ \t]*\{\s*"', normalise(stream.read(2000)))
         stream.seek(0)
-        for line, row in json_records(stream, path) if is_json else _table_rows(stream, path):
+        for line, row in json_objects(stream, path) if is_json else _table_rows(stream, path):
             fields = {_field_name(name): value for name, value in row.items()}
             value = next(iter(_texts(fields, _GRADE_FIELDS)), "")
             if value.lower() not in _UNGRADED:
@@ -77,7 +77,7 @@ def _field_name(name: str) -> str:
 def _session(value: str) -> str:
     if not re.search(r"[/\\]", value):
         return value
-    path = PureWindowsPath(value)  # which takes both kinds of slash
+    path = PureWindowsPath(value)  # A Windows path accepts both kinds of slash.
     return path.parent.name if path.suffix == ".jsonl" else path.name
 
 
@@ -85,7 +85,7 @@ def _table_rows(stream: IO[str], path: Path) -> Iterator[Row]:
     """The rows under the first line that names both columns, whichever the separator."""
     lines = map(normalise, stream)
     for number, line in enumerate(islice(lines, 50), 1):
-        # Not csv.Sniffer, which title rows and decimal commas mislead.
+        # csv.Sniffer is not used, because title rows and decimal commas mislead it.
         for separator in ",;\t|":
             cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
             header = list(map(_field_name, cells))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from hashlib import sha256
 
 from ..project import Project
+from ..text.hashing import sha256_hex
 
 
 def is_withheld(project: Project, conversation: str) -> bool:
-    """A hash is as good as a coin, and falls the same way on every resume."""
-    digest = sha256(os.fsencode(f"{project.root}\n{conversation}")).digest()
-    return int.from_bytes(digest[:6], "big") / 2**48 < project.settings.holdout
+    """Decide by a hash of the conversation's id, so that a resumed conversation stays in the same arm."""
+    digest = sha256_hex(os.fsencode(f"{project.root}\n{conversation}"))
+    return int(digest[:12], 16) / 16**12 < project.settings.holdout

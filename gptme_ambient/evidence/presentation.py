@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from html import escape
-
 from ..text.quoting import counted, one_line, table
 from .comparison import Comparison
 from .report import Report
@@ -44,7 +42,7 @@ def report_text(report: Report) -> str:
 
 
 def _chart(comparison: Comparison) -> str:
-    """The difference and its interval, on an axis that has zero in the middle."""
+    """Draw the difference and its interval, on an axis that has zero in the middle."""
     if comparison.interval is None or comparison.difference is None:
         marks = '<text x="300" y="35" text-anchor="middle">too few sessions to draw</text>'
     else:
@@ -65,6 +63,8 @@ def _chart(comparison: Comparison) -> str:
 
 
 def report_page(report: Report) -> str:
+    from html import escape
+
     def row(tag: str, cells: tuple[str, ...]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from datetime import date
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from ..errors import UnreadableError
@@ -13,7 +12,7 @@ from ..sources.conversations.gptme import read_messages
 from ..text.quoting import counted
 from .comparison import Comparison, compare
 from .grades import Grades
-from .log import Record, read_records
+from .log import read_records
 
 _USUAL_HOLDOUT = 0.2
 
@@ -21,7 +20,7 @@ _USUAL_HOLDOUT = 0.2
 class Report(NamedTuple):
     sessions: int
     eligible: int
-    """Sessions under a holdout in which recall had something to give."""
+    """This counts the sessions under a holdout in which recall had something to give."""
     comparisons: list[Comparison]
     unmatched_grades: list[str]
     verdict: str
@@ -34,8 +33,8 @@ class Report(NamedTuple):
 def make_report(project: Project, since: date | None, grades: Grades | None) -> Report:
     openings = {r["session"]: r for r in read_records(project, since) if r.get("event") == "opening"}
     # Sessions from before the holdout were not assigned by chance, and would bias the injected arm.
-    eligible = [record for record in openings.values() if record["memories"] and 0 < record["holdout"] < 1]
-    share = fmean(record["holdout"] for record in eligible) if eligible else _USUAL_HOLDOUT
+    eligible = [opening for opening in openings.values() if opening["memories"] and 0 < opening["holdout"] < 1]
+    share = sum(opening["holdout"] for opening in eligible) / len(eligible) if eligible else _USUAL_HOLDOUT
     remarks, unmatched = [], []
     if grades is None:
         measures = _effort(project, eligible)
@@ -46,7 +45,7 @@ def make_report(project: Project, since: date | None, grades: Grades | None) -> 
         unmatched = [names[0] for names, session in matched.items() if not session]
     comparisons = []
     for measure, values in measures.items():
-        measured = [record for record in eligible if record["session"] in values]
+        measured = [opening for opening in eligible if opening["session"] in values]
         arms = ([values[r["session"]] for r in measured if r["withheld"] == arm] for arm in (False, True))
         comparisons.append(compare(measure, next(arms), next(arms), share))
     if missing := len(eligible) - comparisons[0].injected_n - comparisons[0].withheld_n:
@@ -56,10 +55,10 @@ def make_report(project: Project, since: date | None, grades: Grades | None) -> 
     return Report(len(openings), len(eligible), comparisons, unmatched, _verdict(comparisons[0]), remarks)
 
 
-def _effort(project: Project, records: list[Record]) -> dict[str, dict[str, float]]:
+def _effort(project: Project, openings: list[dict[str, Any]]) -> dict[str, dict[str, float]]:
     steps: dict[str, float] = {}
     tokens: dict[str, float] = {}
-    for session in (record["session"] for record in records):
+    for session in (opening["session"] for opening in openings):
         try:
             messages = list(read_messages(gptme_logs(project.environment) / session))
         except UnreadableError:
@@ -70,7 +69,7 @@ def _effort(project: Project, records: list[Record]) -> dict[str, dict[str, floa
 
 
 def _tokens(messages: list[dict[str, Any]]) -> float:
-    """What the provider billed, or where it reports nothing, four characters of the log a token."""
+    """Count the tokens that the provider billed. If it reported none, estimate one token for four characters."""
     usages = [meta.get("usage", meta) for message in messages if isinstance(meta := message.get("metadata"), dict)]
     billed = sum(n for usage in usages for name, n in usage.items() if name.endswith("_tokens") and isinstance(n, int))
     return billed or sum(len(message["content"]) for message in messages) / 4

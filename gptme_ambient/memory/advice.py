@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..project import Project
+from .entries import Entry
 from .folders import user_folder
 from .named_files import gone_files
+from .overlap import closest_to
+from .scopes import is_shared_more_widely, name_for
 
-if TYPE_CHECKING:
-    from .entries import Entry
-
-# A prompt waits for this.
+# The time for git is short, because a prompt waits for it.
 _GIT_SECONDS = 0.3
 
 
@@ -24,23 +24,19 @@ def structure_hint(kind: str, body: str) -> str:
 
 
 def similar_hint(saved: Entry, entries: list[Entry]) -> str:
-    from shlex import join
 
-    from .overlap import closest_to
-    from .scopes import name_for, reaches_further
-
-    if not (clash := closest_to(saved, entries)):
+    if not (overlap := closest_to(saved, entries)):
         return ""
-    old, new = (name_for(entry, entries) for entry in (clash.older, saved))
-    relation = "may contradict" if clash.contradicts else "is similar to"
-    told = f"This {relation} the memory {old!r} of {clash.older.updated}"
-    if reaches_further(clash.older, saved):
+    old, new = (name_for(entry, entries) for entry in (overlap.older, saved))
+    relation = "may contradict" if overlap.contradicts else "is similar to"
+    told = f"This {relation} the memory {old!r} of {overlap.older.updated}"
+    if is_shared_more_widely(overlap.older, saved):
         return f"{told}, which other projects share."
-    return f"{told}. If this one replaces it: `{join(['supersede', old, new])}`."
+    return f"{told}. If this one replaces it: `{shlex.join(['supersede', old, new])}`."
 
 
 def missing_files(text: str, project: Project, beside: Path) -> list[str]:
-    """The files that a memory in the folder `beside` names, that this workspace once had and has no more."""
-    if beside.is_relative_to(user_folder(project).path):  # it may speak of any project
+    """List the files that a memory names and that the workspace no longer has. `beside` is the memory's folder."""
+    if beside.is_relative_to(user_folder(project).path):  # It may be about any project.
         return []
     return gone_files([(text, beside)], project, _GIT_SECONDS)[0]

@@ -14,19 +14,19 @@ from . import policy
 from .entries import Entry, read_entries, read_entry
 from .folders import Folder, index_holders, memory_folders
 from .index_file import index_target
-from .pointers import Index, Taken
+from .pointers import IndexEditor, RemovedLine
 from .text_file import TextFile
 
-# gptme's own, so that the two never write a folder at once.
+# gptme uses the same lock file, so the two never write to a folder at once.
 _LOCK_NAME = ".memory.lock"
 
-TakenLines = dict[str, list[Taken]]
-"""By the folder whose MEMORY.md they left."""
+RemovedLines = dict[str, list[RemovedLine]]
+"""This maps a folder's path to the lines that were removed from its MEMORY.md."""
 
 
 @contextmanager
 def changing(project: Project) -> Iterator[Change]:
-    """A name is looked up in many folders, some of them shared by projects, so one lock covers all of a user's."""
+    """Start a change. One lock covers all of a user's memories, because projects share some folders."""
     with locked(project.environment.data_folder / _LOCK_NAME), ExitStack() as locks:
         yield Change(project, locks)
 
@@ -36,10 +36,10 @@ class Change:
         self.project, self._locks = project, locks
         self.folders = memory_folders(project)
         self.files: dict[Path, bytes] = {}
-        """Written in this order, so a copy goes in before the file that it saves."""
+        """The files are written in this order, so a backup copy is written before the file that it saves."""
         self._locked: set[Path] = set()
         self._read: dict[tuple[Path, int, int, int], Entry] = {}
-        self._indexes: dict[Path, tuple[Folder, Index]] = {}
+        self._indexes: dict[Path, tuple[Folder, IndexEditor]] = {}
         self._policies: dict[Path, policy.Policy | None] = {}
 
     def entries(self) -> list[Entry]:
@@ -56,7 +56,7 @@ class Change:
         return self._read[key]
 
     def lock(self, folder: Folder) -> bool:
-        """Keep gptme out of a folder. True if it was not kept out yet, so that what was read may be stale."""
+        """Lock a folder against gptme. Return True if it was not locked yet, so that earlier reads may be stale."""
         place = folder.target(folder.path)
         if place in self._locked or folder.origin == "root":
             return False
@@ -66,11 +66,11 @@ class Change:
             self.folders.append(folder)
         return True
 
-    def index(self, folder: Folder) -> Index:
+    def index(self, folder: Folder) -> IndexEditor:
         self.lock(folder)
         path = index_target(folder, to_write=True)
         if path not in self._indexes:
-            self._indexes[path] = folder, Index(TextFile(path), folder)
+            self._indexes[path] = folder, IndexEditor(TextFile(path), folder)
         return self._indexes[path][1]
 
     def policy_of(self, folder: Folder) -> policy.Policy | None:
@@ -86,7 +86,8 @@ class Change:
     def select(self, folder: Folder, entry: Entry, is_wanted: bool) -> None:
         if (chosen := self.policy_of(folder)) and self.is_selected(folder, entry) != is_wanted:
             file = entry.path.relative_to(folder.path).as_posix()
-            chosen = chosen._replace(selected=[kept for kept in chosen.selected if kept != file] + [file] * is_wanted)
+            others = [kept for kept in chosen.selected if kept != file]
+            chosen = chosen._replace(selected=[*others, file] if is_wanted else others)
             self._policies[folder.path] = chosen
             self.files[folder.path / policy.FILE_NAME] = chosen.as_bytes()
 
@@ -96,33 +97,34 @@ class Change:
             for holder in self._holders_of(folder, old):
                 self.index(holder).reword(old, entry.description)
         index = self.index(folder)
-        if old is None and index.mentions(entry):  # the line has outlived an earlier file of this name
+        if old is None and index.mentions(entry):  # The line is left over from an earlier file of this name.
             index.take_out(entry._replace(description="", body=""), self.entries())
         if self.is_selected(folder, entry) and not entry.is_superseded and not index.mentions(entry):
             index.add(entry)
 
-    def take_out(self, folder: Folder, entry: Entry) -> TakenLines:
+    def take_out(self, folder: Folder, entry: Entry) -> RemovedLines:
         others = self.entries()
         return {str(held.path): self.index(held).take_out(entry, others) for held in self._holders_of(folder, entry)}
 
-    def put_back(self, folder: Folder, entry: Entry, taken: TakenLines) -> None:
+    def put_back(self, folder: Folder, entry: Entry, taken: RemovedLines) -> None:
         for holder in dict.fromkeys([folder, *index_holders(self.project)]):
             if (lines := taken.get(str(holder.path))) and not (index := self.index(holder)).mentions(entry):
                 index.put_back(lines)
 
     def _holders_of(self, folder: Folder, entry: Entry) -> list[Folder]:
-        """Its own folder, and any other whose MEMORY.md speaks of it."""
+        """List the memory's own folder, and any other folder whose MEMORY.md mentions it."""
         holders = [folder]
         for other in index_holders(self.project):
             try:
                 path = index_target(other, to_write=True)
                 if path == Path(os.path.realpath(folder.index_file)):
                     continue
-                trial = Index(TextFile(path), other)
-            except AmbientError:  # no session is given it, or it is not ours to write
+                trial = IndexEditor(TextFile(path), other)
+            except AmbientError:  # That MEMORY.md cannot be read, or we may not write to it.
                 continue
             trial.take_out(entry, ())
-            holders += [other] * trial.file.is_changed
+            if trial.file.is_changed:
+                holders.append(other)
         return holders
 
     def commit(self) -> None:

@@ -15,6 +15,8 @@ from typing import NamedTuple
 from ..errors import AmbientError, UnreadableError
 from ..text.dates import date_in_header, date_in_path
 from ..text.decoding import normalise, read_text
+from ..text.frontmatter import parse_header, read_header, split_header
+from ..text.hashing import sha256_hex
 from ..text.values import Fields, text_of
 from ..walk import walk_notes
 from .folders import Folder
@@ -24,7 +26,7 @@ FORMAT = 1
 FORMAT_FIELD = "ambient_format"
 
 _STEM_BYTES = 80
-# gptme takes `memory*` for an index, and Windows keeps the rest for devices.
+# gptme reads `memory*` as an index, and Windows reserves the other names for devices.
 _RESERVED = r"memory.*|con|prn|aux|nul|com\d|lpt\d"
 _PROJECT_DOCUMENT = r"(?i:readme)(?:[._-].*)?|AGENTS|CLAUDE|GEMINI|CHANGELOG|CONTRIBUTING|LICEN[CS]E|SECURITY"
 _DAILY_LOG = r"(?:^|/)(?:19|20)\d\d(?:[-/_.]\d\d?[-/_.]\d\d?|\d{4})(?!\d)"
@@ -62,7 +64,7 @@ def is_log(entry: Entry) -> bool:
 
 
 def day_of(file: str, fields: Fields, modified: float) -> date:
-    """A log's own day, else the header's. A file was never written later than its last change."""
+    """Date a memory by its log's name, else by its header, but never later than the file's last change."""
     if (logged := day_of_log(file)) and not _field(fields, "type"):
         return logged
     try:
@@ -78,13 +80,12 @@ def is_superseded(fields: Fields) -> bool:
 
 
 def first_line(body: str) -> str:
-    """What stands in for a description where there is none."""
+    """Return the body's first line, which serves as the description of a memory that has none."""
     return " ".join(next((line for line in body.split("\n") if line.strip()), "").lstrip("#-* ")[:200].split())
 
 
 def read_entry(path: Path, folder: Folder) -> Entry:
-    """A file that is no memory is an UnreadableError too."""
-    from ..text.frontmatter import read_header
+    """Raises UnreadableError if the file cannot be read or is not a memory."""
 
     try:
         real = folder.target(path)
@@ -111,7 +112,10 @@ def read_entry(path: Path, folder: Folder) -> Entry:
 
 
 def _is_among_memories(real: Path, folder: Folder) -> bool:
-    """Whether its place alone makes a file a memory. A clone can point its folder or a link at anything."""
+    """Whether a file counts as a memory just for being in this folder.
+
+    A cloned repository needs more care, since its memory folder or a link in it can point at any file.
+    """
     if is_project_document(real):
         return False
     if not folder.is_cloned:
@@ -127,7 +131,7 @@ def _field(fields: Fields, name: str) -> str:
 
 
 def read_entries(folders: Iterable[Folder], read: Callable[[Path, Folder], Entry] = read_entry) -> list[Entry]:
-    """What cannot be read is passed over. `status` learns of it from the index."""
+    """Read the memories in these folders, skipping unreadable files. `status` reports those from the index."""
     entries = []
     for folder in folders:
         listing = walk_notes(folder.path, folder.boundary, {}) if folder.path.exists() else ()
@@ -139,20 +143,18 @@ def read_entries(folders: Iterable[Folder], read: Callable[[Path, Folder], Entry
 
 
 def file_name(name: str) -> str:
-    """Case and spacing aside, two names never share a file, and none holds a path."""
-    from hashlib import sha256
+    """Make a safe file name. Two names get the same file only if they differ just in case or spacing."""
 
     spaced = "-".join(normalise(name).casefold().split())
     kept = "".join(c if unicodedata.category(c)[0] in "LNM" or c in "-_" else " " for c in spaced)
     stem = "-".join(kept.split()).strip("-").encode()[:_STEM_BYTES].decode(errors="ignore")
     if not stem or re.fullmatch(_RESERVED, stem):
         stem = f"note-{stem}".rstrip("-")
-    return f"{stem}.md" if stem == spaced else f"{stem}-{sha256(spaced.encode()).hexdigest()[:8]}.md"
+    return f"{stem}.md" if stem == spaced else f"{stem}-{sha256_hex(spaced.encode())[:8]}.md"
 
 
 def render_entry(old_text: str, changes: dict[str, str], body: str | None) -> str:
     """The file with some fields and perhaps the body replaced. Other lines of its header stay as typed."""
-    from ..text.frontmatter import parse_header, read_header, split_header
 
     parts = split_header(old_text)
     stamp = text_of(parse_header(parts).get(FORMAT_FIELD))
@@ -174,12 +176,12 @@ def render_entry(old_text: str, changes: dict[str, str], body: str | None) -> st
 
 
 def _set_field(header: str, name: str, value: str, is_toml: bool) -> str:
-    """An empty value takes the field out."""
+    """Set a field of the header. An empty value removes the field."""
     is_plain = name in ("type", "updated", "status", FORMAT_FIELD) and not is_toml
     scalar = value if is_plain else json.dumps(value, ensure_ascii=False)
     line = f"{name} = {scalar}\n" if is_toml else f"{name}: {scalar}\n"
     line = line if value else ""
-    if name in ("type", "status", "superseded_by"):  # these may stand under `metadata`, which is read first
+    if name in ("type", "status", "superseded_by"):  # These may be under `metadata`, which is read first.
         nested = (
             rf"(?mi)^(?:(metadata:.*\n(?:[ \t].*\n)*?[ \t]+){name}:[^#\n]*?(?=[ \t]*(?:#|$))"
             rf"|(metadata: *\{{(?:.*, *)?){name}:[^,}}\n]*)"

@@ -21,7 +21,7 @@ class Folder(NamedTuple):
     origin: str
     path: Path
     boundary: Path
-    """How far its links may lead: anywhere, unless it came with the repository."""
+    """Links may not lead out of this folder. It is the file system's root unless the folder came with a clone."""
     is_shared: bool = False
     """Whether other projects read it too."""
 
@@ -35,7 +35,7 @@ class Folder(NamedTuple):
         return found[0] if found else self.path / INDEX_NAME
 
     def target(self, path: Path) -> Path:
-        """The file to read or replace, so that a link stays a link."""
+        """Resolve a path to the file that is read or replaced, so that a link stays a link."""
         real = Path(os.path.realpath(path))
         if real != path and self.is_cloned:
             if _hidden_steps(real, self.boundary) - _hidden_steps(path, self.boundary):
@@ -75,19 +75,19 @@ def own_folder(project: Project) -> Folder:
 
 
 def private_folder(project: Project) -> Folder:
-    """This project's, and outside its repository."""
+    """The project's memory folder in our data folder, outside its repository."""
     path = project.data_folder / "memory"
     return Folder("ambient", path, Path(path.anchor))
 
 
 def user_folder(project: Project) -> Folder:
-    """For what is true of the person everywhere. It is gptme's, so that both tools keep one such folder."""
+    """The folder for memories that hold in every project. We share it with gptme."""
     path = project.environment.gptme_config_folder / "memory"
     return Folder("gptme", path, Path(path.anchor), is_shared=True)
 
 
 def memory_folders(project: Project) -> list[Folder]:
-    """Its own folder first, then every other that exists: this project's before those that are shared."""
+    """List the project's own folder first, then its other folders that exist, then those that projects share."""
     others = [
         *_gptme_folders(project),
         *(_folder(project, "ante", _ante_folder(project, place)) for place in (project.root, project.workspace)),
@@ -104,7 +104,7 @@ def memory_folders(project: Project) -> list[Folder]:
 
 
 def root_folder(project: Project) -> Folder:
-    """The workspace as the holder of a MEMORY.md. Its other files are no memories."""
+    """The workspace's root, which may hold a MEMORY.md. Its other files are not memories."""
     return Folder("root", project.workspace, project.workspace)
 
 
@@ -142,7 +142,7 @@ def _folder(project: Project, origin: str, path: Path) -> Folder:
 
 
 def _gptme_folders(project: Project) -> list[Folder]:
-    """What `gptme.memory.resolve_roots` finds, without the seconds that importing gptme takes."""
+    """List the folders that `gptme.memory.resolve_roots` finds, without importing gptme, which takes seconds."""
     environment = project.environment
     if explicit := environment.get("GPTME_MEMORY_DIRS"):
         paths = filter(str.strip, explicit.split(os.pathsep))
@@ -156,9 +156,10 @@ def _gptme_folders(project: Project) -> list[Folder]:
 
 
 def _claude_folders(project: Project) -> list[Path]:
-    """Claude Code keys by the main checkout. gptme keys by the workspace, and ignores CLAUDE_CONFIG_DIR.
+    """List the places of Claude Code's memories. The first is the one that Claude Code itself uses.
 
-    The first is the one that Claude Code itself uses.
+    Claude Code names the folder after the main checkout. gptme names it after the workspace, and ignores
+    CLAUDE_CONFIG_DIR.
     """
     default = project.environment.home / ".claude"
     home = claude_home(project.environment)

@@ -6,42 +6,39 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
 from ..storage import read_versioned, sync_folder
 from ..text.decoding import normalise, read_bytes
 from ..text.quoting import one_line
-from .versions import DISPLACED, FORGOTTEN, VERSION, fact_of, keep, record_files
+from .change import Change, RemovedLines, changing
+from .entries import Entry, file_name, read_entry
+from .folders import Folder, private_folder, user_folder
+from .pointers import RemovedLine
+from .scopes import folder_for, folder_of
+from .store import Store, UnknownMemoryError, find_locked
+from .versions import DISPLACED, FORGOTTEN, VERSION, fact_of, info_files, keep
 
-# Recall calls `forgotten_facts` on every prompt, so the store is imported only where it is used.
-if TYPE_CHECKING:
-    from .change import Change, TakenLines
-    from .entries import Entry
-    from .folders import Folder
-    from .store import Store
-
-Record = dict[str, Any]
+VersionInfo = dict[str, Any]
 
 
 def forgotten_facts(project: Project) -> list[tuple[float, str]]:
     """When each memory was forgotten, superseded or replaced, and the text that is no longer true."""
     facts = []
-    for file in record_files(project):
-        # A damaged record is for `restore` to report.
+    for file in info_files(project):
+        # A damaged file is skipped here, and `restore` reports it.
         with suppress(AmbientError, OSError, KeyError, ValueError, TypeError):
-            record = read_versioned(file, VERSION)
-            if record["version"] == 1:
+            info = read_versioned(file, VERSION)
+            if info["version"] == 1:
                 facts.append((int(file.name.partition("-")[0]) / 1e9, fact_of(_read_copy(file))))
-            elif record["fact"]:
-                facts.append((float(record["time"]), str(record["fact"])))
+            elif info["fact"]:
+                facts.append((float(info["time"]), str(info["fact"])))
     return facts
 
 
 def forget(store: Store, name: str) -> Entry:
-    from .change import changing
-    from .store import find_locked
 
     with changing(store.project) as change:
         folder, entry = find_locked(change, name)
@@ -53,80 +50,75 @@ def forget(store: Store, name: str) -> Entry:
     return entry
 
 
-def forgotten_records(store: Store) -> dict[Path, Record]:
-    """Newest first."""
-    return {path: record for path in record_files(store.project) if (record := read_versioned(path, VERSION))}
+def forgotten_records(store: Store) -> dict[Path, VersionInfo]:
+    """Map each kept version's JSON file to its fields, newest first."""
+    return {path: info for path in info_files(store.project) if (info := read_versioned(path, VERSION))}
 
 
 def restore(store: Store, name: str) -> Entry:
-    """Bring back the version before. Each further call goes one more back, and in the end comes round again."""
-    from .change import changing
-    from .entries import file_name
-    from .store import UnknownMemoryError
+    """Bring back the previous version. Each further call goes one version back, and finally returns to the newest."""
 
     wanted, file = normalise(name).strip().casefold(), file_name(name.encode(errors="replace").decode())
 
-    def is_wanted(record: Record) -> bool:
-        path, own = Path(record["path"]), record["name"].casefold()
-        return wanted in (own, f"{record.get('origin')}:{own}", path.stem.casefold()) or path.name == file
+    def is_wanted(info: VersionInfo) -> bool:
+        path, own = Path(info["path"]), info["name"].casefold()
+        return wanted in (own, f"{info.get('origin')}:{own}", path.stem.casefold()) or path.name == file
 
     with changing(store.project) as change:
-        records = {path: record for path, record in forgotten_records(store).items() if is_wanted(record)}
-        if not records:
+        versions = {path: info for path, info in forgotten_records(store).items() if is_wanted(info)}
+        if not versions:
             raise UnknownMemoryError(f"there is no forgotten memory named {one_line(name, 80)!r}")
-        newest = next(iter(records.values()))
-        folder, path = _place(change, next(iter(records)), newest)
+        newest = next(iter(versions.values()))
+        folder, path = _place(change, next(iter(versions)), newest)
         change.lock(folder)
-        records = {file: record for file, record in records.items() if _place(change, file, record)[1] == path}
-        chosen = _next_version(records, folder.target(path))
-        return _restore(change, folder, path, chosen, records[chosen])
+        versions = {file: info for file, info in versions.items() if _place(change, file, info)[1] == path}
+        chosen = _next_version(versions, folder.target(path))
+        return _restore(change, folder, path, chosen, versions[chosen])
 
 
-def _read_copy(record_file: Path) -> Entry:
-    from .entries import read_entry
-    from .folders import Folder
+def _read_copy(info_file: Path) -> Entry:
 
-    return read_entry(record_file.with_suffix(".md"), Folder("", record_file.parent, Path(record_file.anchor)))
+    return read_entry(info_file.with_suffix(".md"), Folder("", info_file.parent, Path(info_file.anchor)))
 
 
-def _place(change: Change, record_file: Path, record: Record) -> tuple[Folder, Path]:
-    from .folders import private_folder, user_folder
-    from .scopes import folder_for, folder_of
+def _place(change: Change, info_file: Path, info: VersionInfo) -> tuple[Folder, Path]:
 
-    project, path = change.project, Path(record["path"])
+    project, path = change.project, Path(info["path"])
     if folder := folder_of(path, [*change.folders, private_folder(project), user_folder(project)]):
         return folder, path
     # Its folder has moved, or is no longer in use.
-    if record_file.parent.parent == project.environment.data_folder:
+    if info_file.parent.parent == project.environment.data_folder:
         folder = user_folder(project)
     elif path.is_relative_to(project.environment.data_folder):
         folder = private_folder(project)
     else:
-        folder = folder_for(project, _read_copy(record_file).type, None)
+        folder = folder_for(project, _read_copy(info_file).type, None)
     return folder, folder.path / path.name
 
 
-def _next_version(records: dict[Path, Record], path: Path) -> Path:
-    """A memory that was saved anew after a `forget` is another memory: nothing from before may replace it."""
+def _next_version(versions: dict[Path, VersionInfo], path: Path) -> Path:
+    """Choose the version to restore.
+
+    A memory that was saved again after a `forget` is a new memory, so no version from before may replace it.
+    """
     reachable: list[Path] = []
-    for file, record in records.items():
+    for file, info in versions.items():
         copy = file.with_suffix(".md")
-        if record.get("reason", FORGOTTEN) == FORGOTTEN:
+        if info.get("reason", FORGOTTEN) == FORGOTTEN:
             if not os.path.lexists(path) or read_bytes(path) == read_bytes(copy):
                 return file if not reachable or not os.path.lexists(path) else reachable[0]
             if not reachable:
                 raise AmbientError(f"a newer memory is at {path}; the forgotten one is kept at {copy}")
             break
         reachable.append(file)
-    return next((file for file in reachable if records[file]["reason"] != DISPLACED), reachable[-1])
+    return next((file for file in reachable if versions[file]["reason"] != DISPLACED), reachable[-1])
 
 
-def _restore(change: Change, folder: Folder, path: Path, record_file: Path, record: Record) -> Entry:
-    from .entries import read_entry
+def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: VersionInfo) -> Entry:
 
-    copy = record_file.with_suffix(".md")
+    copy = info_file.with_suffix(".md")
     try:
-        data, entry = read_bytes(copy), _read_copy(record_file)._replace(name=record["name"], path=path)
+        data, entry = read_bytes(copy), _read_copy(info_file)._replace(name=info["name"], path=path)
     except UnreadableError as reason:
         raise AmbientError(f"{copy}: {reason}; nothing was changed") from None
     try:
@@ -137,26 +129,25 @@ def _restore(change: Change, folder: Folder, path: Path, record_file: Path, reco
         taken = change.take_out(folder, current) if entry.is_superseded else None
         keep(change, folder, current, DISPLACED, "" if current.is_superseded else fact_of(current, entry), taken)
     change.files[folder.target(path)] = data
-    if record["selected"] or entry.is_superseded:
+    if info["selected"] or entry.is_superseded:
         change.select(folder, entry, not entry.is_superseded)
-    taken = _taken_lines(record, folder)
+    taken = _removed_lines(info, folder)
     change.put_back(folder, entry, taken)
     # A memory that had no line when it was forgotten gets none.
-    if current or any(taken.values()) or record.get("reason", FORGOTTEN) != FORGOTTEN:
+    if current or any(taken.values()) or info.get("reason", FORGOTTEN) != FORGOTTEN:
         change.point_at(folder, entry, current or entry)
     change.commit()
-    path.chmod(record["mode"])
-    os.utime(path, (time.time(), record["modified"]))
-    record_file.unlink()
+    path.chmod(info["mode"])
+    os.utime(path, (time.time(), info["modified"]))
+    info_file.unlink()
     copy.unlink()
     return read_entry(path, folder)
 
 
-def _taken_lines(record: Record, folder: Folder) -> TakenLines:
-    from .pointers import Taken
+def _removed_lines(info: VersionInfo, folder: Folder) -> RemovedLines:
 
-    if record["version"] == 1:
-        return {str(folder.path): [Taken(at, "", line.encode().hex(), "", None) for at, line in record["pointers"]]}
-    taken = {place: [Taken(**line) for line in lines] for place, lines in record["taken"].items()}
-    # The first are from the memory's own folder, wherever that is now.
+    if info["version"] == 1:
+        return {str(folder.path): [RemovedLine(at, "", line.encode().hex(), "", None) for at, line in info["pointers"]]}
+    taken = {place: [RemovedLine(**line) for line in lines] for place, lines in info["taken"].items()}
+    # The first lines are from the memory's own folder, which may have moved since.
     return {str(folder.path) if not at else place: lines for at, (place, lines) in enumerate(taken.items())}

@@ -1,4 +1,4 @@
-"""The indexes as a session gets them: dated, without what it has already, and sharing one cap."""
+"""Rendering the MEMORY.md files for a session: with dates, without lines that it already has, and under one cap."""
 
 from __future__ import annotations
 
@@ -15,38 +15,39 @@ from ..errors import AmbientError
 from ..text.cleaning import clean
 from ..text.decoding import normalise
 from ..text.markdown import BLANK, without_code
+from ..text.patterns import compiled
 from ..text.quoting import counted, defuse, one_line
+from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
 from .entries import day_of, is_superseded
 from .folders import Folder
-from .index_file import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
 from .links import definitions_in, links_in, part_of, without_part
 
 HEADING = "## Project Memory"
 
 _HEADER_BYTES = 8192
-_HEADER = re.compile(r"\s*(---|\+\+\+)[ \t]*\r?((?:\n(?!\1|\.\.\.).*)*)")
-_FIELD = re.compile(
+_HEADER = r"\s*(---|\+\+\+)[ \t]*\r?((?:\n(?!\1|\.\.\.).*)*)"
+_FIELD = (
     r"(?i)\n(?:(date|timestamp|updated|created)|[ \t]*(status|superseded_by|type))"
     r"""[ \t]*[:=][ \t]*["']?([^"'#\r\n]*)"""
 )
-_STAMP = r" \(saved \d{4}-\d\d-\d\d(?: \d\d:\d\d)?\)"
-_LAYOUT = re.compile(r"\s*(?:#{1,6}\s.*|(?:```|~~~).*)|[-=|:\s*_]*")
-_SAYS_NOTHING = (
+_SAVED_DATE = r" \(saved \d{4}-\d\d-\d\d(?: \d\d:\d\d)?\)"
+_LAYOUT = r"\s*(?:#{1,6}\s.*|(?:```|~~~).*)|[-=|:\s*_]*"
+_GENERIC_HEADING = (
     r"(?i)\s*(?:#+\s*(?:(?:persistent |project )?memory(?: index|\.md)?|user|feedback|project|reference))?\s*"
 )
 
 
-class _Stamp(NamedTuple):
+class _SavedDate(NamedTuple):
     day: str
     hour: str
-    """Empty unless the file was last changed on its day."""
+    """This is empty unless the file was last changed on that day."""
     is_superseded: bool
 
 
 class _Line(NamedTuple):
     text: str
-    stamps: tuple[tuple[int, _Stamp], ...] = ()
-    """Each with the column where it goes."""
+    dates: tuple[tuple[int, _SavedDate], ...] = ()
+    """Each date comes with the column at which it is inserted."""
 
 
 def render_block(texts: dict[Folder, str], given: str, loaded: Collection[Path], max_bytes: int | None) -> str:
@@ -60,7 +61,7 @@ def render_block(texts: dict[Folder, str], given: str, loaded: Collection[Path],
         if fresh := _fresh_lines(folder, lines_of(text), known):
             pending[one_line(str(folder.index_file), 1000)] = fresh
             known.update(_key(line.text) for line in fresh[:MAX_LINES])
-    days = Counter(stamp.day for lines in pending.values() for line in lines for _, stamp in line.stamps)
+    days = Counter(saved.day for lines in pending.values() for line in lines for _, saved in line.dates)
     heads = {path: _shown(lines[:MAX_LINES], days) for path, lines in pending.items()}
     room = MAX_BYTES
     if max_bytes is not None:
@@ -81,7 +82,7 @@ def _joined(pending: dict[str, list[_Line]], shares: dict[str, list[str]]) -> st
 
 
 def _key(line: str) -> str:
-    line = re.sub(_STAMP, "", line) if "(saved " in line else line
+    line = re.sub(_SAVED_DATE, "", line) if "(saved " in line else line
     return line.lstrip("\ufeff").strip()
 
 
@@ -90,37 +91,40 @@ def _size(line: str) -> int:
 
 
 def _fresh_lines(folder: Folder, lines: list[str], known: set[str]) -> list[_Line]:
-    """The lines that the model lacks and that still hold. Only those that can be given are looked into."""
+    """Keep the lines that the model lacks and that are not superseded. Links past the cap are not followed."""
     definitions, kept = definitions_in(lines), list[_Line]()
     has_code = any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines)
     prose = without_code("\n".join(lines)).split("\n") if has_code else lines
-    is_superseded_item, said = False, 0
+    is_superseded_item, content_lines = False, 0
     for at, text in enumerate(lines):
-        if said == MAX_LINES:
+        if content_lines == MAX_LINES:
             kept += [_Line(text) for text in lines[at:] if not text or _key(text) not in known]
             break
-        is_layout = bool(_LAYOUT.fullmatch(text))
+        is_layout = bool(compiled(_LAYOUT).fullmatch(text))
         is_superseded_item = is_superseded_item and text[:1] in (" ", "\t") and not links_in(text)
         if is_superseded_item or (not is_layout and _key(text) in known):
             continue
-        line = _stamped(folder, text, definitions) if prose[at].strip(BLANK) else _Line(text)
-        is_superseded_item, said = line is None, said + (line is not None and not is_layout)
-        kept += [line] if line else []
+        line = _dated_line(folder, text, definitions) if prose[at].strip(BLANK) else _Line(text)
+        is_superseded_item = line is None
+        if line:
+            kept.append(line)
+        if line and not is_layout:
+            content_lines += 1
     if len(kept) < len(lines):
         kept = _without_empty_sections(kept)
-    is_bare = all(re.fullmatch(_SAYS_NOTHING, line.text) or _key(line.text) in known for line in kept)
+    is_bare = all(re.fullmatch(_GENERIC_HEADING, line.text) or _key(line.text) in known for line in kept)
     return [] if is_bare else kept
 
 
 def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
     kept: list[_Line] = []
-    filled_to = 0  # headings above this level have something under them
+    filled_to = 0  # Headings of a lower level than this have content under them.
     for line in reversed(lines):
         if heading := re.match(r"(#{1,6})\s", line.text):
             if len(heading[1]) < filled_to:
                 kept.append(line)
                 filled_to = len(heading[1])
-        elif not _LAYOUT.fullmatch(line.text):
+        elif not compiled(_LAYOUT).fullmatch(line.text):
             kept.append(line)
             filled_to = 7
         elif line.text.lstrip().startswith(("```", "~~~")) or (kept and (line.text + kept[-1].text).strip()):
@@ -128,18 +132,18 @@ def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
     return kept[::-1]
 
 
-def _stamped(folder: Folder, text: str, definitions: dict[str, str]) -> _Line | None:
+def _dated_line(folder: Folder, text: str, definitions: dict[str, str]) -> _Line | None:
     """The line with its memories' dates and without the superseded ones, or None if nothing else is on it."""
-    stamps = {link: stamp for link in links_in(text, definitions) if (stamp := _stamp_of(folder, link.file))}
-    links = list(stamps)
-    if outdated := next((link for link in links if stamps[link].is_superseded), None):
-        return _stamped(folder, without_part(text, links, outdated), definitions) if len(links) > 1 else None
+    dates = {link: saved for link in links_in(text, definitions) if (saved := _saved_date_of(folder, link.file))}
+    links = list(dates)
+    if outdated := next((link for link in links if dates[link].is_superseded), None):
+        return _dated_line(folder, without_part(text, links, outdated), definitions) if len(links) > 1 else None
     ends = (part_of(text, links, link)[1] if link != links[-1] else len(text.rstrip(" |")) for link in links)
-    return _Line(text, tuple(zip(ends, stamps.values(), strict=True)))
+    return _Line(text, tuple(zip(ends, dates.values(), strict=True)))
 
 
-def _stamp_of(folder: Folder, file: str) -> _Stamp | None:
-    """From a glance at the header: `read_entry` takes about 1 ms a memory, and 200 of them may take 20 ms."""
+def _saved_date_of(folder: Folder, file: str) -> _SavedDate | None:
+    """Read the date from the header with a regex, since `read_entry` is too slow for 200 memories in a briefing."""
     if not file.lower().endswith(".md"):
         return None
     try:
@@ -151,29 +155,30 @@ def _stamp_of(folder: Folder, file: str) -> _Stamp | None:
         with open(path, "rb", buffering=0) as opened:
             # The fields that matter here are ASCII, in any encoding.
             start = opened.read(_HEADER_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
-        header = found[2] if (found := _HEADER.match(start)) else ""
-        fields = {(top or inner).lower(): value for top, inner, value in _FIELD.findall(header)}
+        header = found[2] if (found := compiled(_HEADER).match(start)) else ""
+        fields = {(top or inner).lower(): value for top, inner, value in compiled(_FIELD).findall(header)}
         day = day_of(file, fields, status.st_mtime).isoformat()
         changed = datetime.fromtimestamp(status.st_mtime).isoformat(" ", "minutes")
     except (OSError, AmbientError, ValueError, OverflowError):
         return None
-    return _Stamp(day, changed[10:] if changed.startswith(day) else "", is_superseded(fields))
+    return _SavedDate(day, changed[10:] if changed.startswith(day) else "", is_superseded(fields))
 
 
 def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:
-    """Where memories share a day, the hour tells which is newer."""
+    """Insert the dates and make the lines safe. Memories that share a day also get the time, to show which is newer."""
     dated = []
-    for text, stamps in lines:
-        for column, stamp in reversed(stamps):
-            text = f"{text[:column]} (saved {stamp.day}{stamp.hour * (days[stamp.day] > 1)}){text[column:]}"
+    for text, dates in lines:
+        for column, saved in reversed(dates):
+            when = saved.day + saved.hour if days[saved.day] > 1 else saved.day
+            text = f"{text[:column]} (saved {when}){text[column:]}"
         dated.append(text)
-    # `defuse` breaks a line at each of these, and the lines have been counted.
+    # `defuse` would break a line at each of these characters, which would change the count of lines.
     text = re.sub(r"[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", clean("\n".join(dated)))
     return defuse(text + "\n").split("\n")
 
 
 def _shares(heads: dict[str, list[str]], room: int) -> dict[str, list[str]]:
-    """The next line always goes to the index that would then have used the least of the cap."""
+    """Divide the cap among the indexes. Each next line goes to the index that would then have used the least."""
     shares: dict[str, list[str]] = {path: [] for path in heads}
     sizes = {path: list(map(_size, lines)) for path, lines in heads.items()}
     used, waiting, left = dict.fromkeys(heads, 0), list(heads), room

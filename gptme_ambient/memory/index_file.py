@@ -9,12 +9,25 @@ from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
+from ..text.cleaning import clean
 from ..text.decoding import normalise, read_text
+from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
+from .entries import is_project_document
 from .folders import Folder, index_holders
+from .index_block import render_block
 from .links import links_in, unescaped
 
-MAX_LINES = 200
-MAX_BYTES = 25_000
+__all__ = [
+    "MAX_BYTES",
+    "MAX_LINES",
+    "cap_warning",
+    "index_target",
+    "lines_of",
+    "linked_files",
+    "overflow",
+    "read_index",
+    "render_indexes",
+]
 
 _NEAR_CAP = 0.9
 
@@ -29,8 +42,7 @@ def index_target(folder: Folder, *, to_write: bool = False) -> Path:
 
 
 def _is_index(path: Path, to_write: bool) -> bool:
-    """A clone's link may lead to any of its files. A note may be read, but only one that looks the part is written."""
-    from .entries import is_project_document
+    """Whether a clone's MEMORY.md may link to this file. Any note may be read, but only an index may be written."""
 
     if path.suffix.lower() not in (".md", ".markdown") or is_project_document(path):
         return False
@@ -50,22 +62,8 @@ def read_index(folder: Folder) -> str:
         raise AmbientError(f"{path}: {reason}") from None
 
 
-def lines_of(text: str) -> list[str]:
-    return text.rstrip("\n").split("\n") if text.strip() else []
-
-
-def lines_within_cap(lines: list[str]) -> int:
-    size = 0
-    for count, line in enumerate(lines):
-        size += len(line.encode(errors="replace")) + 1
-        if count == MAX_LINES or size > MAX_BYTES:
-            return count
-    return len(lines)
-
-
 def overflow(text: str) -> str:
-    """The lines past the cap, fit to be indexed."""
-    from ..text.cleaning import clean
+    """The lines past the cap, cleaned for indexing."""
 
     return "\n".join(clean(text).split("\n")[lines_within_cap(lines_of(text)) :])
 
@@ -88,9 +86,9 @@ def linked_files(line: str) -> list[str]:
 def render_indexes(
     project: Project, given: str, loaded: Collection[Path] = (), max_bytes: int | None = None
 ) -> tuple[str, list[str]]:
-    """Every index for a session, within one cap, and the faults met on the way.
+    """Render every index for a session within one cap, and list the faults.
 
-    What `given` holds is left out, and so is the head of each file in `loaded`, which the host reads itself.
+    Lines that `given` holds are left out, and so is the head of each file in `loaded`, which the host reads itself.
     With `max_bytes`, the whole text stays within it, headings and notes included.
     """
     texts, faults = {}, []
@@ -101,6 +99,5 @@ def render_indexes(
             faults.append(str(error))
     if not texts:
         return "", faults
-    from .index_block import render_block
 
     return render_block(texts, given, loaded, max_bytes), faults

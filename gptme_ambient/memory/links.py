@@ -5,10 +5,11 @@ from __future__ import annotations
 import posixpath
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from ..text.decoding import normalise
 
-# What stands before a line's words: quote marks, a bullet or number, a checkbox, a heading's marks or a table's edge.
+# This matches what precedes a line's words: quote marks, a bullet or number, a checkbox, `#` or a table's edge.
 MARKER = r"[\s>]*(?:(?:[-*+•]|\d{1,9}[.)])\s+(?:\[[ xX]\]\s+)?|#{1,6}\s+|\|\s*)?"
 DEFINITION = r" {0,3}\[([^\[\]]{1,300})\]:\s*<?([^\s<>]{1,1000})"
 
@@ -21,21 +22,21 @@ _LINK = (
     r"|\[(?P<label>[^\[\]]{1,300})\](?:\[(?P<reference>[^\[\]]{0,300})\])?"
 )
 _FILE_FIRST = MARKER + r"[*_]{0,3}(`([^`]{1,300}\.md)`|[^\W_][\w./-]{0,300}\.md\b)"
-# Strongest first.
-_BETWEEN_PARTS = (r"\s*;\s+|\s+[·•|]\s+", r"(?<=[.!?])\s+", r",\s+(?:and\s+)?", r"\s+(?:and|/|&|\+)\s+")
+# The strongest separator comes first.
+_SEPARATORS = (r"\s*;\s+|\s+[·•|]\s+", r"(?<=[.!?])\s+", r",\s+(?:and\s+)?", r"\s+(?:and|/|&|\+)\s+")
 
 
 class Link(NamedTuple):
     start: int
     end: int
     file: str
-    """Relative to MEMORY.md."""
+    """The path is relative to MEMORY.md."""
     form: str
-    """`wiki` names a note wherever it lies, and `bare` is a file's name at the start of a line."""
+    """It is `inline`, `wiki` for a note's name in any folder, or `bare` for a file's name at the start of a line."""
 
 
 def unescaped(text: str) -> str:
-    """With its numeric character references read."""
+    """Replace numeric character references, such as `&#233;`, with their characters."""
     if "&#" not in text:
         return text
     from html import unescape
@@ -48,7 +49,7 @@ def definitions_in(lines: list[str]) -> dict[str, str]:
 
 
 def links_in(line: str, definitions: dict[str, str] | None = None) -> list[Link]:
-    """Those to local files. markdown-it gives no columns within a line, and editing a line needs them."""
+    """Find the links to local files. markdown-it is not used, because it gives no columns, which editing needs."""
     links = []
     if ".md" in line and (bare := re.match(_FILE_FIRST, line)):
         links.append(Link(*bare.span(1), _file(bare[2] or bare[1]), "bare"))
@@ -63,8 +64,6 @@ def links_in(line: str, definitions: dict[str, str] | None = None) -> list[Link]
         target = unescaped(found["angled"] or found["plain"] or found["html"] or defined)
         target = re.split(r"""#|\s+["']""", target)[0].strip()
         if "%" in target:
-            from urllib.parse import unquote
-
             target = unquote(target)
         if target and ":" not in target:
             links.append(Link(*found.span(), _file(target), "inline"))
@@ -82,10 +81,10 @@ def words_start(line: str) -> int:
 def part_of(line: str, links: list[Link], link: Link) -> tuple[int, int]:
     """Where the words about one of a line's links begin and end."""
     at = links.index(link)
-    start = _parting(line, links[at - 1], link)[1] if at else words_start(line)
+    start = _separator_between(line, links[at - 1], link)[1] if at else words_start(line)
     if not at and len(links) > 1 and (label := re.match(r"[^\[`]{1,40}:[*_]{0,3}\s+", line[start : link.start])):
-        start += label.end()  # it heads all of them
-    return start, _parting(line, link, links[at + 1])[0] if link != links[-1] else len(line)
+        start += label.end()  # A label such as "Deploys:" belongs to all the links.
+    return start, _separator_between(line, link, links[at + 1])[0] if link != links[-1] else len(line)
 
 
 def without_part(line: str, links: list[Link], link: Link) -> str:
@@ -95,14 +94,15 @@ def without_part(line: str, links: list[Link], link: Link) -> str:
         end = part_of(line, links, links[at + 1])[0]
     elif at:
         start = part_of(line, links, links[at - 1])[1]
-    is_row = line.lstrip().startswith("|")
-    return line[:start] + "| " * (is_row * len(re.findall(r"(?<!\\)\|", line[start:end]))) + line[end:]
+    if line.lstrip().startswith("|"):  # A table's row keeps its number of cells.
+        return line[:start] + "| " * len(re.findall(r"(?<!\\)\|", line[start:end])) + line[end:]
+    return line[:start] + line[end:]
 
 
-def _parting(line: str, first: Link, second: Link) -> tuple[int, int]:
+def _separator_between(line: str, first: Link, second: Link) -> tuple[int, int]:
     gap = line[first.end : second.start]
     opening = len(gap) - len(gap.rstrip("*_~"))
-    marks = [found for pattern in _BETWEEN_PARTS for found in reversed(list(re.finditer(pattern, gap)))]
+    marks = [found for pattern in _SEPARATORS for found in reversed(list(re.finditer(pattern, gap)))]
     adjoining = [found for found in marks if found.end() == len(gap) - opening]
     if chosen := adjoining or marks:
         return first.end + chosen[0].start(), first.end + chosen[0].end()

@@ -16,8 +16,8 @@ from .folders import is_in_git_tree
 
 VERSION = 1
 
-_MOST_NAMES = 50
-_MOST_FOLDERS_SEARCHED = 2000
+_MAX_NAMES = 50
+_MAX_FOLDERS_SEARCHED = 2000
 _FILE_KINDS = "py|rs|go|ts|tsx|jsx|rb|java|cpp|sh|sql|toml|yaml|yml|json|ini|cfg|md|txt|csv|tf|lock"
 _FILE_NAME = (
     r"(?<![\w/.~$:@<{*\\-])(?:(?:/?(?:\.?[\w-]{1,80}|\.)/(?:[\w.-]{1,80}/){0,20}[\w.-]{1,80}\.[A-Za-z]\w{0,5})"
@@ -29,7 +29,7 @@ _ELSEWHERE = (
     r"|\b(?:ssh|scp|upstream)\b|\b(?:an)?other (?:project|repo|repository|checkout)\b"
     r"|\b(?!(?:this|the|our|my|a|in|of|at|from|to|current|same)\b)[\w-]+`? (?:project|repo|repository)\b)"
 )
-# The memory knows already, or speaks of a file that is yet to come.
+# These words say that the memory knows the file is gone, or that the file is yet to be made.
 _NOT_THERE = (
     r"(?i)\b(?:(?:was|were|been|we|i) (?:deleted|removed|renamed)|no longer exists?|will|plan|planned|todo"
     r"|(?:never|not|n't) (?:create|add|commit)|generate[sd]|e\.g|for example)\b"
@@ -37,17 +37,17 @@ _NOT_THERE = (
 
 
 def gone_files(texts: Sequence[tuple[str, Path]], project: Project, git_seconds: float) -> list[list[str]]:
-    """For each text and the folder that it lies in, the files that it names and that are gone.
+    """For each text and the folder that it lies in, list the files that it names and that are gone.
 
-    That a file is not here says little: it may be on another machine, or never have existed. It is gone
-    if it was here when a memory was saved or git has known it, or, without a history, if its folder is here.
+    A missing file may be on another machine, or may never have existed. It counts as gone if it was here when a memory
+    was saved, or if git has tracked it. Without a git history, it counts as gone if its folder is still here.
     """
     workspace = project.workspace
     absent = [
         [name for name in _names(text, workspace) if not any(os.path.exists(at / name) for at in (workspace, beside))]
         for text, beside in texts
     ]
-    missing = _not_further_down({name for names in absent for name in names}, workspace)
+    missing = _not_in_subfolders({name for names in absent for name in names}, workspace)
     seen = missing & _seen(project) if missing else set()
     tracked = _once_tracked(missing - seen, project, git_seconds) if missing - seen else set()
 
@@ -63,11 +63,11 @@ def gone_files(texts: Sequence[tuple[str, Path]], project: Project, git_seconds:
     ]
 
 
-def note_files(text: str, project: Project) -> None:
-    """Keep which of the files that a text names are here now. Call it under the memories' lock."""
+def store_named_files(text: str, project: Project) -> None:
+    """Store which of the files that a text names exist now. Call it under the memories' lock."""
     names = set(_names(text, project.workspace))
     present = {name for name in names if os.path.exists(project.workspace / name)}
-    with suppress(AmbientError, OSError):  # only a later caution depends on it
+    with suppress(AmbientError, OSError):  # A failure here only costs a later warning.
         seen = set(read_versioned(_seen_file(project), VERSION).get("files", ())) if present else set()
         if present - seen:
             write_versioned(_seen_file(project), VERSION, {"files": sorted(seen | present)}, durable=False)
@@ -84,22 +84,22 @@ def _seen(project: Project) -> set[str]:
 
 
 def _names(text: str, workspace: Path) -> list[str]:
-    """Less those whose sentence puts them somewhere else."""
+    """Find the file names in a text, except those whose sentence places them somewhere else."""
     names: dict[str, None] = {}
     for sentence in re.split(r"\n|(?<=[.!?])\s+(?=[A-Z])", text) if re.search(r"\w\.[A-Za-z]", text) else ():
         found = re.findall(_FILE_NAME, sentence)
         if found and not re.search(_ELSEWHERE, sentence) and not re.search(_NOT_THERE, sentence):
             names |= dict.fromkeys(found)
-    return [name for name in names if (workspace / name).is_relative_to(workspace)][:_MOST_NAMES]
+    return [name for name in names if (workspace / name).is_relative_to(workspace)][:_MAX_NAMES]
 
 
-def _not_further_down(names: set[str], workspace: Path) -> set[str]:
-    """People name a file by the end of its path."""
+def _not_in_subfolders(names: set[str], workspace: Path) -> set[str]:
+    """Keep the names that no path in the workspace ends with, since people often give only the end of a path."""
     by_file: dict[str, list[str]] = {}
     for name in names:
         by_file.setdefault(os.path.basename(name), []).append(name)
     missing, folders = set(names), os.walk(workspace)
-    for folder, subfolders, files in islice(folders, _MOST_FOLDERS_SEARCHED if names else 0):
+    for folder, subfolders, files in islice(folders, _MAX_FOLDERS_SEARCHED if names else 0):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "node_modules"))]
         for file in by_file.keys() & files:
             missing -= {name for name in by_file[file] if _ends_with(Path(folder, file).as_posix(), name)}
@@ -112,7 +112,7 @@ def _ends_with(path: str, name: str) -> bool:
 
 
 def _once_tracked(names: Collection[str], project: Project, seconds: float) -> set[str] | None:
-    """Those that a commit held and that are not here now, or None if there is no history to ask."""
+    """Keep the names that a commit held and that are missing now. Return None if there is no git history."""
     if not is_in_git_tree(project, project.workspace):
         return None
     import subprocess

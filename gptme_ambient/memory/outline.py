@@ -30,7 +30,7 @@ class Outline:
         self.rows: set[int] = set()
         self.headings: list[Heading] = []
         self.items: dict[int, int] = {}
-        """Each list item's first line, and the line after its last."""
+        """This maps each list item's first line to the line after its last."""
         self.listed: set[int] = set()
         self._open_fence: int | None = None
         parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "text_join"])
@@ -81,15 +81,17 @@ class Outline:
         following = end
         while end and not self._lines[end - 1].strip():
             end -= 1
-        after = [""] * (end == following < len(self._lines))
+        after = [""] if end == following < len(self._lines) else []
         if sections and not fitting:
             title = f"{'#' * min(heading.level for heading in sections)} {kind.capitalize()}"
-            return end, [*[""] * bool(end), title, line, *after]
+            before = [""] if end else []
+            return end, [*before, title, line, *after]
         is_after_heading = any(heading.end == end for heading in self.headings)
         joins = not end or end - 1 in self.listed or (is_after_heading and bool(fitting))
         if not joins and end < following == len(self._lines):
             return end + 1, [line]
-        return end, [*[""] * (not joins), line, *after]
+        before = [] if joins else [""]
+        return end, [*before, line, *after]
 
     def _has_title(self) -> bool:
         if not self.headings:
@@ -114,11 +116,11 @@ class Outline:
 
 
 def _kind_of(heading: Heading) -> str:
-    """The last type that it names outright."""
+    """The last type of memory that the heading names, if any."""
     named = re.findall(r"\b(user|feedback|project|reference)s?\b", heading.text.lower())
     return str(named[-1]) if named else ""
 
 
 def _header_end(lines: list[str]) -> int:
-    """Frontmatter's closing rule would make its last field a heading."""
+    """The line after the frontmatter, whose closing rule would otherwise make its last field a heading."""
     return lines.index("---", 1) + 1 if lines[:1] == ["---"] and "---" in lines[1:50] else 0

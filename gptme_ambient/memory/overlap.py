@@ -13,11 +13,11 @@ from .entries import Entry, is_log
 
 _SIMILAR = 0.6
 _RULE_CHARS = 400
-# Each memory is compared with the latest holders of its rarest terms, which keeps a review linear.
+# Each memory is compared only with the latest ones that share its rarest terms, so a review takes linear time.
 _RAREST_TERMS = 6
 _LATEST_HOLDERS = 20
 
-# They link a subject to a value, and name no subject.
+# These verbs link a subject to a value, and are not subjects themselves.
 _VERBS = "use using run prefer like want need keep make go put set call called named live located take work try"
 _EVERYDAY = (
     "user project team repo repository code file folder thing way time day week new old good best note rule memory "
@@ -36,12 +36,12 @@ _IS_REJECTED = (
     r"(?:deprecated|dropped|retired|banned|forbidden|gone|obsolete|replaced|removed"
     r"|no longer used|not (?:used|allowed))\b"
 )
-_GIVES_UP = r"(?i)\b(?:us(?:e|ing)|avoid|prefer|drop|ditch|abandon|retire|replac|mov|switch|migrat|dislike|hate)"
+_FIRM_REJECTION = r"(?i)\b(?:us(?:e|ing)|avoid|prefer|drop|ditch|abandon|retire|replac|mov|switch|migrat|dislike|hate)"
 _CHOICE = r"(?i)\b(?:us(?:e|es|ing)|prefers?|with|runs?(?: on)?) +(\S+)"
 _OBJECT_END = r"(?i)\b(?:for|in|on|to|with|when|as|by|at|and|last|here)\b"
 
 
-class Clash(NamedTuple):
+class Overlap(NamedTuple):
     older: Entry
     newer: Entry
     contradicts: bool
@@ -51,26 +51,26 @@ class Clash(NamedTuple):
 class _Claim(NamedTuple):
     entry: Entry
     summary: list[str]
-    """The description's terms, in order."""
+    """These are the description's terms, in order."""
     terms: frozenset[str]
     affirmed: frozenset[str]
     rejected: list[frozenset[str]]
     given_up: frozenset[str]
-    """What it says not to use, or that was dropped. A bare "no X" or "not X" says less."""
+    """These are the terms that it says not to use, or that were dropped. A bare "no X" or "not X" does not count."""
     chosen: frozenset[str]
-    """What it says to use."""
+    """These are the terms that it says to use."""
 
 
-def closest_to(saved: Entry, entries: list[Entry]) -> Clash | None:
+def closest_to(saved: Entry, entries: list[Entry]) -> Overlap | None:
     if not _is_claim(saved):
         return None
     new = _claim(saved)
-    found = (_clash(_claim(other), new) for other in entries if other.path != saved.path and _is_claim(other))
-    return max(filter(None, found), key=lambda clash: clash.strength, default=None)
+    found = (_overlap(_claim(other), new) for other in entries if other.path != saved.path and _is_claim(other))
+    return max(filter(None, found), key=lambda overlap: overlap.strength, default=None)
 
 
-def clashes(entries: list[Entry]) -> list[Clash]:
-    """For each memory, the older one that it clashes with most."""
+def overlaps(entries: list[Entry]) -> list[Overlap]:
+    """For each memory, the older one that it overlaps with most."""
     claims = [_claim(entry) for entry in sorted(filter(_is_claim, entries), key=_age)]
     spread = Counter(term for claim in claims for term in claim.terms)
     holders: defaultdict[str, list[int]] = defaultdict(list)
@@ -79,8 +79,8 @@ def clashes(entries: list[Entry]) -> list[Clash]:
         rarest = sorted((term for term in claim.terms if spread[term] > 1), key=lambda term: (spread[term], term))
         keys = set(rarest[:_RAREST_TERMS]).union(*claim.rejected)
         earlier = sorted({other for term in keys for other in holders[term][-_LATEST_HOLDERS:]}, reverse=True)
-        pairs = filter(None, (_clash(claims[other], claim) for other in earlier))
-        if closest := max(pairs, key=lambda clash: clash.strength, default=None):
+        pairs = filter(None, (_overlap(claims[other], claim) for other in earlier))
+        if closest := max(pairs, key=lambda overlap: overlap.strength, default=None):
             found.append(closest)
         for term in claim.terms:
             holders[term].append(at)
@@ -88,7 +88,7 @@ def clashes(entries: list[Entry]) -> list[Clash]:
 
 
 def _is_claim(entry: Entry) -> bool:
-    """A daily log tells what happened, which no later day contradicts."""
+    """Whether a memory can be contradicted. A daily log cannot, since it only tells what happened."""
     return not entry.is_superseded and not is_log(entry)
 
 
@@ -104,7 +104,7 @@ def _stems(words: str) -> frozenset[str]:
 
 
 def _terms(text: str) -> list[str]:
-    """With single digits, which the index drops and which are often the very value that changed."""
+    """The text's terms, including single digits. The index drops those, but they are often the value that changed."""
     terms: list[str] = []
     for word in text.split():
         figure = re.fullmatch(r"\W*v?(\d[\d.:]*?)\W*", word)
@@ -117,7 +117,7 @@ def _claim(entry: Entry) -> _Claim:
     text = f"{entry.description}\n{rule}"
     affirmed, given_up, rejected = set[str](), set[str](), list[frozenset[str]]()
     for clause in re.split(_CLAUSES, text):
-        is_firm = re.search(_GIVES_UP, clause)
+        is_firm = re.search(_FIRM_REJECTION, clause)
         if passive := re.search(_IS_REJECTED, clause):
             against, clause = clause[: passive.start()], clause[passive.end() :]
         elif cue := re.search(_REJECTS, clause):
@@ -140,14 +140,14 @@ def _claim(entry: Entry) -> _Claim:
     return _Claim(entry, summary, everything | set(summary), frozenset(affirmed), rejected, frozenset(given_up), chosen)
 
 
-def _clash(old: _Claim, new: _Claim) -> Clash | None:
+def _overlap(old: _Claim, new: _Claim) -> Overlap | None:
     if old.terms.isdisjoint(new.terms):
         return None
     likeness = max(_likeness(set(old.summary), set(new.summary)), _likeness(set(old.terms), set(new.terms)))
     if _denies(old, new) or _denies(new, old) or _has_another_value(old, new):
-        return Clash(old.entry, new.entry, True, 1 + likeness)
+        return Overlap(old.entry, new.entry, True, 1 + likeness)
     is_similar = likeness >= _SIMILAR and not _has_another_subject(old.summary, new.summary)
-    return Clash(old.entry, new.entry, False, likeness) if is_similar else None
+    return Overlap(old.entry, new.entry, False, likeness) if is_similar else None
 
 
 def _likeness(one: set[str], other: set[str]) -> float:
@@ -166,12 +166,12 @@ def _denies(one: _Claim, other: _Claim) -> bool:
 
 
 def _has_another_subject(one: list[str], other: list[str]) -> bool:
-    """As in "Ana reviews the invoices" and "Bo reviews the invoices"."""
+    """Whether two descriptions have different subjects, as "Ana reviews invoices" and "Bo reviews invoices" do."""
     return bool(one and other) and one[0] not in other and other[0] not in one
 
 
 def _has_another_value(old: _Claim, new: _Claim) -> bool:
-    """Whether two descriptions are one sentence but for one stretch, after the subject."""
+    """Whether two descriptions are the same sentence except for one run of words after the subject."""
     shared = set(old.summary) & set(new.summary)
     if not shared or bool(old.rejected) != bool(new.rejected):
         return False

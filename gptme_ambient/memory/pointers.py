@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from ..index.terms import terms_of
 from ..text.decoding import normalise
 from .entries import Entry
 from .folders import Folder
@@ -15,21 +16,21 @@ from .links import DEFINITION, Link, definitions_in, links_in, part_of, unescape
 from .outline import Outline
 from .text_file import TextFile
 
-# Parsing a long index takes seconds, and one that is a mere list needs none.
+# Parsing a long index takes seconds, so one that is a plain list is not parsed.
 _LONG = 1000
 _STRUCTURE = ("#", "==", "--", "|", "```", "~~~")
 _LEAD = r"[*_~]{0,3}\s*(?:[—–|:]|-+|→|=>)?\s*"
-# What sets a person's remark off from the summary before it.
+# This matches what separates a person's own remark from the summary before it.
 _CLAUSE = r"(\s*\|\s*|\s+(?:[—–·]|-+)\s+|;\s+|(?<=[.!?])\s+|\s*\([^()]*\)|\s*<!--.*?-->|(?:\s+#[^\W\d][\w/-]*)+\s*$)"
 
 
-class Taken(NamedTuple):
-    """A line that was taken out or cut short, with all that puts it back."""
+class RemovedLine(NamedTuple):
+    """A line that was removed or shortened, with what is needed to put it back."""
 
     position: int
     previous: str
     raw: str
-    """Its bytes, in hexadecimal."""
+    """These are its bytes, in hexadecimal."""
     encoding: str
     left: str | None
 
@@ -47,8 +48,8 @@ def leads_to(link: Link, base: Path, entry: Entry) -> bool:
     return linked == normalise(str(entry.path)) or not os.path.exists(linked) or entry.path.samefile(linked)
 
 
-class Index:
-    """One MEMORY.md, being changed."""
+class IndexEditor:
+    """Edits the lines of one MEMORY.md."""
 
     def __init__(self, file: TextFile, folder: Folder) -> None:
         self.file, self._base, self._is_shared = file, folder.path, folder.is_shared
@@ -67,7 +68,7 @@ class Index:
         label = re.sub(r"([\[\]\\`])", r"\\\1", entry.name)
         target = entry.path.relative_to(self._base).as_posix()
         target = re.sub(r"[ ()%#<>]", lambda found: f"%{ord(found[0]):02X}", target)
-        line = file.spelled(f"- [{label}]({target}) {file.dash} {entry.description}")
+        line = file.encodable(f"- [{label}]({target}) {file.dash} {entry.description}")
         file.check_size(len(file.data) + len(line))
         if not file.lines:
             file.lines = ["# Memory", "", line]
@@ -79,7 +80,7 @@ class Index:
 
     def reword(self, old: Entry, description: str) -> None:
         """Put a new description where the old one stands, and keep what else a person wrote there."""
-        lines, new = self.file.lines, self.file.spelled(description)
+        lines, new = self.file.lines, self.file.encodable(description)
         mentions = self.mentions(old)
         outline = Outline(lines) if mentions else None
         for at, links in reversed(mentions.items()):
@@ -102,14 +103,20 @@ class Index:
             lines[at] = lines[at][: words_start(lines[at])] + new
 
     def _reworded(self, tail: str, old: Entry, new: str, *, may_add: bool) -> str:
-        """For words after a link that are not the description as such: those that say the same give way."""
+        """Rewrite the words after a link where they are not the old description.
+
+        Clauses that restate it are replaced.
+        """
         lead = found[0] if (found := re.match(_LEAD, tail)) else ""
         pieces = re.split(_CLAUSE, tail[len(lead) :])
         stale = [at for at, piece in enumerate(pieces) if _restates(piece, old.description)]
         usual = f"{lead.rstrip().rstrip('—–:-').rstrip()} {self.file.dash} "
         if stale:
+            # The pieces at odd positions are separators or remarks in brackets, and the others are clauses.
             for at in stale[1:]:
-                pieces[at - 1 + at % 2 : at + 1] = [""] * (2 - at % 2)
+                pieces[at] = ""
+                if at % 2 == 0:
+                    pieces[at - 1] = ""
             pieces[stale[0]] = f" ({new})" if stale[0] % 2 else new
             return (lead if "|" in lead or stale[0] else usual) + "".join(pieces)
         rest = tail[len(lead) :]
@@ -117,7 +124,7 @@ class Index:
             return tail
         return usual + new + (rest and (" " if rest[0] in "(<#" else f" {self.file.dash} ") + rest)
 
-    def take_out(self, entry: Entry, others: Collection[Entry]) -> list[Taken]:
+    def take_out(self, entry: Entry, others: Collection[Entry]) -> list[RemovedLine]:
         """Remove a memory's lines, or its part of a line that it shares with other memories."""
         lines, mentions = self.file.lines, self.mentions(entry)
         left: dict[int, str | None] = dict.fromkeys(self._copies(entry, [entry.description, *entry.body.split("\n")]))
@@ -144,14 +151,14 @@ class Index:
                 left[below] = None
         raw = dict(zip(self.file.old_lines, self.file.raw_lines, strict=True))
         taken = [
-            Taken(at, lines[at - 1] if at else "", raw[lines[at]].hex(), self.file.encoding, left[at])
+            RemovedLine(at, lines[at - 1] if at else "", raw[lines[at]].hex(), self.file.encoding, left[at])
             for at in sorted(left)
             if lines[at] in raw
         ]
         self.file.lines = [kept for at, line in enumerate(lines) if (kept := left.get(at, line)) is not None]
         return taken
 
-    def put_back(self, taken: list[Taken]) -> None:
+    def put_back(self, taken: list[RemovedLine]) -> None:
         lines = self.file.lines
         for line in taken:
             text = self.file.adopt(bytes.fromhex(line.raw), line.encoding)
@@ -163,7 +170,8 @@ class Index:
 
     def _copies(self, entry: Entry, texts: list[str]) -> list[int]:
         """The lines that say one of these things word for word, with no link."""
-        if self._is_shared and not entry.path.is_relative_to(self._base):  # it may hold in other projects
+        # The line may still be true in other projects.
+        if self._is_shared and not entry.path.is_relative_to(self._base):
             return []
         wanted = {words for words in map(_bare, texts) if words.count(" ") >= 2}
         lines = self.file.lines
@@ -177,17 +185,17 @@ def _bare(line: str) -> str:
 
 
 def _words_pattern(description: str) -> str:
-    """The description, however it was spaced, wrapped or escaped."""
+    """A pattern that matches the description, however it was spaced, wrapped or escaped."""
     spellings = (
         "".join(rf"\\?{re.escape(c)}" if c.isascii() else f"(?:{c}|&#{ord(c)};)" for c in word)
         for word in description.rstrip(".").split()
     )
-    stop = r"\.?" * description.endswith(".")
+    stop = r"\.?" if description.endswith(".") else ""
     return r"(?i)(?<![^\W_])" + r"\s+".join(spellings) + r"(?![^\W_])" + stop
 
 
 def _find_words(description: str, line: str, link: Link, start: int, end: int) -> tuple[int, int] | None:
-    """After the link, else before it, else as its label where the line says nothing more."""
+    """Find the description after the link, else before it, else in its label if the line says nothing more."""
     if not description.rstrip("."):
         return None
     pattern, places = re.compile(_words_pattern(description)), [(link.end, end), (start, link.start)]
@@ -197,7 +205,7 @@ def _find_words(description: str, line: str, link: Link, start: int, end: int) -
 
 
 def _without_words(description: str, line: str, was_first: bool) -> str:
-    """A line's first link owns it, so its description may stand further on than its own part."""
+    """Remove the description of a line's first link, which may stand anywhere on the line."""
     return re.sub(_words_pattern(description), "", line) if was_first and len(description.split()) > 2 else line
 
 
@@ -214,7 +222,6 @@ def _without_sentences(line: str, link: Link, entry: Entry) -> str:
 
 def _restates(words: str, fact: str) -> bool:
     """Whether half of the words, or a number among them, come from the fact."""
-    from ..index.terms import terms_of
 
     own, known = (set(terms_of(unescaped(text).encode(errors="replace").decode())) for text in (words, fact))
     has_figure = not set(re.findall(r"\d{3,}", words)).isdisjoint(re.findall(r"\d{3,}", fact))

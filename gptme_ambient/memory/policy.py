@@ -15,7 +15,7 @@ FILE_NAME = ".memory-index.json"
 
 class Policy(NamedTuple):
     budget: int
-    """The most bytes that MEMORY.md may take."""
+    """MEMORY.md may take at most this many bytes."""
     selected: list[str]
 
     def as_bytes(self) -> bytes:

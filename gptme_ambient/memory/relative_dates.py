@@ -6,6 +6,7 @@ import re
 from datetime import date, timedelta
 
 from ..text.markdown import without_code
+from ..text.patterns import compiled
 
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _DAYS_AWAY = {
@@ -16,22 +17,21 @@ _DAYS_AWAY = {
     "the day after tomorrow": 2,
     "tomorrow": 1,
 }
-_PHRASE = re.compile(
-    r"""(?<![\w/.=#@$"'“‘-])(?:(?P<day>""" + "|".join(_DAYS_AWAY) + r")"
+_PHRASE = (
+    r"""(?ia)(?<![\w/.=#@$"'“‘-])(?:(?P<day>""" + "|".join(_DAYS_AWAY) + r")"
     r"|(?P<side>next|last|this) (?P<weekday>" + "|".join(_WEEKDAYS) + r")"
     r"|(?P<count>\d{1,3}) (?P<unit>day|week)s? ago)"
-    r"""(?![\w/="'”’(-]|\.\w|[ ,:(]{0,3}\d{4}-\d\d-\d\d| of\b| week\b)""",
-    re.IGNORECASE | re.ASCII,
+    r"""(?![\w/="'”’(-]|\.\w|[ ,:(]{0,3}\d{4}-\d\d-\d\d| of\b| week\b)"""
 )
-# As in "the last Friday" and "a week from tomorrow", which name some other day.
-_UNCLEAR_AFTER = re.compile(r"(?i)\b(?:the|every|each|a|no|(?:days?|weeks?|months?) (?:from|after|before)) $")
+# After these words a phrase names some other day, as in "the last Friday" and "a week from tomorrow".
+_UNCLEAR_AFTER = r"(?i)\b(?:the|every|each|a|no|(?:days?|weeks?|months?) (?:from|after|before)) $"
 
 
 def with_dates(text: str, today: date) -> str:
     pieces, kept_from = [], 0
     prose = without_code(text)
-    for found in _PHRASE.finditer(prose):
-        if not _UNCLEAR_AFTER.search(prose[max(0, found.start() - 20) : found.start()]):
+    for found in compiled(_PHRASE).finditer(prose):
+        if not compiled(_UNCLEAR_AFTER).search(prose[max(0, found.start() - 20) : found.start()]):
             pieces += [text[kept_from : found.end()], f" ({today + timedelta(_days_away(found, today))})"]
             kept_from = found.end()
     return "".join(pieces) + text[kept_from:]

@@ -17,61 +17,61 @@ from .folders import Folder, index_holders, user_folder
 from .index_file import cap_warning, lines_of, read_index
 from .links import Link, definitions_in, links_in
 from .named_files import gone_files
-from .overlap import clashes
+from .overlap import overlaps
 from .pointers import leads_to
 from .policy import read_policy
-from .scopes import name_for, reaches_further
+from .scopes import is_shared_more_widely, name_for
 from .store import Store
 
 _GIT_SECONDS = 10
 
 
-class Finding(NamedTuple):
+class ReviewItem(NamedTuple):
     kind: str
-    """`contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
+    """It is `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
     summary: str
     names: tuple[str, ...]
-    """The memories concerned, the older first."""
+    """These are the memories concerned, the older first."""
     command: str
-    """The words after `gptme-ambient`."""
+    """These are the words to type after `gptme-ambient`."""
 
 
-def review_memories(store: Store) -> list[Finding]:
+def review_memories(store: Store) -> list[ReviewItem]:
     entries = store.entries()
-    findings = [*_clashes(entries), *_gone(store, entries), *_index_findings(store, entries)]
-    return [finding._replace(summary=one_line(redact(finding.summary), 1500)) for finding in findings]
+    items = [*_overlap_items(entries), *_missing_file_items(store, entries), *_index_items(store, entries)]
+    return [item._replace(summary=one_line(redact(item.summary), 1500)) for item in items]
 
 
 def index_problems(store: Store) -> list[str]:
-    return [finding.summary for finding in _index_findings(store, store.entries())]
+    return [item.summary for item in _index_items(store, store.entries())]
 
 
-def _clashes(entries: list[Entry]) -> Iterator[Finding]:
-    for clash in sorted(clashes(entries), key=lambda clash: not clash.contradicts):
-        names = name_for(clash.older, entries), name_for(clash.newer, entries)
+def _overlap_items(entries: list[Entry]) -> Iterator[ReviewItem]:
+    for overlap in sorted(overlaps(entries), key=lambda overlap: not overlap.contradicts):
+        names = name_for(overlap.older, entries), name_for(overlap.newer, entries)
         old, new = (
             f"{name!r} ({entry.updated}: {one_line(redact(entry.description), 120)})"
-            for name, entry in zip(names, (clash.older, clash.newer), strict=True)
+            for name, entry in zip(names, (overlap.older, overlap.newer), strict=True)
         )
-        kind, verb = ("contradiction", "may contradict") if clash.contradicts else ("overlap", "overlaps")
+        kind, verb = ("contradiction", "may contradict") if overlap.contradicts else ("overlap", "overlaps")
         summary, command = f"{new} {verb} the older {old}", ["supersede", *names]
-        if reaches_further(clash.older, clash.newer):
+        if is_shared_more_widely(overlap.older, overlap.newer):
             summary, command = f"{summary}, which other projects share", ["edit", names[0]]
-        yield Finding(kind, summary, names, shlex.join(command))
+        yield ReviewItem(kind, summary, names, shlex.join(command))
 
 
-def _gone(store: Store, entries: list[Entry]) -> Iterator[Finding]:
+def _missing_file_items(store: Store, entries: list[Entry]) -> Iterator[ReviewItem]:
     everywhere = user_folder(store.project).path
-    living = [e for e in entries if not (e.is_superseded or e.path.is_relative_to(everywhere) or is_log(e))]
-    texts = [(f"{entry.description}\n{entry.body}", entry.path.parent) for entry in living]
-    for entry, files in zip(living, gone_files(texts, store.project, _GIT_SECONDS), strict=True):
+    current = [e for e in entries if not (e.is_superseded or e.path.is_relative_to(everywhere) or is_log(e))]
+    texts = [(f"{entry.description}\n{entry.body}", entry.path.parent) for entry in current]
+    for entry, files in zip(current, gone_files(texts, store.project, _GIT_SECONDS), strict=True):
         if files:
             name, listed = name_for(entry, entries), ", ".join(f"`{file}`" for file in files[:5])
-            summary = f"{name!r} names {listed}, which no longer exist{'s' * (len(files) == 1)}"
-            yield Finding("missing_files", summary, (name,), shlex.join(["edit", name]))
+            summary = f"{name!r} names {listed}, which no longer {'exists' if len(files) == 1 else 'exist'}"
+            yield ReviewItem("missing_files", summary, (name,), shlex.join(["edit", name]))
 
 
-def _index_findings(store: Store, entries: list[Entry]) -> Iterator[Finding]:
+def _index_items(store: Store, entries: list[Entry]) -> Iterator[ReviewItem]:
     folders = store.folders
     for folder in dict.fromkeys([*folders, *index_holders(store.project)]):
         # `edit` alone opens the project's own MEMORY.md.
@@ -79,24 +79,24 @@ def _index_findings(store: Store, entries: list[Entry]) -> Iterator[Finding]:
         try:
             text, has_policy = read_index(folder), read_policy(folder.path) is not None
         except AmbientError as error:
-            yield Finding("unreadable", str(error), (), edit)
+            yield ReviewItem("unreadable", str(error), (), edit)
             continue
         held = [entry for entry in entries if entry.path.is_relative_to(folder.path)]
         linked, dead = _follow_links(folder, text, held)
         for file in dead:
             summary = f"dead link to {file} in {folder.index_file}; remove the line, or restore the memory"
-            yield Finding("dead_link", summary, (), edit)
+            yield ReviewItem("dead_link", summary, (), edit)
         for entry in held if folder in folders and not has_policy else ():
             if entry not in linked and entry.origin == folder.origin and not entry.is_superseded and not is_log(entry):
                 name = name_for(entry, entries)
                 summary = f"unlinked file {entry.path}; `save {name}` adds it to MEMORY.md"
-                yield Finding("unlinked", summary, (name,), shlex.join(["save", name]))
+                yield ReviewItem("unlinked", summary, (name,), shlex.join(["save", name]))
         if warning := cap_warning(text):
-            yield Finding("cap", warning if folder == folders[0] else f"{folder.path}{os.sep}{warning}", (), edit)
+            yield ReviewItem("cap", warning if folder == folders[0] else f"{folder.path}{os.sep}{warning}", (), edit)
 
 
 def _follow_links(folder: Folder, text: str, entries: list[Entry]) -> tuple[set[Entry], list[str]]:
-    """The memories that an index links to, and the files that it links to in vain."""
+    """The memories that an index links to, and the linked files that do not exist."""
     lines, prose = lines_of(text), without_code(text).split("\n")
     definitions = definitions_in(lines)
     links: list[Link] = []

@@ -41,8 +41,8 @@ def is_in_scope(project: Project, folder: Folder, scope: str | None) -> bool:
     return scope is None or not folder.is_shared
 
 
-def reaches_further(old: Entry, new: Entry) -> bool:
-    """Whether other projects read the old memory and not the new one, which then cannot stand in for it."""
+def is_shared_more_widely(old: Entry, new: Entry) -> bool:
+    """Whether other projects read the old memory and not the new one, so that the new one cannot replace it."""
     return old.origin in SHARED_ORIGINS and new.origin not in SHARED_ORIGINS
 
 
@@ -52,7 +52,7 @@ def folder_of(path: Path, folders: Iterable[Folder]) -> Folder | None:
 
 
 def named(name: str, entries: list[Entry]) -> Entry | None:
-    """By its name, else by its file. `claude:NAME` chooses among folders that use the same name."""
+    """Find a memory by its name, else by its file. `claude:NAME` chooses among folders that use the same name."""
     wanted = normalise(name).strip().casefold()
     found = [entry for entry in entries if wanted in (entry.name.casefold(), f"{entry.origin}:{entry.name}".casefold())]
     if not found:
@@ -60,7 +60,7 @@ def named(name: str, entries: list[Entry]) -> Entry | None:
         found = [
             entry for entry in entries if normalise(entry.path.name).casefold() in files or str(entry.path) == name
         ]
-    if found and found[0].type == "user":  # one in the repository may be about a teammate
+    if found and found[0].type == "user":  # A memory in the repository may be about a teammate.
         found = [entry for entry in found if entry.type == "user" and entry.origin == "ambient"] or found
     return found[0] if found else None
 

@@ -19,9 +19,9 @@ from .entries import TYPES, Entry, file_name, first_line, read_entries, read_ent
 from .folders import Folder, memory_folders
 from .index_file import cap_warning
 from .links import unescaped
-from .named_files import note_files
+from .named_files import store_named_files
 from .relative_dates import with_dates
-from .scopes import SCOPES, folder_for, folder_of, is_in_scope, named, reaches_further, would_be_committed
+from .scopes import SCOPES, folder_for, folder_of, is_in_scope, is_shared_more_widely, named, would_be_committed
 from .text_file import TextFile
 from .versions import REPLACED, SUPERSEDED, fact_of, keep
 
@@ -147,7 +147,7 @@ def _find(name: str, entries: list[Entry]) -> Entry:
 
 
 def find_locked(change: Change, name: str) -> tuple[Folder, Entry]:
-    """A memory as it stands once its folder is locked."""
+    """Find a memory, lock its folder, and read the memory again under the lock."""
     while True:
         entry = _find(name, change.entries())
         folder = folder_of(entry.path, change.folders) or change.folders[0]
@@ -156,7 +156,7 @@ def find_locked(change: Change, name: str) -> tuple[Folder, Entry]:
 
 
 def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entry | None]:
-    """The folder to write in, locked, and the memory there that is to be changed."""
+    """Choose and lock the folder to write in. Return it with the memory there that is to be changed, if any."""
     project = change.project
     home = folder_for(project, draft.kind, draft.scope)
     home = next((folder for folder in change.folders if folder.path.resolve() == home.path.resolve()), home)
@@ -166,7 +166,7 @@ def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entr
         old = _find(draft.name, entries) if mode == "update" else named(draft.name, entries)
         is_personal = mode == "either" and draft.description and draft.kind == "user"
         if is_personal and old and old.type == "user" and would_be_committed(project, old.path):
-            old = None  # that one may be about a teammate, and this one is not for the repository
+            old = None  # The repository's memory may be about a teammate, so this one is saved privately.
         if not old and not (draft.kind and draft.description):
             raise AmbientError(f"a new memory needs a description and a type ({', '.join(TYPES)})")
         folder = (old and folder_of(old.path, change.folders)) or home
@@ -182,22 +182,22 @@ def _save(change: Change, draft: _Draft, mode: str, supersedes: str | None) -> S
     outdated = find_locked(change, supersedes) if supersedes else None
     folder, old = _destination(change, draft, mode)
     today = change.project.today
-    is_afresh = mode == "create" and bool(draft.kind and draft.description)
-    body = with_dates(draft.body or "", today) if is_afresh or draft.body is not None else None
+    is_rewritten = mode == "create" and bool(draft.kind and draft.description)
+    body = with_dates(draft.body or "", today) if is_rewritten or draft.body is not None else None
     description = with_dates(draft.description, today)
     # A description that only repeated the old body would keep the old fact alive.
-    if old and body and not description and old.description in _stand_ins(old.body):
+    if old and body and not description and old.description in _default_descriptions(old.body):
         description = first_line(body)
     base = old or Entry(draft.name, "", "", "", _free_path(folder, draft.name), folder.origin, today)
     new = base._replace(
         type=draft.kind or base.type,
         description=description or base.description,
         body=base.body if body is None else body,
-        is_superseded=base.is_superseded and not is_afresh,
+        is_superseded=base.is_superseded and not is_rewritten,
     )
     fields = {"name": new.name, "description": new.description, "type": draft.kind, "updated": today.isoformat()}
     fields = {name: value for name, value in fields.items() if value}
-    if base.is_superseded and is_afresh:
+    if base.is_superseded and is_rewritten:
         fields |= {"status": "", "superseded_by": ""}
     if old and old != new:
         keep(change, folder, old, REPLACED, fact_of(old, new))
@@ -206,10 +206,10 @@ def _save(change: Change, draft: _Draft, mode: str, supersedes: str | None) -> S
         _supersede(change, *outdated, new)
     change.point_at(folder, new, old)
     change.commit()
-    note_files(f"{new.description}\n{new.body}", change.project)
+    store_named_files(f"{new.description}\n{new.body}", change.project)
     hints = (
         f"Other projects share this memory, in {folder.path}." if folder.is_shared and not draft.scope else "",
-        "The version before is kept, and `restore` brings it back." if old and is_afresh and old != new else "",
+        "The version before is kept, and `restore` brings it back." if old and is_rewritten and old != new else "",
         cap_warning(unescaped(change.index(folder).file.text)),
         ""
         if change.is_selected(folder, new)
@@ -224,7 +224,7 @@ def _supersede(change: Change, folder: Folder, old: Entry, new: Entry) -> None:
         raise AmbientError(f"{old.name!r} cannot supersede itself")
     if new.is_superseded:
         raise AmbientError(f"{new.name!r} is superseded itself; `restore` it first")
-    if reaches_further(old, new):
+    if is_shared_more_widely(old, new):
         raise AmbientError(
             f"other projects read {old.name!r} and not {new.name!r}; update or forget {old.name!r}, "
             "or save its successor with the scope user"
@@ -233,7 +233,8 @@ def _supersede(change: Change, folder: Folder, old: Entry, new: Entry) -> None:
     _rewrite(change, folder, old.path, {"status": "superseded", "superseded_by": new.name}, None)
     if change.policy_of(folder) and change.is_selected(folder, old):
         change.select(folder, old, False)
-        if folder_of(new.path, change.folders) == folder:  # it takes over the place that was chosen for the old one
+        # The policy now selects the successor in place of the old memory.
+        if folder_of(new.path, change.folders) == folder:
             change.select(folder, new, True)
             change.point_at(folder, new, new)
 
@@ -245,7 +246,7 @@ def _rewrite(change: Change, folder: Folder, path: Path, fields: dict[str, str],
 
 
 def _free_path(folder: Folder, name: str) -> Path:
-    """A file that has the name already is no memory, such as a README, or cannot be read."""
+    """Choose an unused path. The usual one may be taken by a file that is unreadable or is not a memory."""
     used, first = set(map(str.casefold, os.listdir(folder.path))), file_name(name)
     files = (first if number == 1 else f"{first.removesuffix('.md')}-{number}.md" for number in count(1))
     return folder.path / next(file for file in files if file.casefold() not in used)
@@ -255,7 +256,7 @@ def _shortened(line: str) -> str:
     return line if len(line) <= 200 else line[:199] + "…"
 
 
-def _stand_ins(body: str) -> tuple[str, str]:
+def _default_descriptions(body: str) -> tuple[str, str]:
     return first_line(body), _shortened(" ".join(body.split()))
 
 

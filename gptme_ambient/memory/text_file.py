@@ -13,7 +13,7 @@ from ..text.decoding import MAX_NOTE_BYTES, decode_with_encoding, read_bytes
 
 
 class TextFile:
-    """Change `lines`, which have no line ends, and take `as_bytes()`."""
+    """A file that is being edited. Change `lines`, which have no line ends, and then write `as_bytes()`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -37,24 +37,24 @@ class TextFile:
 
     @property
     def dash(self) -> str:
-        """A code page may have been guessed wrong, and all of them agree on ASCII."""
+        """The dash to write. It is ASCII in a code page, because the code page may have been guessed wrong."""
         return "—" if self.encoding.startswith("utf") else "-"
 
-    def spelled(self, text: str) -> str:
-        """The text with Markdown's character references for what the encoding lacks."""
+    def encodable(self, text: str) -> str:
+        """Replace the characters that the file's encoding lacks with numeric character references."""
         return text.encode(self.encoding, "xmlcharrefreplace").decode(self.encoding)
 
     def adopt(self, raw: bytes, encoding: str) -> str:
-        """The text of a line that this file once held. If it is put back, it gets those bytes again.
+        """Decode a line that this file once held, and remember its bytes so that putting it back restores them.
 
-        Without an encoding, only the line's text is known, as UTF-8.
+        If `encoding` is empty, the original bytes are unknown and `raw` is the line's text as UTF-8.
         """
         if not encoding:
-            return self.spelled(raw.decode())
+            return self.encodable(raw.decode())
         if not _is_wide(encoding) and self.data.isascii() and not _is_wide(self.encoding) and not raw.isascii():
-            self.encoding = encoding  # it was this line that showed the encoding
+            self.encoding = encoding  # The rest of the file is ASCII, so this line decides the encoding.
         if encoding != self.encoding and "utf" in (encoding[:3], self.encoding[:3]):
-            return self.spelled(raw.decode(encoding, "replace").rstrip("\r\n"))
+            return self.encodable(raw.decode(encoding, "replace").rstrip("\r\n"))
         self._adopted.append((text := self._text_of(raw), raw))
         return text
 
@@ -83,7 +83,7 @@ class TextFile:
 
     @property
     def _errors(self) -> str:
-        """Bytes that mean nothing in the encoding survive as surrogates."""
+        """The error handler that lets invalid bytes survive decoding and encoding."""
         return "surrogatepass" if _is_wide(self.encoding) else "surrogateescape"
 
     def _split(self, data: bytes) -> list[bytes]:

@@ -6,41 +6,39 @@ import json
 import stat
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..project import Project
 from ..text.decoding import read_bytes
 from ..walk import names_in
-
-if TYPE_CHECKING:
-    from .change import Change, TakenLines
-    from .entries import Entry
-    from .folders import Folder
+from .change import Change, RemovedLines
+from .entries import Entry, file_name
+from .folders import Folder, user_folder
 
 VERSION = 2
 
-# Why a copy was kept. `restore` displaces the version that it finds in its way.
+# These are the reasons for keeping a copy. A version is displaced when `restore` puts an older one in its place.
 FORGOTTEN, SUPERSEDED, REPLACED, DISPLACED = "forgotten", "superseded", "replaced", "displaced"
 
 
-def _bins(project: Project) -> tuple[Path, Path]:
-    """This project's and the user scope's. They lie outside every memory folder, where no tool would read them."""
+def _archive_folders(project: Project) -> tuple[Path, Path]:
+    """The folders of kept versions, for this project and for the user. No tool reads memories from them."""
     return project.data_folder / "forgotten", project.environment.data_folder / "forgotten"
 
 
-def record_files(project: Project) -> list[Path]:
-    """Newest first."""
-    files = [folder / name for folder in _bins(project) for name in names_in(folder) if name.endswith(".json")]
+def info_files(project: Project) -> list[Path]:
+    """List the JSON file that describes each kept version, newest first."""
+    files = [
+        folder / name for folder in _archive_folders(project) for name in names_in(folder) if name.endswith(".json")
+    ]
     return sorted(files, key=lambda path: path.name, reverse=True)
 
 
-def keep(change: Change, folder: Folder, old: Entry, reason: str, fact: str, taken: TakenLines | None = None) -> None:
-    """Stage a copy of the file as it is now. `fact` is what ceases to be true."""
-    from .entries import file_name
-    from .folders import user_folder
+def keep(change: Change, folder: Folder, old: Entry, reason: str, fact: str, taken: RemovedLines | None = None) -> None:
+    """Stage a copy of the file as it is now. `fact` is the text that is no longer true."""
 
     project, status = change.project, old.path.stat()
-    record: dict[str, Any] = {
+    info: dict[str, Any] = {
         "version": VERSION,
         "name": old.name,
         "origin": old.origin,
@@ -53,11 +51,13 @@ def keep(change: Change, folder: Folder, old: Entry, reason: str, fact: str, tak
         "selected": bool(change.policy_of(folder)) and change.is_selected(folder, old),
         "taken": {place: [line._asdict() for line in lines] for place, lines in (taken or {}).items()},
     }
-    # The names give the order, also where the clock is coarse or was set back.
-    stamps = (int(head) for path in record_files(project) if (head := path.name.partition("-")[0]).isdecimal())
+    # The names give the order, so each stamp must be the highest even if the clock is coarse or was set back.
+    stamps = (int(head) for path in info_files(project) if (head := path.name.partition("-")[0]).isdecimal())
     stamp = max(time.time_ns(), max(stamps, default=0) + 1 + len(change.files))
-    copy = _bins(project)[folder.path == user_folder(project).path] / f"{stamp}-{file_name(old.name)}"
-    text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+    for_project, for_user = _archive_folders(project)
+    archive = for_user if folder.path == user_folder(project).path else for_project
+    copy = archive / f"{stamp}-{file_name(old.name)}"
+    text = json.dumps(info, indent=2, ensure_ascii=False) + "\n"
     change.files[copy] = read_bytes(folder.target(old.path))
     change.files[copy.with_suffix(".json")] = text.encode(errors="backslashreplace")
 

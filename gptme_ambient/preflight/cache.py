@@ -17,49 +17,49 @@ from ..errors import AmbientError, UnreadableError
 from ..project import Project
 from ..storage import read_versioned, write_versioned
 from ..walk import find_any_case, names_in
-from .records import Reading
+from .reading import read_file
+from .summaries import FileSummary
 from .surfaces import Surface, shown_path
 
 VERSION = 1
 FILE_NAME = "preflight.json"
 
-# A first scan that a deadline cuts short leaves this much less for the next one to do.
+# The cache is saved this often, so that a first scan that is cut short by the deadline is not wasted.
 _SAVE_EVERY_SECONDS = 0.7
 
 
-class Readings:
-    """A cache that is missing, damaged or unwritable only costs time."""
+class SummaryCache:
+    """The summaries of files. A cache that is missing, damaged or unwritable only costs time."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._path = project, project.cache_folder / FILE_NAME
         self._used: set[str] = set()
         self._unsaved_since: float | None = None
 
-    def of_file(self, surface: Surface, path: str, status: os.stat_result) -> Reading | None:
-        """None if the file holds nothing of note, or cannot be read."""
+    def of_file(self, surface: Surface, path: str, status: os.stat_result) -> FileSummary | None:
+        """Return the file's summary, or None if it holds no request or cannot be read."""
 
-        def read() -> Reading | None:
-            from .reading import read_file
+        def read() -> FileSummary | None:
 
             return read_file(surface, path, shown_path(self._project, path), self._people)
 
-        values = self.remembered(surface.name, path, status, read)
-        return Reading.from_json(values) if values else None
+        values = self.get_or_read(surface.name, path, status, read)
+        return FileSummary.from_json(values) if values else None
 
-    def remembered(self, purpose: str, path: str, status: os.stat_result, read: Callable[[], Any]) -> Any:
-        """What `read` gives for this file, as JSON holds it."""
+    def get_or_read(self, purpose: str, path: str, status: os.stat_result, read: Callable[[], Any]) -> Any:
+        """Return the cached value for this file, or call `read` and cache its result. A cached value is plain JSON."""
         stamp = f"{purpose} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
         self._used.add(path)
         if (entry := self._entries.get(path)) and entry[0] == stamp:
             return entry[1]
-        is_at_rest = _is_at_rest(status)
+        is_safe_to_cache = _is_safe_to_cache(status)
         try:
             value = read()
         except UnreadableError:
             if not os.access(path, os.R_OK):
-                return None  # which can mend without the file changing
+                return None  # Permissions can be fixed without changing the file, so this is not cached.
             value = None
-        if is_at_rest:
+        if is_safe_to_cache:
             self._entries[path] = [stamp, value]
             self._unsaved_since = self._unsaved_since or time.monotonic()
             if time.monotonic() - self._unsaved_since > _SAVE_EVERY_SECONDS:
@@ -85,7 +85,7 @@ class Readings:
         return {}
 
     def _check(self, files: str) -> int:
-        """Covers the entries themselves, and all but the files that they depend on."""
+        """A checksum of the entries, the known people and our own rules, so that a change to any of them is noticed."""
         return zlib.crc32(files.encode(), zlib.crc32(ascii((self._people, self._rules)).encode()))
 
     @cached_property
@@ -96,13 +96,13 @@ class Readings:
 
     @cached_property
     def _rules(self) -> list[object]:
-        """An install from git changes the rules, those for secrets too, and leaves the version as it was."""
+        """The version and our source files' times. An install from git can change the rules and keep the version."""
         package = Path(__file__).parents[1]
-        sources = sorted(path for part in ("preflight", "text") for path in (package / part).glob("*.py"))
+        sources = sorted(path for part in ("preflight", "text") for path in (package / part).rglob("*.py"))
         return [__version__, *(path.stat().st_mtime_ns for path in sources)]
 
 
-def _is_at_rest(status: os.stat_result) -> bool:
-    """A second write within one tick of the file system's clock could leave the stamp as it is."""
+def _is_safe_to_cache(status: os.stat_result) -> bool:
+    """Whether the file is older than one tick of the file system's clock. A write within a tick may go unnoticed."""
     tick = 0.02 if status.st_mtime_ns % 10**9 else 2
     return abs(time.time() - status.st_mtime) > tick

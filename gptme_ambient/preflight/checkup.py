@@ -1,4 +1,4 @@
-"""What the scan has to pass over or guess, for `status`. The scan itself is spared this much reading."""
+"""Listing the files that the scan skips or cannot date. Only `status` does this, since it reads every file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .surfaces import SURFACES, files_of, window_of
 
 
 def reading_problems(project: Project) -> tuple[dict[str, str], dict[str, str]]:
-    """By path: why a file is skipped, and which of its dates is unclear."""
+    """Return two maps by path: why a file is skipped, and which of its dates is unclear."""
     skipped: dict[str, str] = {}
     doubts = {}
     for surface in SURFACES:

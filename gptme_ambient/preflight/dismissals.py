@@ -34,7 +34,7 @@ def read_dismissals(project: Project) -> dict[str, Dismissal]:
 
 
 def _from_json(item: str | dict[str, str]) -> Dismissal:
-    if isinstance(item, str):  # a place alone has no date to lapse from
+    if isinstance(item, str):  # The oldest form holds only a place, and never expires.
         return Dismissal(item, "", date.max)
     return Dismissal(str(item["place"]), str(item["text"]), date.fromisoformat(item["last_seen"]))
 
@@ -64,17 +64,21 @@ def undo_dismissal(project: Project, identifier: str) -> None:
 def without_dismissed(
     project: Project, items: Sequence[Handoff], journal_since: Callable[[date], Iterable[Handoff]], *, is_session: bool
 ) -> list[Handoff]:
-    """A journal's line stays dismissed while it is carried forward. After a gap, its words are a new request."""
+    """Drop the dismissed items.
+
+    A journal's line stays dismissed while it is copied from day to day. After a gap, it counts as a new request.
+    """
     dismissals = read_dismissals(project)
     last_seen = {identifier: dismissal.last_seen for identifier, dismissal in dismissals.items()}
-    sightings = [item for item in items if item.surface == "journal" and item.id in last_seen]
-    _carry_forward(last_seen, sightings)
+    occurrences = [item for item in items if item.surface == "journal" and item.id in last_seen]
+    _carry_forward(last_seen, occurrences)
     # What looks like a gap may be only days on which no session ran, so those days' journals decide.
-    if gaps := [last_seen[item.id] for item in sightings if item.date > last_seen[item.id]]:
+    if gaps := [last_seen[item.id] for item in occurrences if item.date > last_seen[item.id]]:
         _carry_forward(last_seen, journal_since(min(gaps)))
     carried = {key: day for key, day in last_seen.items() if day != dismissals[key].last_seen}
     if carried and is_session:
-        with suppress(AmbientError, OSError), locked(project.data_folder / _LOCK_NAME, 0):  # else the next one will
+        # If this fails, the next session stores the dates.
+        with suppress(AmbientError, OSError), locked(project.data_folder / _LOCK_NAME, 0):
             stored = read_dismissals(project).items()
             _write(project, {key: old._replace(last_seen=carried.get(key, old.last_seen)) for key, old in stored})
     return [
@@ -84,7 +88,7 @@ def without_dismissed(
     ]
 
 
-def _carry_forward(last_seen: dict[str, date], sightings: Iterable[Handoff]) -> None:
-    for item in sorted(sightings, key=lambda item: item.date):
+def _carry_forward(last_seen: dict[str, date], occurrences: Iterable[Handoff]) -> None:
+    for item in sorted(occurrences, key=lambda item: item.date):
         if 0 < (item.date - last_seen.get(item.id, item.date)).days <= MAX_JOURNAL_DAYS:
             last_seen[item.id] = item.date

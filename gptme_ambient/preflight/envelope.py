@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from email.errors import MessageError
-from email.header import decode_header, make_header
-from email.parser import HeaderParser
-from email.utils import getaddresses
 
 from ..text.frontmatter import read_header
+from ..text.patterns import compiled
 from ..text.secrets import redact
 from ..text.values import Fields, text_of, texts_of, truth_of
-from .records import Envelope
+from .summaries import Envelope
 
 MAX_FIELD_CHARS = 20_000
 
-_MAIL_FIELD = re.compile(r"(?im)^(?:from|to|date|subject|message-id|reply-to|mime-version|received|return-path):")
-# gptmail takes a mail for a notice if it has one of these anywhere.
-_NOTICE = re.compile(
+_MAIL_FIELD = r"(?im)^(?:from|to|date|subject|message-id|reply-to|mime-version|received|return-path):"
+# gptmail treats a mail as a notification if it has one of these anywhere.
+_NOTICE = (
     r"(?i)no-?reply|security alert|verification code|password reset|account activity|new login to"
     r"|github.{0,200}notification|accepted your.{0,200}invite|automated.{0,200}message"
 )
@@ -27,8 +24,10 @@ _NOTICE = re.compile(
 def split_mail(text: str) -> tuple[Fields, str]:
     """The headers, as mail or as frontmatter, and the body."""
     head, _, body = text.partition("\n\n")
-    if not (re.match(r"[\w-]+:", text) and _MAIL_FIELD.search(head)):
+    if not (re.match(r"[\w-]+:", text) and compiled(_MAIL_FIELD).search(head)):
         return read_header(text)
+    from email.parser import HeaderParser
+
     message = HeaderParser().parsestr(head)
     # Where the blank line was left out, the body starts at the first line that is no header.
     if rest := message.get_payload():
@@ -55,12 +54,14 @@ def envelope_of(fields: Fields, text: str, *, is_email: bool) -> Envelope:
         timestamp="".join(values("timestamp")),
         is_closed=bool(truth_of(fields.get("replied"))) or truth_of(fields.get("reply_expected")) is False,
         is_undelivered=truth_of(fields.get("delivered")) is False,
-        is_notice=is_automatic(fields) or (is_email and bool(_NOTICE.search(text))),
+        is_notice=is_automatic(fields) or (is_email and bool(compiled(_NOTICE).search(text))),
     )
 
 
 def _addresses(values: list[str]) -> list[str]:
-    with suppress(RecursionError):  # from deeply nested comments
+    from email.utils import getaddresses
+
+    with suppress(RecursionError):  # Deeply nested comments raise this.
         if found := [address.casefold() for _, address in getaddresses(values) if address]:
             return found
     # The parser gives up on a whole list for one stray bracket.
@@ -68,6 +69,9 @@ def _addresses(values: list[str]) -> list[str]:
 
 
 def _decoded(value: str) -> str:
+    from email.errors import MessageError
+    from email.header import decode_header, make_header
+
     try:
         return str(make_header(decode_header(value))) if "=?" in value else value
     except (MessageError, LookupError, ValueError):
@@ -75,7 +79,7 @@ def _decoded(value: str) -> str:
 
 
 def is_automatic(fields: Fields) -> bool:
-    """Newsletters, notifications and out-of-office notes are full of imperatives, and nobody waits on them."""
+    """Whether it is a newsletter, a notification or an out-of-office note, none of which needs a reply."""
     return (
         "list-unsubscribe" in fields
         or text_of(fields.get("auto-submitted")).lower() not in ("", "no")

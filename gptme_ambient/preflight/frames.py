@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from .people import Person, Sign, is_among, is_common, person_at
+from ..text.patterns import compiled
+from .people import Person, PersonClue, is_among, is_common, person_at
 from .things import THINGS
 from .vocabulary import AFTER_NAME, DOUBTFUL_ROLES, MESSAGES, OPENERS, ROLES, words
 
@@ -15,13 +16,13 @@ from .vocabulary import AFTER_NAME, DOUBTFUL_ROLES, MESSAGES, OPENERS, ROLES, wo
 class _Frame(NamedTuple):
     verbs: str
     link: str = ""
-    """A pattern for what stands between the verb and the person. `...` is a few words: the thing that is sent."""
+    """This pattern matches the words between the verb and the person. `...` stands for the thing that is sent."""
     tail: str = ""
-    """A pattern for what must follow the person, where the verb alone says too little."""
+    """This pattern must match after the person. It is for verbs that say too little alone."""
     is_human: bool = False
-    """Whether nobody does this to a program."""
+    """This is true if the verb is only ever aimed at people, and never at programs."""
     takes_object: bool = False
-    """Whether a second object or a clause may follow the person."""
+    """This is true if a second object or a clause may follow the person."""
 
 
 _WORD = (
@@ -94,34 +95,31 @@ _FRAMES = (
 # "Answer Ana's question" is aimed at Ana, and "forward Ana's question" is not.
 _ANSWERING = words("answer return acknowledge ack address ask get chase")
 VERBS = _ANSWERING | {verb for frame in _FRAMES for verb in frame.verbs.split()}
-_BY_VERB = {verb: [frame for frame in _FRAMES if verb in frame.verbs.split()] for verb in VERBS}
 
 _GAP = r"(?:[^ |]+(?<![.;:!?]) ){0,8}?[^ |]+(?<![.;:!?])"
-_NEW_CLAUSE = re.compile(r"(?i)\b(?:is|are|was|were|will|should|can|if|when|whether|so|then|which|who|went|has|goes)\b")
-_TRAFFIC = re.compile(
+_NEW_CLAUSE = r"(?i)\b(?:is|are|was|were|will|should|can|if|when|whether|so|then|which|who|went|has|goes)\b"
+_TRAFFIC = (
     r"(?i)\b(?:ports?|traffic|packets?|metrics|events|requests|telemetry|traces|spans|payloads?|webhooks?|queries"
     r"|heartbeats?|prompts?|tokens?|signals?|jobs|errors|alerts|exceptions)\b"
 )
-# "Follow-up with Ana on Monday went well" has a noun where an imperative has its verb.
-_REPORTED = re.compile(
+# These words show a report and not a request, as in "Follow-up with Ana on Monday went well".
+_REPORTED = (
     r" (?:(?:on|last|this) \S+ |today )?(?:went|was|is|took|happened|bounced|got)\b"
     r"| (?:yesterday|last (?:week|night))(?!['’])\b"
     r"| (?:about|on|re) (?:(?!(?:wh\w+|how|that|if|once|after|before|and|[iI]|we|s?he|they|it)\b)[\w-]+ ){1,4}"
     r"(?:went|was|happened|bounced|took)\b"
 )
-_PERSONAL = re.compile(rf"(?i) (?:{_ABOUT}|back\b|today|tomorrow|tonight|(?:\S+ ){{0,3}}(?:he|she|him|his|her)\b)")
-# A role in "notify the reviewer when a PR changes" is whoever fills it that time.
-_ANYONE = re.compile(
-    r"(?i)\b(?:when|if|of|for|after|on) (?:each|every|any|some(?:one|body)|their)\b|\b(?:when|if) an? "
-)
-_BUSINESS = re.compile(
+_PERSONAL = rf"(?i) (?:{_ABOUT}|back\b|today|tomorrow|tonight|(?:\S+ ){{0,3}}(?:he|she|him|his|her)\b)"
+# These words show a general rule about a role, as in "notify the reviewer when a PR changes".
+_ANYONE = r"(?i)\b(?:when|if|of|for|after|on) (?:each|every|any|some(?:one|body)|their)\b|\b(?:when|if) an? "
+_BUSINESS = (
     r"(?i)\b(?:quote|invoice|refund|contract|proposal|estimate|deposit|rent|lease|meeting|deadline|deck|slides|mockup"
     r"|budget|agenda|date|timeline|sign-?off|(?:mon|tues|wednes|thurs|fri)day|tomorrow)s?\b"
 )
-_TELLING_TAILS = {"ask": "if|whether|for|what|when|why|how", "thank": "for", "remind": "to|that|of", "chase": "for|on"}
-_INFLECTED = re.compile(r"\w{3,}(?:ment|ity|ing|ed|ers|ies|ly)$")
-_PLURAL = re.compile(r"[^aious]s$")
-_NEXT_WORD = re.compile(r" ([^\W\d_][\w'’-]*)")
+_PERSONAL_TAILS = {"ask": "if|whether|for|what|when|why|how", "thank": "for", "remind": "to|that|of", "chase": "for|on"}
+_INFLECTED = r"\w{3,}(?:ment|ity|ing|ed|ers|ies|ly)$"
+_PLURAL = r"[^aious]s$"
+_NEXT_WORD = r" ([^\W\d_][\w'’-]*)"
 _SENT_THINGS = MESSAGES | words(
     "address detail doc document draft file info invoice link log number quote result summary update"
 )
@@ -133,10 +131,10 @@ def is_aimed(verb: str, right: str, known: frozenset[str]) -> bool:
     if verb not in VERBS or not right.startswith(" "):
         return False
     right = (right.title() if is_shouted else right)[1:].replace("w/ ", "with ")
-    for frame in _BY_VERB[verb]:
+    for frame in _frames_of(verb):
         for link, after in _objects(frame, right):
             person = person_at(after, known)
-            if person and not _REPORTED.match(person.rest) and _fits(frame, verb, link, person):
+            if person and not compiled(_REPORTED).match(person.rest) and _fits(frame, verb, link, person):
                 return True
     owner = person_at(right, known) if verb in _ANSWERING else None
     return bool(
@@ -145,25 +143,31 @@ def is_aimed(verb: str, right: str, known: frozenset[str]) -> bool:
 
 
 def is_reply_aimed(verb: str, right: str, known: frozenset[str]) -> bool:
-    """The same for "reply to", "respond to", "get back to" and "follow up with", which need less to go on."""
-    # A line in capitals hides which words are names. After "respond to" they are mostly signals.
+    """Like `is_aimed`, for "reply to", "respond to", "get back to" and "follow up with", which need less evidence."""
+    # Capitals hide which words are names. After "RESPOND TO", words in capitals are mostly signals such as SIGTERM.
     is_shouted = verb.isupper() and not verb.startswith("RESPOND")
     person = person_at(right.title() if is_shouted else right, known)
-    if not person or _REPORTED.match(person.rest):
+    if not person or compiled(_REPORTED).match(person.rest):
         return False
     follows = _next_word(person)
-    if person.sign is Sign.DOUBTFUL:
+    if person.clue is PersonClue.DOUBTFUL:
         is_exchange = verb.lower().startswith(("reply", "respond"))
-        return bool(_PERSONAL.match(person.rest)) or person.owns or (_ends(person) and not is_exchange)
-    if person.sign is not Sign.WORD:
-        return person.owns or _ends(person)
-    # One responds to and follows up with all manner of things, but replies only to people and messages.
+        return (
+            bool(compiled(_PERSONAL).match(person.rest))
+            or person.owns
+            or (_is_whole_object(person) and not is_exchange)
+        )
+    if person.clue is not PersonClue.WORD:
+        return person.owns or _is_whole_object(person)
+    # "Respond to" and "follow up with" are also used of things, but "reply to" only of people and messages.
     is_reply, is_about = verb.lower().startswith("reply"), person.owns or bool(re.match(_ABOUT, follows))
     if not (person.owns or follows in AFTER_NAME):
         return False
     if re.search(r"\b(?:he|she|him|his|her)\b", person.rest[:80]):
         return True
-    if _INFLECTED.match(person.words) or (_PLURAL.search(person.words) and not (is_reply and is_about)):
+    if compiled(_INFLECTED).match(person.words) or (
+        compiled(_PLURAL).search(person.words) and not (is_reply and is_about)
+    ):
         return False
     return is_reply or is_about or follows in ("once", "today", "tomorrow")
 
@@ -171,75 +175,89 @@ def is_reply_aimed(verb: str, right: str, known: frozenset[str]) -> bool:
 def is_waiting_person(subject: str, known: frozenset[str]) -> bool:
     """Whether the subject of "is waiting for a reply" is a person and nothing more."""
     person = person_at(re.sub(r"^\W+(?<!@)", "", subject), known)
-    return bool(person and not person.rest and person.sign not in (Sign.DOUBTFUL, Sign.WORD))
+    return bool(person and not person.rest and person.clue not in (PersonClue.DOUBTFUL, PersonClue.WORD))
+
+
+@cache
+def _frames_of(verb: str) -> list[_Frame]:
+    return [frame for frame in _FRAMES if verb in frame.verbs.split()]
 
 
 def _objects(frame: _Frame, right: str) -> Iterator[tuple[str, str]]:
-    """Each place at which the frame would have its person, with what leads up to it."""
+    """For each place where the frame expects a person, yield the words before it and the text from there on."""
     if not frame.link:
         yield "", right
         return
     for pattern in _link_patterns(frame.link):
         link = pattern.match(right)
-        if not link or _NEW_CLAUSE.search(link[0]):
+        if not link or compiled(_NEW_CLAUSE).search(link[0]):
             return
         yield link[0], right[link.end() :]
 
 
 @cache
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
-
-
-@cache
 def _link_patterns(link: str) -> list[re.Pattern[str]]:
-    # The shortest gap and the longest, since it may hold the same preposition: "send the link to the deck to Ana".
+    # Both the shortest and the longest gap are tried, for lines such as "send the link to the deck to Ana".
     gaps = (_GAP, _GAP.replace("}?", "}")) if "..." in link else ("",)
-    return [_pattern(f"(?:{link.replace('...', gap)}) ") for gap in gaps]
+    return [compiled(f"(?i)(?:{link.replace('...', gap)}) ") for gap in gaps]
 
 
 def _fits(frame: _Frame, verb: str, link: str, person: Person) -> bool:
-    if person.owns:  # "email Ana's lawyer"
-        return not frame.tail and person.sign is not Sign.WORD and _next_word(person) in ROLES | DOUBTFUL_ROLES
-    if frame.tail and not _pattern(frame.tail).match(person.rest.lstrip()):
+    if person.owns:  # An example is "email Ana's lawyer".
+        return not frame.tail and person.clue is not PersonClue.WORD and _next_word(person) in ROLES | DOUBTFUL_ROLES
+    if frame.tail and not compiled(f"(?i){frame.tail}").match(person.rest.lstrip()):
         return False
-    if not (frame.tail or _ends(person) or (frame.takes_object and _is_object(verb, _next_word(person), person))):
+    if not (
+        frame.tail or _is_whole_object(person) or (frame.takes_object and _is_object(verb, _next_word(person), person))
+    ):
         return False
-    if person.sign in (Sign.ROLE, Sign.DOUBTFUL) and _ANYONE.search(person.rest):
+    if person.clue in (PersonClue.ROLE, PersonClue.DOUBTFUL) and compiled(_ANYONE).search(person.rest):
         return False
-    if person.sign is Sign.NAME:
-        return frame.is_human or not _TRAFFIC.search(link) or bool(_PERSONAL.match(person.rest))
-    if person.sign not in (Sign.DOUBTFUL, Sign.WORD):
+    if person.clue is PersonClue.NAME:
+        return frame.is_human or not compiled(_TRAFFIC).search(link) or bool(compiled(_PERSONAL).match(person.rest))
+    if person.clue not in (PersonClue.DOUBTFUL, PersonClue.WORD):
         return True
-    is_personal = bool(_PERSONAL.match(person.rest)) or (verb in ("let", "owe") and person.sign is Sign.WORD)
-    if person.sign is Sign.DOUBTFUL:
+    is_personal = bool(compiled(_PERSONAL).match(person.rest)) or (
+        verb in ("let", "owe") and person.clue is PersonClue.WORD
+    )
+    if person.clue is PersonClue.DOUBTFUL:
         is_by_hand = verb in ("email", "e-mail", "text", "dm", "ring", "owe") and " when " not in person.rest
-        is_business = bool(_BUSINESS.search(link + person.rest))
+        is_business = bool(compiled(_BUSINESS).search(link + person.rest))
         return is_personal or (" " in person.words and (frame.is_human or is_by_hand or is_business))
-    if _INFLECTED.match(person.words) or (_PLURAL.search(person.words) and not re.match(f" {_ABOUT}", person.rest)):
+    if compiled(_INFLECTED).match(person.words) or (
+        compiled(_PLURAL).search(person.words) and not re.match(f" {_ABOUT}", person.rest)
+    ):
         return False
-    tails = "the|an?|my|our" if verb in ("send", "email", "forward", "text") else _TELLING_TAILS.get(verb)
+    tails = "the|an?|my|our" if verb in ("send", "email", "forward", "text") else _PERSONAL_TAILS.get(verb)
     return is_personal or bool(tails and not link and re.match(rf" (?:{tails})\b", person.rest))
 
 
 def _next_word(person: Person) -> str:
-    word = _NEXT_WORD.match(person.rest)
+    word = compiled(_NEXT_WORD).match(person.rest)
     return word[1].casefold().replace("’", "'") if word else ""
 
 
-def _ends(person: Person) -> bool:
+def _is_whole_object(person: Person) -> bool:
     """Whether these words are the whole object. After a product there is usually a noun: "Slack messages"."""
     follows = _next_word(person)
-    if person.sign is Sign.CERTAIN or not follows or follows in AFTER_NAME or follows in OPENERS:
+    if person.clue is PersonClue.CERTAIN or not follows or follows in AFTER_NAME or follows in OPENERS:
         return True
-    return (person.sign is Sign.KNOWN and not is_common(follows)) or (person.sign is Sign.ROLE and follows == "of")
+    return (person.clue is PersonClue.KNOWN and not is_common(follows)) or (
+        person.clue is PersonClue.ROLE and follows == "of"
+    )
 
 
 def _is_object(verb: str, word: str, person: Person) -> bool:
     """Whether a bare noun after a name is what they get, as in "send Ana feedback"."""
     if verb == "remind":
         return word == "of"
-    is_sent = verb in ("send", "resend", "forward", "owe", "email", "text", "tell") and person.sign is not Sign.WORD
-    if not is_sent or " to " in person.rest[:40] or person.sign is Sign.DOUBTFUL:
+    is_sent = (
+        verb in ("send", "resend", "forward", "owe", "email", "text", "tell") and person.clue is not PersonClue.WORD
+    )
+    if not is_sent or " to " in person.rest[:40] or person.clue is PersonClue.DOUBTFUL:
         return False
-    return is_among(word, _SENT_THINGS) or not is_among(word, THINGS) or (verb == "tell" and person.sign is Sign.NAME)
+    return (
+        is_among(word, _SENT_THINGS)
+        or not is_among(word, THINGS)
+        or (verb == "tell" and person.clue is PersonClue.NAME)
+    )

@@ -16,79 +16,74 @@ from ..errors import UnreadableError
 from ..project import Project
 from ..sources.tasks import parse_moment
 from ..text.decoding import read_text, read_utf8
+from ..text.frontmatter import Parts, parse_header
 from ..walk import find_any_case, is_within, walk_notes
-from .cache import Readings
-from .records import Envelope
-from .surfaces import SURFACES, Surface
+from .cache import SummaryCache
+from .summaries import Envelope
+from .surfaces import SURFACES, Surface, box_of, is_outgoing
 
 REPLY_WINDOW_DAYS = 7
 
-_OUTGOING = ("sent", "outbox", "drafts")
-_MAX_LEDGER_BYTES = 64 * 2**20
+_MAX_STATE_BYTES = 64 * 2**20
 
 
-class Standing(Enum):
+class ReplyStatus(Enum):
     AWAITS_REPLY = "one item, whatever it says"
     SETTLED = "no item"
     UNKNOWN = "an item for each line that asks"
 
 
-def is_outgoing(path: str) -> bool:
-    """What we tell others to do is not ours to do."""
-    return _box(path) in _OUTGOING
+class ReplyTracker:
+    """Tells which messages await a reply. It reads each of gptmail's files only when a message needs it."""
 
-
-def _box(path: str) -> str:
-    return os.path.basename(os.path.dirname(path)).lower()
-
-
-class Mailroom:
-    """gptmail's settings and records, each read only once some message needs it."""
-
-    def __init__(self, project: Project, readings: Readings, now: datetime) -> None:
+    def __init__(self, project: Project, summaries: SummaryCache, now: datetime) -> None:
         self._workspace, self._environment = project.workspace, project.environment
-        self._readings, self._now = readings, now
+        self._summaries, self._now = summaries, now
         self._address = self._environment.get("AGENT_EMAIL").casefold()
         self._allowed = set(self._environment.get("EMAIL_ALLOWLIST").casefold().replace(",", " ").split())
 
     def window_of(self, surface: Surface, usual: date | None) -> date | None:
         """How far back something may still await a reply, where that is further than the surface's own window."""
         if surface.name == "email":
-            # Without a list of senders, the whole of an old inbox would be owed.
+            # Without a list of allowed senders, every mail in an old inbox would await a reply.
             return None if self._address and self._allowed else usual
         if not self._name:
             return usual
-        days = self._window_days + 1  # file names hold the date in UTC
+        days = self._window_days + 1  # One day is added because file names hold the date in UTC.
         return date.fromordinal(max(1, self._now.toordinal() - days)) if self._window_days > 0 else None
 
-    def standing_of_email(self, path: str, mail: Envelope) -> Standing:
+    def status_of_email(self, path: str, mail: Envelope) -> ReplyStatus:
         if not self._answered_mail.isdisjoint((_file_stem(mail.identifier), Path(path).stem)):
-            return Standing.SETTLED
-        if not (self._address and mail.sender and _box(path) == "inbox"):
-            return Standing.UNKNOWN
+            return ReplyStatus.SETTLED
+        if not (self._address and mail.sender and box_of(path) == "inbox"):
+            return ReplyStatus.UNKNOWN
         me, sender = _untagged(self._address), _untagged(mail.sender)
         is_ours = me in map(_untagged, mail.recipients) if mail.recipients else not mail.is_copy
         is_allowed = not (self._allowed and self._allowed.isdisjoint(("*", sender, sender.rpartition("@")[2])))
         is_owed = is_ours and is_allowed and sender != me and not mail.is_notice
-        return Standing.AWAITS_REPLY if is_owed else Standing.SETTLED
+        return ReplyStatus.AWAITS_REPLY if is_owed else ReplyStatus.SETTLED
 
-    def standing_of_message(self, path: str, message: Envelope, *, may_lapse: bool) -> Standing:
+    def status_of_message(self, path: str, message: Envelope, *, may_expire: bool) -> ReplyStatus:
         if message.is_closed:
-            return Standing.SETTLED
+            return ReplyStatus.SETTLED
         if is_outgoing(path):
-            return Standing.UNKNOWN
+            return ReplyStatus.UNKNOWN
         sent, answered = self._outbox
-        if Path(path).stem in answered or not sent.isdisjoint(_stems(message)) or self._needs_no_reply(message.subject):
-            return Standing.SETTLED
+        if (
+            Path(path).stem in answered
+            or not sent.isdisjoint(_answered_names(message))
+            or self._needs_no_reply(message.subject)
+        ):
+            return ReplyStatus.SETTLED
         if not self._name:
-            return Standing.UNKNOWN
+            return ReplyStatus.UNKNOWN
         if message.sender == self._name or (message.recipients and self._name not in message.recipients):
-            return Standing.SETTLED
-        if may_lapse and self._has_lapsed(message):
-            return Standing.SETTLED
-        return Standing.AWAITS_REPLY if message.sender and _box(path) == "inbox" else Standing.UNKNOWN
+            return ReplyStatus.SETTLED
+        if may_expire and self._has_expired(message):
+            return ReplyStatus.SETTLED
+        return ReplyStatus.AWAITS_REPLY if message.sender and box_of(path) == "inbox" else ReplyStatus.UNKNOWN
 
-    def _has_lapsed(self, message: Envelope) -> bool:
+    def _has_expired(self, message: Envelope) -> bool:
         written = parse_moment(message.timestamp, timezone.utc)
         return bool(written and 0 < self._window_days < (self._now - written) / timedelta(1))
 
@@ -111,7 +106,10 @@ class Mailroom:
 
     @cached_property
     def _name(self) -> str:
-        """Every shell has a `USER`, so it is the agent's name only if the messages use it as that."""
+        """The agent's name.
+
+        Every shell has a `USER`, so that counts only if the messages use it as the agent's name.
+        """
         if name := self._environment.get("AGENT_NAME"):
             return name.casefold()
         user = self._environment.get("USER").casefold()
@@ -129,22 +127,20 @@ class Mailroom:
         for root in find_any_case(self._workspace, top):
             for folder, notes in walk_notes(root, self._workspace, {}, enters):
                 for name, status in notes if Path(folder).name.lower() == box else ():
-                    reading = self._readings.of_file(surface, os.path.join(root, folder) + name, status)
-                    if reading and reading.envelope:
-                        yield name, reading.envelope
+                    summary = self._summaries.of_file(surface, os.path.join(root, folder) + name, status)
+                    if summary and summary.envelope:
+                        yield name, summary.envelope
 
-    def _records(self, name: str) -> list[Path]:
+    def _gptmail_files(self, name: str) -> list[Path]:
         return [path for path in find_any_case(self._workspace, name) if is_within(path, self._workspace)]
 
     @cached_property
     def _answered_mail(self) -> set[str]:
         answered = [identifier for _, mail in self._envelopes("email", "sent") for identifier in mail.answers]
-        for path in self._records("email/locks/email.json"):
+        for path in self._gptmail_files("email/locks/email.json"):
             with suppress(UnreadableError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-                records = json.loads(read_utf8(path, _MAX_LEDGER_BYTES))["messages"].items()
-                answered += [
-                    name for name, record in records if record.get("state") in ("completed", "no_reply_needed")
-                ]
+                messages = json.loads(read_utf8(path, _MAX_STATE_BYTES))["messages"].items()
+                answered += [name for name, mail in messages if mail.get("state") in ("completed", "no_reply_needed")]
         return set(map(_file_stem, answered)) - {""}
 
     @cached_property
@@ -152,19 +148,18 @@ class Mailroom:
         """The messages that we sent, and those that they answer."""
         files = list(self._envelopes("messages", "outbox"))
         arrived = (sent for _, sent in files if not (sent.is_undelivered and self._pushed_to & set(sent.recipients)))
-        return {Path(name).stem for name, _ in files}, {stem for sent in arrived for stem in _stems(sent)}
+        return {Path(name).stem for name, _ in files}, {stem for sent in arrived for stem in _answered_names(sent)}
 
     @cached_property
     def _pushed_to(self) -> set[str]:
-        """A peer without `ssh` and `workspace` fetches its own mail, so nothing is ever delivered to it."""
-        for path in self._records("messages/agents.yaml"):
+        """The peers that we deliver to. A peer without `ssh` and `workspace` fetches its own mail."""
+        for path in self._gptmail_files("messages/agents.yaml"):
             with suppress(OSError):
-                return set(self._readings.remembered("peers", str(path), path.stat(), partial(_peers, path)) or ())
+                return set(self._summaries.get_or_read("peers", str(path), path.stat(), partial(_peers, path)) or ())
         return set()
 
 
 def _peers(path: Path) -> list[str]:
-    from ..text.frontmatter import Parts, parse_header
 
     peers = parse_header(Parts(read_text(path), "")).items()
     return [name for name, peer in peers if isinstance(peer, dict) and peer.get("ssh") and peer.get("workspace")]
@@ -179,5 +174,5 @@ def _file_stem(identifier: str) -> str:
     return identifier.strip("<> ").replace("@", "_at_").replace("/", "_")
 
 
-def _stems(message: Envelope) -> list[str]:
+def _answered_names(message: Envelope) -> list[str]:
     return [Path(name).name.removesuffix(".md") for name in message.answers]

@@ -11,18 +11,19 @@ from ..errors import AmbientError
 from ..project import Project
 from ..sources.journal import day_modified
 from ..sources.tasks import USUAL_PRIORITY, is_dormant, now_on, priority_of
+from ..text.hashing import sha256_hex
 from ..text.quoting import one_line
 from .block import Handoff
-from .cache import Readings
+from .cache import SummaryCache
 from .dismissals import add_dismissal, without_dismissed
-from .mail import Mailroom, Standing
-from .records import MAX_TEXT_CHARS, Envelope, Reading, Request
+from .mail import ReplyStatus, ReplyTracker
+from .summaries import MAX_TEXT_CHARS, Envelope, FileSummary, Request
 from .surfaces import SURFACES, Surface, files_of, shown_path, window_of
 
 
-class _Found(NamedTuple):
+class _Candidate(NamedTuple):
     urgency: tuple[int, bool, int, date, str, int]
-    """Of two that are alike, the one that has waited longer comes first."""
+    """Items are sorted by this. Of two that are alike, the one that has waited longer comes first."""
     item: Handoff
     wording: str
     is_settled: bool
@@ -31,28 +32,28 @@ class _Found(NamedTuple):
 def pending_handoffs(
     project: Project, since: date | None = None, last_session: date | None = None, *, is_session: bool = False
 ) -> list[Handoff]:
-    """The most pressing first. `since` replaces every surface's own window.
+    """List the pending items, the most pressing first. `since` replaces every surface's own window.
 
-    Only a session's opening records that a dismissed journal line was seen again.
+    Only a session's opening stores that a dismissed journal line was seen again.
     """
-    readings = Readings(project)
+    summaries = SummaryCache(project)
 
     def journal_since(day: date) -> list[Handoff]:
-        scanner = _Scanner(project, readings, day, None)
+        scanner = _Scanner(project, summaries, day, None)
         return [one.item for surface in SURFACES if surface.name == "journal" for one in scanner.scan(surface)]
 
     items: dict[str, Handoff] = {}
-    found = _Scanner(project, readings, since, last_session).open_items()
+    found = _Scanner(project, summaries, since, last_session).open_items()
     for item in without_dismissed(project, found, journal_since, is_session=is_session):
         items.setdefault(item.id, item)
-    readings.save()
+    summaries.save()
     return list(items.values())
 
 
 def dismiss(project: Project, identifier: str) -> Handoff:
-    readings = Readings(project)
-    for since in (None, date.min):  # the wide scan is for an item that `--since` showed
-        for item in _Scanner(project, readings, since, None).open_items():
+    summaries = SummaryCache(project)
+    for since in (None, date.min):  # The second scan finds an old item that `--since` showed.
+        for item in _Scanner(project, summaries, since, None).open_items():
             if item.id == identifier:
                 add_dismissal(project, item)
                 return item
@@ -60,16 +61,18 @@ def dismiss(project: Project, identifier: str) -> Handoff:
 
 
 class _Scanner:
-    def __init__(self, project: Project, readings: Readings, since: date | None, last_session: date | None) -> None:
-        self._project, self._readings, self._since, self._last_session = project, readings, since, last_session
+    def __init__(
+        self, project: Project, summaries: SummaryCache, since: date | None, last_session: date | None
+    ) -> None:
+        self._project, self._summaries, self._since, self._last_session = project, summaries, since, last_session
         self._now = now_on(project.today)
-        self._mailroom = Mailroom(project, readings, self._now)
+        self._replies = ReplyTracker(project, summaries, self._now)
         self._seen: set[str] = set()
         self._ticked: dict[str, date] = {}
-        """By id, the last day on which a journal ticked that line off."""
+        """This maps an id to the last day on which a journal ticked that line off."""
 
     def open_items(self) -> list[Handoff]:
-        """With every copy of a line that was carried forward."""
+        """List the open items, including every copy of a line that was carried forward."""
         found = [one for surface in SURFACES for one in self.scan(surface)]
         in_tasks = {one.wording for one in found if one.item.surface == "tasks" and not one.is_settled}
         in_any_task = {one.wording for one in found if one.item.surface == "tasks"}
@@ -80,57 +83,57 @@ class _Scanner:
                 items.append(item)
         return items
 
-    def scan(self, surface: Surface) -> Iterator[_Found]:
+    def scan(self, surface: Surface) -> Iterator[_Candidate]:
         since = reach = self._since or window_of(surface, self._project.today, self._last_session)
         if surface.is_mail and not self._since:
-            reach = self._mailroom.window_of(surface, since)
+            reach = self._replies.window_of(surface, since)
         for path, day, status in files_of(self._project, surface, reach, {}):
             if path in self._seen or (reach and day and day < reach):
                 continue
             self._seen.add(path)
-            if not (reading := self._readings.of_file(surface, path, status)):
+            if not (summary := self._summaries.of_file(surface, path, status)):
                 continue
             # A queue is rewritten in place, so a date in its header says little.
             if not day:
-                is_dated = reading.day and surface.name != "queue"
-                day = date.fromordinal(reading.day) if is_dated else day_modified(status)
+                is_dated = summary.day and surface.name != "queue"
+                day = date.fromordinal(summary.day) if is_dated else day_modified(status)
             if reach and (day if surface.days else max(day, day_modified(status))) < reach:
                 continue
-            for identifier in reading.ticked:
+            for identifier in summary.ticked:
                 self._ticked[identifier] = max(day, self._ticked.get(identifier, day))
-            if reading.envelope:
+            if summary.envelope:
                 is_recent = not since or day >= since
-                requests = self._owed_by_mail(surface, path, reading.envelope, reading.requests, is_recent)
-                reading = reading._replace(requests=requests)
-            if reading.requests:
-                yield from self._found(surface, shown_path(self._project, path), day, reading)
+                requests = self._owed_by_mail(surface, path, summary.envelope, summary.requests, is_recent)
+                summary = summary._replace(requests=requests)
+            if summary.requests:
+                yield from self._candidates(surface, shown_path(self._project, path), day, summary)
 
-    def _found(self, surface: Surface, shown: str, day: date, reading: Reading) -> Iterator[_Found]:
+    def _candidates(self, surface: Surface, shown: str, day: date, summary: FileSummary) -> Iterator[_Candidate]:
         is_settled = surface.name in ("tasks", "dispatch") and is_dormant(
-            reading.standing, self._project.today, self._now
+            summary.task_fields, self._project.today, self._now
         )
-        priority = priority_of(reading.standing) if surface.name == "tasks" else USUAL_PRIORITY
-        for request in reading.requests:
+        priority = priority_of(summary.task_fields) if surface.name == "tasks" else USUAL_PRIORITY
+        for request in summary.requests:
             urgency = (priority, not request.is_explicit, SURFACES.index(surface), day, shown, request.line)
             item = Handoff(request.id, shown, request.line, request.text, surface.name, day)
-            yield _Found(urgency, item, request.wording, is_settled)
+            yield _Candidate(urgency, item, request.wording, is_settled)
 
     def _owed_by_mail(
         self, surface: Surface, path: str, envelope: Envelope, requests: list[Request], is_recent: bool
     ) -> list[Request]:
         if surface.name == "email":
-            standing = self._mailroom.standing_of_email(path, envelope)
+            status = self._replies.status_of_email(path, envelope)
         else:
-            standing = self._mailroom.standing_of_message(path, envelope, may_lapse=not self._since)
-        if standing is not Standing.AWAITS_REPLY:
-            return requests if standing is Standing.UNKNOWN and is_recent else []
-        # Its plainest request stands for it, so that one dismissal holds whether or not the agent is known.
-        plainest = sorted(requests, key=lambda request: (not request.is_explicit, not request.is_reply))
-        return plainest[:1] or [_whole_message(shown_path(self._project, path), envelope)]
+            status = self._replies.status_of_message(path, envelope, may_expire=not self._since)
+        if status is not ReplyStatus.AWAITS_REPLY:
+            return requests if status is ReplyStatus.UNKNOWN and is_recent else []
+        # The clearest request represents the message, so that its id is the same whether or not the agent's name is
+        # set.
+        clearest = sorted(requests, key=lambda request: (not request.is_explicit, not request.is_reply))
+        return clearest[:1] or [_whole_message(shown_path(self._project, path), envelope)]
 
 
 def _whole_message(shown: str, envelope: Envelope) -> Request:
-    from hashlib import sha256
 
     text = one_line(f"Unanswered, from {envelope.sender}: {envelope.subject or '(no subject)'}", MAX_TEXT_CHARS)
-    return Request(sha256(os.fsencode(shown)).hexdigest()[:8], envelope.subject_line, text, "", False, True)
+    return Request(sha256_hex(os.fsencode(shown))[:8], envelope.subject_line, text, "", False, True)

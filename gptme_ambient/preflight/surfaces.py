@@ -20,18 +20,18 @@ class Surface(NamedTuple):
     name: str
     role: str
     imperatives: bool
-    """Whether "Reply to Erik" counts. Explicit markers count everywhere."""
+    """This is true if "Reply to Erik" counts here. Explicit markers count everywhere."""
     days: int | None
-    """How far back it is scanned. None is any age."""
+    """The scan goes back this many days. None means no limit."""
     places: tuple[str, ...]
-    """Folders, which are read with their subfolders, and globs."""
+    """Each is a glob, or a folder that is read with its subfolders."""
 
     @property
     def is_mail(self) -> bool:
         return self.role == "communication"
 
 
-# In the order in which their items press.
+# The surfaces with the most pressing items come first.
 SURFACES = (
     Surface("email", "communication", True, 7, ("email",)),
     Surface("messages", "communication", True, 7, ("messages",)),
@@ -43,10 +43,11 @@ SURFACES = (
 
 MAX_JOURNAL_DAYS = 14
 
-_IDLE_FOLDERS = ("templates", "archive", "archived", "filters", "locks")
+_OUTGOING = ("sent", "outbox", "drafts")
+_SKIPPED_FOLDERS = ("templates", "archive", "archived", "filters", "locks")
 
 
-Dated = Iterator[tuple[str, date | None, os.stat_result]]
+DatedFiles = Iterator[tuple[str, date | None, os.stat_result]]
 
 
 def window_of(surface: Surface, today: date, last_session: date | None) -> date | None:
@@ -54,19 +55,32 @@ def window_of(surface: Surface, today: date, last_session: date | None) -> date 
         return None
     days = surface.days
     if surface.name == "journal":
-        # With no session on record, the last one is taken to be the last working day.
-        away = (today - last_session).days if last_session else 3 * (today.weekday() == 0)
-        days = min(max(days, away), MAX_JOURNAL_DAYS)
+        # With no session in the log, the last one is assumed to have been on the last working day.
+        if last_session:
+            days = max(days, (today - last_session).days)
+        elif today.weekday() == 0:
+            days = max(days, 3)
+        days = min(days, MAX_JOURNAL_DAYS)
     return today - timedelta(days)
 
 
+def box_of(path: str) -> str:
+    """The name of the mailbox that holds a message, such as `inbox`."""
+    return os.path.basename(os.path.dirname(path)).lower()
+
+
+def is_outgoing(path: str) -> bool:
+    """Whether we wrote the message, so that its requests are for someone else."""
+    return box_of(path) in _OUTGOING
+
+
 def shown_path(project: Project, path: str) -> str:
-    """As `Project.shown`, without the cost of two `Path`s for each of thousands of tasks."""
+    """Do what `Project.shown` does, without making two `Path` objects for each of thousands of tasks."""
     return path.removeprefix(os.path.join(project.workspace, "")).replace(os.sep, "/")
 
 
-def files_of(project: Project, surface: Surface, since: date | None, skipped: dict[str, str]) -> Dated:
-    """The files that may be recent enough, each with its date where that is known unopened."""
+def files_of(project: Project, surface: Surface, since: date | None, skipped: dict[str, str]) -> DatedFiles:
+    """Yield the files that may be recent enough, each with its date if its path gives one."""
     added = [place for name, place in project.settings.surfaces if name == surface.name]
     for place in (*surface.places, *added):
         named = project.locate(place)
@@ -94,8 +108,8 @@ def files_of(project: Project, surface: Surface, since: date | None, skipped: di
 
 def _files_matching(
     project: Project, folder: Path, pattern: str, boundary: Path, surface: Surface, skipped: dict[str, str]
-) -> Dated:
-    """One listing of the folder, since resolving thousands of tasks one by one would take most of the scan."""
+) -> DatedFiles:
+    """List the folder once, since resolving thousands of tasks one by one would take most of the scan."""
     if not folder.is_dir():
         return
     matches, place = re.compile(translate(pattern.lower())).match, os.path.join(folder, "")
@@ -126,9 +140,11 @@ def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
     return found
 
 
-def _files_under(root: Path, boundary: Path, surface: Surface, since: date | None, skipped: dict[str, str]) -> Dated:
+def _files_under(
+    root: Path, boundary: Path, surface: Surface, since: date | None, skipped: dict[str, str]
+) -> DatedFiles:
     def enters(folder: str) -> bool:
-        return Path(folder).name.lower() not in _IDLE_FOLDERS
+        return Path(folder).name.lower() not in _SKIPPED_FOLDERS
 
     for folder, notes in walk_notes(root, boundary, skipped, enters):
         place = os.path.join(root, folder)

@@ -2,7 +2,7 @@
 
 from .vocabulary import words
 
-# In the singular.
+# These nouns are in the singular.
 THINGS = words(
     """
     access account accounting action activity adapter address admin advertising agency agent airline alarm alert
@@ -46,7 +46,7 @@ THINGS = words(
     """
 )
 
-# Products, models and firms.
+# These are products, models and firms.
 PRODUCTS = words(
     """
     acme adobe adyen aetna ahrefs aider airbnb airflow airpods airtable akamai alertmanager alexa algolia alibaba
@@ -85,7 +85,7 @@ PRODUCTS = words(
     """
 )
 
-# Places, languages and months.
+# These are places, languages and months.
 PLACES = words(
     """
     africa america amsterdam asia athens australia austria bangalore barcelona beijing belgium berlin boston brazil

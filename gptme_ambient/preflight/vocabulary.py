@@ -14,7 +14,7 @@ TITLES = words(
 )
 NAME_PARTICLES = words("van von de der den del della da di du la le bin ibn al el ter dos")
 
-# What may come straight after a name. After a product there is usually a noun: "Slack messages".
+# These words may come straight after a name. After a product there is usually a noun, as in "Slack messages".
 AFTER_NAME = words(
     """
     about abt after again and around as asap asking at back because before but by concerning confirming
@@ -37,7 +37,7 @@ NOT_NAMES = AFTER_NAME | words(
     """
 )
 
-# What starts a second object or a clause: "send Ana the deck", "tell Ana we agree".
+# These words start a second object or a clause, as in "send Ana the deck" and "tell Ana we agree".
 OPENERS = words(
     """
     a afterwards ahead all also an another any anyway as-is beforehand both cc formally fri gently happy he he's
@@ -59,7 +59,7 @@ KIN = words(
     """
 )
 
-# One human being, after "the", "my" or "our".
+# After "the", "my" or "our", each of these is one human being.
 ROLES = KIN | words(
     """
     accountant adjuster adviser advisor analyst applicant architect artist assessor attorney auditor author
@@ -88,7 +88,7 @@ DOUBTFUL_ROLES = words(
     """
 )
 
-# Before a doubtful role or "agent", these settle it: "the letting agent".
+# Before a doubtful role or "agent", these show that it is a person, as in "the letting agent".
 TRADES = words(
     """
     account bank booking building case engineering estate event hiring hr insurance landlord leasing letting
@@ -97,7 +97,7 @@ TRADES = words(
     """
 )
 
-# What a person sends or is asked for, in the singular.
+# These are the things that a person sends or is asked for, in the singular.
 MESSAGES = words(
     """
     advice answer approval ask call comment complaint concern dm e-mail email enquiry feedback go-ahead input

@@ -1,4 +1,4 @@
-"""Whether one line asks for a word to someone: by an explicit marker, or by an imperative aimed at a person."""
+"""Whether a line asks us to contact someone, by an explicit marker or by an imperative aimed at a person."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..text.markdown import BLANK, without_spans
+from ..text.patterns import compiled
 from .frames import VERBS, is_aimed, is_reply_aimed, is_waiting_person
 from .vocabulary import AFTER_NAME
 
@@ -14,41 +15,41 @@ from .vocabulary import AFTER_NAME
 _ANY_VERB = "|".join(
     f"{initial}(?:{'|'.join(verb[1:] for verb in verbs)})" for initial, verbs in groupby(sorted(VERBS), lambda v: v[0])
 )
-CUE = re.compile(rf"(?i)(?=[a-z][a-z-])(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear|haven)(?![^\W_])")
+CUE = rf"(?i)(?=[a-z][a-z-])(?<![^\W_])(?:{_ANY_VERB}|response|followup|callback|hear|haven)(?![^\W_])"
 
-# Only this much is looked at on each side of a verb, which keeps a long line linear.
+# Only this many characters are read on each side of a verb, so a long line takes linear time.
 _CONTEXT = 160
 
-_REPLY_VERB = re.compile(
+_REPLY_VERB = (
     r"(?i)(?=[rgwf])(?<![\w/-])(?:(?P<aimed>(?:reply|respond)(?: (?:back|directly))? to|(?:get|write) back to"
     r"|follow[ -]?up (?:again )?(?:with|w/))(?:(?<=/) ?| )|(?:reply|respond|follow up)(?![\w/-]))"
 )
-_WAITING = re.compile(
+_WAITING = (
     r"(?i) (?:(?:is|are) )?(?:still )?(?:(?:waiting (?:for|on)|awaiting|awaits|needs|expects|expecting|owed) "
     r"(?:an?|my|our|your) (?:\w+ )?(?:reply|answer|response|call ?back)\b(?! from (?!me|us|you))"
     r"|waiting to hear (?:back(?! from)|(?:back )?from (?:me|us|you)\b))"
 )
-_UNANSWERED = re.compile(
+_UNANSWERED = (
     r"(?i)\b(?:(?:i|we) )?(?:still )?haven['’]t (?:yet )?(?:answered|(?:replied|responded|got(?:ten)? back) to) "
 )
-_PENDING = re.compile(
+_PENDING = (
     r"(?<!\w)PENDING[ _-](?:RESPONSE|REPLY|FOLLOW[ -]?UP)(?![\w-])"
     r"|^\W{0,6}(?i:pending (?:response|reply|follow[ -]?up)):"
 )
-_MARKER = re.compile(r"(?<!\w)(?:TODO|NEEDS?)(?!\w)|^\W{0,6}(?i:to-?do)\b(?= ?[:(])")
-_MARKER_LEAD = re.compile(r"(?i)(?:^|[:,;.)\]&+–—→-]|\b(?:to|and|then|also|please|still|must|should|first))\W*$")
-_ABOUT_MARKERS = re.compile(r"(?i)\b(?:markers?|patterns?|regex|keywords?|grep|strings?)\b")
-_NOTHING = re.compile(r"(?i)\W*(?:none|nothing|n/a|0)\b")
-_NEGATED = re.compile(r"(?i)(?:\b(?:no|not|never|nothing|without|zero|no longer)|n['’]t)\W+(?:\w+\W+){0,2}$")
-_REMINDER = re.compile(r"(?i)(?:do not|don['’]t) forget")
-_GENERIC = re.compile(
+_MARKER = r"(?<!\w)(?:TODO|NEEDS?)(?!\w)|^\W{0,6}(?i:to-?do)\b(?= ?[:(])"
+_MARKER_LEAD = r"(?i)(?:^|[:,;.)\]&+–—→-]|\b(?:to|and|then|also|please|still|must|should|first))\W*$"
+_ABOUT_MARKERS = r"(?i)\b(?:markers?|patterns?|regex|keywords?|grep|strings?)\b"
+_NOTHING = r"(?i)\W*(?:none|nothing|n/a|0)\b"
+_NEGATED = r"(?i)(?:\b(?:no|not|never|nothing|without|zero|no longer)|n['’]t)\W+(?:\w+\W+){0,2}$"
+_REMINDER = r"(?i)(?:do not|don['’]t) forget"
+_GENERIC = (
     r"(?i)(?:(?:to|with) )?(?:(?:all|any|new|unread|every|each|incoming) )*"
     r"(?:@?mentions|notifications|(?:HTTP|API|GET|HEAD|POST|PUT|OPTIONS) requests"
     r"|webhooks?|(?-i:SIG[A-Z]+)|status \d|\d{3}\b)"
 )
-_PLACEHOLDER = re.compile(r"(?i)\W{0,3}(?:(?:to|with) )?(?:[\[{]|<(?![^>]*@)|\$\w|_{3}|\.{3}|…)")
+_PLACEHOLDER = r"(?i)\W{0,3}(?:(?:to|with) )?(?:[\[{]|<(?![^>]*@)|\$\w|_{3}|\.{3}|…)"
 
-_LEAD_IN = re.compile(
+_LEAD_IN = (
     r"(?i)(?:(?:^|\s)(?:please|pls|kindly|also|then|first|next|now|finally|just|still|today|tomorrow|and|so|but|must"
     r"|(?:remember|forget|sure|need|needs|have|got|ought|promised|reminder|time) to|do not|don['’]t|be|make|sure|should"
     r"|(?:can|could|would) you|i|we|you|i['’]ve|we['’]ve|really|probably|definitely|quickly|gently|politely|urgently"
@@ -57,39 +58,37 @@ _LEAD_IN = re.compile(
     r"|(?:(?:on|by|before|after|this|next|tomorrow) )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|morning|afternoon"
     r"|evening|week|lunch|eod)),?)+\s*$"
 )
-_OURSELVES = re.compile(r"(?i)\b(?:i|we|you)\b")
-_OBLIGED = re.compile(r"(?i)\b(?:must|should|need|have|got|can|could|would|remember|sure|ought|gotta|promised)\b")
-_STATEMENT = re.compile(
+_OURSELVES = r"(?i)\b(?:i|we|you)\b"
+_OBLIGED = r"(?i)\b(?:must|should|need|have|got|can|could|would|remember|sure|ought|gotta|promised)\b"
+_STATEMENT = (
     r"(?i)^\W*(?:the|a|an|this|that|these|those|it|he|she|they|i|we|our|their|his|her|each|every|how|why|whether)\b"
     r"|\b(?:will|would|could|might|may|can|shall|should|is|are|was|were|has|had|used to|going to|not|never|who)\b"
     r"|^\W*(?:make|have|let|teach|configure|allow) (?:the|it|a|an|users?)\b"
     r"|n['’]t\b|['’]ll\b|^\W*\S+ (?:to (?!the |an? |v?\d)|(?:\w+ed|usually|always|often) )|^\W*\w{3,}[^e]ed "
 )
-_CONDITION = re.compile(r"(?i)\W*(?:when|once|after|before|if|as soon as|by|on)\b")
-# "The invoice is overdue, chase Ana", and "After the deploy ping Ana" without its comma.
-_AFTER_A_FACT = re.compile(
-    r"(?i)(?:[\w#'’-]+ ){1,4}(?:is|are) (?:still |now )?(?:overdue|late|ready|done|due|in|live|\w+ed),?$"
-)
-_OCCASION = re.compile(
+_CONDITION = r"(?i)\W*(?:when|once|after|before|if|as soon as|by|on)\b"
+# These two match the start of "The invoice is overdue, chase Ana" and of "After the deploy ping Ana".
+_AFTER_A_FACT = r"(?i)(?:[\w#'’-]+ ){1,4}(?:is|are) (?:still |now )?(?:overdue|late|ready|done|due|in|live|\w+ed),?$"
+_TIME_CLAUSE = (
     r"(?i)\W*(?:(?:after|before) (?:the )?\w+|(?:when|once) (?:\w+ ){0,3}(?:ready|done|green|merged|live|back|in))$"
 )
-_INERT_LABEL = re.compile(
+_EXAMPLE_LABEL = (
     r"(?i)\b(?:examples?|e\.g\.?|sample|template|format|like|such as|subject|title|bad|good|wrong|said|says|wrote"
     r"|reads?|asked|prompt|input|output|never|don['’]t|do not|avoid|was|fixture|label|phrase)\W*$"
 )
-# What is to happen each time is a rule or a specification.
-_ROUTINE = re.compile(
+# These words show a rule or a specification, and not a single request.
+_ROUTINE = (
     r"(?i)\b(?:whenever|automatically|(?:every|each|any) time|(?:up)?on (?:failure|error|success|timeout|completion))\b"
     r"|\b(?:when|if) (?:an? |the )?(?:new )?(?:users?|visitors?|someone)\b"
 )
-_CLAUSE_END = re.compile(r"[.!?;] |: |\||^\([\w -]+\) |[–—→(]| -+>? |\] ")
-_TAG = re.compile(r"\bP\d\b|#\w+|\b[A-Z]{3,}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b")
-_MARKUP = re.compile(r"[\[<*=_]")
+_CLAUSE_END = r"[.!?;] |: |\||^\([\w -]+\) |[–—→(]| -+>? |\] "
+_TAG = r"\bP\d\b|#\w+|\b[A-Z]{3,}\b|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b"
+_MARKUP = r"[\[<*=_]"
 
 
 def plain(text: str) -> str:
     """A line as it reads once rendered."""
-    if not _MARKUP.search(text):
+    if not compiled(_MARKUP).search(text):
         return " ".join(text.split())
     text = re.sub(r"\[\[(?:[^\[\]|]{1,200}\|)?(?:[^\[\]|/]{1,80}/){0,5}([^\[\]|]{1,200})\]\]", _wiki_name, text)
     text = re.sub(r"\[([^\[\]]{1,300})\]\([^()]{0,500}\)", r"\1", text)
@@ -106,21 +105,21 @@ def _prose(line: str) -> str:
 
 
 def is_reply(request: str) -> bool:
-    return bool(_REPLY_VERB.match(request) or _PENDING.match(request))
+    return bool(compiled(_REPLY_VERB).match(request) or compiled(_PENDING).match(request))
 
 
 def may_ask(text: str, known: frozenset[str]) -> bool:
     """Whether any line could hold a request, whatever stands around it. If not, the text need not be parsed."""
     for line in dict.fromkeys(text.split("\n")):
         prose = plain(line)
-        if not (verbs := list(_places(CUE, prose))):
+        if not (verbs := list(_matches_in_context(CUE, prose))):
             continue
         lowered = prose.lower()
         if "pending" in lowered or any(_waiting(prose, known)):
             return True
         if any(clue in lowered for clue in ("reply", "respond", "follow", "back to")):
             is_marked = "NEED" in prose or "todo" in lowered or "to-do" in lowered
-            for verb, _, right in _places(_REPLY_VERB, prose):
+            for verb, _, right in _matches_in_context(_REPLY_VERB, prose):
                 if is_marked or (verb["aimed"] and is_reply_aimed(verb[0], right, known)):
                     return True
         if any(is_aimed(verb[0], right, known) for verb, _, right in verbs):
@@ -133,28 +132,31 @@ def find_request(
 ) -> tuple[str, bool] | None:
     """The request, from its verb or marker on, and whether it is explicit."""
     text = _prose(line)
-    for pending, left, right in _places(_PENDING, text):
+    for pending, left, right in _matches_in_context(_PENDING, text):
         if not (
-            _NEGATED.search(left) or _NOTHING.match(right) or _PLACEHOLDER.match(right) or _is_mention(left, right)
+            compiled(_NEGATED).search(left)
+            or compiled(_NOTHING).match(right)
+            or compiled(_PLACEHOLDER).match(right)
+            or _is_mention(left, right)
         ):
             return pending[0] + right, True
     # Replies come first wherever they stand in the line: a queue item's id is made from the words after its verb.
-    for verb, left, right in _places(_REPLY_VERB, text):
-        if _PLACEHOLDER.match(right):
+    for verb, left, right in _matches_in_context(_REPLY_VERB, text):
+        if compiled(_PLACEHOLDER).match(right):
             continue
         if _is_marked(left, right.lstrip()):
             return verb[0] + right, True
         is_to_person = imperatives and verb["aimed"] and is_reply_aimed(verb[0], right, known)
         if is_to_person and _is_command(_lead(verb, left, before)):
             return verb[0] + right, False
-    for verb, left, right in _places(CUE, text):
+    for verb, left, right in _matches_in_context(CUE, text):
         if left.endswith(("-", "/", ".", "_")) and left[-2:-1].isalnum():
             continue
-        if not is_aimed(verb[0], right, known) or _ROUTINE.search(left[-60:] + verb[0] + right):
+        if not is_aimed(verb[0], right, known) or compiled(_ROUTINE).search(left[-60:] + verb[0] + right):
             continue
         if _is_marked(left, right.lstrip()):
             return verb[0] + right, True
-        if not imperatives or (is_mail and re.search(r"\bI\b[^.,;]*$", left)):  # in a mail, "I" is its sender
+        if not imperatives or (is_mail and re.search(r"\bI\b[^.,;]*$", left)):  # In a mail, "I" is its sender.
             continue
         if verb[0].lower() == "owe":
             left = re.sub(r"(?i)\b(?:i|we|you)(?: (?:still|also|do))* $", "", left)
@@ -165,22 +167,22 @@ def find_request(
 
 
 def _waiting(text: str, known: frozenset[str]) -> Iterator[str]:
-    """A debt told as a fact: "Ana is waiting for a reply", "still haven't replied to Ana"."""
+    """Yield the statements that a reply is owed, such as "Ana is waiting for a reply" or "haven't replied to Ana"."""
     if not any(clue in text for clue in ("wait", "needs ", "expect", "owed ", "aven")):
         return
-    for waiting, left, right in _places(_WAITING, text):
-        subject = _CLAUSE_END.split(left)[-1].strip()
+    for waiting, left, right in _matches_in_context(_WAITING, text):
+        subject = compiled(_CLAUSE_END).split(left)[-1].strip()
         if is_waiting_person(subject, known):
             yield subject + waiting[0] + right
-    for unanswered, left, right in _places(_UNANSWERED, text):
-        if not re.search(r"\w", _CLAUSE_END.split(left)[-1]) and is_reply_aimed("get back to", right, known):
+    for unanswered, left, right in _matches_in_context(_UNANSWERED, text):
+        if not re.search(r"\w", compiled(_CLAUSE_END).split(left)[-1]) and is_reply_aimed("get back to", right, known):
             yield unanswered[0] + right
 
 
-def _places(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str, str]]:
-    """Each match with the text on its two sides, but for those that only repeat an earlier one."""
+def _matches_in_context(pattern: str, text: str) -> Iterator[tuple[re.Match[str], str, str]]:
+    """Yield each match with the text on both sides of it, skipping exact repeats."""
     seen = set()
-    for found in pattern.finditer(text):
+    for found in compiled(pattern).finditer(text):
         start, end = found.span()
         left, right = text[max(0, start - _CONTEXT) : start], text[end : end + _CONTEXT]
         if (surroundings := hash((left, found[0], right))) not in seen:
@@ -200,50 +202,56 @@ def _is_mention(left: str, right: str) -> bool:
     is_in_a_phrase = (
         re.search(r"(?i)\b(?:the|an?|state|status|label) $", left) and follows and follows[1] not in AFTER_NAME
     )
-    return bool(is_in_a_phrase or _ABOUT_MARKERS.search(left[-25:] + " " + right[:12]) or left.endswith("'"))
+    return bool(is_in_a_phrase or compiled(_ABOUT_MARKERS).search(left[-25:] + " " + right[:12]) or left.endswith("'"))
 
 
 def _is_marked(left: str, right: str) -> bool:
-    markers = list(_MARKER.finditer(left))
-    if not markers or _GENERIC.match(right):
+    markers = list(compiled(_MARKER).finditer(left))
+    if not markers or compiled(_GENERIC).match(right):
         return False
     ahead, between = left[: markers[-1].start()], left[markers[-1].end() :]
     return (
-        bool(_MARKER_LEAD.search(between[-30:]))
+        bool(compiled(_MARKER_LEAD).search(between[-30:]))
         # "TODO: teach the bot to respond" is not ours to answer.
         and not re.search(r"(?i)\b(?:the|a|it|them|how|when|whether) (?:\w+ ){0,2}(?:to|should|must) $", between)
-        and not _NEGATED.search(ahead[-12:])
-        and not _NEGATED.search(_REMINDER.sub("", between))
-        and not _ABOUT_MARKERS.search(ahead[-25:] + between[:12])
+        and not compiled(_NEGATED).search(ahead[-12:])
+        and not compiled(_NEGATED).search(compiled(_REMINDER).sub("", between))
+        and not compiled(_ABOUT_MARKERS).search(ahead[-25:] + between[:12])
         and not ahead.endswith("'")
     )
 
 
 def _is_command(left: str) -> bool:
     """Whether a verb after this text is an imperative, and not something told, denied or supposed."""
-    ends = list(_CLAUSE_END.finditer(left))
-    if ends and _INERT_LABEL.search(left[: ends[-1].start()]):
+    ends = list(compiled(_CLAUSE_END).finditer(left))
+    if ends and compiled(_EXAMPLE_LABEL).search(left[: ends[-1].start()]):
         return False
     clause = left[ends[-1].end() :] if ends else left
-    lead_in = _LEAD_IN.search(clause[-80:])
+    lead_in = compiled(_LEAD_IN).search(clause[-80:])
     lead = lead_in[0] if lead_in else ""
     head = clause.removesuffix(lead).replace(BLANK, "x").strip()
     if re.search(r"(?i)(?:for (?:example|instance)|e\.g\.),?$", head) or re.search(r"(?i)\bshould (?:i|we)\b", lead):
         return False
-    if _NEGATED.search(_REMINDER.sub("", lead)) or (_OURSELVES.search(lead) and not _OBLIGED.search(lead)):
+    if compiled(_NEGATED).search(compiled(_REMINDER).sub("", lead)) or (
+        compiled(_OURSELVES).search(lead) and not compiled(_OBLIGED).search(lead)
+    ):
         return False
-    if not re.search(r"[^\W\d_]", _TAG.sub("", head)):
+    if not re.search(r"[^\W\d_]", compiled(_TAG).sub("", head)):
         return not head.endswith(("'", "‘"))
-    if _CONDITION.match(head) and (head.endswith(",") or lead.split()[:1] in (["please"], ["then"])):
+    if compiled(_CONDITION).match(head) and (head.endswith(",") or lead.split()[:1] in (["please"], ["then"])):
         return True
-    if _AFTER_A_FACT.match(head) and (head.endswith(",") or lead.lower().startswith("so")) and "and" not in lead:
+    if (
+        compiled(_AFTER_A_FACT).match(head)
+        and (head.endswith(",") or lead.lower().startswith("so"))
+        and "and" not in lead
+    ):
         return True
-    if not lead and _OCCASION.match(head):
+    if not lead and compiled(_TIME_CLAUSE).match(head):
         return True
-    if _OURSELVES.search(lead) or "please" in lead.lower():
+    if compiled(_OURSELVES).search(lead) or "please" in lead.lower():
         return head.endswith(",") or lead.split()[0].lower() in ("and", "so", "but", "please")
     is_next_step = head.endswith((",", "&", "+")) or lead.lower().split()[:1] in (["and"], ["then"])
-    # What a check is to find out is no statement: "Confirm the fix is live, then reply".
-    return is_next_step and not _STATEMENT.search(
+    # The words after "check" or "confirm" are ignored, so that "Confirm the fix is live, then reply" is a command.
+    return is_next_step and not compiled(_STATEMENT).search(
         re.sub(r"(?i)\b(check|confirm|verify|ensure|wait|sure)\b.*", r"\1", head) + " "
     )

@@ -7,7 +7,7 @@ import shlex
 
 from ..index.reading import MENDED, Index
 from ..index.refreshing import Corpus
-from ..memory.review import Finding
+from ..memory.review import ReviewItem
 from ..sources.documents import Failure
 from ..sources.failures import best_remedy
 from ..text.quoting import counted, one_line
@@ -18,7 +18,7 @@ RECURRING = 3
 _MOST_READ = 5000
 
 
-def recurring_failures(corpus: Corpus, index: Index) -> list[Finding]:
+def recurring_failures(corpus: Corpus, index: Index) -> list[ReviewItem]:
     """Those with a remedy that no memory holds yet, the most frequent first."""
     found = []
     mended = (failure for _, failure in failures_like(corpus, index, MENDED, _MOST_READ) if failure.remedy)
@@ -32,7 +32,7 @@ def recurring_failures(corpus: Corpus, index: Index) -> list[Finding]:
     return [finding for _, finding in sorted(found, key=lambda item: -item[0])]
 
 
-def _finding(failure: Failure, conversations: int) -> Finding:
+def _finding(failure: Failure, conversations: int) -> ReviewItem:
     error, remedy = " ".join(failure.error.split()), " ".join(failure.remedy.split())
     name = "-".join(["fix", *re.findall(r"[^\W\d_]{2,}", error.lower())[-4:]])[:40]
     body = (
@@ -45,4 +45,4 @@ def _finding(failure: Failure, conversations: int) -> Finding:
     summary = (
         f"Met in {counted(conversations, 'conversation')}: {one_line(error, 200)} What worked: {one_line(remedy, 240)}"
     )
-    return Finding("recurring_failure", summary, (name,), command)
+    return ReviewItem("recurring_failure", summary, (name,), command)

@@ -8,7 +8,7 @@ from .secrets import redact
 
 
 def clean(text: str) -> str:
-    """Valid, normalised text without secrets or our own blocks. Line numbers stay."""
+    """Make the text valid and normalised, and remove secrets and our own pasted blocks. Line numbers stay the same."""
     if not text:
         return text
     return redact(without_echo(normalise(text if text.isascii() else text.encode(errors="replace").decode())))

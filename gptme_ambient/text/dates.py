@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 WRITTEN = rf"(?i)\b(?:{_DAY}[ -](?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? ?-?((?:19|20)\d\d)\b)?"
 _DATE_FIELDS = ("date", "timestamp", "updated", "created")
-_UNIT_DAYS = {"h": 0, "d": 1, "w": 7, "m": 30, "y": 365}
+_UNIT_DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
 Span = tuple[date, date]
 
@@ -46,7 +47,7 @@ def day_modified(path: str | os.PathLike[str]) -> date:
 
 
 def parse_date(text: str) -> date | None:
-    """The first full date in a header value. `01/02/2026` could be either month, so it is none."""
+    """The first full date in a header value. `01/02/2026` could be in either month, so it is not accepted."""
     text = text[:200]
     if numeric := next(_numeric_dates(text), None):
         return numeric
@@ -67,7 +68,7 @@ def date_in_header(fields: Fields) -> date | None:
 
 
 def date_doubt(fields: Fields, names: tuple[str, ...] = _DATE_FIELDS) -> str:
-    """What is wrong with the first of these fields that has digits but gives no date."""
+    """Describe the first of these fields that has digits but gives no date."""
     for name in names:
         text = text_of(fields.get(name))
         if re.search(r"\d", text) and not parse_date(text):
@@ -92,18 +93,21 @@ def written_span(found: re.Match[str], today: date | None) -> Span | None:
         if found[4]:
             return ((named := date(int(found[4]), month, int(day))), named) if day else month_span(int(found[4]), month)
         if day and today:
-            named = date(today.year - ((month, int(day)) > (today.month, today.day)), month, int(day))
+            is_ahead = (month, int(day)) > (today.month, today.day)
+            named = date(today.year - 1 if is_ahead else today.year, month, int(day))
             return named, named
     return None
 
 
 def parse_since(text: str, today: date) -> date:
     words = text.strip().lower()
-    if words in ("today", "yesterday"):
-        return today - timedelta(words == "yesterday")
+    if words == "today":
+        return today
+    if words == "yesterday":
+        return today - timedelta(1)
     if ago := re.fullmatch(r"(\d{1,6}|an?|last) ?(h|d|w|y|(?:hour|day|week|month|year)s?)(?: ago)?", words):
         count = int(ago[1]) if ago[1].isdigit() else 1
-        days = count * _UNIT_DAYS[ago[2][0]] or -(-count // 24)
+        days = math.ceil(count / 24) if ago[2][0] == "h" else count * _UNIT_DAYS[ago[2][0]]
         return date.fromordinal(max(1, today.toordinal() - days))
     if day := parse_date(text):
         return day

@@ -22,7 +22,7 @@ _BINARY_SHARE = 0.03
 
 class Decoded(NamedTuple):
     text: str
-    """The text as it was written, without a byte order mark."""
+    """This is the text as it was written, without a byte order mark."""
     encoding: str
 
 
@@ -51,7 +51,7 @@ def decode_with_encoding(data: bytes) -> Decoded:
 
     from bs4.dammit import UnicodeDammit
 
-    # It would print a warning for each binary or empty file.
+    # Beautiful Soup would log a warning for each binary or empty file.
     logging.getLogger("bs4.dammit").disabled = True
     result = UnicodeDammit(data, user_encodings=["utf-8"])
     if result.unicode_markup is None or result.original_encoding is None or _is_binary(result.unicode_markup):

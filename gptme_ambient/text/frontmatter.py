@@ -6,20 +6,18 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import yaml
-from frontmatter.default_handlers import BaseHandler, YAMLHandler
-
 from ..errors import UnreadableError
+from .patterns import compiled
 from .values import Fields, parse_toml
 
 MAX_HEADER_CHARS = 64 * 1024
 MAX_NESTING = 20
 MAX_ALIASES = 50
 
-_FIELD = re.compile(r"([ \t]*)([^\W\d][\w-]*)[ \t]*[:=](?:[ \t]+(.*))?$")
-# The handlers' own boundaries swallow blank lines, which would move line numbers and change a file that we edit.
-_YAML = YAMLHandler(re.compile(r"(?m)(?:\A\s*---|^---|(?<=\n)\.\.\.)[ \t]*(?:\n|\Z)"))
-_TOML = BaseHandler(re.compile(r"(?m)(?:\A\s*|^)\+\+\+[ \t]*(?:\n|\Z)"))
+_FIELD = r"([ \t]*)([^\W\d][\w-]*)[ \t]*[:=](?:[ \t]+(.*))?$"
+# python-frontmatter's own boundaries swallow blank lines, which would move line numbers and change a file that we edit.
+_YAML_BOUNDARY = r"(?m)(?:\A\s*---|^---|(?<=\n)\.\.\.)[ \t]*(?:\n|\Z)"
+_TOML_BOUNDARY = r"(?m)(?:\A\s*|^)\+\+\+[ \t]*(?:\n|\Z)"
 
 
 class Parts(NamedTuple):
@@ -29,24 +27,26 @@ class Parts(NamedTuple):
 
 
 def split_header(text: str) -> Parts:
-    """An unclosed header ends with its last field. A rule above prose is no header."""
-    handler = next((handler for handler in (_YAML, _TOML) if handler.detect(text)), None)
-    if handler is None:
+    """Split off the header. An unclosed header ends with its last field, and a rule above prose is not a header."""
+    is_toml = bool(compiled(_TOML_BOUNDARY).match(text))
+    if not is_toml and not compiled(_YAML_BOUNDARY).match(text):
         return Parts("", text)
-    with suppress(ValueError):  # it is not closed
-        header, body = handler.split(text)
+    from frontmatter.default_handlers import BaseHandler
+
+    with suppress(ValueError):  # The header may be unclosed.
+        header, body = BaseHandler(compiled(_TOML_BOUNDARY if is_toml else _YAML_BOUNDARY)).split(text)
         if not _holds_prose(header[:MAX_HEADER_CHARS]):
-            return Parts(header, body, handler is _TOML)
+            return Parts(header, body, is_toml)
     rest, end = text.lstrip().partition("\n")[2], 0
     for line in rest[: 2 * MAX_HEADER_CHARS].splitlines(keepends=True):
-        if not (_FIELD.match(line) or (end and line.startswith((" ", "\t", "- ")))):
+        if not (compiled(_FIELD).match(line) or (end and line.startswith((" ", "\t", "- ")))):
             break
         end += len(line)
-    return Parts(rest[:end], rest[end:], handler is _TOML) if end else Parts("", text)
+    return Parts(rest[:end], rest[end:], is_toml) if end else Parts("", text)
 
 
 def _holds_prose(block: str) -> bool:
-    """Whether a paragraph opens with something that is no field, as after a forgotten closing line."""
+    """Whether a paragraph starts with something other than a field, as happens when the closing line was forgotten."""
     for paragraph in block.split("\n\n"):
         lines = [line for line in paragraph.split("\n") if line.strip() and not line.startswith("#")]
         if lines and not re.match(r"""[ \t{?]|\[[\w.\[\]]+\]$|["']?[\w .$@/-]+(?:["']\s*)?[:=]""", lines[0]):
@@ -55,7 +55,10 @@ def _holds_prose(block: str) -> bool:
 
 
 def parse_header(parts: Parts) -> Fields:
-    """Fields by lower-case name. YAML scalars stay text, so `no` and `007` are read as written."""
+    """Parse the fields, with their names in lower case.
+
+    YAML scalars stay text, so `no` and `007` are read as written.
+    """
     if not parts.header.strip():
         return {}
     if len(parts.header) > MAX_HEADER_CHARS:
@@ -80,18 +83,24 @@ def _parse_toml_header(text: str) -> Fields | None:
 
 def parse_yaml(text: str) -> object:
     """The document with text for scalars, or None if it is invalid."""
+    import yaml
+
     loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     depth = aliases = 0
     try:
         # The loader recurses, in C, so the limits are checked on the flat event stream first.
         for event in yaml.parse(text, loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            aliases += isinstance(event, yaml.AliasEvent)
+            if isinstance(event, yaml.CollectionStartEvent):
+                depth += 1
+            elif isinstance(event, yaml.CollectionEndEvent):
+                depth -= 1
+            elif isinstance(event, yaml.AliasEvent):
+                aliases += 1
             if depth > MAX_NESTING:
                 raise UnreadableError(f"frontmatter is nested deeper than the limit of {MAX_NESTING}")
             if aliases > MAX_ALIASES:
                 raise UnreadableError(f"frontmatter has more aliases than the limit of {MAX_ALIASES}")
-        return _YAML.load(text, Loader=loader)
+        return yaml.load(text, Loader=loader)
     except (yaml.YAMLError, ValueError):
         return None
 
@@ -101,7 +110,7 @@ def _parse_lines(header: str) -> Fields:
     fields: Fields = {}
     parent = ""
     for line in header.split("\n"):
-        field = _FIELD.match(line)
+        field = compiled(_FIELD).match(line)
         if field and not (field[1] and parent):
             parent = field[2] if not field[3] else ""
             fields[field[2]] = _unquote(field[3] or "")

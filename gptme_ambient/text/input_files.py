@@ -1,4 +1,4 @@
-"""Files of records that a user names on the command line, read a part at a time."""
+"""Reading the data files that a user names on the command line, a part at a time."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _LONGEST_ATOM = 16
 
 @contextmanager
 def open_input(path: Path, limit: int = MAX_INPUT_BYTES) -> Iterator[IO[str]]:
-    """Unlike a note, this may be a pipe, or `-` for standard input. The text can be rewound. It is not normalised."""
+    """Open a file, a pipe, or `-` for standard input. The stream can be rewound, and its text is not normalised."""
     is_standard = str(path) == "-"
     try:
         with ExitStack() as stack:
@@ -71,7 +71,7 @@ def read_input(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
         return normalise(stream.read())
 
 
-def json_records(stream: IO[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def json_objects(stream: IO[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line, from JSON Lines, an array, or objects laid out over several lines."""
     decoder, content = json.JSONDecoder(), re.compile(r"[^ \t\n\ufeff,\[\]]")
     window, position, line, has_more = "", 0, 1, True
@@ -80,11 +80,11 @@ def json_records(stream: IO[str], path: Path) -> Iterator[tuple[int, dict[str, A
         start = found.start() if found else len(window)
         line, position = line + window.count("\n", position, start), start
         try:
-            record, end = decoder.raw_decode(window, position)
+            value, end = decoder.raw_decode(window, position)
         except json.JSONDecodeError as error:
             is_cut = error.msg.startswith("Unterminated") or error.pos > len(window) - _LONGEST_ATOM
             if is_cut and has_more:
-                # At least doubled, so that one huge record is not parsed over and over.
+                # The window at least doubles, so that one huge object is not parsed over and over.
                 more = stream.read(max(_BLOCK, len(window) - position))
                 window, position, has_more = normalise(window[position:] + more), 0, bool(more)
                 continue
@@ -94,17 +94,17 @@ def json_records(stream: IO[str], path: Path) -> Iterator[tuple[int, dict[str, A
         except (ValueError, RecursionError) as error:
             reason = "nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
             raise AmbientError(f"{path}, line {line}: not valid JSON ({reason})") from None
-        if not isinstance(record, dict):
+        if not isinstance(value, dict):
             raise AmbientError(f"{path}, line {line}: each line must be a JSON object")
-        yield line, record
+        yield line, value
         line, position = line + window.count("\n", position, end), end
 
 
 def read_queries(path: Path) -> Iterator[dict[str, Any]]:
-    """Each has the text `query`, or else no `query` and the texts `command` and `output` of a command that failed."""
+    """Yield the objects of a batch file. Each has a `query`, or else the `command` and `output` of a failed command."""
     with open_input(path) as stream:
-        for line, record in json_records(stream, path):
-            fields = {name.strip().lower(): value for name, value in record.items()}
+        for line, value in json_objects(stream, path):
+            fields = {name.strip().lower(): value for name, value in value.items()}
             needed = ["query"]
             if fields.get("query") is None and ("output" in fields or "command" in fields):
                 fields.pop("query", None)

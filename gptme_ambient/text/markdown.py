@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 BLANK = "\0"
-# The parser takes up to 20 µs a line, so whatever follows this many is taken for prose.
+# The parser takes up to 20 µs a line, so everything after this many lines is treated as prose.
 MAX_PARSED_LINES = 50_000
 
 _KINDS = {"fence": "code", "code_block": "code", "blockquote_open": "quote", "heading_open": "heading"}
@@ -19,11 +19,11 @@ _UNSEEN_HTML = r"(?i)\s*<(?:pre|script|style|textarea)\b"
 
 class Block(NamedTuple):
     kind: str
-    """`code`, `html`, `quote` or `heading`."""
+    """It is `code`, `html`, `quote` or `heading`."""
     lines: range
-    """From 0."""
+    """Lines count from 0."""
     level: int
-    """Of a heading."""
+    """This is a heading's level, and 0 for other blocks."""
     markup: str
 
 
@@ -35,8 +35,8 @@ def _parser() -> MarkdownIt:
 
 
 def blocks_of(text: str) -> list[Block]:
-    """The blocks that are no plain prose, in the order in which they start."""
-    # The parser would take a lone carriage return for the end of a line, and callers do not.
+    """List the blocks that are not plain prose, in the order in which they start."""
+    # The parser would treat a lone carriage return as the end of a line, and callers do not.
     lines = text.replace("\r", " ").split("\n", MAX_PARSED_LINES)[:MAX_PARSED_LINES]
     blocks = []
     for token in _parser().parse("\n".join(lines)):
@@ -60,7 +60,7 @@ def without_code(text: str, blocks: list[Block] | None = None) -> str:
     for kind, span, _, _ in blocks:
         if kind in ("code", "html"):
             block = "\n".join(lines[span.start : span.stop])
-            # A fence straight under a tag such as <details> is HTML to the parser, and code to its writer.
+            # The parser reads a fence straight under a tag such as <details> as HTML, but its writer meant it as code.
             block = blanked(block) if kind == "code" else without_spans(block, "```", "```")
             lines[span.start : span.stop] = block.split("\n")
     return "\n".join(_without_code_spans(line) if "`" in line else line for line in lines)
@@ -74,7 +74,7 @@ def _without_code_spans(line: str) -> str:
 
 
 def without_spans(text: str, opening: str, closing: str) -> str:
-    """Blank what stands between two marks. One pass, however many are left unclosed."""
+    """Blank the text between two marks. It takes one pass, however many marks are left unclosed."""
     pieces, position = [], 0
     while (start := text.find(opening, position)) >= 0 and (end := text.find(closing, start + len(opening))) >= 0:
         end += len(closing)

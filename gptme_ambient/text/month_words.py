@@ -9,18 +9,18 @@ from .dates import MONTHS
 
 # These are also verbs, people's names or abbreviations in code.
 _AMBIGUOUS_MONTHS = frozenset("jan mar march april may jun june aug august sep oct dec".split())
-# The start of the text, or a word that often introduces a date.
+# This matches the start of the text, or a word that often introduces a date.
 _INTRODUCTION = (
     r"(?i)(?:^\W*|\b(?:on|in|since|until|till|from|before|after|by|of|for|around|between|dated|due|the|last"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day,?)\s+)$"
 )
-# The end of a clause, or a word that can neither be counted nor follow the verb "may".
+# This matches the end of a clause, or a word that can neither be counted nor follow the verb "may".
 _PHRASE_END = (
     r"(?i)[ \t]*(?:$|[^\w \t]|\d|(?:a|an|the|i|we|you|he|she|it|they|there|this|that|my|our|last|at|in|on|to|of|for"
     r"|with|about|from|after|before|until|and|but|so|when|what|which|why|how|is|are|was|were|has|had|did"
     r"|or(?! (?:may|might)\b))\b)"
 )
-# The rest of a decimal, a time or a percentage, or a unit.
+# This matches the rest of a decimal, a time or a percentage, or a unit.
 _AMOUNT = (
     r"(?i)[.:]\d|\s?%|\s+(?:more|(?:time|second|minute|hour|day|week|month|year|step|mile|byte|line|row|dollar|euro)s?"
     r"|ms|km|[kmg]b)\b"

@@ -11,9 +11,9 @@ _INVISIBLE = dict.fromkeys(
         *range(9),
         *range(0x0E, 0x20),
         *range(0x7F, 0xA0),
-        *range(0x202A, 0x202F),  # these and the next reorder what a reader sees
+        *range(0x202A, 0x202F),  # This range and the next change the order in which text is displayed.
         *range(0x2066, 0x206A),
-        *range(0xE0000, 0xE0080),  # tag characters: text that a model reads and a person cannot see
+        *range(0xE0000, 0xE0080),  # These tag characters are read by a model and are invisible to a person.
         0x200B,
         0xFEFF,
     ]

@@ -6,11 +6,13 @@ import math
 import re
 from functools import lru_cache
 
+from .patterns import compiled
+
 # Tokenizers cut at a change of case, digits in threes and punctuation in short runs.
-_PIECE = re.compile(r"[A-Z]?[a-z]{1,9}|[A-Z]{1,2}| ?[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n+|[ \t]{2,8}|\t")
+_PIECE = r"[A-Z]?[a-z]{1,9}|[A-Z]{1,2}| ?[0-9]{1,3}|[!-/:-@\[-`{-~]{1,2}|\n+|[ \t]{2,8}|\t"
 # Letters that seldom meet in words, as in hashes and base64, are cut far more finely.
-_CLUSTER = re.compile(r"[b-df-hj-np-tv-xz]{4}|[jqxz][b-df-hj-np-tv-z]| [0-9]|[A-Z][A-Z][a-z]|[a-z][A-Z]")
-_NOISE = re.compile(r"[0-9][a-f][0-9]|([!-/:-@\[-`{-~])(?!\1)[!-/:-@\[-`{-~](?=[!-/:-@\[-`{-~]{3})")
+_CLUSTER = r"[b-df-hj-np-tv-xz]{4}|[jqxz][b-df-hj-np-tv-z]| [0-9]|[A-Z][A-Z][a-z]|[a-z][A-Z]"
+_NOISE = r"[0-9][a-f][0-9]|([!-/:-@\[-`{-~])(?!\1)[!-/:-@\[-`{-~](?=[!-/:-@\[-`{-~]{3})"
 _ENGLISH = frozenset("the and that with this from you your it there have not what when which but into be".split())
 
 
@@ -30,15 +32,17 @@ def _cost(character: str) -> float:
 
 
 def _foreign_cost(paragraph: str) -> float:
-    """Tokenizers know English words whole, and cut those of other languages every two or three letters."""
+    """Estimate the extra tokens of text that is not English, whose words are cut every two or three letters."""
     words = re.findall(r"[a-z]+", paragraph.lower())
-    doubt = 1 - 12 * sum(map(_ENGLISH.__contains__, words)) / max(1, len(words))
-    return doubt * sum(len(word) / 2.4 - 1 for word in words if len(word) > 2) if doubt > 0 else 0
+    foreign_share = 1 - 12 * sum(map(_ENGLISH.__contains__, words)) / max(1, len(words))
+    if foreign_share <= 0:
+        return 0
+    return foreign_share * sum(len(word) / 2.4 - 1 for word in words if len(word) > 2)
 
 
-@lru_cache(256)  # an excerpt is counted again each time that it grows
+@lru_cache(256)  # An excerpt is counted again each time that it grows.
 def _paragraph_cost(text: str) -> float:
-    tokens = sum(len(pattern.findall(text)) for pattern in (_PIECE, _CLUSTER, _NOISE)) + _foreign_cost(text)
+    tokens = sum(len(compiled(pattern).findall(text)) for pattern in (_PIECE, _CLUSTER, _NOISE)) + _foreign_cost(text)
     return tokens if text.isascii() else tokens + sum(_cost(character) for character in text if character > "\x7f")
 
 

@@ -21,7 +21,7 @@ def parse_toml(text: str) -> Fields:
 
 
 def text_of(value: object) -> str:
-    """A scalar as text. Collections give nothing, since aliases can make them huge."""
+    """Return a scalar as text. A collection gives "", since YAML aliases can make it huge."""
     return "" if value is None or isinstance(value, (dict, list)) else str(value).strip()
 
 

@@ -209,7 +209,7 @@ def test_a_record_may_be_cut_anywhere(write, monkeypatch):
     for size in range(1, len(text)):
         monkeypatch.setattr(input_files, "_BLOCK", size)
         with open(write("batch", text), encoding="utf-8") as stream:
-            read = input_files.json_records(stream, "batch")
+            read = input_files.json_objects(stream, "batch")
             assert [next(read), next(read)] == [(1, {"query": "é 😀", "a": [True, None, -1500]}), (3, {"query": "b"})]
             with pytest.raises(AmbientError, match="line 5: not valid JSON"):
                 next(read)

@@ -155,7 +155,7 @@ def test_a_querys_path_imports_nothing_heavy(store):
         "project = open_project('.', Environment.current())\n"
         "assert forgotten.forgotten_facts(project) and index_file.render_indexes(project, '') == ('', [])\n"
         "advice.missing_files('See a/b.py', project, project.workspace)\n"
-        "print(sorted({'yaml', 'chardet', 'markdown_it', 'tantivy', 'filelock'} & sys.modules.keys()))"
+        "print(sorted({'yaml', 'bs4', 'chardet', 'markdown_it', 'filelock'} & sys.modules.keys()))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from . import commands, labels, shapes
-from .values import Span
+from .values import Secret
 
 REDACTED = "[REDACTED]"
 
 
-# Our own rules: detect-secrets 1.5 took 290 ms to start and 5 ms a note, where we can spare 25 ms and 0.15 ms.
-def _secrets(text: str) -> Iterator[Span]:
-    lowered = text.encode("ascii", "replace").lower().decode()  # quicker than `lower`, and positions stay
+# The rules are our own, because detect-secrets 1.5 took 290 ms to start and 5 ms a note, which is too slow for a hook.
+def _secrets(text: str) -> Iterator[Secret]:
+    lowered = text.encode("ascii", "replace").lower().decode()  # This is quicker than `str.lower`, and keeps positions.
     for finder in (shapes, commands, labels):
         yield from finder.find(text, lowered)
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .values import Span, compiled, is_password, value_at
+from ..patterns import compiled
+from .values import Secret, is_password, value_at
 
 _KIND = "a password in a command"
 _LOOK_BACK = 240
 
-# A flag up to its value, and the tools for which that value is a password.
+# Each pair is a flag up to its value, and the tools for which that value is a password.
 _FLAGS = (
     (r"-p(?=\S)", r"mysql\w*|mariadb[\w-]*|7za?|unrar|rar"),
     (r"-p ?", r"sshpass(?=(?: -\w+)* $)|mongo\w*|cqlsh|cypher-shell|rabbitmqadmin|login|mysql_secure\w*"),
@@ -56,9 +57,13 @@ def _password_after(text: str, flag_at: int) -> tuple[int, int] | None:
     return None
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
+def find(text: str, lowered: str) -> Iterator[Secret]:
     end = 0
-    patterns = [_ANY_FLAG] + [" AUTH "] * ("redis-cli" in lowered) + [" /user:"] * ("net use" in lowered)
+    patterns = [_ANY_FLAG]
+    if "redis-cli" in lowered:
+        patterns.append(" AUTH ")
+    if "net use" in lowered:
+        patterns.append(" /user:")
     for at in sorted(flag.start() + 1 for pattern in patterns for flag in compiled(pattern).finditer(text)):
         if at >= end and (span := _password_after(text, at)):
             end = span[1]

@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from .names import CLUES, NON_ASCII_CLUES, Role, is_about_the_secret, role_of
-from .values import Span, compiled, is_generated, is_key, is_password, is_unmistakable, value_at
+from ..patterns import compiled
+from .names import CLUES, NON_ASCII_CLUES, NameKind, is_about_the_secret, kind_of_name
+from .values import Secret, is_generated, is_key, is_password, is_unmistakable, value_at
 
 _KIND = "an assigned password or key"
-# These name a secret only before a sign.
+# These words name a secret only before a sign such as `=` or `:`.
 _EVERYDAY_WORDS = ("pass", "pin", "session", "sig", "salt", "pat", "keys", "secrets")
 _LONGEST_NAME = 60
 _REST = r"[\w-]+(?:\.[\w-]+)*"
 _ANOTHER_NAME = r"""[:= "']{1,3}(?:password|secret|token|key|auth)(?:[:=(]| (?!\S*\d))"""
-# Most mentions are prose: a plural, or with no sign nearby and nothing like a value.
-_WORTH_A_LOOK = (
+# Most mentions are only prose. This matches when a sign or something like a value follows.
+_MAY_HAVE_VALUE = (
     r"""(?:[\\"'`*\]]{0,3}[ \t\xa0]{0,40}[:=?：>(]|["']|\r?\n *value:"""
     r"""|(?<![^s]s)[`*]{0,2}[ \t]{1,40}(?:[^\s.]\S{0,40} ){0,9}?"""
     r"""(?:["'][^\n]{4}|(?=\S{6})[`*(]{0,2}(?:[A-Za-z][a-z./-]{0,40}[^\sa-z./,:;)*`'’-]|[^\sA-Za-z`*(])))"""
 )
 _SCHEME = r"(?:(?i:bearer|basic|token|api-?key|bot|key|ssws|oauth|digest|negotiate)[ ](?=[^\s]{8}))?"
 _BLANK = r"[ \t\xa0]{0,40}"
-# From the end of a name to the start of its value.
+# This matches from the end of a name to the start of its value.
 _ASSIGNED = (
     r"""[\\"'`*\]]{0,3}(?:: ?&?(?i:str|string|secretstr|bytes)(?= ?=)| string(?= =))?"""
     rf"(?P<sign>{_BLANK}(?::=|=>(?=[\s\"'])|\?=|=(?!=?= |=[\"'])|:(?!:[a-zA-Z]{{3}})|：){_BLANK})"
@@ -45,26 +46,30 @@ _NAMED_AFTERWARDS = r" as (?:the|my|your|our|its) ((?:[\w-]{1,20} ){0,2}?(?:pass
 _LINE_END = r"\S{1,200}(?:[ \t]{0,40}(?:\r?\n|$)| {1,40}#)"
 
 
-def _is_secret(role: Role, is_certain: bool, quotes_count: bool, value: str, is_quoted: bool) -> bool:
+def _is_secret(name_kind: NameKind, is_certain: bool, quotes_count: bool, value: str, is_quoted: bool) -> bool:
     is_certain = is_certain or (is_quoted and quotes_count)
-    if role == "password":
+    if name_kind == "password":
         return is_password(value, is_certain)
-    if role == "key":
+    if name_kind == "key":
         return is_key(value, is_certain)
     return len(value) >= 16 and is_key(value, False) and is_generated(value)
 
 
 def _candidates(text: str, name: str, end: int) -> Iterator[tuple[str, int, bool, bool]]:
-    """Each reading of what follows a name: further words of the name, the value's start, and how sure the syntax is."""
+    """Yield each way to read the text after a name.
+
+    Each gives further words of the name, where the value starts, whether the syntax admits only a value there, and
+    whether quotes around the value make that certain.
+    """
     if name.startswith("--") and (found := compiled(r" (?=[=:]\S{6})").match(text, end)):
         yield "", found.end(), True, True
     elif name.lower().endswith("auth") and (found := compiled(_SECOND_ARGUMENT).match(text, end)):
         yield " password", found.end(), True, True
     elif found := compiled(_ASSIGNED).match(text, end):
         is_shell = found["sign"] == "=" and not compiled(r"[\w.]{1,80}[,)](?:\s|$|\w+=)").match(text, found.end())
-        is_password_line = role_of(name) == "password" and compiled(_LINE_END).match(text, found.end())
+        is_password_line = kind_of_name(name) == "password" and compiled(_LINE_END).match(text, found.end())
         if compiled(r"(?:[A-Z][a-z]{2,}){1,3}(?!\S)").match(text, found.end()):
-            is_password_line = None  # a product or a type
+            is_password_line = None  # A capitalised word is a product or a type.
         is_variable = "=" in found["sign"] and compiled(r"[a-z]+(?:_|[A-Z][a-z])[A-Za-z_]+;?(?:\s|$)").match(
             text, found.end()
         )
@@ -78,15 +83,15 @@ def _candidates(text: str, name: str, end: int) -> Iterator[tuple[str, int, bool
         if found := compiled(_NEXT_WORD).match(text, end):
             is_flag = name.startswith("-") and not compiled(r"--?[a-z]|[a-z]+ [a-z]").match(text, found.end())
             is_netrc = " login " in text[max(0, end - 80) : end] and "machine " in text[max(0, end - 160) : end]
-            yield "", found.end(), is_flag or is_netrc or name == "requirepass", role_of(name) == "password"
+            yield "", found.end(), is_flag or is_netrc or name == "requirepass", kind_of_name(name) == "password"
         if found := compiled(_DESCRIBED).match(text, end):
-            yield found["words"], found.end(), False, role_of(name) == "password" and found["sign"] == " is"
+            yield found["words"], found.end(), False, kind_of_name(name) == "password" and found["sign"] == " is"
     if found := compiled(_BELOW).match(text, end):
         yield "", found.end(), False, False
 
 
 def _nearby(text: str, end: int) -> tuple[int, int] | None:
-    """An unmistakable value later in the sentence, as in `the password was reset, now ...`."""
+    """Find an unmistakable value later in the sentence, as in `the password was reset, now ...`."""
     found = compiled(_SOON_AFTER).match(text, end)
     if found and is_about_the_secret(found[1]):
         return value_at(text, found.end(), lambda value, is_quoted: is_unmistakable(value))
@@ -97,21 +102,21 @@ def _value_of(text: str, at: int, end: int) -> tuple[int, int] | None:
     lead = compiled(r"([\w.-]*)(?: ([A-Za-z]+))?").match(text[max(0, at - 60) : at][::-1])
     assert lead
     name, before = lead[1][::-1] + text[at:end], (lead[2] or "")[::-1]
-    if not role_of(name) or "arn:" in text[max(0, at - 80) : at].rpartition(" ")[2]:
+    if not kind_of_name(name) or "arn:" in text[max(0, at - 80) : at].rpartition(" ")[2]:
         return None
     if text.endswith("${", 0, at - len(lead[1])) and not text.startswith(":-", end):
         return None
     for words, start, is_certain, quotes_count in _candidates(text, name, end):
         # The word before belongs to a label such as `API key`, but not to an identifier.
-        role = role_of(f"{before} {name}{words}" if name.isalpha() and before else name + words)
-        if role and (span := value_at(text, start, partial(_is_secret, role, is_certain, quotes_count))):
+        name_kind = kind_of_name(f"{before} {name}{words}" if name.isalpha() and before else name + words)
+        if name_kind and (span := value_at(text, start, partial(_is_secret, name_kind, is_certain, quotes_count))):
             return span
-    is_named = role_of(f"{before} {name}") in ("password", "key") and name.lower() not in _EVERYDAY_WORDS
+    is_named = kind_of_name(f"{before} {name}") in ("password", "key") and name.lower() not in _EVERYDAY_WORDS
     return _nearby(text, end) if is_named else None
 
 
 def _mentions(text: str, lowered: str) -> dict[int, str]:
-    """Each clue by its position."""
+    """Map the position of each clue in the text to the clue."""
     mentions = {found.start(): found[0] for clue in CLUES for found in compiled(clue).finditer(lowered)}
     for clue in () if text.isascii() else NON_ASCII_CLUES:
         if clue[0] in text:
@@ -119,15 +124,15 @@ def _mentions(text: str, lowered: str) -> dict[int, str]:
     return mentions
 
 
-def _cookies(text: str) -> Iterator[Span]:
+def _cookies(text: str) -> Iterator[Secret]:
     for header in compiled(r"(?i:cookie)[\"']?[: ] ?[\"']?((?:[\w.-]{1,80}=[^\s;\"']*;? ?)+)").finditer(text):
         for pair in compiled(r"([\w.-]+)=([^\s;]*)").finditer(header[1]):
             if _is_secret("maybe", False, False, pair[2][:200], False) and not pair[1].startswith("_g"):
                 yield header.start(1) + pair.start(2), header.start(1) + pair.end(2), "a cookie"
 
 
-def _pairs(text: str, lowered: str) -> Iterator[Span]:
-    """As in `Login: admin / hunter2`."""
+def _pairs(text: str, lowered: str) -> Iterator[Secret]:
+    """Find the password in a pair such as `Login: admin / hunter2`."""
     pattern = (
         r"(?:login|cred(?:ential)?s|user(?:name)? ?/ ?pass(?:word)?)"
         r"[^\n:]{0,30}:\** `?[\w.@-]{1,60}`?(?: / |:)(?=[^\s/])"
@@ -139,36 +144,38 @@ def _pairs(text: str, lowered: str) -> Iterator[Span]:
             yield *span, _KIND
 
 
-def _named_afterwards(text: str) -> Iterator[Span]:
-    """As in `use hunter2 as the password`."""
+def _named_afterwards(text: str) -> Iterator[Secret]:
+    """Find a value that comes before its name, as in `use hunter2 as the password`."""
     for link in compiled(_NAMED_AFTERWARDS).finditer(text):
         start = link.start() - len(
             text[max(0, link.start() - 200) : link.start()].rpartition(" ")[2].rpartition("\n")[2]
         )
-        role = role_of(link[1])
-        if role in ("password", "key") and (span := value_at(text, start, partial(_is_secret, role, False, False))):
+        name_kind = kind_of_name(link[1])
+        if name_kind in ("password", "key") and (
+            span := value_at(text, start, partial(_is_secret, name_kind, False, False))
+        ):
             yield *span, _KIND
 
 
-def _columns(text: str) -> Iterator[Span]:
-    """The cells under a secret's name in a Markdown table."""
+def _columns(text: str) -> Iterator[Secret]:
+    """Find the cells under a secret's name in a Markdown table."""
     for table in compiled(r"\n *\|[ :|-]+\r?\n((?: *\|.*\n?)+)").finditer(text):
         header = text[text.rfind("\n", 0, table.start()) + 1 : table.start()].split("|")[1:]
-        roles = [role_of(cell.strip(" *`")) if len(cell) < 60 else None for cell in header]
+        name_kinds = [kind_of_name(cell.strip(" *`")) if len(cell) < 60 else None for cell in header]
         start, end = table.start(1), 0
-        for row in table[1].split("\n") if any(roles) else ():
-            for role, cell in zip(
-                roles, compiled(r"\| *((?:\\\||[^|]|(?<=[^ |])\|(?=\S+ +\|))*)").finditer(row), strict=False
+        for row in table[1].split("\n") if any(name_kinds) else ():
+            for name_kind, cell in zip(
+                name_kinds, compiled(r"\| *((?:\\\||[^|]|(?<=[^ |])\|(?=\S+ +\|))*)").finditer(row), strict=False
             ):
-                if role and cell[1].strip() and start + cell.start(1) >= end:
-                    span = value_at(text, start + cell.start(1), partial(_is_secret, role, False, False))
+                if name_kind and cell[1].strip() and start + cell.start(1) >= end:
+                    span = value_at(text, start + cell.start(1), partial(_is_secret, name_kind, False, False))
                     if span:
                         end = span[1]
                         yield *span, _KIND
             start += len(row) + 1
 
 
-def _csv_column(text: str) -> Iterator[Span]:
+def _csv_column(text: str) -> Iterator[Secret]:
     for table in compiled(r"(?mi)^((?:[\w ]{1,30},){1,20}?)password[\w ,]{0,200}\r?\n((?:[^,\n]*,.*\n?)+)").finditer(
         text
     ):
@@ -177,7 +184,7 @@ def _csv_column(text: str) -> Iterator[Span]:
                 yield *span, _KIND
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
+def find(text: str, lowered: str) -> Iterator[Secret]:
     done, mentions = 0, _mentions(text, lowered)
     for at in sorted(mentions):
         if at < done or not (rest := compiled(_REST).match(text, at)):
@@ -186,8 +193,8 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         if done - at > _LONGEST_NAME or compiled(_ANOTHER_NAME).match(text, done):
             continue
         # After `--password` and in a .netrc, even a mere word is a value.
-        is_worth_it = compiled(_WORTH_A_LOOK).match(text, done) or (mentions[at] == "pass" and done - at > 5)
-        if is_worth_it and (span := _value_of(text, at, done)):
+        may_have_value = compiled(_MAY_HAVE_VALUE).match(text, done) or (mentions[at] == "pass" and done - at > 5)
+        if may_have_value and (span := _value_of(text, at, done)):
             done = span[1]
             yield *span, _KIND
     clues = set(mentions.values())

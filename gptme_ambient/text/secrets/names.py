@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Literal
 
-from .values import compiled, words_of
+from ..patterns import compiled
+from .values import words_of
 
-Role = Literal["password", "key", "maybe"]
+NameKind = Literal["password", "key", "maybe"]
 """`maybe` is a name that also has harmless uses, so that the value must look generated."""
 
 _FOREIGN_PASSWORDS = (
@@ -21,7 +22,7 @@ _FOREIGN_PASSWORDS = (
     "密码",
     "パスワード",
 )
-# A part of each name. Patterns that start with a fixed letter are several times quicker to find than one for all.
+# Each secret's name holds one of these. Patterns that start with a fixed letter are much quicker than one for all.
 CLUES = (
     r"p(?:ass|w|sk|in(?::|(?<=_pin))|at(?::|\b(?<=_pat)))",
     r"k(?:ey|en(?<=token)|ie(?<=cookie)|ennwort)",
@@ -44,7 +45,7 @@ _SECRET_KEYS = frozenset(
     service subscription shared preshared storage hmac jwt session write deploy consumer crypto aes recovery
     webhook functions unseal""".split()
 )
-# Before the word: what is no secret, though it is called a key or a token.
+# After one of these words, a key or a token is not a secret.
 _HARMLESS_BEFORE = frozenset(
     """public pub publishable idempotency hash hashed encrypted max min num total page next continuation cancellation
     cursor sync eos bos pad stop design first second third final last one single""".split()
@@ -53,7 +54,7 @@ _HARMLESS_KEYS = frozenset(
     """primary foreign sort partition cache object s3 row dedup routing lookup unique composite gpg pgp host site kms
     ssh issue project translation""".split()
 )
-# After the word: the value is something about the secret.
+# When one of these words follows the name, the value describes the secret and is not the secret.
 _HARMLESS_AFTER = frozenset(
     """id ids name names file files filename path dir directory folder url uri endpoint arn ref reference location
     source provider store backend manager type kind format algorithm alg method mode scheme length len size count
@@ -68,8 +69,8 @@ _PREPOSITIONS = frozenset(("for", "of", "on", "to", "in", "from"))
 
 
 @lru_cache(maxsize=1024)
-def role_of(name: str) -> Role | None:
-    """Of an identifier such as `dbPassword`, or a label such as `API key for staging`."""
+def kind_of_name(name: str) -> NameKind | None:
+    """Classify an identifier such as `dbPassword`, or a label such as `API key for staging`."""
     words = [word.lower() for word in words_of(name)]
     for at in reversed(range(len(words))):
         word, before = words[at], words[at - 1] if at else ""

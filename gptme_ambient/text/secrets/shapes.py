@@ -1,16 +1,17 @@
-"""Secrets that their own form gives away."""
+"""Secrets that can be recognised by their form alone."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .values import Span, compiled, is_generated, is_key, is_password
+from ..patterns import compiled
+from .values import Secret, is_generated, is_key, is_password
 
 
 class _Rule(NamedTuple):
     kind: str
-    # Lower-case text without which the pattern cannot match: most notes never pay for the pattern.
+    # The pattern is tried only if the text holds one of these in lower case, so most notes skip it.
     clues: tuple[str, ...]
     pattern: str
     confirms: Callable[[str], bool] = lambda secret: True
@@ -75,7 +76,7 @@ _SHORTEST_TOKEN = b"x" * 19
 
 
 def _long_runs(text: str) -> Iterator[tuple[int, str]]:
-    """The stretches that are long enough to be a token: a small part of any prose."""
+    """Yield the runs of characters that are long enough to be a token. They are a small part of any prose."""
     mask, end = text.encode("ascii", "replace").translate(_TOKEN_MASK) + b" ", 0
     while (start := mask.find(_SHORTEST_TOKEN, end)) >= 0:
         end = mask.find(b" ", start)
@@ -88,8 +89,8 @@ def _is_token_body(body: str) -> bool:
     return bool(compiled(r"[A-Za-z]{32}").match(body)) or (is_generated(body) and is_key("0" + body, False))
 
 
-def _tokens(run: str) -> Iterator[Span]:
-    # Long words, paths and addresses have no such stretch.
+def _tokens(run: str) -> Iterator[Secret]:
+    # Long words, paths and addresses do not match this.
     if not compiled(r"[0-9][A-Za-z]|[A-Z][A-Z0-9]{3}|[a-z][A-Z]|[a-z]{20}").search(run):
         return
     for found in compiled(_TOKEN).finditer(run):
@@ -109,7 +110,7 @@ def _tokens(run: str) -> Iterator[Span]:
                 yield *found.span(1), "a webhook address"
 
 
-def find(text: str, lowered: str) -> Iterator[Span]:
+def find(text: str, lowered: str) -> Iterator[Secret]:
     for rule in _RULES:
         if any(map(lowered.__contains__, rule.clues)):
             for found in compiled(rule.pattern).finditer(text):

@@ -1,18 +1,18 @@
-"""Where a value ends, and whether it is a secret or only stands for one."""
+"""Where a value ends, and whether it is a secret or only a placeholder for one."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
-from functools import cache
 
-Span = tuple[int, int, str]
-"""Start, end and kind."""
+from ..patterns import compiled
+
+Secret = tuple[int, int, str]
+"""This holds a secret's start, its end and its kind."""
 
 # A value is judged by its start, which keeps the time linear.
 _JUDGED_CHARS = 200
 
-# What people write where a secret would stand: its name, type, state or whereabouts.
+# People write these words in place of a secret, to give its name, type, state or location.
 _PLAIN_WORDS = frozenset(
     """password passwords passwd pass pwd pw passphrase secret secrets token tokens key keys apikey credential
     credentials creds auth api env var variable config settings value input arg args param data user username
@@ -40,7 +40,7 @@ _NAME = (
 )
 _REFERENCE = "|".join(
     (
-        # Variables and templates
+        # These are variables and templates.
         r"\$\{\{|\$\{[A-Za-z_][\w.]{2,}(?:\}|:[-?=+\w])|\$\((?:[a-z]{2,}[\w-]*|[A-Z_]+|<)(?:\)|$| )",
         r"\$\$?(?:[A-Z][A-Z_]+\d?|env:\w+|\d|_[A-Z]+\[.*|" + _NAME + r")(?:$|[/@\"']|->|\.[a-z])",
         r"\{[{%]-?(?:$| |\.?[A-Za-z_]{3})|[#$]?\{(?:"
@@ -48,18 +48,18 @@ _REFERENCE = "|".join(
         + r"|[A-Z]*|[a-z])(?:[.\[(][\w.'\"()\[\]]*)?\}?$|\$?\{\d\}$",
         r"%(?:[sv]|[A-Za-z_]+%|\(\w+\)s?|env\(.*|\{\w+\})$|<%=?(?:$| )|__[A-Z_]+__$|\(\([a-z_.-]+\)\)$",
         r"[:@*&!]{1,2}(?:[a-z]+(?:[_-][a-z]+)*|[A-Z][a-z]+(?:[A-Z][a-z]+)*)$|@Microsoft\.|ENC[\[(]|\$ANSIBLE_VAULT",
-        # Placeholders and masks
+        # These are placeholders and masks.
         r"<[A-Za-z][A-Za-z0-9 _./:'-]*>$|[<\[(](?:[A-Za-z][a-z]*|[A-Z]+)(?:[ _-][A-Za-z]+)*[>\])]?$|\[REDACTED\]",
         r"[\w-]{0,24}(?:\.\.\.|…|\*{3}|•{3}|[xX]{5})[\w*.…•<>-]*$|[\W_]{1,5}$|(.)\1+$"
         r"|(?i:your(?:[_ -]|pass|secret|token|api|key)|.*[_-]here$)",
-        # Addresses, vault references and paths
+        # These are addresses, vault references and paths.
         r"[a-z][a-z0-9+.-]+://|arn:aws|(?:vault|env|file|ssm|kms|keyring|keychain|secrets?(?:manager)?|ref|sops)[:+]"
         r"[\w/.-]{3}|\[\[?[\w ]+\](?:\]?$|\()",
         r"(?:[~.]{0,2}|\$[A-Z_]+)/\.?[a-z][a-z_.-]+\d?(?:/|$)|[~.]{1,2}/[\w./-]+$|[A-Z]:\\+\w+|/Users/",
         r"[a-z][a-z_.-]+(?:/[a-z][a-z_.-]+\d?)+/|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$",
         r"[\w./-]*\.(?:json|ya?ml|toml|txt|md|pem|key|crt|pub|p12|p8|pfx|jks|env|ini|cfg|conf|gpg|age|enc|kdbx|py|[jt]s"
         r"|sh|html|com|org|io)(?::\d+)*$",
-        # Code and types
+        # These are code and types.
         r"(?:[a-z]{3,}(?:_[a-z]+)*|[A-Z]{3,}(?:_[A-Z]+)*)=[\w\"'$]|f[\"'].*\{[a-z]|[A-Z][a-z]{3,}\[\[|\(?\d+/\d+\)?$",
         rf"[&*!]?(?:{_NAME}|[A-Z]{{3,}}|[a-z](?=\.[A-Za-z][a-z]{{2}}))(?:(?:\??\.|::|->)[A-Za-z_]\w*)*!?[(\[<]"
         rf"(?:$|[\"'][\w./ -]{{2}}|\)(?:$|\.[a-z]|\[[\"\'\d]|\?$)|(?:[&*$]?{_NAME}|[A-Z]{{3,}}|\d+"
@@ -67,19 +67,13 @@ _REFERENCE = "|".join(
         rf"[&*$]?{_NAME}(?:(?:\??\.|::|->)(?:{_NAME}|[A-Z]{{3,}}(?:_\w+)?))*(?:\??\.|::"
         rf"|->)(?:{_NAME}(?<!\d)|[A-Z]{{3,}})[!?]?$",
         r"[A-Z][A-Z0-9]+(?:_[A-Z][A-Z0-9]*)+(?:_\d)?$|(?i:string|str)(?:\?|\[\]|\|\w+)$",
-        # Public keys, hashes, dates, amounts and names of products
+        # These are public keys, hashes, dates, amounts and names of products.
         r"ssh-(?:rsa|ed25519)|ecdsa-sha2|AAAA[BCE][23]|pk[_.-](?:live|test|lf|eyJ)|age1|(?i:sha\d+|md5)[:-]|-----",
         r"\$(?:2[aby]|argon2\w*|[156y]|apr1)\$|pbkdf2_|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+$",
         r"[~$<>]?\d[\d,._]*[+%]?(?:[-–/][\d,.]+)?(?:[kKMsmhd%+]|ms|[-/][A-Za-z/-]+)$|\d{1,3}(?:[,_]\d{3})+$",
         _NAMES_WITH_DIGITS + r"(?:$|'s|/)",
     )
 )
-
-
-@cache
-def compiled(pattern: str) -> re.Pattern[str]:
-    """On first use, since most prompts need hardly any of the patterns."""
-    return re.compile(pattern)
 
 
 def words_of(name: str) -> list[str]:
@@ -94,7 +88,7 @@ def _is_word(piece: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """Whether a machine drew the characters, unlike words and numbers that someone joined."""
+    """Whether the characters look random, unlike words and numbers that someone joined."""
     value = value[:64]
     if compiled(r"(?i)(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{12}|[\da-f]{8}-[\da-f]{4}-").match(value):
         return True
@@ -118,7 +112,9 @@ def _is_plain(value: str) -> bool:
     if len(words) == 1 and words[0].endswith(("ed", "ing", "able", "tion", "ly", "less")):
         return True
     plain = sum(word in _PLAIN_WORDS for word in words)
-    return plain > (len(words) > 3 and not {"password", "secret", "key", "token"} & set(words))
+    # A passphrase of many words may hold one plain word by chance.
+    may_be_passphrase = len(words) > 3 and not {"password", "secret", "key", "token"} & set(words)
+    return plain >= (2 if may_be_passphrase else 1)
 
 
 def _has_symbols(value: str) -> bool:
@@ -156,7 +152,7 @@ def is_key(value: str, is_certain: bool) -> bool:
 
 
 def is_unmistakable(value: str) -> bool:
-    """Whether a value can be no word, name, hash or id, so that a secret's name anywhere nearby is enough."""
+    """Whether a value cannot be a word, name, hash or id, so that a secret's name anywhere nearby is enough."""
     if len(value) < 8 or not value.isascii() or " " in value:
         return False
     if compiled(r"[A-Za-z]{4,}\d{2,4}[!#$@%&*]$").match(value):
@@ -171,7 +167,7 @@ _QUOTED = (
     r"""(?:(?<!\\)(?P=quote)|(?P=quote)(?=[ \n]|$)|[”’])(?=[,;.)}\]>/*|\\"'`]{0,6}(?:\s|$|\\n)"""
     r"""|[,;] ?\\?["'\w]{3}|[}\])>]{1,3}[,<.])"""
 )
-# The next field of a connection string, a query or a call, another name, a closing tag, or a line end inside JSON.
+# This ends a value: the next field of a connection string, query or call, another name, a closing tag, or `\n` in JSON.
 _NEXT_FIELD = (
     r"[;&,](?:[A-Za-z][a-z][a-z_]+(?:[A-Z][a-z]+|[A-Z]{2,3})*|[A-Z]{3,}|se|sp|sv)(?:=|$(?<=[a-z]{4}))"
     r"|(?:password|secret|token|auth|key)[:=]|</[A-Za-z:]{2,}>|\\n(?=\w{4,}=|\"?$)"
@@ -197,8 +193,8 @@ def value_at(text: str, start: int, is_secret: Callable[[str, bool], bool]) -> t
     if len(value) == _JUDGED_CHARS:
         space = compiled(r"\s").search(text, end)
         return start, space.start() if space else len(text)
-    # Any other last character may be a part of the password.
-    closes = (
-        value[-1] in "\"'`" and text[max(0, start - _JUDGED_CHARS) : start].rpartition("\n")[2].count(value[-1]) % 2
-    )
-    return start, end - bool(closes)
+    # A quote that closes an earlier one on the line is left out. Any other last character may be part of the password.
+    line_before = text[max(0, start - _JUDGED_CHARS) : start].rpartition("\n")[2]
+    if value[-1] in "\"'`" and line_before.count(value[-1]) % 2:
+        end -= 1
+    return start, end

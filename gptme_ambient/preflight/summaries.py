@@ -1,0 +1,49 @@
+"""The summary of a file that the cache keeps. None of it depends on the date or the environment."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+MAX_TEXT_CHARS = 200
+
+
+class Request(NamedTuple):
+    id: str
+    line: int
+    text: str
+    wording: str
+    """This is a hash of the request's words alone. It identifies a task's copy in a queue."""
+    is_explicit: bool
+    is_reply: bool
+
+
+class Envelope(NamedTuple):
+    sender: str
+    recipients: list[str]
+    is_copy: bool
+    """This is true if the message has a Cc and no To."""
+    subject: str
+    subject_line: int
+    identifier: str
+    answers: list[str]
+    timestamp: str
+    is_closed: bool
+    """This is true if its own header says that it was answered or needs no answer."""
+    is_undelivered: bool
+    is_notice: bool
+
+
+class FileSummary(NamedTuple):
+    requests: list[Request]
+    day: int
+    """This is the ordinal of the date in the file's header, or 0."""
+    task_fields: dict[str, str]
+    """These are a task's state, wait and priority."""
+    ticked: list[str]
+    """These are the ids of the lines that a journal ticks off."""
+    envelope: Envelope | None
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> FileSummary:
+        requests, day, task_fields, ticked, envelope = values
+        return cls(list(map(Request._make, requests)), day, task_fields, ticked, envelope and Envelope(*envelope))
