@@ -8,7 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from ..index.terms import terms_of
+from ..language.terms import terms_of
 from ..text.decoding import normalise
 from .entries import Entry
 from .folders import Folder

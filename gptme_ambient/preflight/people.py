@@ -8,7 +8,7 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from ..index.terms import terms_of
+from ..language.terms import terms_of
 from ..text.patterns import compiled
 from .things import PLACES, PRODUCTS, THINGS
 from .vocabulary import (
