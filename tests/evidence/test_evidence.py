@@ -22,7 +22,7 @@ def record(workspace):
     def record(session, withheld=False, **fields):
         usual = {"event": "opening", "holdout": 0.5, "tokens": 90, "seconds": 0.1, "faults": []}
         usual["memories"] = [{"path": "a.md", "similarity": 0.5}]
-        log.append_record(project_at(workspace), usual | {"session": session, "withheld": withheld} | fields, 5)
+        log.append_entry(project_at(workspace), usual | {"session": session, "withheld": withheld} | fields, 5)
 
     return record
 
