@@ -27,7 +27,7 @@ from .memory.entries import Entry
 from .memory.folders import index_holders, own_folder
 from .memory.forgotten import forget, forgotten_records, restore
 from .memory.index_file import index_target
-from .memory.review import Finding, review_memories
+from .memory.review import ReviewItem, review_memories
 from .memory.store import Saved, Store, UnknownMemoryError
 from .preflight.block import Handoff
 from .preflight.dismissals import Dismissal, read_dismissals, undo_dismissal
@@ -263,7 +263,7 @@ class Ambient:
         )
         return list(dict.fromkeys([*names, *(id for id in others.ids if id not in others.erased)]))
 
-    def review(self) -> list[Finding]:
+    def review(self) -> list[ReviewItem]:
         return review_memories(self._store()) + recurring_failures(self._remedies)
 
     # Handoffs and subscriptions

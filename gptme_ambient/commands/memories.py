@@ -14,7 +14,7 @@ import click
 
 from ..errors import AmbientError
 from ..memory.entries import Entry
-from ..memory.review import Finding
+from ..memory.review import ReviewItem
 from ..memory.store import Saved, SecretError
 from ..recall.lookup import Item
 from ..text.dates import describe_age
@@ -82,7 +82,7 @@ def forgotten_result(found: Entry | Item) -> Result:
     return Result(f"Forgot {fields['name']!r}. `restore` brings it back.", fields, changes_memory=True)
 
 
-def review_result(findings: Sequence[Finding], prefix: str) -> Result:
+def review_result(findings: Sequence[ReviewItem], prefix: str) -> Result:
     """`prefix` is what goes before a verb where the result is read."""
     lines = [f"- {one_line(finding.summary, 600)}\n  {prefix} {finding.command}" for finding in findings]
     text = "\n".join([f"{counted(len(findings), 'thing')} to decide:", *lines]) if findings else ""

@@ -6,7 +6,7 @@ import re
 import shlex
 
 from ..history.remedies import Failure, best_remedy
-from ..memory.review import Finding
+from ..memory.review import ReviewItem
 from ..sources.failures import REMEDIED, error_tag
 from ..text.quoting import counted, one_line
 from .remedies import RemedyFinder, conversations_in
@@ -16,7 +16,7 @@ RECURRING = 3
 _MOST_READ = 5000
 
 
-def recurring_failures(finder: RemedyFinder) -> list[Finding]:
+def recurring_failures(finder: RemedyFinder) -> list[ReviewItem]:
     """Those with a remedy that no memory holds yet, the most frequent first."""
     found = []
     remedied = reversed(finder.occurrences(REMEDIED, _MOST_READ))
@@ -29,7 +29,7 @@ def recurring_failures(finder: RemedyFinder) -> list[Finding]:
     return [finding for _, finding in sorted(found, key=lambda item: -item[0])]
 
 
-def _finding(failure: Failure, conversations: int) -> Finding:
+def _finding(failure: Failure, conversations: int) -> ReviewItem:
     error, remedy = " ".join(failure.error.split()), failure.remedy.in_words() if failure.remedy else ""
     name = "-".join(["fix", *re.findall(r"[^\W\d_]{2,}", error.lower())[-4:]])[:40]
     body = (
@@ -42,4 +42,4 @@ def _finding(failure: Failure, conversations: int) -> Finding:
     summary = (
         f"Met in {counted(conversations, 'conversation')}: {one_line(error, 200)} What worked: {one_line(remedy, 240)}"
     )
-    return Finding("recurring_failure", summary, (name,), command)
+    return ReviewItem("recurring_failure", summary, (name,), command)
