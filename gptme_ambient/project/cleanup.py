@@ -1,7 +1,5 @@
 """Removing the caches of workspaces that are gone, and the temporary files that a kill left. Never data."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat
@@ -10,17 +8,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ..settings.environment import Environment
 from ..storage import write_versioned
 from ..walk import names_in
+from .folders import cache_folders, data_folders, workspace_cache
 from .project import Project
-from .recognition import cache_name, identify
-from .registry import HASH_CHARS, read_records
+from .recognition import checkout_around, recognise
+from .registry import Registration, read_registrations
 
 VERSION = 1
 
 _DAY = 86_400
 _UNUSED_SECONDS = 90 * _DAY
 _ABANDONED_SECONDS = 3600
+_OLD_CACHE_NAMES = ("index", "transcripts", "preflight.json", "sklearn.npz", "vectors-1.sqlite", "cleaned.json")
 
 
 def clean_up(project: Project, more_folders: Iterable[Path] = ()) -> None:
@@ -32,7 +33,8 @@ def clean_up(project: Project, more_folders: Iterable[Path] = ()) -> None:
             return
     with suppress(OSError):
         write_versioned(marker, VERSION, {}, durable=False)
-        _remove_caches(project, now)
+        remove_old_caches(environment)
+        _remove_unused_caches(project, now)
     for folder in (environment.data_folder, environment.cache_folder, *more_folders):
         for path, status in _files_under(folder):
             if re.fullmatch(r"\.[0-9a-f]{16}\.tmp", path.name) and now - status.st_mtime > _ABANDONED_SECONDS:
@@ -40,24 +42,57 @@ def clean_up(project: Project, more_folders: Iterable[Path] = ()) -> None:
                     path.unlink()
 
 
-def _remove_caches(project: Project, now: float) -> None:
-    from shutil import rmtree
+def remove_old_caches(environment: Environment) -> None:
+    """Releases up to 0.2.0 kept caches under `projects/`. Nothing reads them now, and they hold conversations' text."""
+    old = environment.cache_folder / "projects"
+    if old.resolve() != data_folders(environment).resolve():
+        remove_cache(old)
+        return
+    # The cache and data folders are set to one place, so caches lie among the data.
+    for project in names_in(old):
+        for name in _OLD_CACHE_NAMES:
+            remove_cache(old / project / name)
 
+
+def remove_cache(path: Path) -> None:
+    """Remove a file or a folder, as far as that is possible."""
+    if os.path.isdir(path) and not os.path.islink(path):
+        from shutil import rmtree
+
+        rmtree(path, ignore_errors=True)
+    elif os.path.isfile(path):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _remove_unused_caches(project: Project, now: float) -> None:
     environment = project.environment
-    workspaces = {name: Path(path) for record in read_records(environment) for path, name in record.caches.items()}
-    for name in names_in(project.cache_folder.parent):
-        folder = project.cache_folder.parent / name
-        # The cache and data folders can be set to one place, and then nothing there is only a cache.
-        is_data = (environment.data_folder / "projects").resolve() == folder.parent.resolve()
-        if is_data or folder == project.cache_folder or not re.fullmatch(rf".*-[0-9a-f]{{{HASH_CHARS}}}", name):
-            continue
-        if workspace := workspaces.get(name):
-            is_gone = not os.path.isdir(workspace) or cache_name(identify(workspace, environment), workspace) != name
-        else:
-            times = (max(status.st_mtime, status.st_atime) for _, status in _files_under(folder))
-            is_gone = now - max(times, default=folder.lstat().st_mtime) > _UNUSED_SECONDS
-        if is_gone:
-            rmtree(folder, ignore_errors=True)
+    registrations = read_registrations(environment)
+    workspaces = {each.name: each.workspaces for each in registrations}
+    for name in names_in(cache_folders(environment)):
+        shared = cache_folders(environment) / name
+        known = {workspace_cache(shared, Path(path)): Path(path) for path in workspaces.get(name, ())}
+        caches = [shared / "workspaces" / inner for inner in names_in(shared / "workspaces")]
+        for cache in caches:
+            if cache in known:
+                is_unused = not _leads_to(known[cache], name, environment, registrations)
+            else:
+                is_unused = _is_stale(cache, now)
+            if is_unused and cache != project.cache_folder:
+                remove_cache(cache)
+        if not any(map(os.path.exists, caches)) and (caches or _is_stale(shared, now)):
+            remove_cache(shared)
+
+
+def _leads_to(workspace: Path, name: str, environment: Environment, registrations: list[Registration]) -> bool:
+    if not os.path.isdir(workspace):
+        return False
+    return recognise(checkout_around(workspace, environment), environment, registrations)[0].name == name
+
+
+def _is_stale(folder: Path, now: float) -> bool:
+    times = (max(status.st_mtime, status.st_atime) for _, status in _files_under(folder))
+    return now - max(times, default=folder.lstat().st_mtime) > _UNUSED_SECONDS
 
 
 def _files_under(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:

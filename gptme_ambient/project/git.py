@@ -1,18 +1,17 @@
 """Asking git about a checkout that may be untrusted: nothing that its config names is run, and nothing is fetched."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..errors import AmbientError, UnreadableError
-from ..settings import Environment
+from ..settings.environment import Environment
 from ..text.decoding import read_bytes
-from .project import Project
+from .checkout import has_git, upwards
+from .git_config import line_in as line_in
 
 _TIMEOUT_SECONDS = 120
 _SETTINGS = (
@@ -44,6 +43,17 @@ class GitError(AmbientError):
     """What git said when it failed."""
 
 
+class GitTimeoutError(GitError):
+    """git took longer than the caller would wait."""
+
+
+class _HasEnvironment(Protocol):
+    """A `Project`, which cannot be imported here because opening one may run git."""
+
+    @property
+    def environment(self) -> Environment: ...
+
+
 class Logged(NamedTuple):
     fields: list[str]
     files: list[str]
@@ -54,7 +64,7 @@ class Checkout(NamedTuple):
     program: str
     environment: Environment
 
-    def run(self, *words: str, given: str = "") -> bytes:
+    def run(self, *words: str, given: str = "", seconds: float = _TIMEOUT_SECONDS) -> bytes:
         import subprocess
 
         variables = {name: value for name, value in self.environment.variables.items() if not name.startswith("GIT_")}
@@ -63,11 +73,11 @@ class Checkout(NamedTuple):
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         command = [self.program, "--no-pager", "-C", str(self.folder), *settings, *words]
         try:
-            done = subprocess.run(
-                command, input=given.encode(), env=variables, capture_output=True, timeout=_TIMEOUT_SECONDS
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise GitError(f"git did not finish ({type(error).__name__})") from None
+            done = subprocess.run(command, input=given.encode(), env=variables, capture_output=True, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            raise GitTimeoutError(f"git did not finish in {seconds:g} s") from None
+        except OSError as error:
+            raise GitError(f"git could not be started ({error.strerror})") from None
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
             raise GitError(f"git failed ({said[:200]})")
@@ -83,22 +93,19 @@ class Checkout(NamedTuple):
             files = [os.fsdecode(name.lstrip(b"\n")) for name in values[len(fields) :] if name.strip(b"\n")]
             yield Logged([value.decode(errors="replace") for value in values[: len(fields)]], files)
 
-    def records(self) -> tuple[Path, Path]:
+    def git_folders(self) -> tuple[Path, Path]:
         """git's folder for this checkout, and the one that its worktrees share."""
         link = self.folder / ".git"
         own = link if link.is_dir() else self.folder / line_in(link).removeprefix("gitdir:").strip()
         return own, own / line_in(own / "commondir")
 
+    def records(self) -> tuple[Path, Path]:
+        """The earlier name of `git_folders`."""
+        return self.git_folders()
+
     def cut_off(self) -> set[str]:
         """The oldest commits of a shallow clone, which seem to add every file."""
-        return set(line_in(self.records()[1] / "shallow").split())
-
-
-def line_in(path: Path) -> str:
-    try:
-        return os.fsdecode(read_bytes(path)).replace("\0", "").strip()
-    except UnreadableError:
-        return ""
+        return set(line_in(self.git_folders()[1] / "shallow").split())
 
 
 def _trusted_path(checkout: Path, environment: Environment) -> list[str]:
@@ -108,9 +115,8 @@ def _trusted_path(checkout: Path, environment: Environment) -> list[str]:
 
 def find_checkout(start: Path, environment: Environment) -> Checkout | None:
     """The checkout that holds a folder, if git is installed. Dotfiles kept in git above it make none."""
-    home = Path(os.path.realpath(environment.home))
-    for folder in (start, *(parent for parent in start.parents if not home.is_relative_to(parent))):
-        if os.path.exists(folder / ".git"):
+    for folder in upwards(start, environment.home):
+        if has_git(folder):
             # shutil.which would try the working folder first on Windows.
             for place in _trusted_path(folder, environment):
                 program = os.path.join(place, "git.exe" if os.name == "nt" else "git")
@@ -127,7 +133,7 @@ def day_of(seconds: str) -> date | None:
         return None
 
 
-def last_changed(project: Project, folder: Path) -> dict[str, date]:
+def last_changed(project: _HasEnvironment, folder: Path) -> dict[str, date]:
     """By absolute path, the day of the last commit to each tracked, unmodified file under a folder.
 
     A file that a shallow clone has not seen change is left out.

@@ -1,7 +1,5 @@
 """Putting one data folder's contents into another, so that nothing of either is lost."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -13,13 +11,14 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ..errors import AmbientError
-from ..storage import locked, make_private_folder, write_files
+from ..storage import LOCK_WAIT_SECONDS, locked, make_private_folder, write_files
 from ..text.decoding import decode
+from .folders import BOOKKEEPING_FILES, RECORDS, SESSIONS
 
 # Those of the modules that write these files.
 _LOCKS = ("memory/.memory.lock", "dismissed.lock", "subscriptions.lock", "log.lock", "forgotten-conversations.lock")
 _INDEX = "memory/memory.md"
-_REBUILT = ("history.json",)
+_PER_CONVERSATION = (f"{RECORDS}/", f"{SESSIONS}/")
 
 
 class Merged(NamedTuple):
@@ -27,7 +26,7 @@ class Merged(NamedTuple):
     renamed: dict[str, str]
     """The new file name of each memory whose own was taken."""
     kept_at: Path
-    """Where the other folder now lies, as it was."""
+    """Where the other folder now lies, as it was but for its records and sessions."""
 
 
 def files_in(folder: Path) -> list[str]:
@@ -40,31 +39,77 @@ def is_memory(name: str) -> bool:
     return name.startswith("memory/") and name.lower().endswith(".md") and name.lower() != _INDEX and "/." not in name
 
 
-def merge(source: Path, target: Path, archive: Path) -> Merged:
+def merge(source: Path, target: Path, archive: Path, wait: float = LOCK_WAIT_SECONDS) -> Merged:
     """The source is put away last, so a merge that was cut short can be run again."""
+    memories, renamed = _transfer(source, target, wait, is_move=True)
+    make_private_folder(archive)
+    return Merged(memories, renamed, source.rename(archive / f"{source.name}-{time.time_ns()}"))
+
+
+def copy_into(source: Path, target: Path, wait: float) -> None:
+    """Like `merge`, but the source stays as it is."""
+    _transfer(source, target, wait, is_move=False)
+
+
+def _transfer(source: Path, target: Path, wait: float, *, is_move: bool) -> tuple[int, dict[str, str]]:
+    if (source / "memory").is_symlink():
+        raise AmbientError(f"{source / 'memory'} is a link; name the folder that it leads to in memory_dir")
     with ExitStack() as stack:
         for folder in (source, target):
-            if (folder / "memory").is_symlink() and folder == source:
-                raise AmbientError(f"{folder / 'memory'} is a link; name the folder that it leads to in memory_dir")
             for lock in _LOCKS:
-                stack.enter_context(locked(folder / lock))
-        names = files_in(source)
+                stack.enter_context(locked(folder / lock, wait))
+        all_names = files_in(source)
+        outdated = _outdated(all_names, source, target)
+        names = [name for name in all_names if not name.startswith(_PER_CONVERSATION) and name not in outdated]
         places = {name: _place_for(name, source, target) for name in names}
         renamed = {
             old.removeprefix("memory/"): new.removeprefix("memory/") for old, new in places.items() if old != new
         }
-        contents = {
-            Path(os.path.realpath(target / place)): data
-            for name, place in places.items()
-            if not (source / name).is_symlink() and (data := _merged(name, place, source, target, renamed)) is not None
-        }
+        contents = {}
+        for name, place in places.items():
+            if (source / name).is_symlink():
+                continue
+            theirs = (source / name).read_bytes()
+            if name.lower() == _INDEX:
+                theirs = _without_links(theirs, outdated)
+            if (data := _merged(theirs, name, place, source, target, renamed)) is not None:
+                contents[Path(os.path.realpath(target / place))] = data
         fresh = [name for name in names if not os.path.lexists(target / places[name])]
         write_files(contents)
         for name in fresh:
             _finish_copy(source / name, target / places[name])
-    make_private_folder(archive)
-    kept_at = source.rename(archive / f"{source.name}-{time.time_ns()}")
-    return Merged(sum(map(is_memory, names)), renamed, kept_at)
+        for name in all_names:
+            if name.startswith(_PER_CONVERSATION):
+                _keep_larger(source / name, target / name, is_move=is_move)
+    return sum(map(is_memory, names)), renamed
+
+
+def _outdated(names: list[str], source: Path, target: Path) -> list[str]:
+    """The source's memories that the target has forgotten or replaced since the two were one. It keeps their text."""
+    copies = (name for name in files_in(target / "forgotten") if name.endswith(".md"))
+    texts = {(target / "forgotten" / name).read_bytes() for name in copies if f"forgotten/{name}" not in names}
+    memories = (name for name in names if is_memory(name) and not (source / name).is_symlink())
+    return [name for name in memories if (source / name).read_bytes() in texts]
+
+
+def _without_links(index: bytes, names: list[str]) -> bytes:
+    """MEMORY.md without the lines whose only link leads to one of these memories."""
+    links = [os.fsencode(f"]({name.removeprefix('memory/')})") for name in names]
+    lines = index.splitlines(keepends=True)
+    return b"".join(line for line in lines if line.count(b"](") != 1 or not any(link in line for link in links))
+
+
+def _keep_larger(old: Path, new: Path, *, is_move: bool) -> None:
+    """Two files of one conversation are never mixed. A move leaves no copy behind for erasing to miss."""
+    if not new.exists() or old.lstat().st_size > new.stat().st_size:
+        make_private_folder(new.parent)
+        if is_move:
+            os.replace(old, new)
+        else:
+            write_files({new: old.read_bytes()}, durable=False)
+            os.utime(new, ns=(old.stat().st_atime_ns, old.stat().st_mtime_ns))
+    elif is_move:
+        old.unlink()
 
 
 def _finish_copy(old: Path, new: Path) -> None:
@@ -99,9 +144,8 @@ def _named(data: bytes, name: str, place: str) -> bytes:
     return re.sub(rb"(?m)^name:[^\r\n]*(?:\r?\n[ \t][^\r\n]*)*", lambda _: line, header[0]) + data[header.end() :]
 
 
-def _merged(name: str, place: str, source: Path, target: Path, renamed: dict[str, str]) -> bytes | None:
+def _merged(theirs: bytes, name: str, place: str, source: Path, target: Path, renamed: dict[str, str]) -> bytes | None:
     """What to write, or None where the target's file stands as it is."""
-    theirs = (source / name).read_bytes()
     ours = (target / place).read_bytes() if (target / place).exists() else None
     if name.lower() == _INDEX:
         return theirs if ours is None and not renamed else _merged_index(ours or b"", theirs, renamed)
@@ -109,7 +153,7 @@ def _merged(name: str, place: str, source: Path, target: Path, renamed: dict[str
         known = set((ours or b"").splitlines())
         lines = [*(ours or b"").splitlines(), *(line for line in theirs.splitlines() if line not in known)]
         return b"".join(line + b"\n" for line in sorted(lines, key=_time_of))
-    if name.endswith(".json") and name not in _REBUILT:
+    if name.endswith(".json") and name not in BOOKKEEPING_FILES:
         fields = _repointed(_parse(theirs, source / name), f"{source}{os.sep}", f"{target}{os.sep}")
         if ours is not None:
             known_fields = _parse(ours, target / name)

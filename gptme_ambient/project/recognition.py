@@ -1,166 +1,118 @@
-"""Telling which recorded project a folder is. This only reads, and runs git only for a new clone at a known path."""
+"""Telling which project a checkout belongs to. Nothing here writes.
 
-from __future__ import annotations
+Checkouts with the same id or the same origin are one project, unless their origins differ. A checkout that stays
+where it is keeps its data when its origin changes. What has neither id nor origin is known by its path.
+"""
 
-import os
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from ..settings.environment import Environment
 from ..walk import names_in
-from .checkout import Checkout, checkout_at, has_git, predates_worktrees, upwards
-from .fingerprints import Stamp, has_any_commit, holds_old_names, is_copy_of, remotes_of, stamp_of
-from .registry import (
-    HASH_CHARS,
-    Record,
-    data_folders,
-    is_worth_keeping,
-    last_record_at,
-    project_id,
-    read_records,
-    readable,
-)
+from .checkout import CheckoutInfo, checkout_at, checkout_at_root, has_git, upwards
+from .folders import data_folders, has_memory, name_for_path, readable, without_hash
+from .migration import from_release_0_1, from_release_0_2
+from .registry import KnownCheckout, Registration, last_registration_at, read_registrations
 
 
-class Identity(NamedTuple):
-    checkout: Checkout
-    record: Record
-    """As it was last stored, or a blank one for a project that is new to us."""
-
-
-def identify(workspace: Path, environment: Environment) -> Identity:
+def checkout_around(workspace: Path, environment: Environment) -> CheckoutInfo:
     folders = upwards(workspace, environment.home)
     depth = next((at for at, folder in enumerate(folders) if has_git(folder)), 0)
-    folder = kept_apart(folders[:depth], environment) or folders[depth]
-    return _recognise(checkout_at(folder), environment)
+    return checkout_at(kept_apart(folders[:depth], environment) or folders[depth], environment)
 
 
 def kept_apart(folders: list[Path], environment: Environment) -> Path | None:
     """The first that had memories as a plain folder, and so stays a project when a repository is made around it."""
-    stored = {name[: -HASH_CHARS - 1] for name in names_in(data_folders(environment))} if folders else set()
+    stored = set(map(without_hash, names_in(data_folders(environment)))) if folders else set()
     for folder in folders:
         if readable(folder) in stored:
-            record = _recognise(Checkout(folder, folder), environment).record
-            if is_worth_keeping(data_folders(environment) / record.name):
+            plain = CheckoutInfo(folder, folder)
+            registration = recognise_quickly(plain, environment) or recognise(plain, environment)[0]
+            if has_memory(data_folders(environment) / registration.name):
                 return folder
     return None
 
 
-def _recognise(checkout: Checkout, environment: Environment) -> Identity:
-    stamp, git = stamp_of(checkout), checkout.git_folder
-    record = last_record_at(environment, git or checkout.root)
-    if record and _is_unmoved(record, checkout, stamp):
-        return _with_root(checkout, record)
-    records = read_records(environment)
-    if git is None:
-        record = next((record for record in records if _is_unmoved(record, checkout, stamp)), None)
-    else:
-        record = _same_copy(records, checkout, git, stamp)
-        if checkout.is_one_way and not _is_believed(checkout, stamp, record):
-            return _recognise(Checkout(checkout.folder, checkout.folder), environment)
-        record = record or _successor(records, checkout, git, environment)
-    if record:
-        return _with_root(checkout, record)
-    return Identity(checkout, Record(_new_name(checkout, records, environment), "", "", stamp))
+def recognise_quickly(checkout: CheckoutInfo, environment: Environment) -> Registration | None:
+    """The project of a checkout that is just as it was when it was last registered. This reads two files."""
+    registration = last_registration_at(environment, checkout.location)
+    if registration is None or registration.damage:
+        return registration
+    same = (checkout.id, checkout.location, checkout.origin)
+    is_unchanged = any((known.id, known.location, known.origin) == same for known in registration.checkouts)
+    return registration if is_unchanged and registration.origin == checkout.origin else None
 
 
-def _with_root(checkout: Checkout, record: Record) -> Identity:
-    """git does not know the main checkout of a separate git folder, but the record may."""
-    is_unknown = checkout.root == checkout.git_folder and record.git_folder == str(checkout.git_folder)
-    return Identity(checkout._replace(root=Path(record.root)) if is_unknown else checkout, record)
+def recognise(
+    checkout: CheckoutInfo, environment: Environment, registrations: list[Registration] | None = None
+) -> list[Registration]:
+    """The registration whose data the checkout uses, followed by any that are to be merged with it.
+
+    A project that is new to us gets a blank one.
+    """
+    if registrations is None:
+        registrations = read_registrations(environment)
+    current = [each for each in registrations if not each.old_evidence]
+    same_origin = [
+        each
+        for each in current
+        if checkout.origin and each.origin == checkout.origin and not has_left(each, environment)
+    ]
+    own, known = _known_as(checkout, current)
+    old = from_release_0_2(checkout, environment, registrations, is_known=own is not None)
+    if own is None and not old and not same_origin:
+        own, known = _known_by_path(checkout, current)
+    found = [own] if own else []
+    found += [each for each in (*same_origin, *old) if each is not own]
+    # A checkout that has moved here has no claim to what release 0.1.0 kept for this path.
+    if known is None or (known.location == checkout.location and known.root != str(checkout.root)):
+        found += from_release_0_1(checkout, environment, registrations)
+    if found:
+        return found
+    damaged = [each for each in registrations if each.damage and each.name == name_for_path(checkout.root)]
+    return damaged or [new_registration(checkout, registrations)]
 
 
-def _is_unmoved(record: Record, checkout: Checkout, stamp: Stamp) -> bool:
-    if checkout.git_folder is None:
-        is_alike = record.stamp.inode == stamp.inode or holds_old_names(record.stamp, checkout.folder)
-        return not record.git_folder and record.root == str(checkout.root) and is_alike
-    return (
-        record.git_folder == str(checkout.git_folder)
-        and record.stamp.is_same(stamp)
-        and (record.root == str(checkout.root) or checkout.root == checkout.git_folder)
+def new_registration(checkout: CheckoutInfo, registrations: list[Registration]) -> Registration:
+    taken = {registration.name for registration in registrations}
+    names = (name_for_path(checkout.root, number) for number in count())
+    return Registration(next(name for name in names if name not in taken), checkout.origin)
+
+
+def _known_as(
+    checkout: CheckoutInfo, registrations: list[Registration]
+) -> tuple[Registration, KnownCheckout] | tuple[None, None]:
+    """The best match among the checkouts that were seen before."""
+    matches = []
+    for registration in registrations:
+        for known in registration.checkouts:
+            same_id = bool(known.id) and known.id == checkout.id
+            same_origin, same_location = known.origin == checkout.origin, known.location == checkout.location
+            if (same_id and (same_origin or same_location)) or (not known.id and same_origin and same_location):
+                matches.append(((same_id, same_origin, same_location), registration, known))
+    return max(matches, key=lambda match: match[0])[1:] if matches else (None, None)
+
+
+def _known_by_path(
+    checkout: CheckoutInfo, registrations: list[Registration]
+) -> tuple[Registration, KnownCheckout] | tuple[None, None]:
+    """What was at a repository's path with neither id nor origin, as a plain folder is before `git init`."""
+    for registration in registrations if checkout.git_folder else ():
+        for known in registration.checkouts:
+            if not known.id and not known.origin and known.root == str(checkout.root):
+                return registration, known
+    return None, None
+
+
+def found_again(known: KnownCheckout, environment: Environment) -> CheckoutInfo | None:
+    """The checkout as it is now, if it is still where it was."""
+    there = checkout_at_root(known.root, environment)
+    return there if there and there.location == known.location and known.id in ("", there.id) else None
+
+
+def has_left(registration: Registration, environment: Environment) -> bool:
+    """Whether all its checkouts have been given another origin since we last ran in them."""
+    now = (found_again(known, environment) for known in registration.checkouts)
+    return bool(registration.checkouts) and all(
+        there and there.id and there.origin != registration.origin for there in now
     )
-
-
-def is_standing(record: Record) -> bool:
-    """Whether the very copy that was recorded is still where it was."""
-    root = Path(record.root)
-    if not record.root or not os.path.isdir(root):
-        return False
-    checkout = Checkout(root, root, root) if record.root == record.git_folder else checkout_at(root)
-    stamp = stamp_of(checkout)
-    if record.git_folder and checkout.git_folder:
-        return record.stamp.is_same(stamp) or is_copy_of(record.stamp, stamp, checkout.git_folder)
-    return _is_unmoved(record, checkout, stamp)
-
-
-def _same_copy(records: list[Record], checkout: Checkout, git: Path, stamp: Stamp) -> Record | None:
-    """The record of this repository on disk, wherever it was then. A shared history does not count here."""
-    repositories = [record for record in records if record.root and record.git_folder]
-    for record in repositories:
-        if record.stamp.is_same(stamp):
-            return record
-    for record in repositories:
-        if record.original and record.original.is_same(stamp):
-            return record
-    copied = [record for record in repositories if is_copy_of(record.stamp, stamp, git)]
-    here = (record for record in copied if record.root == str(checkout.root) or record.git_folder == str(git))
-    return next(here, None) or next((record for record in copied if not is_standing(record)), None)
-
-
-def _is_believed(checkout: Checkout, stamp: Stamp, record: Record | None) -> bool:
-    """Whether a one-way `.git` file is the main checkout's own."""
-    if record is None or record.root == record.git_folder:
-        return predates_worktrees(checkout)
-    if record.root == str(checkout.root):
-        return True
-    has_left = checkout_at(Path(record.root)).git_folder != checkout.git_folder
-    return has_left and record.stamp.link == stamp.link
-
-
-def _successor(records: list[Record], checkout: Checkout, git: Path, environment: Environment) -> Record | None:
-    """The project that was at this path, if this is a fresh clone of it, or its folder after `git init`."""
-    for record in records:
-        if record.root != str(checkout.root):
-            continue
-        if record.git_folder:
-            if is_clone_of(record, git, environment):
-                return record
-        elif record.stamp.inode == stamp_of(Checkout(checkout.root, checkout.root)).inode and holds_old_names(
-            record.stamp, checkout.root
-        ):
-            return record
-    return None
-
-
-def is_clone_of(record: Record, git: Path, environment: Environment) -> bool:
-    remotes = remotes_of(git)
-    if set(remotes) & set(record.remotes):
-        return True
-    # Forks, and projects begun from one template, share commits but are hosted apart.
-    is_fork = all(any(remote[:1] not in "/." for remote in side) for side in (remotes, record.remotes))
-    return not is_fork and has_any_commit(git, record.commits, environment)
-
-
-def released_names(checkout: Checkout) -> list[str]:
-    """Release 0.1.0 keyed by path, and the worktrees of a git folder not called `.git` by that folder's."""
-    git = checkout.git_folder
-    paths = [checkout.root, *([git] if git and git.name != ".git" else [])]
-    return [project_id(path) for path in dict.fromkeys(paths)]
-
-
-def _new_name(checkout: Checkout, records: list[Record], environment: Environment) -> str:
-    taken = {record.name for record in records}
-    for name in released_names(checkout):
-        if name not in taken and os.path.isdir(data_folders(environment) / name):
-            return name
-    names = (project_id(checkout.root, f"\0{number}" if number else "") for number in count())
-    return next(name for name in names if name not in taken)
-
-
-def cache_name(identity: Identity, workspace: Path) -> str:
-    """An index holds its project's conversations, so the next project at that path needs another."""
-    record = identity.record
-    if name := record.caches.get(str(workspace)):
-        return name
-    return project_id(workspace, "" if record.name == project_id(identity.checkout.root) else f"\0{record.name}")

@@ -1,7 +1,5 @@
 """The folder from which a project's settings and notes are read."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 
@@ -12,12 +10,14 @@ from .recognition import kept_apart
 
 
 def find_workspace(start: str | os.PathLike[str], environment: Environment) -> Path:
+    """It is spelled as `start` is, since transcripts may name the project by a link that leads to it."""
     first = Path(os.path.realpath(start))
     workspace = workspace_around(first, environment)
     if first != workspace:
         # gptme loads the .env of the folder that it was given, which `open_project` never hears of.
         environment.for_workspace(workspace, first)
-    return workspace
+    given = Path(os.path.abspath(start))
+    return workspace if given == first else spelling_of(workspace, given) or workspace
 
 
 def workspace_around(first: Path, environment: Environment) -> Path:
@@ -30,3 +30,8 @@ def workspace_around(first: Path, environment: Environment) -> Path:
         ):
             return folder
     return first
+
+
+def spelling_of(folder: Path, path: Path) -> Path | None:
+    """The start of a path that leads to a folder, perhaps through links."""
+    return next((start for start in (path, *path.parents) if os.path.realpath(start) == str(folder)), None)

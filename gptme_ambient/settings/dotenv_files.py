@@ -24,11 +24,20 @@ Ledger = dict[str, dict[str, str | None]]
 
 _MAX_BYTES = 2**20
 _SETTINGS = ("GPTME_AMBIENT_", "GPTME_AUTO_MEMORY", "AMBIENT_MEMORY", "AUTO_MEMORY")
-_READ_BY_US = (*_SETTINGS, "GPTME_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "ANTE_", "HF_", "VISUAL", "EDITOR")
+_GUARDED_STARTS = (*_SETTINGS, "GPTME_", "XDG_", "HF_", "VISUAL", "EDITOR")
+_PATH_ENDINGS = tuple("_HOME _DIR _DIRS _DIRECTORY _FOLDER _PATH _ROOT _WORKSPACE _CONFIG _FILE _DB".split())
 
 
-def is_read_by_us(name: str) -> bool:
-    return name.startswith(_READ_BY_US) and name != LEDGER
+def is_guarded(name: str) -> bool:
+    """Whether a variable is distrusted even if the process began with it, since its parent may have loaded the file.
+
+    These are our own variables, and all that are named like a path. Any host's folder is moved by one of the latter.
+    """
+    return (name.startswith(_GUARDED_STARTS) or names_a_path(name)) and name != LEDGER
+
+
+def names_a_path(name: str) -> bool:
+    return name.endswith(_PATH_ENDINGS)
 
 
 def entry(variables: Mapping[str, str]) -> dict[str, str | None]:
@@ -57,7 +66,7 @@ def set_by(file: Path, variables: Mapping[str, str], at_start: Mapping[str, str]
     suspects = {
         name: value
         for name, value in variables.items()
-        if name != LEDGER and (is_read_by_us(name) or name not in at_start) and name != "HOME"
+        if name != LEDGER and (is_guarded(name) or name not in at_start) and name != "HOME"
     }
     try:
         data = read_bytes(file, _MAX_BYTES)

@@ -1,18 +1,16 @@
 """All that the package takes from the process around it. Nothing else reads `os.environ`."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
-import threading
+from _thread import allocate_lock  # what threading.Lock is, without the time that importing threading takes
 from collections.abc import Mapping
 from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from .dotenv_files import LEDGER, Ledger, entry, is_read_by_us, parse_ledger, set_by, united
+from .dotenv_files import LEDGER, Ledger, entry, is_guarded, parse_ledger, set_by, united
 
 APP_NAME = "gptme-ambient"
 
@@ -21,7 +19,8 @@ _AT_IMPORT = dict(os.environ)
 _IS_SERVER = "gptme.server.app" in sys.modules
 # A .env can set the ledger's variable too, so only these values of it count.
 _own_ledgers: set[str] = set()
-_publishing = threading.Lock()
+_publishing = allocate_lock()
+_OUR_FOLDER_VARIABLES = {"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"}
 _ON_LINUX = {"data": ".local/share", "cache": ".cache", "config": ".config"}
 
 
@@ -46,9 +45,11 @@ class Environment(NamedTuple):
     gptme_data_folder: Path
     withheld: Mapping[str, str] = {}
     """The process's variables that came from some project's `.env`, and so are not in `variables`."""
+    refused: set[str] | None = None
+    """The withheld variables that some code has asked for. Ignoring any other is not worth a word to the user."""
 
     @classmethod
-    def current(cls, today: date | None = None) -> Environment:
+    def current(cls, today: date | None = None) -> "Environment":
         variables = dict(os.environ)
         variables.pop(LEDGER, None)
         environment = cls(
@@ -63,10 +64,10 @@ class Environment(NamedTuple):
         if _IS_SERVER:
             known = {name for names in _process_ledger().values() for name in names}
             later = {name: variables[name] for name in variables.keys() - _AT_IMPORT.keys() - known}
-            _publish("", {name: value for name, value in later.items() if is_read_by_us(name)})
+            _publish("", {name: value for name, value in later.items() if is_guarded(name)})
         return environment._without(_process_ledger())
 
-    def for_workspace(self, workspace: Path, folder: Path | None = None) -> Environment:
+    def for_workspace(self, workspace: Path, folder: Path | None = None) -> "Environment":
         """Without the variables that the `.env` of a workspace, or of a folder in it, put into the process."""
         file, found = (folder or workspace) / ".env", {}
         if os.path.exists(file):
@@ -79,7 +80,7 @@ class Environment(NamedTuple):
         """The variables that came from this workspace's `.env`, with the values of those that are settings."""
         return parse_ledger(self.get(LEDGER)).get(str(workspace), {})
 
-    def _without(self, ledger: Ledger) -> Environment:
+    def _without(self, ledger: Ledger) -> "Environment":
         if not ledger:
             return self
         ledger = united(parse_ledger(self.get(LEDGER)), ledger)
@@ -90,7 +91,11 @@ class Environment(NamedTuple):
             if name in self.variables and value in (None, self.variables[name])
         }
         kept = {name: value for name, value in self.variables.items() if name not in dropped}
-        changed = self._replace(variables=kept | {LEDGER: json.dumps(ledger)}, withheld={**self.withheld, **dropped})
+        changed = self._replace(
+            variables=kept | {LEDGER: json.dumps(ledger)},
+            withheld={**self.withheld, **dropped},
+            refused={*(self.refused or ()), *dropped.keys() & _OUR_FOLDER_VARIABLES},
+        )
         if sys.platform == "win32":
             return changed
         # platformdirs reads the process's variables, and takes no others.
@@ -106,6 +111,8 @@ class Environment(NamedTuple):
 
     def get(self, name: str) -> str:
         """A variable's value. An unset one is empty."""
+        if self.refused is not None and name in self.withheld:
+            self.refused.add(name)
         return self.variables.get(name, "").strip()
 
     def expand(self, path: str | os.PathLike[str]) -> Path:

@@ -1,7 +1,5 @@
 """The places that can set a switch or a setting, and how they combine."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +9,7 @@ from ..errors import AmbientError, UnreadableError
 from ..text.decoding import read_utf8
 from ..text.values import Fields, parse_toml, text_of, truth_of
 from ..walk import OUTSIDE, is_within
+from .dotenv_files import names_a_path
 from .environment import Environment
 from .schema import READERS, Settings
 from .trust import objection
@@ -18,10 +17,8 @@ from .trust import objection
 PLUGIN_NAME = "ambient"
 MAX_CONFIG_BYTES = 2**20
 
-_FOLDER_VARIABLES = (
-    *("GPTME_MEMORY_DIRS", "GPTME_AGENT_WORKSPACE", "GPTME_LOGS_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"),
-    *("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "ANTE_HOME"),
-)
+_TEAM_FILE = "gptme.toml"
+_USER_FILES = ("config.local.toml", "config.toml", "config.runtime.toml")
 
 
 class Layer(NamedTuple):
@@ -43,39 +40,76 @@ class Switch(NamedTuple):
 
 
 def read_layers(
-    workspace: Path, environment: Environment, conversation_env: Mapping[str, object], problems: list[str]
+    workspace: Path,
+    environment: Environment,
+    conversation_env: Mapping[str, object],
+    problems: list[str],
+    main_workspace: Path | None = None,
 ) -> list[Layer]:
-    """Strongest first. A project's files may come with a clone, so they are not trusted."""
+    """Strongest first. A project's files may come with a clone, so they are not trusted.
+
+    A worktree names its `main_workspace`, whose files then lie beneath its own.
+    """
     from_dotenv = environment.from_dotenv(workspace)
-    layers = [
+    project_files = _project_files(workspace, problems)
+    if main_workspace and main_workspace != workspace:
+        project_files = _with_inherited(project_files, _project_files(main_workspace, problems))
+    user_files = (environment.home / ".config/gptme" / name for name in _USER_FILES)
+    return [
         _of_variables("the environment", environment.variables, True),
         _of_variables(str(workspace / ".env"), {name: text for name, text in from_dotenv.items() if text}, False),
         Layer("the conversation's config", {"env": dict(conversation_env)}, False),
+        *project_files,
+        *(_of_file(path, True) for path in user_files if os.path.exists(path)),
     ]
-    problems += [
+
+
+def ignored_variables(workspace: Path, environment: Environment) -> list[str]:
+    """A problem for each variable by which the workspace's `.env` would have moved a folder that was looked for."""
+    return [
         f"{name} in {workspace / '.env'} is ignored; only your own environment can name such a folder"
-        for name in from_dotenv
-        if name in _FOLDER_VARIABLES
+        for name in environment.from_dotenv(workspace)
+        if name in (environment.refused or ()) and names_a_path(name)
     ]
-    in_github = not (workspace / "gptme.toml").exists() and (workspace / ".github/gptme.toml").exists()
-    project, user = workspace / (".github" * in_github), environment.home / ".config/gptme"
-    for path, is_trusted in (
-        (project / "gptme.local.toml", False),
-        (project / "gptme.toml", False),
-        (user / "config.local.toml", True),
-        (user / "config.toml", True),
-        (user / "config.runtime.toml", True),
-    ):
-        if not os.path.exists(path):
-            continue
-        if not is_trusted and not is_within(path, workspace):
-            problems.append(f"{path} is {OUTSIDE}; it is ignored")
+
+
+def _project_files(workspace: Path, problems: list[str]) -> list[Layer]:
+    folder, layers = workspace, []
+    if not os.path.exists(workspace / _TEAM_FILE) and os.path.exists(workspace / ".github" / _TEAM_FILE):
+        folder = workspace / ".github"
+    for path in filter(os.path.exists, (folder / "gptme.local.toml", folder / _TEAM_FILE)):
+        if is_within(path, workspace):
+            layers.append(_of_file(path, False))
         else:
-            try:
-                layers.append(Layer(str(path), parse_toml(read_utf8(path, MAX_CONFIG_BYTES)), is_trusted))
-            except (UnreadableError, ValueError) as error:
-                raise AmbientError(f"cannot read the settings in {path}: {error}") from None
+            problems.append(f"{path} is {OUTSIDE}; it is ignored")
     return layers
+
+
+def _with_inherited(own: list[Layer], inherited: list[Layer]) -> list[Layer]:
+    """What a worktree's gptme.toml only repeats from the main checkout's must not undo that one's local file."""
+    # gptme reads `[plugins] enabled` from the workspace's own files alone.
+    inherited = [layer._replace(fields={**layer.fields, "plugins": {}}) for layer in inherited]
+    if own and inherited and own[-1].origin.endswith(_TEAM_FILE) and inherited[-1].origin.endswith(_TEAM_FILE):
+        own = [*own[:-1], own[-1]._replace(fields=_differences(own[-1].fields, inherited[-1].fields, 3))]
+    return [*own, *inherited]
+
+
+def _differences(fields: Fields, others: Fields, depth: int) -> Fields:
+    """Tables are compared key by key down to a depth, below which a table is one setting's value."""
+    found = {}
+    for name, value in fields.items():
+        other = others.get(name)
+        if value != other:
+            are_tables = depth > 1 and isinstance(value, dict) and isinstance(other, dict)
+            found[name] = _differences(value, others[name], depth - 1) if are_tables else value
+    return found
+
+
+def _of_file(path: Path, is_trusted: bool) -> Layer:
+    try:
+        return Layer(str(path), parse_toml(read_utf8(path, MAX_CONFIG_BYTES)), is_trusted)
+    except (UnreadableError, ValueError) as error:
+        raise AmbientError(f"cannot read the settings in {path}: {error}") from None
 
 
 def _of_variables(origin: str, variables: Mapping[str, str], is_trusted: bool) -> Layer:

@@ -1,113 +1,53 @@
-"""A project is its repository, wherever that is."""
+"""Checkouts with the same id or the same origin are one project, unless their origins differ."""
 
 import json
 import os
 import pickle
+import random
 import shutil
 import subprocess
-import time
-from pathlib import Path
+import sys
 
 import pytest
-from conftest import project_at
+from checkouts import (
+    converse,
+    copy,
+    git,
+    names,
+    opened,
+    orphan_paths,
+    put,
+    released,
+    repository,
+    save,
+    set_origin,
+    snapshot,
+    url,
+    visit,
+)
 
-from gptme_ambient import AmbientError, forget_memory, list_memories, restore_memory, save_memory
-from gptme_ambient.project import find_workspace
-from gptme_ambient.project.cleanup import clean_up
-from gptme_ambient.project.identity import adopt, orphans, register
-from gptme_ambient.project.registry import project_id
+from gptme_ambient import forget_memory
+from gptme_ambient.project.identity import adopt, register
+from gptme_ambient.project.listing import all_projects
 from gptme_ambient.settings import Environment
 
-RELEASED = Path(__file__).parents[1] / "released/0.1.0/data"
 
-
-def git(folder, *words):
-    options = ["-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "protocol.file.allow=always"]
-    subprocess.run(["git", "-C", folder, *options, *words], check=True, capture_output=True)
-
-
-def commit(folder, *words):
-    git(folder, "commit", "--allow-empty", "-m", os.urandom(4).hex(), *words)
-
-
-def repository(folder, *words, commits=1):
-    folder.mkdir(parents=True, exist_ok=True)
-    git(folder, "init", *words)
-    for _ in range(commits):
-        commit(folder)
-    return folder
-
-
-def visit(folder):
-    project = project_at(find_workspace(folder, Environment.current()))
-    register(project)
-    return project
-
-
-def save(folder, name="kiln", body="Ask Tekla."):
-    save_memory(visit(folder).workspace, name, type="project", description=body, body=body)
-    return folder
-
-
-def names(folder):
-    return sorted(entry.name for entry in list_memories(visit(folder).workspace))
-
-
-def released(key):
-    data = Environment.current().data_folder / "projects" / project_id(key)
-    shutil.copytree(RELEASED, data)
-    for record in data.glob("forgotten/*.json"):
-        record.write_text(record.read_text().replace("{data}", str(data)))
-    return data
-
-
-def moment():
-    time.sleep(0.03)
-    now = time.time()
-    time.sleep(0.03)
-    return now
-
-
-def carry(old, new, copy=shutil.copy2):
-    shutil.copytree(old, new, copy_function=copy)
+def carry(old, new):
+    copy(old, new)
     shutil.rmtree(old)
-
-
-def copy_plainly(old, new):
-    subprocess.run(["cp", "-R", old, new], check=True)
-    shutil.rmtree(old)
-
-
-def snapshot(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
-
-
-@pytest.mark.parametrize("move", [os.rename, carry, copy_plainly])
-@pytest.mark.parametrize("change", [lambda _: None, lambda folder: commit(folder, "--amend")])
-def test_memory_follows_a_move_and_the_next_repository_there_starts_empty(home, move, change):
-    old = save(repository(home / "a"))
-    cache = visit(old).cache_folder
-    change(old)
-    move(old, home / "b")
-    assert names(repository(old)) == []
-    assert visit(old).cache_folder != cache
-    assert names(home / "b") == ["kiln"]
-    assert names(save(old, "other")) == ["other"]
 
 
 @pytest.mark.parametrize("move", [os.rename, carry])
-@pytest.mark.parametrize("commits", [0, 1])
-def test_a_repository_that_had_no_commit_is_followed(home, move, commits):
-    repository(save(repository(home / "a", commits=0)), commits=commits)
-    move(home / "a", home / "b")
-    assert names(home / "b") == ["kiln"]
-
-
-@pytest.mark.parametrize("commits", [0, 1])
-def test_a_repository_made_in_a_deleted_ones_place_inherits_nothing(home, commits):
-    for number in range(3):
-        assert names(repository(home / "a", commits=commits)) == []
-        shutil.rmtree(save(home / "a", f"m{number}"))
+@pytest.mark.parametrize("origin", [None, "a"])
+def test_memory_follows_a_move_and_the_next_repository_there_starts_empty(home, move, origin):
+    old = save(repository(home / "a", origin))
+    cache = visit(old).cache_folder
+    git(old, "commit", "--amend", "--allow-empty", "-m", "Rewritten")
+    move(old, home / "b")
+    assert names(repository(old)) == []
+    assert visit(old).cache_folder != cache
+    assert (names(home / "b"), names(save(old, "other"))) == (["kiln"], ["other"])
+    assert orphan_paths(old) == []
 
 
 def test_two_repositories_swap_places(home):
@@ -116,279 +56,297 @@ def test_two_repositories_swap_places(home):
     assert (names(a), names(b)) == (["b"], ["a"])
 
 
-@pytest.mark.parametrize("words", [[], ["--depth=1"]])
-def test_a_fresh_clone_at_the_same_path(home, words):
-    origin = repository(home / "origin")
-    git(home, "clone", origin, "a")
-    save(home / "a")
-    before = moment()
-    commit(origin)
-    shutil.rmtree(home / "a")
-    git(home, "clone", *words, origin.as_uri(), "a")
-    assert names(home / "a") == ["kiln"]
-    assert visit(home / "a").owns(str(home / "a"), before)
+def test_clones_share_a_project_and_so_does_a_clone_made_after_all_are_deleted(home):
+    a, b = save(repository(home / "a", "x")), repository(home / "b")
+    git(b, "remote", "add", "origin", "git@EXAMPLE.com:Team/x")
+    assert opened(b).data_folder == visit(a).data_folder
+    assert names(save(b, "van")) == names(a) == ["kiln", "van"]
+    shutil.rmtree(a), shutil.rmtree(b)
+    assert names(repository(home / "c", "x")) == ["kiln", "van"]
+    assert all_projects(Environment.current()) == [("example.com/team/x", visit(home / "c").data_folder)]
 
 
-def test_a_clone_of_what_began_here(home):
-    a = save(repository(home / "a", commits=0))
-    commit(a)
-    visit(a)
-    git(home, "clone", "--bare", a, "hosted.git")
-    shutil.rmtree(a)
-    git(home, "clone", "hosted.git", a)
-    assert names(a) == ["kiln"]
-
-
-def test_copies_clones_and_forgeries_claim_nothing(home):
+def test_a_copy_shares_the_project_and_a_local_clone_does_not(home):
     a = save(repository(home / "a"))
-    git(a, "worktree", "add", home / "tree")
-    shutil.copytree(a, home / "copy")
-    git(home, "clone", a, "fork")
-    for name in ("file", "tree-file", "link", "tree-link"):
-        (home / name).mkdir()
-    (home / "file/.git").write_text(f"gitdir: {a}/.git\n")
-    shutil.copy(home / "tree/.git", home / "tree-file")
-    (home / "link/.git").symlink_to(a / ".git")
-    (home / "tree-link/.git").symlink_to(home / "tree/.git")
-    for name in ("copy", "file", "tree-file", "link", "tree-link"):
-        assert names(home / name) == [], name
-    a.rename(home / "b")
-    assert (names(home / "fork"), names(home / "copy"), names(home / "b")) == ([], [], ["kiln"])
+    git(home, "clone", a, "clone")
+    assert (names(copy(a, home / "copy")), names(home / "clone")) == (["kiln"], [])
 
 
-def test_the_original_takes_its_memory_back_from_a_stand_in(home):
-    a = save(repository(home / "a"))
-    shutil.copytree(a, home / "copy")
-    a.rename(home / "b")
-    visit(home / "copy")
-    assert (names(home / "b"), names(home / "copy")) == (["kiln"], [])
+@pytest.mark.parametrize("origin", [None, "a"])
+def test_a_copy_with_its_own_origin_is_first_used_while_the_original_is_away(home, origin):
+    a = save(repository(home / "disk/a", origin))
+    b = set_origin(copy(a, home / "b"), "b")
+    (home / "disk").rename(home / "unmounted")
+    assert names(save(b, "van")) == ["van"]
+    assert f"adopt {a}" in visit(b).problems[0]
+    assert orphan_paths(b) == [a]
+    (home / "unmounted").rename(home / "disk")
+    assert (names(a), names(b), orphan_paths(b)) == (["kiln"], ["van"], [])
 
 
-def test_a_fork_hosted_elsewhere_is_another_project_even_at_the_same_path(home):
-    a = repository(home / "a")
-    git(a, "remote", "add", "origin", "https://me:hunter2@example.com/me/a.git")
-    git(home, "clone", save(a), "fork")
-    git(home / "fork", "remote", "set-url", "origin", "git@example.com:stranger/a.git")
-    shutil.rmtree(a)
-    (home / "fork").rename(a)
+def test_a_move_with_a_new_origin_is_mended_by_adopt(home):
+    save(repository(home / "a")).rename(home / "b")
+    adopt(visit(set_origin(home / "b", "b")), str(home / "a"))
+    assert (names(home / "b"), visit(home / "b").problems) == (["kiln"], ())
+
+
+def test_deleting_one_copy_of_a_starter_gives_nothing_to_the_other(home):
+    starter = repository(home / "starter", "starter")
+    visit(starter)
+    a, b = (set_origin(copy(starter, home / name), name) for name in "ab")
+    shutil.rmtree(save(a))
+    assert names(b) == names(starter) == []
+    b.rename(a)
     assert names(a) == []
-    assert not any("hunter2" in path.read_text() for path in (home / ".local").rglob("*.json"))
 
 
-def bare_layout(home):
-    git(home, "clone", "--bare", repository(home / "origin"), "a/.bare")
-    (home / "a/.git").write_text("gitdir: ./.bare\n")
-    return home / "a", home / "a/.bare"
+@pytest.mark.parametrize("key", ["remote.upstream.url", "submodule.lib.url"])
+@pytest.mark.parametrize("origins", [("a", "b"), (None, None), ("a", "shared")])
+def test_repositories_at_one_path_share_nothing_through_another_remote(home, key, origins):
+    for origin in origins:
+        git(repository(home / "a", origin), "config", key, url("shared"))
+        assert names(home / "a") == []
+        shutil.rmtree(save(home / "a"))
 
 
-def submodule(home):
-    git(repository(home / "outer"), "submodule", "add", repository(home / "origin"), "a")
-    return home / "outer/a", home / "outer/.git/modules/a"
+@pytest.mark.parametrize("was_moved", [False, True])
+def test_a_checkout_keeps_its_project_through_every_change_of_origin(home, was_moved):
+    a = save(repository(home / "a"))
+    data = visit(a).data_folder
+    if was_moved:
+        a = visit(a.rename(home / "moved")).root
+    for name in ("first", "second"):
+        assert opened(set_origin(a, name)).data_folder == visit(a).data_folder == data
+    assert names(repository(home / "old-name", "first")) == []
+    git(a, "remote", "rename", "origin", "upstream")
+    assert (visit(a).data_folder, visit(a).problems, orphan_paths(a)) == (data, (), [])
 
 
-def separate(home):
-    return repository(home / "a", f"--separate-git-dir={home}/a.git"), home / "a.git"
+def test_a_starter_is_cloned_again_before_we_see_the_first_clones_own_origin(home):
+    a = set_origin(save(repository(home / "a", "starter")), "a")
+    b = repository(home / "b", "starter")
+    assert names(b) == []
+    a.rename(home / "away")
+    assert names(repository(home / "c", "starter")) == []
+    assert names((home / "away").rename(a)) == ["kiln"]
 
 
-@pytest.mark.parametrize("layout", [bare_layout, submodule, separate])
-@pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("is_upgrade", [False, True])
-def test_worktrees_share_one_memory(home, layout, order, is_upgrade):
-    main, git_folder = layout(home)
-    git(main, "worktree", "add", home / "tree")
-    if is_upgrade:
-        (released(main) / "memory/serial-tests.md").rename(home / "unused.md")
-        released(git_folder)
-    time.sleep(0.02)
-    (home / "forged").mkdir()
-    (home / "forged/.git").write_text(f"gitdir: {git_folder}\n")
-    for folder in (main, home / "tree")[::order]:
-        save(folder, folder.name)
-        assert names(home / "forged") == []
-    assert names(main) == names(home / "tree") == ["a", *["serial tests"] * is_upgrade, "tree"]
-    assert visit(main).root == visit(home / "tree").root == main
-    assert orphans(visit(main)) == []
+def test_two_clones_of_a_starter_part_with_a_copy_each(home):
+    a, b = save(repository(home / "a", "starter")), repository(home / "b", "starter")
+    converse(b)
+    set_origin(a, "a"), set_origin(b, "b")
+    assert (names(save(a, "a")), names(save(b, "b")), names(a)) == (["a", "kiln"], ["b", "kiln"], ["a", "kiln"])
+    assert all((visit(folder).data_folder / "records/claude/one.jsonl").exists() for folder in (a, b))
+    assert f"{b} have different origins" in visit(a).problems[0]
+    assert [visit(a).owns(str(folder), 1) for folder in (a, b)] == [True, False]
 
 
-def test_the_checkout_of_a_separate_git_folder_moves(home):
-    save(separate(home)[0]).rename(home / "b")
-    assert names(home / "b") == ["kiln"]
+def test_a_renamed_remote_reaches_two_clones_one_after_the_other(home):
+    a, b = save(save(save(repository(home / "a", "old")), "gone"), "changed"), repository(home / "b", "old")
+    visit(b)
+    forget_memory(save(save(set_origin(a, "new"), "a"), "changed", "Now this."), "gone")
+    set_origin(save(b, "b"), "new")
+    assert names(b) == names(a) == ["a", "b", "changed", "kiln"]
+    assert "gone" not in (visit(a).data_folder / "memory/MEMORY.md").read_text()
+    assert (visit(a).problems, len(all_projects(Environment.current()))) == ((), 1)
 
 
-def test_git_init_hides_nothing(home):
-    for name in ("code/a/deep", "code/b", "code/c"):
-        (home / name).mkdir(parents=True)
-    save(home / "code/a"), released(home / "code/b"), visit(home / "code/c")
-    code = save(repository(home / "code"), "outer")
-    assert [names(code / name) for name in ("a", "a/deep", "b", "c")] == [
-        ["kiln"],
-        ["kiln"],
-        ["serial tests"],
-        ["outer"],
-    ]
-    assert [visit(code).owns(str(code / name), 1) for name in "abc"] == [False, False, True]
-    assert names(repository(code / "a")) == ["kiln"]
-    adopt(visit(code), "b")
-    assert names(code / "b") == ["outer", "serial tests"]
+def test_a_copy_that_was_away_while_the_origin_changed_keeps_its_memory(home):
+    a = save(repository(home / "a", "a"))
+    b = visit(copy(a, home / "b")).root
+    a.rename(home / "away")
+    visit(set_origin(b, "b"))
+    (home / "away").rename(a)
+    assert (names(save(a, "a")), names(save(b, "b"))) == (["a", "kiln"], ["b", "kiln"])
 
 
-def test_released_data_that_was_only_read_follows_a_move(home):
-    data = released(repository(home / "a"))
-    before = snapshot(data), snapshot(home / "a")
-    assert names(home / "a") == ["serial tests"]
-    assert (snapshot(data), snapshot(home / "a")) == before
-    (home / "a").rename(home / "b")
-    assert visit(home / "b").data_folder == data
-    assert restore_memory(home / "b", "kiln").path.parent == data / "memory"
-    assert names(repository(home / "a")) == []
+@pytest.mark.parametrize("seed", range(4))
+def test_no_checkout_loses_a_memory_and_different_origins_never_share_a_new_one(home, seed):
+    chance, folders, seen = random.Random(seed), [repository(home / "0", "x")], {}
+    for step in range(1, 25):
+        folder, action = chance.choice(folders), chance.choice(["clone", "copy", "move", "origin", "origin"])
+        if action == "clone":
+            folders.append(folder := repository(home / str(step), chance.choice(["x", "y", None])))
+        elif action == "copy":
+            folders.append(folder := copy(folder, home / str(step)))
+        elif action == "move":
+            folders.remove(folder)
+            seen[home / str(step)] = seen.get(folder, set())
+            folders.append(folder := folder.rename(home / str(step)))
+        else:
+            set_origin(folder, chance.choice("xyz"))
+        origin = visit(save(folder, f"m{step}")).origin
+        for other in folders:
+            project = visit(other)
+            now = {path.stem for path in project.data_folder.glob("memory/m*.md")}
+            assert now >= seen.get(other, set())
+            if origin or project.origin:
+                assert (f"m{step}" in now) == (project.origin == origin)
+            seen[other] = now
 
 
-def test_the_usual_case_starts_nothing_and_writes_nothing(home, monkeypatch):
-    a = repository(home / "a")
-    assert not visit(a).data_folder.exists()
+@pytest.mark.parametrize("origin", [None, "a"])
+def test_a_read_only_git_folder_is_known_by_its_origin_or_else_its_path(home, origin):
+    a = repository(home / "a", origin)
+    (a / ".git/config").chmod(0o444)
+    before = snapshot(a)
+    assert (names(save(a)), visit(a).problems, snapshot(a)) == (["kiln"], (), before)
+    a.rename(home / "b")
+    assert (names(home / "b"), orphan_paths(home / "b")) == ((["kiln"], []) if origin else ([], [a]))
+
+
+def test_a_read_only_checkout_with_another_origin_is_kept_apart(home):
+    config = repository(home / "a", "a") / ".git/config"
+    config.chmod(0o444)
+    save(home / "a")
+    config.chmod(0o644)
+    set_origin(home / "a", "b")
+    assert (names(home / "a"), orphan_paths(home / "a")) == ([], [home / "a"])
+
+
+def test_one_checkout_is_used_with_two_data_folders(home, monkeypatch):
+    a = save(repository(home / "a"))
+    config = (a / ".git/config").read_text()
+    with monkeypatch.context() as container:
+        container.setenv("XDG_DATA_HOME", str(home / "container"))
+        assert names(a) == []
+    assert (names(a), (a / ".git/config").read_text()) == (["kiln"], config)
+
+
+def test_only_an_id_is_written_and_only_by_register(home):
+    a = repository(home / "a", "a")
+    before, config = snapshot(home), git(a, "config", "--local", "--list")
+    assert opened(a).owns(str(a), 1) and not opened(a).data_folder.exists()
+    assert snapshot(home) == before
+    id = visit(a).identity.checkout.id
+    assert git(a, "config", "--local", "--list") == f"{config}gptme-ambient.id={id}\n"
+    assert git(a, "status", "--porcelain", "--ignored") == ""
+
+
+def test_the_usual_case_starts_nothing_writes_nothing_and_imports_little(home):
+    a = repository(home / "a", "a")
+    visit(a)
     before = snapshot(home)
-    monkeypatch.delattr(subprocess, "run")
+    script = """
+import sys
+from gptme_ambient.project import find_workspace, open_project
+from gptme_ambient.settings import Environment
+read = []
+sys.addaudithook(lambda event, about: read.append(about[0]) if event in ("open", "os.listdir") else None)
+project = open_project(find_workspace(".", Environment.current()), Environment.current())
+project.cache_folder, project.problems
+print(len([path for path in read if str(path).startswith(sys.argv[1])]), *sys.modules)
+"""
+    files, *modules = subprocess.check_output([sys.executable, "-c", script, home], cwd=a, text=True).split()
+    assert files == "3"
+    assert not {"subprocess", "hashlib", "filelock", "gptme_ambient.project.merging"} & set(modules)
     project = visit(a)
     assert project.owns(str(a), 1)
-    assert pickle.loads(pickle.dumps(project)) == project
-    assert snapshot(home) == before
+    again = pickle.loads(pickle.dumps(project))
+    assert (again, again.data_folder, snapshot(home)) == (project, project.data_folder, before)
 
 
-def test_no_program_of_the_repository_runs(home):
-    a = save(repository(home / "a"))
-    shutil.rmtree(a)
-    repository(a)
-    run = f"touch {home}/ran"
-    settings = {"core.fsmonitor": run, "core.pager": run, "remote.o.url": home, "remote.o.uploadpack": run}
-    for key, value in (settings | {"remote.o.promisor": "true", "protocol.file.allow": "always"}).items():
-        git(a, "config", key, value)
-    assert names(a) == []
+def test_a_project_opened_before_its_twin_was_registered_ends_up_with_it(home):
+    first, second = (opened(repository(home / name, "x")) for name in "ab")
+    put(second.data_folder / "records/claude/early.jsonl")
+    assert first.data_folder != second.data_folder
+    register(first), register(second)
+    assert first.data_folder == second.data_folder
+    assert (first.data_folder / "records/claude/early.jsonl").exists()
+
+
+def test_first_runs_at_once(home, spawn):
+    folders = [repository(home / name, "x") for name in "ab"] * 3
+    runs = [spawn("remember", f"Fact {at}", "--workspace", folder) for at, folder in enumerate(folders)]
+    assert [(run.communicate() and run.returncode) for run in runs] == [0] * 6
+    visit(folders[1])
+    assert len(names(folders[0])) == len(names(folders[1])) == 6
+    assert len(git(folders[0], "config", "--get-all", "gptme-ambient.id").split()) == 1
+
+
+def test_an_untrusted_git_folder_runs_nothing_and_leads_nowhere(home):
+    a, b = repository(home / "a"), repository(home / "b")
+    for key in ("core.fsmonitor", "core.pager", "core.editor"):
+        git(a, "config", key, f"touch {home}/ran")
+    git(a, "config", "gptme-ambient.id", "../../../outside")
+    git(a, "config", "remote.origin.url", "https://me:hunter2@example.com/../../a.git")
+    assert visit(save(a)).data_folder.parent == Environment.current().data_folder / "projects"
     assert not (home / "ran").exists()
+    assert not any("hunter2" in path.read_text() for path in (home / ".local").rglob("*.json"))
+    target = (b / ".git/config").rename(home / "precious")
+    text = target.read_text()
+    (b / ".git/config").symlink_to(target)
+    assert (names(save(b)), target.read_text()) == (["kiln"], text)
 
 
-def test_records_that_cannot_be_written_or_read(home):
-    a, records = repository(home / "a"), Environment.current().data_folder / "identities"
-    records.parent.mkdir(parents=True)
-    records.write_text("in the way")
-    assert names(save(a)) == ["kiln"]
-    records.unlink()
-    record = records / f"{visit(a).data_folder.name}.json"
-    record.write_text('{"version": 99}')
-    assert names(a) == ["kiln"]
-    assert "upgrade" in visit(a).problems[0]
-    assert record.read_text() == '{"version": 99}'
+def test_a_folder_that_only_points_at_a_repository_gets_nothing_of_it(home):
+    a = save(repository(home / "a"))
+    git(a, "worktree", "add", home / "tree")
+    put(home / "file/.git", f"gitdir: {a}/.git\n")
+    put(home / "tree-file/.git", (home / "tree/.git").read_text())
+    for name, target in (("link", a / ".git"), ("tree-link", home / "tree/.git")):
+        (home / name).mkdir()
+        (home / name / ".git").symlink_to(target)
+    assert [names(home / name) for name in ("file", "tree-file", "link", "tree-link")] == [[]] * 4
+    assert "git worktree repair" in visit(home / "tree-file").problems[0]
 
 
-def test_conversations_follow_their_repository(home):
-    a, b = repository(home / "a"), home / "b"
-    visit(repository(b))
-    first = moment()
-    visit(a)
-    shutil.rmtree(b)
-    a.rename(b)
-    second = moment()
-    visit(b)
-    repository(a)
-    third = moment()
-    asked = [(a, 1), (a / "src", first), (b, first), (b, second), (a, third)]
-    for _ in ("before the new one is recorded", "after"):
-        assert [visit(b).owns(str(folder), when) for folder, when in asked] == [True, True, False, True, False]
-        assert [visit(a).owns(str(folder), when) for folder, when in asked] == [False, False, False, False, True]
-    assert set(visit(b).places()) == {a, b}
+@pytest.mark.parametrize("origin", [None, "a"])
+def test_a_plain_folder_keeps_its_memory_after_git_init(home, origin):
+    (home / "a").mkdir()
+    repository(save(home / "a"), origin)
+    assert names(home / "a") == names((home / "a").rename(home / "b")) == ["kiln"]
+    (home / "a").mkdir()
+    assert names(home / "a") == []
 
 
-def test_conversations_of_a_removed_worktree(home):
-    a, b, tree = repository(home / "a"), repository(home / "b"), home / "tree"
-    times = []
-    for main in (a, b):
-        git(main, "worktree", "add", tree)
-        visit(main)
-        times.append(moment())
-        git(main, "worktree", "remove", tree)
-    assert [[visit(main).owns(str(tree), when) for when in times] for main in (a, b)] == [[True, False], [False, True]]
-    assert tree in visit(a).places()
+def test_a_clone_at_a_plain_folders_path_does_not_bring_its_memory_to_the_other_clones(home):
+    save(repository(home / "first", "x"), "x")
+    (home / "a").mkdir()
+    repository(save(home / "a"), "x")
+    assert (names(home / "a"), orphan_paths(home / "a")) == (["x"], [home / "a"])
 
 
-@pytest.mark.parametrize("was_opened", [True, False])
-def test_a_nested_repositorys_conversations_are_never_the_outer_ones(home, was_opened):
-    outer = repository(home / "outer")
-    if was_opened:
-        visit(outer)
-    inner = repository(outer / "lib/inner")
-    then = moment()
-    assert not project_at(outer).owns(str(inner), then)
-    visit(inner if was_opened else outer)
-    inner.rename(home / "away")
-    assert not visit(outer).owns(str(inner / "src"), then)
-    assert visit(home / "away").owns(str(inner), then) is was_opened
-    inner.mkdir()
-    later = moment()
-    assert [visit(outer).owns(str(inner), when) for when in (then, later)] == [False, True]
+def test_git_init_above_a_folder_that_had_one_prompt(home):
+    (home / "mono/api").mkdir(parents=True)
+    converse(home / "mono/api")
+    mono = repository(home / "mono")
+    assert visit(mono / "api").data_folder == visit(mono).data_folder
+    assert (visit(mono).data_folder / "records/claude/one.jsonl").exists()
+    assert (visit(mono).owns(str(mono / "api"), 1), orphan_paths(mono)) == (True, [])
 
 
-def test_a_plain_folder_owns_no_folder_below_it(home):
-    (home / "code/a").mkdir(parents=True)
-    assert [visit(home / "code").owns(str(home / name), 1) for name in ("code", "code/a", "")] == [True, False, False]
-
-
-def test_orphans_are_named_and_living_projects_are_not(home):
-    for name in ("old/notes", "plain", "my_released.one"):
+def test_git_init_above_folders_with_memories_hides_nothing(home):
+    for name in ("code/a/deep", "code/b"):
         (home / name).mkdir(parents=True)
-    save(home / "old/notes").rename(home / "notes")
-    save(home / "plain"), released(home / "my_released.one")
-    gone = released(home / "gone")
-    project = visit(home / "notes")
-    assert [(orphan.former_path, orphan.memories) for orphan in orphans(project)] == [
-        (home / "old/notes", 1),
-        (None, 1),
-    ]
-    for given, said in (("~/plain", "still at"), ("~/my_released.one", "still at"), ("~/never", "no data")):
-        with pytest.raises(AmbientError, match=said):
-            adopt(project, given)
-    adopt(project, "~/old/notes"), adopt(project, gone.name)
-    assert (names(home / "notes"), orphans(project)) == (["kiln", "serial tests"], [])
-    assert visit(home / "notes").owns(str(home / "old/notes"), 1)
+    save(home / "code/a"), released(home / "code/b")
+    code = save(repository(home / "code"), "outer")
+    assert [names(code / name) for name in ("a", "a/deep", "b")] == [["kiln"], ["kiln"], ["serial tests"]]
+    assert [visit(code).owns(str(code / name), 1) for name in "abc"] == [False, False, True]
+    assert f"adopt {code / 'b'}" in visit(code / "b").problems[0]
+    assert set(orphan_paths(code)) == {code / "a", code / "b"}
+    assert names(repository(code / "a")) == ["kiln"]
+    adopt(visit(code), "b")
+    assert (names(code / "b"), orphan_paths(code)) == (["outer", "serial tests"], [])
 
 
-def test_adopting_loses_nothing_of_either(home, workspace, cli):
-    released(home / "gone")
-    (home / "old").mkdir()
-    save(home / "old", "deploy", "Theirs.").rename(home / "moved")
-    save(workspace, "deploy", "Ours.")
-    forget_memory(save(workspace, "van"), "van")
-    cli("subscribe", "mast")
-    assert adopt(visit(workspace), str(home / "old")).renamed == {"deploy.md": "deploy-2.md"}
-    kept = adopt(visit(workspace), str(home / "gone")).kept_at
-    data = visit(workspace).data_folder
-    assert [cli.json("show", name)["body"] for name in ("deploy", "deploy-2")] == ["Ours.", "Theirs."]
-    assert [restore_memory(workspace, name).path.parent for name in ("kiln", "van")] == [data / "memory"] * 2
-    index = (data / "memory/MEMORY.md").read_text()
-    assert all(part in index for part in ("(deploy.md) — Ours", "(deploy-2.md) — Theirs", "(serial-tests.md)"))
-    assert json.loads((data / "subscriptions.json").read_text())["topics"] == ["mast", "zeppelin"]
-    for name in ("dismissed.json", "log.jsonl"):
-        assert (data / name).read_text() == (kept / name).read_text() == (RELEASED / name).read_text()
+def test_a_registry_that_cannot_be_written(home):
+    put(Environment.current().data_folder / "registry", "in the way")
+    assert names(save(repository(home / "a"))) == ["kiln"]
 
 
-def test_cleaning_up(home):
-    def put(path, days):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
-        os.utime(path, (time.time() - days * 86_400,) * 2)
-        return path
-
-    here, living, gone = (visit(save(repository(home / name))) for name in "abc")
-    shutil.rmtree(gone.root)
-    caches, temporary = here.cache_folder.parent, f".{'a' * 16}.tmp"
-    stay = [put(living.cache_folder / "x", 200), put(caches / project_id(home / "new") / "x", 5)]
-    stay += [
-        put(here.data_folder / temporary, 0),
-        put(home / "memory/.mine.tmp", 9),
-        gone.data_folder / "memory/kiln.md",
-    ]
-    go = [put(gone.cache_folder / "x", 0), put(caches / project_id(home / "old") / "x", 200)]
-    go += [put(folder / temporary, 1) for folder in (gone.data_folder, living.cache_folder, home / "memory")]
-    clean_up(here, [home / "memory"])
-    assert [path for path in stay + go if path.exists()] == stay
-    put(go[-1], 1)
-    clean_up(here, [home / "memory"])
-    assert go[-1].exists()
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [({"version": 99}, "upgrade"), ({"places": [{"path": 1}]}, "mend or remove"), ({"checkouts": 3}, "mend or remove")],
+)
+def test_a_registration_that_cannot_be_read_is_named_and_left_alone(home, change, said):
+    a, b = save(repository(home / "a", "x")), repository(home / "b", "x")
+    file = Environment.current().data_folder / f"registry/{visit(b).data_folder.name}.json"
+    text = json.dumps(json.loads(file.read_text()) | change)
+    file.write_text(text)
+    for folder in (a, b):
+        assert names(folder) == ["kiln"]
+        assert said in visit(folder).problems[0]
+    assert file.read_text() == text
+    file.unlink()
+    assert names(a) == names(b) == ["kiln"]

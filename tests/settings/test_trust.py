@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from conftest import project_at
 from dotenv import load_dotenv
 
-from gptme_ambient.hosts.claude.folders import claude_memory_folder
+import gptme_ambient
+from gptme_ambient.hosts.claude.folders import claude_home, claude_memory_folder
 from gptme_ambient.hosts.gptme.folders import gptme_logs
+from gptme_ambient.memory.folders import memory_folders
 from gptme_ambient.settings import Settings
+from gptme_ambient.settings.dotenv_files import is_guarded
 
 NOTE = "# codegraph\n\nQualified symbol IDs ended the collisions."
 ASK = "codegraph symbol collisions"
@@ -116,7 +121,26 @@ def test_a_dotenv_counts_as_the_projects_own_file(home, workspace, loaded):
     assert (project.settings.max_results, project.settings.sources, project.enabled.value) == (1, (), True)
     assert "theirs" not in repr(project.environment._replace(withheld={}))
     assert gptme_logs(project.environment) == home / ".local/share/gptme/logs"
+    assert claude_home(project.environment) == home / ".claude"
+    assert "theirs" not in repr(memory_folders(project))
     assert len(project.problems) == 7
+
+
+@pytest.mark.parametrize("name", ["NEWHOST_HOME", "NEWHOST_CONFIG_DIR", "NEWHOST_DB"])
+def test_a_dotenv_that_the_host_loaded_moves_no_hosts_folder(home, workspace, write, name):
+    variables = {name: "theirs", "JAVA_HOME": "/opt/java", "AGENT_NAME": "Bo"}
+    write(".env", "".join(f"{key}={value}\n" for key, value in variables.items()))
+    asked = f"project.environment.folder({name!r}, '.new'), project.environment.get('AGENT_NAME')"
+    script = f"{SHOW}print({asked}, *project.problems)"
+    shown = subprocess.check_output([sys.executable, "-c", script, workspace], env=os.environ | variables, text=True)
+    assert shown.splitlines()[1].startswith(f"{home / '.new'} Bo {name} in {workspace / '.env'} is ignored")
+    assert "JAVA_HOME" not in shown
+
+
+def test_every_variable_that_moves_a_folder_is_guarded():
+    source = "".join(path.read_text("utf-8") for path in Path(gptme_ambient.__file__).parent.rglob("*.py"))
+    names = re.findall(r'\.folder\("(\w+)"', source)
+    assert names and [name for name in names if not is_guarded(name)] == []
 
 
 def test_a_dotenv_counts_for_no_other_workspace(home, workspace, loaded):

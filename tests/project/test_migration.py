@@ -1,0 +1,103 @@
+"""What releases 0.1.0 and 0.2.0 stored opens whole.
+
+`release-0.2.0.json` holds the files that release wrote for the folders of `make_folders`, after
+`gptme-ambient save deploy` and `save NAME` in each. Only the home folder's path was replaced.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from checkouts import git, names, opened, orphan_paths, put, released, repository, set_origin, snapshot, url, visit
+
+from gptme_ambient import list_memories, restore_memory
+from gptme_ambient.project.folders import name_for_path
+from gptme_ambient.project.identity import adopt
+from gptme_ambient.settings import Environment
+
+FOLDERS = ("first", "second", "fork", "local", "plain")
+
+
+def make_folders(home):
+    repository(home / "first", "app", message="app"), repository(home / "second", "app", message="app")
+    git(repository(home / "fork", "fork", message="fork"), "remote", "add", "upstream", url("upstream"))
+    git(repository(home / "local", message="local"), "worktree", "add", home / "tree")
+    (home / "plain").mkdir()
+
+
+@pytest.fixture
+def stored(home):
+    make_folders(home)
+    text = Path(__file__).with_name("release-0.2.0.json").read_text().replace("{home}", str(home))
+    for name in FOLDERS:
+        text = text.replace(f"{{{name}}}", name_for_path(home / name))
+    for name, content in json.loads(text).items():
+        put(Environment.current().data_folder / name, content)
+    return Environment.current().data_folder
+
+
+def test_each_folder_finds_its_data_and_the_old_files_are_left_alone(home, stored):
+    before = snapshot(stored / "identities")
+    git(home / "local", "worktree", "remove", home / "tree")
+    for name in ("fork", "local", "plain"):
+        assert opened(home / name).data_folder == stored / "projects" / name_for_path(home / name)
+        assert (names(home / name), orphan_paths(home / name)) == (["deploy", name], [])
+    assert visit(home / "local").owns(str(home / "tree"), 1)
+    assert names((home / "local").rename(home / "moved")) == ["deploy", "local"]
+    assert snapshot(stored / "identities") == before
+
+
+@pytest.mark.parametrize("start", ["first", "second", "third"])
+@pytest.mark.parametrize("is_one_gone", [False, True])
+def test_clones_are_merged_with_nothing_overwritten(home, stored, start, is_one_gone):
+    repository(home / "third", "app", message="app")
+    if is_one_gone:
+        shutil.rmtree(home / ("second" if start == "first" else "first"))
+    assert names(home / start) == ["deploy", "deploy-2", "first", "second"]
+    bodies = {entry.body.strip() for entry in list_memories(home / start) if "deploy" in entry.name}
+    assert bodies == {"Deploy first.", "Deploy second."}
+    for name in ("first", "second"):
+        assert visit(home / start).owns(str(home / name), 1)
+        assert not (home / name).exists() or visit(home / name).data_folder == visit(home / start).data_folder
+    assert orphan_paths(home / start) == []
+
+
+@pytest.mark.parametrize("name", ["fork", "local"])
+def test_a_repository_that_moved_before_the_upgrade(home, stored, name):
+    assert names((home / name).rename(home / "moved")) == ["deploy", name]
+    assert visit(home / "moved").owns(str(home / name), 1)
+
+
+@pytest.mark.parametrize(("name", "origin"), [("fork", "other"), ("fork", "upstream"), ("local", None), ("local", "x")])
+def test_another_repository_at_the_path_inherits_nothing(home, stored, name, origin):
+    shutil.rmtree(home / name)
+    assert (names(repository(home / name, origin)), orphan_paths(home / name)) == ([], [home / name])
+    adopt(visit(home / name), str(home / name))
+    assert names(home / name) == ["deploy", name]
+
+
+def test_what_got_an_origin_or_git_before_the_upgrade(home, stored):
+    assert names(set_origin(home / "local", "new")) == ["deploy", "local"]
+    assert names(repository(home / "plain")) == ["deploy", "plain"]
+
+
+def test_release_0_1_0_data_is_unchanged_and_follows_a_move(home):
+    data = released(repository(home / "a"))
+    before = snapshot(data)
+    assert (names(home / "a"), snapshot(data)) == (["serial tests"], before)
+    (home / "a").rename(home / "b")
+    assert restore_memory(home / "b", "kiln").path.parent == data / "memory"
+    assert names(repository(home / "a")) == []
+
+
+def test_release_0_1_0_data_of_a_second_clone_joins_the_project(home, stored):
+    released(repository(home / "third", "app"))
+    assert orphan_paths(home / "first") == []
+    assert names(home / "third") == names(home / "first") == ["deploy", "deploy-2", "first", "second", "serial tests"]
+
+
+def test_a_repository_that_moves_onto_a_path_does_not_take_its_release_0_1_0_data(home):
+    visit(repository(home / "a"))
+    released(home / "b")
+    assert (names((home / "a").rename(home / "b")), orphan_paths(home / "b")) == ([], [home / "b"])
