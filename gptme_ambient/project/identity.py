@@ -71,14 +71,15 @@ def _chosen(project: Project, given: str) -> tuple[Registration, Path | None]:
     environment = project.environment
     registrations = read_registrations(environment)
     stored = with_data(environment, registrations)
-    path = Path(os.path.realpath(project.workspace / environment.expand(given.replace("\0", ""))))
+    spelled = Path(os.path.normpath(project.workspace / environment.expand(given.replace("\0", ""))))
+    path = Path(os.path.realpath(spelled))
     name = path.name if path.parent == data_folders(environment).resolve() else given
     found = [(each, former_paths(each, project)) for each in stored if each.name == name]
     for each in stored if not found else ():
-        if any(known.root == str(path) for known in each.checkouts):
+        if any(Path(known.root) in (path, spelled) for known in each.checkouts):
             found.append((each, former_paths(each, project)))
-        elif not each.checkouts and each.name == name_for_path(path):
-            found.append((each, [path]))
+        elif not each.checkouts:
+            found += [(each, [former]) for former in {path, spelled} if each.name == name_for_path(former)]
     if not found:
         raise AmbientError(f"no data is kept under the name or former path {given!r}")
     found = [(each, paths) for each, paths in found if each.name != project.data_folder.name]

@@ -64,7 +64,7 @@ def from_release_0_2(
 
 def _is_at(registration: Registration, checkout: CheckoutInfo) -> bool:
     known = registration.checkouts[0]
-    return known.location == checkout.location or known.root == str(checkout.root)
+    return os.path.realpath(known.location) == checkout.location or known.root == str(checkout.root)
 
 
 def _fits(evidence: OldEvidence, checkout: CheckoutInfo, environment: Environment) -> bool:

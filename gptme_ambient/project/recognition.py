@@ -4,6 +4,7 @@ Checkouts with the same id or the same origin are one project, unless their orig
 where it is keeps its data when its origin changes. What has neither id nor origin is known by its path.
 """
 
+import os
 from itertools import count
 from pathlib import Path
 
@@ -88,7 +89,11 @@ def _known_as(
         for known in registration.checkouts:
             same_id = bool(known.id) and known.id == checkout.id
             same_origin, same_location = known.origin == checkout.origin, known.location == checkout.location
-            if (same_id and (same_origin or same_location)) or (not known.id and same_origin and same_location):
+            if known.id:
+                is_match = same_id and (same_origin or same_location)
+            else:  # its path still counts if a move has left a link there
+                is_match = same_origin and os.path.realpath(known.location) == checkout.location
+            if is_match:
                 matches.append(((same_id, same_origin, same_location), registration, known))
     return max(matches, key=lambda match: match[0])[1:] if matches else (None, None)
 

@@ -92,7 +92,7 @@ def united(own: Registration, other: Registration) -> Registration:
 def _is_same(known: KnownCheckout, checkout: CheckoutInfo) -> bool:
     if known.id:
         return (known.id, known.location) == (checkout.id, checkout.location)
-    return known.location == checkout.location or known.root == str(checkout.root)
+    return os.path.realpath(known.location) == checkout.location or known.root == str(checkout.root)
 
 
 def _staying(own: Registration, checkout: CheckoutInfo, environment: Environment) -> list[KnownCheckout]:

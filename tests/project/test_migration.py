@@ -69,6 +69,21 @@ def test_a_repository_that_moved_before_the_upgrade(home, stored, name):
     assert visit(home / "moved").owns(str(home / name), 1)
 
 
+@pytest.mark.parametrize("name", ["fork", "local", "plain"])
+def test_a_move_that_left_a_link_before_the_upgrade(home, stored, name):
+    (home / name).symlink_to((home / name).rename(home / "moved"))
+    assert names(home / "moved") == ["deploy", name]
+    assert {home / name, home / "moved"} <= set(visit(home / "moved").places())
+    assert visit(home / "moved").owns(str(home / name), 1)
+
+
+def test_release_0_1_0_data_is_adopted_by_a_path_that_is_a_link_now(home):
+    released(home / "a")
+    (home / "a").symlink_to(repository(home / "b"))
+    adopt(visit(home / "b"), "~/a")
+    assert names(home / "b") == ["serial tests"]
+
+
 @pytest.mark.parametrize(("name", "origin"), [("fork", "other"), ("fork", "upstream"), ("local", None), ("local", "x")])
 def test_another_repository_at_the_path_inherits_nothing(home, stored, name, origin):
     shutil.rmtree(home / name)
