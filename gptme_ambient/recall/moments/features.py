@@ -108,7 +108,7 @@ def candidates_for(cue: Cue, rarity: Rarity, scope: Scope) -> list[Candidate]:
         if cue.branch:
             hits += index.best(terms, 15, scope._replace(tag=branch_tag(cue.branch)))
         if cue.command:
-            hits += index.best(cue.command | cue.error, 15, notable._replace(after=cue.time - 7*86400))
+            hits += index.best(cue.command | cue.error, 15, notable._replace(after=cue.time - 7 * 86400))
     unique = {hit.address: hit for hit in hits}.values()
     candidates = [_measured(cue, rarity, hit) for hit in unique]
     best = max((candidate.features.event for candidate in candidates), default=0.0) or 1.0
