@@ -18,6 +18,7 @@ from .evidence.log import LogEntry, read_records
 from .evidence.report import Report, make_report
 from .history.asker import Asker
 from .history.forgotten import read_forgotten
+from .hosts.prompts import split_attachments
 from .index.corpus import Corpus
 from .index.freshness import Freshness
 from .index.reading import Scope
@@ -45,8 +46,10 @@ from .recall.history import history_corpus, host_problems, remove_deleted_record
 from .recall.lessons import recurring_failures
 from .recall.lookup import Item, Lookup, remove_cached_text
 from .recall.model import load_model
+from .recall.moments.cue import prompt_cue
+from .recall.moments.finder import FindingFinder, Found
 from .recall.prompt_history import PromptHistory, record_session
-from .recall.prompts import MAX_PROMPT_CHARS, Plan, later_plan, opening_plan, opening_text, search_plan
+from .recall.prompts import MAX_PROMPT_CHARS, Plan, later_plan, opening_plan, opening_text, search_plan, task_plan
 from .recall.recaller import Recalled, Recaller
 from .recall.remedies import Advice, RemedyFinder, error_in, typed_error
 from .recall.selection import Request, request_of
@@ -56,6 +59,7 @@ from .setup.hosts import Installed, install, uninstall
 from .setup.offers import Answer, Offer, find_offers
 from .setup.status import Status, read_status
 from .storage import make_private_folder
+from .text.tokens import count_tokens
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
 TURN_TOKENS = 200
@@ -97,17 +101,35 @@ class Ambient:
     def briefing(self, prompt: str, context: BriefingContext | None = None) -> Briefing:
         """All that an opening gets, in a session or a preview."""
         context, task = context or BriefingContext(), self.project.environment.get(QUERY_VARIABLE)
-        recall = Job(self.recall, task or prompt, PromptHistory() if task else None, context)
-        return assemble(self.project, context, recall, self._freshness.deadline)
+        prompt, asker, deadline = task or prompt, self._filter.asker, self._freshness.deadline
+        recall = Job(self.recall, prompt, PromptHistory() if task else None, context)
+        # Both indexes may need a builder, and neither should wait for the other.
+        history = Job(lambda: self.history.sources and self.history.index)
 
-    def briefing_again(self, block: str, excerpts: Sequence[Excerpt], context: BriefingContext) -> Briefing:
-        """With a block that was recalled earlier, less what has been forgotten or deleted since."""
+        def find(recalled: Recalled, memory: str) -> Found:
+            history.result(deadline)
+            branch = asker.work_branch(self.project.workspace)
+            cue = prompt_cue(split_attachments(prompt[:MAX_PROMPT_CHARS])[0], (), asker.now(), branch, is_opening=True)
+            tokens = self._request(context).tokens - count_tokens(f"{recalled.block}\n\n") - 1
+            known = (prompt[:MAX_PROMPT_CHARS], recalled.block, memory, context.given)
+            return self._findings.find(cue, tokens if self.project.settings.max_results else 0, (), known)
+
+        briefing = assemble(self.project, context, recall, find, deadline)
+        return briefing._replace(faults=(*briefing.faults, *self.history.faults))
+
+    def briefing_again(
+        self, block: str, excerpts: Sequence[Excerpt], ids: Sequence[str], branch: str, context: BriefingContext
+    ) -> Briefing:
+        """With the block and the findings that were given earlier, less what has been forgotten or deleted since."""
 
         def still_standing() -> Recalled:
             kept = tuple(filter(Lookup(self.documents).still_holds, excerpts))
             return Recalled(block if block and len(kept) == len(excerpts) else render_block(kept), kept)
 
-        return assemble(self.project, context, Job(still_standing), self._freshness.deadline)
+        def find(*_: object) -> Found:
+            return self._findings.again(ids, branch)
+
+        return assemble(self.project, context, Job(still_standing), find, self._freshness.deadline)
 
     def recall(
         self, prompt: str, history: PromptHistory | None = None, context: BriefingContext | None = None
@@ -122,6 +144,11 @@ class Ambient:
         if not is_first_topic:
             request = request._replace(results=min(1, request.results), tokens=TURN_TOKENS)
         return self._answer(later_plan(self.project, prompt, load_model().topic), request)
+
+    def recall_for_task(self, task: Path, context: BriefingContext, tokens: int) -> Recalled:
+        request = self._request(context)
+        request = request._replace(tokens=min(request.tokens, tokens))
+        return self._answer(task_plan(task, load_model().topic), request)
 
     def recall_each(self, lines: Iterable[Mapping[str, Any]]) -> Iterator[Recalled | Advice]:
         """Prompts as the openings of consecutive sessions, and failed commands."""
@@ -345,6 +372,10 @@ class Ambient:
         return RemedyFinder(self.documents, self.history, self._filter)
 
     @cached_property
+    def _findings(self) -> FindingFinder:
+        return FindingFinder(self.history, self._filter)
+
+    @cached_property
     def _recaller(self) -> Recaller:
         ranker = ranker_of(self.project, load_model(), self._freshness.deadline)
         return Recaller(self.documents, self._filter, load_model(), ranker)
@@ -353,8 +384,13 @@ class Ambient:
         request = request_of(self.project)
         if context is None:
             return request
-        tokens = context.recall_tokens(request.tokens)
-        return request._replace(tokens=tokens, excluded_paths=context.shown, known_text=context.given)
+        return request._replace(
+            tokens=min(context.recall_tokens(request.tokens), self.project.settings.conversation_budget),
+            scope=request.scope._replace(before=self._filter.asker.until),
+            excluded_paths=context.shown,
+            known_text=context.given,
+            has_findings=True,
+        )
 
     def _answer(self, plan: Plan, request: Request) -> Recalled:
         if not (plan.attempts and request.results and self.documents.sources):

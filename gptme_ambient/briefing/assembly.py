@@ -1,8 +1,8 @@
-"""The three parts of a briefing, each kept from the faults of the others."""
+"""The parts of a briefing, each kept from the faults of the others."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,6 +14,7 @@ from ..memory.index_file import render_indexes
 from ..preflight.block import Handoff, render_handoffs
 from ..preflight.scan import pending_handoffs
 from ..project import Project
+from ..recall.moments.finder import Found
 from ..recall.recaller import Recalled
 
 Part = TypeVar("Part")
@@ -30,6 +31,8 @@ class BriefingContext(NamedTuple):
     loaded: Collection[Path] = ()
     max_bytes: int | None = None
     is_session: bool = False
+    is_replay: bool = False
+    """Whether it lies in the past, when MEMORY.md and the handoffs were not what they are now."""
     shown: frozenset[str] = frozenset()
     """The paths of excerpts that it was given lately."""
 
@@ -42,12 +45,21 @@ class Briefing(NamedTuple):
     pending: int
     handoffs: str
     recalled: Recalled
+    found: Found
     faults: tuple[Fault, ...]
 
     @property
     def text(self) -> str:
         # What changes least comes first, for the provider's prompt cache.
-        return "\n\n".join(filter(None, (self.memory, self.handoffs, self.recalled.block)))
+        return "\n\n".join(filter(None, (self.memory, self.handoffs, self.recalled_text)))
+
+    @property
+    def recalled_text(self) -> str:
+        """The part that a holdout withholds."""
+        return "\n\n".join(filter(None, (self.recalled.block, self.found.block)))
+
+    def without_recall(self) -> Briefing:
+        return self._replace(recalled=Recalled(), found=Found())
 
 
 def scan_handoffs(project: Project, since: date | None = None, *, is_session: bool = False) -> list[Handoff]:
@@ -55,7 +67,14 @@ def scan_handoffs(project: Project, since: date | None = None, *, is_session: bo
     return pending_handoffs(project, since, last_session_day(project), is_session=is_session)
 
 
-def assemble(project: Project, context: BriefingContext, recall: Job[Recalled], deadline: Deadline) -> Briefing:
+def assemble(
+    project: Project,
+    context: BriefingContext,
+    recall: Job[Recalled],
+    find: Callable[[Recalled, str], Found],
+    deadline: Deadline,
+) -> Briefing:
+    """`find` gives what earlier conversations add to the recalled block and to MEMORY.md."""
     faults: list[Fault] = []
 
     def outcome(name: str, job: Job[Part], nothing: Part) -> Part:
@@ -65,13 +84,19 @@ def assemble(project: Project, context: BriefingContext, recall: Job[Recalled], 
             faults.append(Fault.of(name, error))
             return nothing
 
-    indexes = Job(_indexes, project, context, None)
-    scan = Job(scan_handoffs, project, is_session=context.is_session)
-    memory, problems = outcome("MEMORY.md", indexes, ("", []))
-    pending = outcome("preflight", scan, [])
+    memory, pending = "", list[Handoff]()
+    if not context.is_replay:
+        indexes, scan = (
+            Job(_indexes, project, context, None),
+            Job(scan_handoffs, project, is_session=context.is_session),
+        )
+        memory, problems = outcome("MEMORY.md", indexes, ("", []))
+        faults += (Fault("MEMORY.md", problem) for problem in problems)
+        pending = outcome("preflight", scan, [])
     recalled = outcome("recall", recall, Recalled())
-    faults += [*(Fault("MEMORY.md", problem) for problem in problems), *recalled.faults]
-    briefing = Briefing(memory, len(pending), _handoffs(project, pending, context.max_bytes), recalled, tuple(faults))
+    found = outcome("findings", Job(find, recalled, memory), Found())
+    handoffs = _handoffs(project, pending, context.max_bytes)
+    briefing = Briefing(memory, len(pending), handoffs, recalled, found, (*faults, *recalled.faults))
     if context.max_bytes is None:
         return briefing
     if len(briefing.text.encode()) > context.max_bytes:

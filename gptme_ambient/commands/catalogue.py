@@ -8,13 +8,26 @@ import click
 
 from ..errors import AmbientError
 from ..text.quoting import one_line
-from . import completion, evidence, explain, handoffs, hosts, init, launch, memories, recall, serving, status
+from . import completion, evidence, explain, handoffs, hosts, init, launch, memories, recall, replay, serving, status
 from .results import Result
 from .verb import Call, HelpWanted, Verb
 
 VERBS: dict[str, Verb] = {
     str(verb.name): verb
-    for module in (init, status, recall, explain, handoffs, memories, evidence, hosts, launch, serving, completion)
+    for module in (
+        init,
+        status,
+        recall,
+        replay,
+        explain,
+        handoffs,
+        memories,
+        evidence,
+        hosts,
+        launch,
+        serving,
+        completion,
+    )
     for verb in vars(module).values()
     if isinstance(verb, Verb)
 }

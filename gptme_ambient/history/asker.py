@@ -1,23 +1,39 @@
-"""The conversation that is being given something, which must not be told of itself."""
+"""The conversation that is being given something: what it is doing, and what it has already."""
 
 from __future__ import annotations
 
+import re
+import time
+from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 from ..hosts.base import Host
+from ..hosts.jsonl import last_lines
 from ..hosts.registry import HOST_NAMES, host_named
+from ..hosts.steps import Step
+from .branches import branch_of
 from .condensing import condense
 from .recording import family_of
 from .records import record_key
 
+_SEARCHED_BYTES = 8 * 2**20
+_SHORTEST_PHRASE = 25
+_TRUNKS = ("main", "master", "trunk", "develop")
+
 
 class Asker:
-    def __init__(self, host: Host | None = None, transcript: str = "", until: float | None = None) -> None:
+    """With no host, it is someone who asks by hand."""
+
+    until: float | None = None
+    """In a replay, the moment after which nothing is known yet."""
+
+    def __init__(self, host: Host | None = None, transcript: str = "") -> None:
         self._host, self._transcript = host if transcript else None, transcript
-        self.key = record_key(self._host.name, self._host.name_of(transcript)) if self._host else ""
-        """That of its record. It is empty for someone who asks by hand."""
-        self.until = until
-        """In a replay, the moment after which nothing is known yet."""
+        self.name = self._host.name_of(transcript) if self._host else ""
+        """That of its transcript."""
+        self.key = record_key(self._host.name, self.name) if self._host else ""
+        """That of its record."""
 
     @classmethod
     def of_transcript(cls, host: str, transcript: str) -> Asker:
@@ -28,3 +44,25 @@ class Asker:
     def family(self) -> str:
         """What it shares with the conversation that it was forked from."""
         return family_of(self._host.opening(self._transcript, condense)) if self._host else ""
+
+    def now(self) -> float:
+        return time.time()
+
+    def branch(self, workspace: Path) -> str:
+        return branch_of(workspace)
+
+    def work_branch(self, workspace: Path) -> str:
+        """Empty on a branch that all work ends up on, which says nothing about this conversation's."""
+        return "" if (branch := self.branch(workspace)) in _TRUNKS else branch
+
+    def latest_steps(self) -> Sequence[Step]:
+        return self._host.latest_steps(self._transcript) if self._host else []
+
+    def holds(self, text: str) -> bool:
+        """Whether its transcript has the text's longest plain phrase, which no format escapes or marks up."""
+        phrase = max(re.findall(r"[A-Za-z0-9 ,.-]+", text), key=len, default="").strip(" ,.-").encode()
+        return len(phrase) >= _SHORTEST_PHRASE and any(phrase in line for line in self._lines)
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return last_lines(self._transcript, _SEARCHED_BYTES) if self._transcript else []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,13 +13,13 @@ from ..language.topics import subject_terms
 from .episodes import episodes_of
 from .passages import Cut, passages_in
 from .records import Record, Turn
-from .signatures import sign
 from .titles import title_of
 from .worth import wording_of, worth_of
 
 # A longer prompt is a plan, a template or a pasted log, and not something that the user told the agent.
 MAX_TYPED_CHARS = 1_500
 RECENT_FILES = 6
+KEYWORDS = 30
 
 # How many steps after a command a passage can still be about it, if it passed and if it failed.
 _AFTER_A_COMMAND, _AFTER_A_FAILURE = 3, 15
@@ -44,9 +45,10 @@ class Finding(NamedTuple):
     """The one that ran just before it."""
     error: str = ""
     """The telling lines of the last command that failed shortly before it."""
-    signature: str = ""
     files: Sequence[str] = ()
     """Those that were read or edited last."""
+    keywords: str = ""
+    """The terms that its episode used most, between spaces."""
 
     @property
     def id(self) -> str:
@@ -64,10 +66,13 @@ def findings_of(record: Record) -> Iterator[Finding]:
     for episode in episodes_of(record):
         requests = [turn.request for turn in episode if turn.request]
         subject = title_of(next(filter(subject_terms, requests), "") or next(iter(requests), ""))
+        said = (text for turn in episode for text in (turn.request, *turn.texts("reply")))
+        counts = Counter(term for text in said for term in sorted(subject_terms(text)) if not term[0].isdigit())
+        keywords = " ".join(term for term, _ in counts.most_common(KEYWORDS))
         for turn in episode:
             for finding in _findings_in(turn, record.steps, subject):
                 found.pop(finding.text, None)
-                found[finding.text] = finding
+                found[finding.text] = finding._replace(keywords=keywords)
     return iter(found.values())
 
 
@@ -90,7 +95,6 @@ def _findings_in(turn: Turn, steps: Sequence[Step], subject: str) -> Iterator[Fi
             *("", "", step.kind, subject, step.time, turn.id, 0.0, at == closing, step.branch),
             command=ran.text[:_ANCHOR_CHARS] if ran else "",
             error=f"{failed.error[:_ANCHOR_CHARS]}\n{failed.output[:_ANCHOR_CHARS]}".strip() if failed else "",
-            signature=sign(failed.text, failed.error) if failed and failed.error else "",
             files=recent_files(before),
         )
         for passage in passages:

@@ -86,7 +86,7 @@ class Host(ABC):
             return None
         return Transcript(self.name_of(path), path, status.st_ctime_ns + status.st_size, status.st_mtime)
 
-    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         """Each step passes through `condense` before it is kept. `checkpoint` is a file for resuming the reading."""
         return read_whole(self.reader(condense), transcript.path, checkpoint)
 

@@ -26,6 +26,12 @@ class CommandRan(NamedTuple):
     """The exit status. None if the host does not tell it."""
 
 
+class FileRead(NamedTuple):
+    """The agent opened files with a tool other than the shell."""
+
+    paths: tuple[str, ...]
+
+
 class Compacted(NamedTuple):
     """The model no longer has the briefing."""
 
@@ -40,4 +46,4 @@ class Ended:
     """The conversation is over, at least until it is resumed."""
 
 
-Event = Opened | Prompted | CommandRan | Compacted | MemoryChanged | Ended
+Event = Opened | Prompted | CommandRan | FileRead | Compacted | MemoryChanged | Ended

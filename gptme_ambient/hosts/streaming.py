@@ -48,10 +48,10 @@ def read_ending(reader: Reader, path: str) -> list[Step]:
     return reader.dialogue().steps
 
 
-def read_whole(reader: Reader, path: str, checkpoint: Path) -> Dialogue:
+def read_whole(reader: Reader, path: str, checkpoint: Path | None) -> Dialogue:
     is_growing = not path.endswith(".zst") and time.time() - os.stat(path).st_mtime < _ACTIVE_SECONDS
     with open_transcript(path) as file:
-        offset, checksum = _resume(reader, file, checkpoint) if is_growing else (0, 0)
+        offset, checksum = _resume(reader, file, checkpoint) if is_growing and checkpoint else (0, 0)
         resumed_at, unfinished, is_overlong = offset, b"", False
         while line := file.readline(MAX_LINE_BYTES):
             is_whole = line.endswith(b"\n")
@@ -62,10 +62,10 @@ def read_whole(reader: Reader, path: str, checkpoint: Path) -> Dialogue:
                 reader.take(parse_line(line))
             offset, checksum, is_overlong = offset + len(line), zlib.crc32(line, checksum), not is_whole
     with suppress(OSError):
-        if is_growing and offset > resumed_at and offset >= MIN_CHECKPOINT_BYTES:
+        if checkpoint and is_growing and offset > resumed_at and offset >= MIN_CHECKPOINT_BYTES:
             fields = {"offset": offset, "checksum": checksum, "steps": reader.steps, "state": reader.state}
             write_versioned(checkpoint, READING_VERSION, fields, durable=False)
-        elif not resumed_at:
+        elif checkpoint and not resumed_at:
             checkpoint.unlink()
     # The last line may lack only its line end. It is read again next time, so it comes after the checkpoint.
     reader.take(parse_line(unfinished))

@@ -73,11 +73,13 @@ class Scope(NamedTuple):
     before: float | None = None
     """Unlike `since` and `until`, these two are moments, in seconds since 1970."""
     tag: str = ""
+    excluded_tag: str = ""
 
     def holds(self, hit: Hit) -> bool:
         return (
             (self.source_keys is None or hit.source_key in self.source_keys)
             and (self.since or date.min) <= hit.day <= (self.until or date.max)
+            and (self.before is None or hit.time < index_time(self.before))
             and (self.is_search or not hit.document.is_search_only)
         )
 
@@ -181,6 +183,8 @@ class Index:
                 Query.range_query(self._schema, "time", tantivy.FieldType.Float, float(first), float(last), True, False)
             )
         clauses = [(Occur.Must, Query.const_score_query(limit, 0)) for limit in limits]
+        if scope.excluded_tag:
+            clauses.append((Occur.MustNot, self._term("tags", scope.excluded_tag)))
         return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
     def _fetch(self, query: Query, limit: int, order: str | None = None) -> list[Hit]:

@@ -41,7 +41,9 @@ class Excerpt(NamedTuple):
 
 
 def render_excerpt(excerpt: Excerpt) -> str:
-    facts = [one_line(excerpt.source, 30), str(excerpt.date), f"similarity: {excerpt.similarity:.2f}"]
+    facts = [one_line(excerpt.source, 30), str(excerpt.date)]
+    if excerpt.similarity:  # What was chosen by its date has none.
+        facts.append(f"similarity: {excerpt.similarity:.2f}")
     # An agent that is given a transcript's path reads raw JSON Lines.
     place = (
         f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, _PATH_CHARS)}`"

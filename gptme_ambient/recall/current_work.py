@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from ..errors import UnreadableError
 from ..language.terms import terms_of
@@ -16,7 +17,7 @@ from ..sources.tasks import is_dormant, priority_of, state_of, task_files
 from ..text.cleaning import clean
 from ..text.decoding import read_bytes, read_text
 from ..text.frontmatter import read_header
-from ..text.values import text_of
+from ..text.values import Fields, text_of
 from ..walk import find_any_case, is_within, names_in
 
 _QUEUED_ITEMS = 3
@@ -43,6 +44,16 @@ def current_work(project: Project, topics: TopicModel) -> tuple[tuple[str, ...],
     return tuple(queries), frozenset([entry.path for entry in entries] + [path for _, path, _ in tasks])
 
 
+def task_text(path: Path) -> str:
+    """What a task file is about."""
+    return _summary(*read_header(read_text(path)))
+
+
+def _summary(fields: Fields, body: str) -> str:
+    named = (text_of(fields.get(name)) for name in ("title", "description", "next_action"))
+    return "\n".join([*named, body])[:_CHARS_OF_WORK]
+
+
 def _active_tasks(project: Project) -> Iterator[tuple[int, str, str]]:
     for path in task_files(project.workspace):
         with suppress(UnreadableError):
@@ -50,8 +61,7 @@ def _active_tasks(project: Project) -> Iterator[tuple[int, str, str]]:
             if b"active" in read_bytes(path).replace(b"\0", b"").lower():
                 fields, body = read_header(read_text(path))
                 if state_of(fields) == "active" and not is_dormant(fields, project.today):
-                    summary = [text_of(fields.get(name)) for name in ("title", "description", "next_action")]
-                    yield priority_of(fields), str(path), "\n".join([*summary, body])[:_CHARS_OF_WORK]
+                    yield priority_of(fields), str(path), _summary(fields, body)
 
 
 def _queued(project: Project) -> Iterator[str]:

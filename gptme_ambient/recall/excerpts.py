@@ -92,6 +92,10 @@ def _cut_conversation(
     return "\n".join([*lines, *files]) if len(lines) > 1 else ""
 
 
+def both_ends(text: str, tokens: int, language: str) -> str:
+    return _Text(text, {}, tokens, language).both_ends()
+
+
 def matching_part(text: str, weights: Mapping[str, float], tokens: int, language: str) -> str:
     return _Text(text, weights, tokens, language).cutting().text
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from datetime import date
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..errors import AmbientError
@@ -14,13 +15,14 @@ from ..language.topics import TopicModel
 from ..project import Project
 from ..text.cleaning import clean
 from ..text.dates import Span
-from .current_work import current_work
+from .current_work import current_work, task_text
 from .prompt_history import PromptHistory, is_page
 from .query import asks_to_remember, subject_of
 
 MAX_PROMPT_CHARS = 1_000_000
 PROMPT, ATTACHMENTS = "the prompt", "the prompt's attachments"
 CURRENT_WORK, PERIOD = "today's journal and the active tasks", "the days that the prompt names"
+TASK = "the task that the agent opened"
 
 # A prompt in these words alone, with one of the cues, hands the choice of work to the agent.
 _GETTING_TO_WORK = """
@@ -142,6 +144,13 @@ def has_subject(text: str, project: Project, topics: TopicModel) -> bool:
 def later_plan(project: Project, prompt: str, topics: TopicModel) -> Plan:
     """Only what the prompt itself is about. Attached files come second, or they would swamp it."""
     return _own_plan(project, _parts(checked_prompt(prompt)), topics)
+
+
+def task_plan(task: Path, topics: TopicModel) -> Plan:
+    """The notes on a task that the agent has picked."""
+    text = clean(task_text(task))
+    has_topic = (terms := set(terms_of(text))) and topics.log_odds(terms) >= 0
+    return Plan((Attempt(TASK, (text,), frozenset([str(task)])),) if has_topic else (), prompt=text)
 
 
 def _own_plan(project: Project, texts: tuple[str, ...], topics: TopicModel) -> Plan:

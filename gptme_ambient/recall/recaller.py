@@ -29,6 +29,7 @@ from .subscriptions import is_subscribed, read_topics
 
 _DEEP_SHORTLIST = 200
 _SHORTEST_EXCERPT, _LONGEST_EXCERPT = 20, 400
+_CONVERSATION_EXCERPT = 200
 _SUBSCRIPTION_LIFT = math.log(2)
 _NEWEST_LOOKED_AT = 40
 
@@ -179,6 +180,8 @@ class Recaller:
             excerpts, waiting = [excerpt for _, excerpt in shown], frames[position:]
             # What one excerpt leaves goes to the next, and the best match gets a little more.
             tokens = min(int(_room(excerpts + waiting, request) * 1.2 / (len(waiting) + 0.2)), _LONGEST_EXCERPT)
+            if request.has_findings and verdict.document and verdict.document.family:
+                tokens = min(tokens, _CONVERSATION_EXCERPT)
             excerpt = _cut(verdict, frame, tokens)
             if count_tokens(render_block([*excerpts, excerpt])) >= request.tokens:  # its heading took the margin
                 excerpt = _cut(verdict, frame, tokens - count_tokens(excerpt.heading[:100]) - 8)

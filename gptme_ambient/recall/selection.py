@@ -20,8 +20,11 @@ from .prompts import asks_to_go_on, has_subject
 from .rankers import Candidate
 
 _SAME_NOTE = 0.8
+_SAME_TEMPLATE, _TEMPLATE_CHARS = 0.8, 8_000
 # Below this probability, a note that keeps being shown is taken for one that matches anything.
 _SURE = 0.5
+# The probability that a whole conversation needs where its findings can be given instead.
+_WHOLE_CONVERSATION = 0.6
 _REPEATS_PROMPT, _FEWEST_REPEATED = 0.85, 12
 _NO_ANSWER = (
     r"(?i)\b(?:i (?:do not|don['’]t|cannot|can['’]t|couldn['’]t|could not) (?:know|have|see|find|recall|remember|tell)"
@@ -40,6 +43,8 @@ class Request(NamedTuple):
     known_text: str = ""
     """What the model has been given already."""
     is_overexposed: Callable[[str, str], bool] = lambda path, query: False
+    has_findings: bool = False
+    """Whether findings are given beside it, so that only the one best conversation needs a slot."""
 
 
 def request_of(project: Project) -> Request:
@@ -67,8 +72,11 @@ class Selector:
         chosen: list[Verdict] = []
         refused: list[Verdict] = []
         asked = set(terms_of(prompt))
+        runs = _runs_of_template(candidates, asked) if not self._request.scope.is_search else set()
         for candidate in candidates:
             verdict = self._judge(candidate, chosen, asked)
+            if candidate.hit.key in runs:
+                verdict = verdict._replace(document=None, reason="an earlier run of the same template")
             twin = next((other for other in chosen if _are_alike(candidate.hit, other.candidate.hit)), None)
             if twin and self._is_correction(candidate, twin.candidate) and self.quotable(candidate.hit, asked)[0]:
                 reason = f"the newer of two near-copies, of which one has {twin.reason}"
@@ -95,6 +103,11 @@ class Selector:
         elif passes:
             document, objection = self.quotable(candidate.hit, asked)
             reason = objection or reason
+            if document and document.family and request.has_findings:
+                if any(other.document and other.document.family for other in chosen):
+                    document, reason = None, "findings stand in for a second conversation"
+                elif self._floor is None and candidate.score < _WHOLE_CONVERSATION:
+                    document, reason = None, "findings stand in for a conversation that is not surely related"
         return Verdict(candidate, path, reason, document)
 
     def _gate(self, candidate: Candidate, slot: int) -> tuple[bool, str]:
@@ -120,6 +133,9 @@ class Selector:
         if document.family:
             objection = "" if request.scope.is_search else self._teaches_nothing(document, asked)
             return None if objection else document, objection
+        told = set(terms_of("\n".join(document.texts("")), hit.language)) - set(hit.terms[0])
+        if asked and not (told or request.scope.is_search) and self._corpus.source_of(hit).short_name(hit.id):
+            return None, "it only repeats its title"
         own = set(hit.terms[2])
         if (
             len(own) >= _FEWEST_REPEATED
@@ -175,6 +191,17 @@ class Selector:
         # The best match keeps the first slot if there are enough.
         kept = others[:1] if others[:1] == chosen[:1] and len(latest) < self._request.results else []
         return [*kept, *latest, *others[len(kept) :]]
+
+
+def _runs_of_template(candidates: Sequence[Candidate], asked: set[str]) -> set[str]:
+    """The conversations that opened with this very prompt, if there are several. A single one is an earlier try."""
+    runs = {}
+    for hit in (candidate.hit for candidate in candidates):
+        terms = set(terms_of("".join(hit.document.texts("request")[:1])[:_TEMPLATE_CHARS]))
+        if terms and len(terms & asked) >= _SAME_TEMPLATE * len(terms | asked):
+            runs[hit.key] = frozenset(hit.document.texts("outcome"))
+    # Runs that all ended in the same words asked one question, and its answer holds.
+    return set(runs) if len(set(runs.values())) > 1 else set()
 
 
 def _are_alike(one: Hit, other: Hit) -> bool:

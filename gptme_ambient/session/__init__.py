@@ -1,6 +1,6 @@
 """What a conversation gets for each event. It knows no host."""
 
-from ..hosts.events import CommandRan, Compacted, Ended, Event, MemoryChanged, Opened, Prompted
+from ..hosts.events import CommandRan, Compacted, Ended, Event, FileRead, MemoryChanged, Opened, Prompted
 from .conversation import Conversation, Delivery
 from .session import Session
 
@@ -15,6 +15,7 @@ __all__ = [
     "Delivery",
     "Ended",
     "Event",
+    "FileRead",
     "MemoryChanged",
     "Opened",
     "Prompted",

@@ -1,85 +1,135 @@
-"""What a conversation gets at its opening, at a later prompt, and after a compaction."""
+"""What a conversation gets from `Ambient`: its opening, notes for a later prompt or a task, and its opening again."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
+from pathlib import Path
 
 from ..ambient import Ambient
 from ..background import Job
 from ..briefing.assembly import BriefingContext
 from ..errors import Fault
-from ..hosts.events import Prompted
+from ..hosts.events import CommandRan, Compacted, Event, FileRead, Opened, Prompted
 from ..index.freshness import Freshness, start_builder
-from ..project import Project
+from ..project.claims import claim
 from ..recall.block import Excerpt
 from ..recall.recaller import Recalled
 from ..text.quoting import counted
 from .conversation import Delivery
 from .exchange import Exchange
-from .reporting import announcement, logged, summary
+from .moments import findings_at_prompt, findings_in_words
+from .reporting import announcement, logged, logged_findings, summary
 from .state import State
+from .tasks import opened_task
 
 
-def open_conversation(exchange: Exchange, event: Prompted) -> Delivery:
-    project, opened_at = exchange.project, event.time or time.time()
-    ambient = Ambient(project, Freshness(exchange.deadline, event.time), exchange.asker)
-    briefing = ambient.briefing(event.prompt, _context(exchange))
-    exchange.faults += [*(Fault("settings", problem) for problem in ambient.problems()), *briefing.faults]
-    recalled, is_withheld = briefing.recalled, exchange.is_withheld
-    if is_withheld:
-        briefing = briefing._replace(recalled=Recalled())
-    exchange.state = State(0, event.id, opened_at, is_withheld, bool(briefing.text), not recalled.has_topic)
-    _keep_block(exchange, briefing.recalled, recalled)
-    if exchange.conversation.is_recorded:
+def brief(exchange: Exchange, event: Event) -> Delivery:
+    if isinstance(event, Opened):  # The host is still starting, so load now what the first prompt would wait for.
+        Ambient(exchange.project).warm_up()
+        return Delivery()
+    if isinstance(event, CommandRan | FileRead):
+        task = opened_task(exchange.project.workspace, event)
+        return _notes_on_task(exchange, task) if task else Delivery()
+    if not isinstance(event, Prompted):
+        return _brief_again(exchange, event.id if isinstance(event, Compacted) else "")
+    return _open(exchange, event) if event.is_first or not exchange.state.has_opened else _later_turn(exchange, event)
+
+
+def _open(exchange: Exchange, event: Prompted) -> Delivery:
+    project, talk, opened_at = exchange.project, exchange.conversation, event.time or time.time()
+    ambient = Ambient(
+        project, Freshness(exchange.deadline, 0.0 if exchange.asker.until else event.time), exchange.asker
+    )
+    if talk.is_recorded and exchange.asker.name:
+        with exchange.sparing("claim"):
+            claim(project, talk.host, exchange.asker.name, talk.transcript)
+    whole = ambient.briefing(event.prompt, _context(exchange))
+    exchange.faults += [*(Fault("settings", problem) for problem in ambient.problems()), *whole.faults]
+    is_withheld = exchange.is_withheld
+    briefing = whole.without_recall() if is_withheld else whole
+    exchange.state = State(0, event.id, opened_at, is_withheld, bool(briefing.text), not whole.recalled.has_topic)
+    exchange.state = exchange.state._replace(
+        findings=whole.found.fingerprints,
+        opening_ids=[excerpt.id for excerpt in briefing.found.excerpts],
+        branch=exchange.branch,
+    )
+    exchange.count(whole.recalled_text)
+    _keep_block(exchange, briefing.recalled, whole.recalled)
+    if talk.is_recorded:
         with exchange.sparing("history"):
             ambient.learn(event.prompt, briefing.recalled, exchange.lock_wait)
     if any(fault.kind == "model missing" for fault in exchange.faults):
         start_builder(project, "model")
-    for corpus in (ambient.documents, ambient.history):
-        corpus.refresh_behind()
+    ambient.documents.refresh_behind()
     notice = announcement(exchange, [ambient.documents, ambient.history])
-    faults = exchange.finish("opening", recalled.block, _logged(recalled), handoffs=briefing.pending)
+    memories = [*_logged(whole.recalled), *logged_findings(whole.found)]
+    faults = exchange.finish("opening", whole.recalled_text, memories, handoffs=briefing.pending)
     pending = counted(briefing.pending, "pending handoff") if briefing.pending else ""
-    line = summary(briefing.recalled.excerpts, faults, pending, "MEMORY.md" if briefing.memory else "")
-    return Delivery(briefing.text, "", line, notice, faults)
+    more = (findings_in_words(briefing.found), pending, "MEMORY.md" if briefing.memory else "")
+    return Delivery(briefing.text, "", summary(briefing.recalled.excerpts, faults, *more), notice, faults)
 
 
-def later_turn(exchange: Exchange, event: Prompted) -> Delivery:
-    state, settings, recalled = exchange.state, exchange.project.settings, Recalled()
-    turn, ambient = state.turn + 1, Ambient(exchange.project, exchange.freshness, exchange.asker)
-    shown = {path: at for path, at in state.shown.items() if turn - at <= settings.cooldown_turns}
-    context = _context(exchange)._replace(shown=frozenset(shown))
+def _later_turn(exchange: Exchange, event: Prompted) -> Delivery:
+    state, turn = exchange.state, exchange.state.turn + 1
+    shown = {path: at for path, at in state.shown.items() if turn - at <= exchange.project.settings.cooldown_turns}
+    exchange.state = state._replace(turn=turn, turn_id=event.id, shown=shown)
+    recalled = _recall(
+        exchange, lambda a, context: a.recall_later(event.prompt, context, is_first_topic=state.wants_topic)
+    )
+    exchange.state = exchange.state._replace(wants_topic=state.wants_topic and not recalled.has_topic)
+    if state.wants_topic:
+        exchange.count(recalled.block)
+    notes = _deliver(exchange, "turn", recalled, is_lasting=state.wants_topic)
+    return notes.joined(findings_at_prompt(exchange, event, recalled.block))
+
+
+def _notes_on_task(exchange: Exchange, task: Path) -> Delivery:
+    name = exchange.project.shown(task)
+    if name in exchange.state.tasks or exchange.tokens_left <= 0:
+        return Delivery()
+    recalled = _recall(exchange, lambda ambient, context: ambient.recall_for_task(task, context, exchange.tokens_left))
+    exchange.state = exchange.state._replace(tasks=[*exchange.state.tasks, name])
+    exchange.count(recalled.block)
+    return _deliver(exchange, "task", recalled, is_lasting=False)
+
+
+def _recall(exchange: Exchange, recall: Callable[[Ambient, BriefingContext], Recalled]) -> Recalled:
+    ambient = Ambient(exchange.project, exchange.freshness, exchange.asker)
     with exchange.sparing("recall"):
-        job = Job(ambient.recall_later, event.prompt, context, is_first_topic=state.wants_topic)
-        recalled = job.result(exchange.deadline)
+        recalled = Job(recall, ambient, _context(exchange)._replace(shown=frozenset(exchange.state.shown))).result(
+            exchange.deadline
+        )
         exchange.faults += recalled.faults
+        exchange.corpora.append(ambient.documents)
+        return recalled
+    return Recalled()
+
+
+def _deliver(exchange: Exchange, event: str, recalled: Recalled, *, is_lasting: bool) -> Delivery:
     given = Recalled() if exchange.is_withheld else recalled
-    wants_topic = state.wants_topic and not recalled.has_topic
-    exchange.state = state._replace(turn=turn, turn_id=event.id, shown=shown, wants_topic=wants_topic)
-    _keep_block(exchange, given if state.wants_topic else Recalled(), recalled)
-    notice = announcement(exchange, [ambient.documents]) if given.excerpts else ""
-    faults = exchange.finish("turn", recalled.block, _logged(recalled) or None)
+    _keep_block(exchange, given if is_lasting else Recalled(), recalled)
+    notice = announcement(exchange, exchange.corpora) if given.excerpts else ""
+    faults = exchange.finish(event, recalled.block, _logged(recalled) or None)
     return Delivery("", given.block, summary(given.excerpts, faults), notice, faults)
 
 
-def brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
-    """The recalled block as it was, less what is forgotten, with MEMORY.md and the handoffs as they are now."""
+def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
+    """What was recalled at the opening, less what is forgotten, with MEMORY.md and the handoffs as they are now."""
     state, ambient = exchange.state, Ambient(exchange.project, exchange.freshness, exchange.asker)
     excerpts = [Excerpt.from_json(fields) for fields in state.excerpts]
-    briefing = ambient.briefing_again(state.block, excerpts, _context(exchange))
+    briefing = ambient.briefing_again(state.block, excerpts, state.opening_ids, state.branch, _context(exchange))
     exchange.faults += briefing.faults
     # If a part failed, try again after the next compaction.
     exchange.state = state._replace(briefed=bool(briefing.text or briefing.faults), compaction_id=compaction_id)
-    return Delivery(briefing.text, faults=exchange.finish("compaction", briefing.recalled.block))
-
-
-def warm_up(project: Project) -> None:
-    Ambient(project).warm_up()
+    return Delivery(briefing.text, faults=exchange.finish("compaction", briefing.recalled_text))
 
 
 def _context(exchange: Exchange) -> BriefingContext:
     talk = exchange.conversation
-    return BriefingContext(talk.given, talk.loaded, talk.max_bytes, is_session=talk.is_recorded)
+    return BriefingContext(
+        talk.given, talk.loaded, talk.max_bytes, is_session=talk.is_recorded, is_replay=bool(exchange.asker.until)
+    )
 
 
 def _keep_block(exchange: Exchange, lasting: Recalled, cooling: Recalled) -> None:

@@ -24,6 +24,8 @@ class Conversation(NamedTuple):
     """The most that the host takes at once."""
     is_recorded: bool = True
     """Whether it counts in the log, the prompt history and the holdout."""
+    is_unattended: bool = False
+    """Whether the agent chooses its own work, with nobody watching."""
 
 
 class Delivery(NamedTuple):
@@ -40,3 +42,13 @@ class Delivery(NamedTuple):
     @property
     def text(self) -> str:
         return "\n\n".join(filter(None, (self.briefing, self.addition)))
+
+    def joined(self, other: Delivery) -> Delivery:
+        """With the addition, the lines and the faults of a later one."""
+        return Delivery(
+            self.briefing,
+            "\n\n".join(filter(None, (self.addition, other.addition))),
+            "\n".join(filter(None, (self.summary, other.summary))),
+            self.notice or other.notice,
+            (*self.faults, *other.faults),
+        )

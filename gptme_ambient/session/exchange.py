@@ -13,8 +13,11 @@ from ..errors import AmbientError, Fault
 from ..evidence.holdout import is_withheld
 from ..evidence.log import append_entry
 from ..history.asker import Asker
+from ..index.corpus import Corpus
 from ..index.freshness import Freshness, start_builder
 from ..project import Project
+from ..recall.forgetting import Filter
+from ..recall.history import history_corpus
 from ..storage import BusyError, locked
 from ..text.tokens import count_tokens
 from .conversation import Conversation
@@ -27,7 +30,8 @@ _LOCKS_SHARE = 0.3
 
 
 class Exchange:
-    def __init__(self, project: Project, conversation: Conversation, began: float | None) -> None:
+    def __init__(self, project: Project, conversation: Conversation, began: float | None, asker: Asker | None) -> None:
+        self.asker = asker or Asker.of_transcript(conversation.host, conversation.transcript)
         self.project, self.conversation = project, conversation
         self._began, seconds = time.monotonic() if began is None else began, project.settings.deadline
         self._end = Deadline(self._began + seconds)
@@ -36,15 +40,46 @@ class Exchange:
         self._file = state_file(project, conversation)
         self.state = read_state(self._file)
         self.faults: list[Fault] = []
+        self.corpora: list[Corpus] = []
+        """Those that `Ambient` has used for this event."""
+        self._is_locked = False
 
     @cached_property
-    def asker(self) -> Asker:
-        return Asker.of_transcript(self.conversation.host, self.conversation.transcript)
+    def history(self) -> Corpus:
+        return history_corpus(self.project, self.freshness, self.asker.key)
+
+    @cached_property
+    def filter(self) -> Filter:
+        return Filter(self.project, self.asker)
+
+    @cached_property
+    def branch(self) -> str:
+        return self.asker.work_branch(self.project.workspace)
+
+    @property
+    def has_history(self) -> bool:
+        """Whether there can be findings to give."""
+        return self.tokens_left > 0 and bool(self.project.settings.max_results and self.history.sources)
+
+    @property
+    def tokens_left(self) -> int:
+        return self.project.settings.conversation_budget - self.state.tokens
+
+    @property
+    def has_new_faults(self) -> bool:
+        return any(str(fault) not in self.state.faults for fault in self.faults)
+
+    def has_room_for(self, block: str) -> bool:
+        return count_tokens(block) <= self.tokens_left
+
+    def count(self, block: str) -> None:
+        """Take a block out of the conversation's budget, whether it is given or withheld."""
+        self.state = self.state._replace(tokens=self.state.tokens + count_tokens(block))
 
     @property
     def freshness(self) -> Freshness:
         """After the opening, the check for changes that was made then is enough, and a builder keeps up behind it."""
-        return Freshness(self.deadline, self.state.opened_at or None)
+        return Freshness(self.deadline, 0.0 if self.asker.until else self.state.opened_at or None)
 
     @property
     def is_withheld(self) -> bool:
@@ -67,14 +102,15 @@ class Exchange:
         Raises `BusyError` if the other is not done by the deadline.
         """
         with ExitStack() as stack:
-            if not self.conversation.state_file:
+            if not (self.conversation.state_file or self._is_locked):
                 try:
                     stack.enter_context(locked(self._file.with_suffix(".lock"), self.deadline.left() or 0.0))
                 except BusyError:
                     raise
                 except (AmbientError, OSError):
                     pass  # Writing the state meets the same fault, and reports it.
-                self.state = read_state(self._file)
+                self.state, self._is_locked = read_state(self._file), True
+                stack.callback(setattr, self, "_is_locked", False)
             yield
 
     @contextmanager

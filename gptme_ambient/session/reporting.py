@@ -11,6 +11,7 @@ from ..errors import AmbientError, Fault
 from ..history.announcing import announce
 from ..index.corpus import Corpus
 from ..recall.block import Excerpt
+from ..recall.moments.finder import Found
 from ..sources.conversations import RecordSource
 from ..text.quoting import counted, one_line
 from .exchange import Exchange
@@ -22,6 +23,14 @@ def logged(excerpts: Sequence[Excerpt]) -> list[dict[str, Any]]:
         {"path": e.path, "source": e.source, "similarity": round(e.similarity, 3), "boosted": e.boosted, "id": e.id}
         for e in excerpts
     ]
+
+
+def logged_findings(found: Found) -> list[dict[str, Any]]:
+    entries = logged(found.excerpts)
+    for entry, candidate in zip(entries[::-1], found.candidates[::-1], strict=False):
+        entry["features"] = {name: round(value, 3) for name, value in candidate.features._asdict().items()}
+        entry["log_odds"] = round(candidate.log_odds, 2)
+    return entries
 
 
 def summary(excerpts: Sequence[Excerpt], faults: Sequence[Fault], *more: str) -> str:

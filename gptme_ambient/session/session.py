@@ -4,24 +4,30 @@ from __future__ import annotations
 
 from ..background import Job
 from ..errors import Fault
-from ..hosts.events import CommandRan, Compacted, Ended, Event, Opened, Prompted
+from ..history.asker import Asker
+from ..hosts.events import CommandRan, Compacted, Ended, Event, FileRead, Opened, Prompted
 from ..project import Project
 from ..storage import BusyError
 from .conversation import Conversation, Delivery
 from .exchange import Exchange
+from .moments import findings_after_command, findings_at_prompt
+from .remedies import remedy_after_command
+from .tasks import opened_task
 
 
 class Session:
     """Use one instance for each event."""
 
-    def __init__(self, project: Project, conversation: Conversation, began: float | None = None) -> None:
-        """`began` is the reading of `time.monotonic()` from which the deadline counts."""
-        self._exchange = Exchange(project, conversation, began)
+    def __init__(
+        self, project: Project, conversation: Conversation, began: float | None = None, asker: Asker | None = None
+    ) -> None:
+        """`began` is the reading of `time.monotonic()` from which the deadline counts. A replay gives an `asker`."""
+        self._exchange = Exchange(project, conversation, began, asker)
 
     def handle(self, event: Event) -> Delivery:
         """Never raises: a crash is logged, so that `status` shows it."""
         try:
-            return self._dispatch(event) if self._needs_work(event) else Delivery()
+            return self._dispatch(event)
         except BusyError:  # A second copy of the hook is answering the same event.
             return Delivery()
         except Exception as error:
@@ -31,46 +37,40 @@ class Session:
         self._exchange.faults.append(fault)
         return Delivery(faults=self._exchange.finish("fault"))
 
-    def _needs_work(self, event: Event) -> bool:
-        state, settings = self._exchange.state, self._exchange.project.settings
+    def _dispatch(self, event: Event) -> Delivery:
+        exchange, settings = self._exchange, self._exchange.project.settings
         if isinstance(event, Opened | Ended):
-            return True
+            exchange.start_builder()
+            if isinstance(event, Opened) and exchange.conversation.state_file:
+                Job(self._brief, event)
+            return Delivery()
+        if isinstance(event, CommandRan | FileRead):
+            if exchange.conversation.is_unattended and opened_task(exchange.project.workspace, event):
+                return self._brief(event)
+            if isinstance(event, FileRead) or not settings.on_failure:
+                return Delivery()
+            return remedy_after_command(exchange, event) or findings_after_command(exchange, event)
+        if self._needs_briefing(event):
+            with exchange.exclusively():
+                return self._brief(event) if self._needs_briefing(event) else Delivery()
+        is_new_prompt = isinstance(event, Prompted) and not self._is_repeated(event)
+        return findings_at_prompt(exchange, event) if isinstance(event, Prompted) and is_new_prompt else Delivery()
+
+    def _is_repeated(self, event: Prompted) -> bool:
+        state = self._exchange.state
+        return state.has_opened and bool(event.id) and event.id == state.turn_id
+
+    def _needs_briefing(self, event: Event) -> bool:
+        state = self._exchange.state
         if isinstance(event, Prompted):
-            is_repeated = state.has_opened and bool(event.id) and event.id == state.turn_id
-            return not is_repeated and (
-                event.is_first or not state.has_opened or state.wants_topic or settings.per_turn
-            )
-        if isinstance(event, CommandRan):
-            return settings.on_failure
+            wants_notes = state.wants_topic or bool(self._exchange.project.settings.per_turn)
+            return not self._is_repeated(event) and (event.is_first or not state.has_opened or wants_notes)
         if isinstance(event, Compacted):
             return state.briefed and not (event.id and event.id == state.compaction_id)
         return state.has_opened
 
-    def _dispatch(self, event: Event) -> Delivery:
-        """A hook is a process, so each event imports only what it needs."""
-        exchange = self._exchange
-        if isinstance(event, Opened | Ended):
-            exchange.start_builder()
-            if isinstance(event, Opened) and exchange.conversation.state_file:
-                Job(self._warm_up)
-            return Delivery()
-        if isinstance(event, CommandRan):
-            from .commands import after_command
+    def _brief(self, event: Event) -> Delivery:
+        # This dispatch brings in all of `Ambient`, which a hook after a command must not wait for.
+        from .briefings import brief
 
-            return after_command(exchange, event)
-        from . import briefings
-
-        with exchange.exclusively():
-            if not self._needs_work(event):
-                return Delivery()
-            if not isinstance(event, Prompted):
-                return briefings.brief_again(exchange, event.id if isinstance(event, Compacted) else "")
-            if event.is_first or not exchange.state.has_opened:
-                return briefings.open_conversation(exchange, event)
-            return briefings.later_turn(exchange, event)
-
-    def _warm_up(self) -> None:
-        """Inside a host that is still starting, load now what the first prompt would wait for."""
-        from . import briefings
-
-        briefings.warm_up(self._exchange.project)
+        return brief(self._exchange, event)

@@ -31,6 +31,16 @@ class State(NamedTuple):
     """By path, the turn on which it was recalled."""
     remedied: Sequence[str] = ()
     """The signatures of the errors that got a remedy."""
+    findings: Sequence[Sequence[int]] = ()
+    """The fingerprint of each finding that was given."""
+    opening_ids: Sequence[str] = ()
+    """Those of the findings and the recap of its opening, which are looked up again after a compaction."""
+    branch: str = ""
+    """The one that it opened on."""
+    tasks: Sequence[str] = ()
+    """The task files whose notes have been recalled."""
+    tokens: int = 0
+    """How much of its budget is spent."""
     compaction_id: str = ""
     faults: Sequence[str] = ()
     """Those that have been reported."""

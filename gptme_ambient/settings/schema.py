@@ -9,6 +9,8 @@ from ..text.values import text_of, truth_of
 
 SURFACE_NAMES = ("journal", "tasks", "email", "messages", "dispatch", "queue")
 
+_TOKENS_AFTER_THE_OPENING = 1500
+
 
 class Settings(NamedTuple):
     """`[plugin.ambient]`. None stands for `"auto"`."""
@@ -22,12 +24,13 @@ class Settings(NamedTuple):
     on_failure: bool = True
     max_results: int = 3
     max_tokens: int = 1000
+    max_conversation_tokens: int | None = None
     max_age_days: int = 0
     min_similarity: float | None = None
     ranker: str = "tfidf"
     semantic: bool = False
     semantic_model: str | None = None
-    per_turn: bool = False
+    per_turn: bool | None = None
     cooldown_turns: int = 50
     memory_dir: str | None = None
     pending_limit: int = 5
@@ -36,6 +39,12 @@ class Settings(NamedTuple):
     deadline: float = 2.0
     subagents: bool = False
     holdout: float = 0.0
+
+    @property
+    def conversation_budget(self) -> int:
+        """In tokens, for all that one conversation is given from the past."""
+        budget = self.max_conversation_tokens
+        return self.max_tokens + _TOKENS_AFTER_THE_OPENING if budget is None else budget
 
 
 Reader = Callable[[object], object]
@@ -104,12 +113,13 @@ READERS: dict[str, Reader] = {
     "on_failure": _switch,
     "max_results": _number(int, 0, 20),
     "max_tokens": _number(int, 50, 20_000),
+    "max_conversation_tokens": _or_auto(_number(int, 0, 1_000_000)),
     "max_age_days": _number(int, 0, 100_000),
     "min_similarity": _or_auto(_number(float, 0, 1)),
     "ranker": _ranker,
     "semantic": _switch,
     "semantic_model": _or_auto(_text),
-    "per_turn": _switch,
+    "per_turn": _or_auto(_switch),
     "cooldown_turns": _number(int, 1, 100_000),
     "memory_dir": _or_auto(_text),
     "pending_limit": _number(int, 0, 100_000),

@@ -27,9 +27,10 @@ class HistorySource(RecordSource):
         for recap in recaps_of(record):
             day, tags = date.fromtimestamp(recap.time), [recap_tag(recap.branch)]
             yield Document("", day, (), time=recap.time, family=record.family, tags=tags, data=recap._asdict())
-        findings = [finding for finding in findings_of(record) if finding.worth >= LEAST_WORTH]
+        findings = [finding for finding in findings_of(record) if finding.worth >= LEAST_WORTH or finding.is_users]
         language = language_of(" ".join(finding.text for finding in findings))
         for finding in findings:
+            tags = [conversation_tag(record.key), finding_tag(f"{record.id}:{finding.id}"), branch_tag(finding.branch)]
             yield Document(
                 title=finding.subject,
                 day=date.fromtimestamp(finding.time),
@@ -38,10 +39,18 @@ class HistorySource(RecordSource):
                 keywords=finding.lead,
                 time=finding.time,
                 family=record.family,
-                tags=[branch_tag(finding.branch), *([NOTABLE] if finding.worth >= _NOTABLE_WORTH else [])],
+                tags=[*tags, NOTABLE] if finding.worth >= _NOTABLE_WORTH else tags,
                 data=finding._replace(text="", subject="", command="", error="")._asdict(),
                 language=language,
             )
+
+
+def conversation_tag(key: str) -> str:
+    return f"conversation:{key}"
+
+
+def finding_tag(id: str) -> str:
+    return f"finding:{id}"
 
 
 def branch_tag(branch: str) -> str:

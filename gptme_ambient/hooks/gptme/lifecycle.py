@@ -122,17 +122,17 @@ class Adapter:
             yield from _trailing(delivery, {marks.RECALLED: True})
 
     def _step(self, manager: LogManager, latest: Sequence[Message]) -> Messages:
-        """A step that ran no command ends at the first check, which reads no settings."""
+        """A step that used no tool ends at the first check, which reads no settings."""
         with host.sparing_the_session(), suppress(AmbientError):  # which the turn has reported
-            changes, commands = _changes(manager), marks.commands_run(latest)
-            if not (changes or commands) or _is_prodded(latest) or not (project := self._project(manager)):
+            changes, events = _changes(manager), marks.tool_events(latest)
+            if not (changes or events) or _is_prodded(latest) or not (project := self._project(manager)):
                 return
             talk = _Talk(project, manager, is_outdated=bool(changes))
             for delivery in map(talk.tell, changes):
                 yield talk.leading(delivery.briefing)
                 yield from _trailing(delivery)
-            for command in commands:
-                yield from _trailing(talk.tell(command))
+            for event in events:
+                yield from _trailing(talk.tell(event), {marks.RECALLED: True})
 
     def _project(self, manager: LogManager) -> Project | None:
         """None where the conversation gets nothing."""
@@ -154,7 +154,11 @@ class _Talk:
         prompt = marks.system_prompt(manager.log.messages)
         self._project, self._withdrawn = project, _withdrawn(prompt, manager.workspace) if is_outdated else []
         given = "\n\n".join(marks.without_withdrawn(message.content, self._withdrawn) for message in prompt)
-        self._conversation = _conversation(manager.logdir)._replace(given=given, is_recorded=not host.is_subagent())
+        self._conversation = _conversation(manager.logdir)._replace(
+            given=given,
+            is_recorded=not host.is_subagent(),
+            is_unattended=not (host.is_interactive() or host.in_editor.get()),
+        )
 
     def tell(self, event: Event) -> Delivery:
         return Session(self._project, self._conversation).handle(event)

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from ...hosts.events import CommandRan
-from ...hosts.gptme.calls import command_id, shell_commands, shell_result, split_calls
+from ...hosts.events import CommandRan, Event, FileRead
+from ...hosts.gptme.calls import command_id, read_by, shell_commands, shell_result, split_calls
 from ...hosts.gptme.log import is_nudge
 
 if TYPE_CHECKING:
@@ -49,15 +49,19 @@ def is_prodding(message: Message) -> bool:
     return message.role == "user" and (has_checkpoint or is_nudge(message.content))
 
 
-def commands_run(messages: Sequence[Message]) -> list[CommandRan]:
-    """The shell commands of the step that ends a log."""
+def tool_events(messages: Sequence[Message]) -> list[Event]:
+    """The files that were read and the shell commands that ran in the step that ends a log."""
     start = len(messages) - sum(1 for _ in takewhile(lambda message: message.role == "system", reversed(messages)))
-    results = [(message, result) for message in messages[start:] if (result := shell_result(message.content))]
-    waiting = shell_commands(split_calls(messages[start - 1].content)[1]) if results and start else {}
-    return [
-        CommandRan(waiting.pop(command_id(waiting, message.call_id or "", shown), shown), output, status)
-        for message, (shown, output, status) in results
-    ]
+    if start == len(messages):
+        return []
+    calls = split_calls(messages[start - 1].content)[1] if start and messages[start - 1].role == "assistant" else []
+    waiting, paths = shell_commands(calls), tuple(path for call in calls for path in read_by(call))
+    events: list[Event] = [FileRead(paths)] if paths else []
+    for message in messages[start:]:
+        if result := shell_result(message.content):
+            command = waiting.pop(command_id(waiting, message.call_id or "", result.shown), result.shown)
+            events.append(CommandRan(command, result.output, result.status))
+    return events
 
 
 def system_prompt(messages: Sequence[Message]) -> list[Message]:

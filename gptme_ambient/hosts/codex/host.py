@@ -48,7 +48,7 @@ class Codex(HookHost):
         origin = string(fields(header.get("git")).get("repository_url"))
         return Start(string(header.get("cwd")), seconds(line.get("timestamp")), origin)
 
-    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         """The names that conversations were given are in a file of their own, in its home folder."""
         dialogue, id = super().read(transcript, condense, checkpoint), transcript.name[-36:]
         top = next((up for up in Path(transcript.path).parents if up.name in ("sessions", "archived_sessions")), None)

@@ -59,7 +59,7 @@ class Gemini(HookHost):
             return Start()
         return Start(_project_of(Path(path).parents[1]), seconds(header.get("startTime") or header.get("timestamp")))
 
-    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         if not transcript.path.endswith(".json"):
             return super().read(transcript, condense, checkpoint)
         reader = GeminiReader(condense)

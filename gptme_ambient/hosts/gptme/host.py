@@ -37,7 +37,7 @@ class Gptme(Host):
         first = next(opening_lines(whole_log(folder)), None)
         return Start(workspace_of(folder), seconds(first.get("timestamp"))) if first else Start()
 
-    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         folder = os.path.dirname(transcript.path)
         dialogue, config = (
             super().read(transcript._replace(path=whole_log(folder)), condense, checkpoint),

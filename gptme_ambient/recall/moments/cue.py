@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ...history.findings import MAX_TYPED_CHARS, recent_files
 from ...history.outcomes import outcome_of
-from ...history.signatures import sign
 from ...hosts.events import CommandRan
 from ...hosts.steps import USERS_KINDS, Step
 from ...language.languages import ENGLISH, language_of
@@ -35,9 +35,10 @@ class Cue(NamedTuple):
     command: frozenset[str] = frozenset()
     error: frozenset[str] = frozenset()
     """The terms of the lines that tell how it failed."""
-    signature: str = ""
     said: frozenset[str] = frozenset()
     """The terms of the latest words before it."""
+    phrases: frozenset[tuple[str, str]] = frozenset()
+    """The pairs of adjacent terms in those words."""
     files: frozenset[str] = frozenset()
     """The names of the files that were read or edited last."""
     topic: float = 0.0
@@ -58,16 +59,17 @@ def command_cue(ran: CommandRan, before: Sequence[Step], time: float, branch: st
     if len(output) > _OUTPUT_HEAD_CHARS + _OUTPUT_TAIL_CHARS:
         output = f"{output[:_OUTPUT_HEAD_CHARS]}\n{output[-_OUTPUT_TAIL_CHARS:]}"
     command, error = _terms(ran.command[:_COMMAND_CHARS]), _terms(f"{outcome.error}\n{outcome.lines}")
-    signature = sign(ran.command, outcome.error) if outcome.error else ""
     moment: Moment = "failure" if outcome.has_failed else "command"
-    return _with_context(Cue(moment, time, branch, command | error | _terms(output), command, error, signature), before)
+    return _with_context(Cue(moment, time, branch, command | error | _terms(output), command, error), before)
 
 
 def _with_context(cue: Cue, before: Sequence[Step]) -> Cue:
     recent = before[-RECENT_STEPS:]
-    words = next((step.text for step in reversed(recent) if step.kind in ("reply", *USERS_KINDS)), "")
+    words = next((step.text for step in reversed(recent) if step.kind in ("reply", *USERS_KINDS)), "")[-_WORDS_CHARS:]
     files = frozenset(map(os.path.basename, recent_files(recent)))
-    return cue._replace(said=_terms(words[-_WORDS_CHARS:]), files=files)
+    return cue._replace(
+        said=_terms(words), phrases=frozenset(pairwise(joined_terms(words, ENGLISH).split())), files=files
+    )
 
 
 def _terms(text: str, language: str = ENGLISH) -> frozenset[str]:

@@ -5,25 +5,26 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
-from ...history.findings import Finding
+from ...history.findings import KEYWORDS, Finding
 from ...index.reading import Hit, Index, Scope
-from ...language.terms import IDENTIFIER
 from ...language.topics import load_topics
 from ...sources.history import NOTABLE, branch_tag, finding_in
 from .cue import Cue
 
-_QUERY_TERMS = 40
-_SHORTLIST, _RECENT_SHORTLIST = 20, 15
-_RECENT_SECONDS = 2 * 86_400
+_QUERY_TERMS, _ERROR_TERMS = 40, 10
+_SHORTLIST = 12
+_RECENT_SECONDS = 3 * 86_400
 # Beyond this age, a finding is no less likely to be needed than one that is older still.
 _OLD_HOURS = 14 * 24
 # Rarity is measured as if the index held this many more findings, so that a small one does not overrate a word.
 _UNSEEN_FINDINGS = 300
+_FEW_FINDINGS = 200
 _EVERYDAY_WEIGHT = 0.3
 _ALIKE = 0.25
+_SUPPORTERS = 3
 
 
 class Features(NamedTuple):
@@ -36,32 +37,33 @@ class Features(NamedTuple):
     """Their share of its own terms."""
     cue_share: float
     """Their share of the event's."""
-    rarest: float
-    identifiers: float
     error: float
     """The weight of the terms that it shares with the lines that tell of the failure."""
-    same_error: float
-    """Whether it followed the same error."""
-    same_output: float
+    same_command: float
     """The cosine of this command and its failure with those that it followed."""
     said: float
     """The weight of the terms that it shares with the latest words."""
-    subject: float
-    """The weight of the terms that its conversation's subject shares with the event and those words."""
+    phrases: float
+    """How many pairs of adjacent terms it shares with those words."""
+    episode: float
+    """The cosine of its episode's keywords with the event and those words."""
+    support: float
+    """How well other findings of its conversation match."""
+    echoes: float
+    """In how many other conversations on the shortlist much the same was said."""
     same_files: float
     same_branch: float
     age: float
     worth: float
-    echoes: float
-    """In how many other conversations on the shortlist much the same was said."""
-    is_users: float
-    is_closing: float
     length: float
+    is_users: float
     is_opening: float
     is_prompt: float
     is_failure: float
     is_plan: float
     topic: float
+    scarcity: float
+    """From 1 where there are hardly any findings, so that a match is seldom by chance, to 0 where there are many."""
 
 
 class Candidate(NamedTuple):
@@ -76,88 +78,82 @@ class Rarity(dict[str, float]):
     """By term, from 1 for a term that no finding holds to near 0 for one that all do."""
 
     def __init__(self, index: Index) -> None:
-        self.index, self._size = index, index.size + _UNSEEN_FINDINGS
+        self.index, self._size, self._everyday = index, index.size + _UNSEEN_FINDINGS, load_topics().everyday
 
     def __missing__(self, term: str) -> float:
         rarity = (math.log(self._size / (1 + self.index.frequency(term))) / math.log(self._size)) ** 2
         self[term] = rarity = rarity * _EVERYDAY_WEIGHT if term in self._everyday else rarity
         return rarity
 
-    def of(self, terms: Iterable[str]) -> float:
-        return math.fsum(map(self.__getitem__, terms))
+    def weight(self, terms: Iterable[str]) -> float:
+        return math.log1p(math.fsum(map(self.__getitem__, terms)))
 
     def rarest_known(self, terms: Collection[str], count: int) -> list[str]:
         known = (term for term in terms if self[term] not in (1.0, _EVERYDAY_WEIGHT))
         return sorted(known, key=lambda term: (-self[term], term))[:count]
 
-    @cached_property
-    def _everyday(self) -> frozenset[str]:
-        return load_topics().everyday
-
 
 def candidates_for(cue: Cue, rarity: Rarity, scope: Scope) -> list[Candidate]:
-    index, terms = rarity.index, rarity.rarest_known(cue.event | cue.said, _QUERY_TERMS)
-    terms += rarity.rarest_known((cue.command | cue.error).difference(terms), _QUERY_TERMS // 4)
-    if not terms:
-        return []
-    hits = index.best(terms, 15, scope)
-    if len(hits) == 15:
-        notable = scope._replace(tag=NOTABLE)
-        hits += index.best(terms, 20, notable)
-        hits += index.best(terms, 20, notable._replace(after=cue.time - _RECENT_SECONDS))
-        if cue.branch:
-            hits += index.best(terms, 15, scope._replace(tag=branch_tag(cue.branch)))
-        if cue.command:
-            hits += index.best(cue.command | cue.error, 15, notable._replace(after=cue.time - 7 * 86400))
-    unique = {hit.address: hit for hit in hits}.values()
-    candidates = [_measured(cue, rarity, hit) for hit in unique]
+    candidates = [_measured(cue, rarity, hit) for hit in _shortlist(cue, rarity, scope)]
     best = max((candidate.features.event for candidate in candidates), default=0.0) or 1.0
-    return [
-        one._replace(features=one.features._replace(event_of_best=one.features.event / best, echoes=echoes))
-        for one in candidates
-        for echoes in [_echoes(one, candidates)]
-    ]
+    matches: dict[str, list[float]] = {}
+    echoes: list[set[str]] = [set() for _ in candidates]
+    for at, (hit, _, terms, features, _) in enumerate(candidates):
+        matches.setdefault(hit.key, []).append(features.event + features.said)
+        for before, other in enumerate(candidates[:at]):
+            shared = len(terms & other.terms)
+            if shared >= _ALIKE * (len(terms) + len(other.terms) - shared) > 0 and hit.key != other.hit.key:
+                echoes[at].add(other.hit.key)
+                echoes[before].add(hit.key)
+    for at, candidate in enumerate(candidates):
+        features, others = candidate.features, sorted(matches[candidate.hit.key], reverse=True)
+        others.remove(features.event + features.said)
+        among = {"support": sum(others[:_SUPPORTERS]), "echoes": math.log1p(len(echoes[at]))}
+        candidates[at] = candidate._replace(features=features._replace(event_of_best=features.event / best, **among))
+    return candidates
 
 
-def likeness(one: frozenset[str], other: frozenset[str]) -> float:
-    shared = len(one & other)
-    return shared / (len(one) + len(other) - shared) if shared else 0.0
-
-
-def _echoes(candidate: Candidate, others: list[Candidate]) -> float:
-    terms, key = candidate.terms, candidate.hit.key
-    return math.log1p(len({o.hit.key for o in others if o.hit.key != key and likeness(terms, o.terms) >= _ALIKE}))
+def _shortlist(cue: Cue, rarity: Rarity, scope: Scope) -> list[Hit]:
+    """The best matches of all, and of the kinds that are most often needed, which the rest would crowd out."""
+    index, terms = rarity.index, rarity.rarest_known(cue.event | cue.said, _QUERY_TERMS)
+    terms += rarity.rarest_known((cue.command | cue.error).difference(terms), _ERROR_TERMS)
+    hits = index.best(terms, _SHORTLIST, scope) if terms else []
+    if len(hits) == _SHORTLIST:
+        notable = scope._replace(tag=NOTABLE)
+        hits += index.best(terms, _SHORTLIST, notable)
+        hits += index.best(terms, _SHORTLIST, notable._replace(after=max(scope.after or 1, cue.time - _RECENT_SECONDS)))
+        hits += index.best(terms, _SHORTLIST, scope._replace(tag=branch_tag(cue.branch))) if cue.branch else []
+    return list({hit.address: hit for hit in hits}.values())
 
 
 def _measured(cue: Cue, rarity: Rarity, hit: Hit) -> Candidate:
-    finding = finding_in(hit.document)
-    subject, anchor, terms = map(frozenset, hit.terms)
-    shared, ran = terms & cue.event, cue.command | cue.error
-    weight = rarity.of(shared)
+    """The features that depend on the other candidates are left at 0."""
+    finding, anchor, terms = finding_in(hit.document), frozenset(hit.terms[1]), frozenset(hit.terms[2])
+    shared, ran, keywords = terms & cue.event, cue.command | cue.error, finding.keywords.split()
+    on_subject = sum(term in cue.event or term in cue.said for term in keywords)
     features = Features(
-        event=math.log1p(weight),
+        event=rarity.weight(shared),
         event_of_best=0.0,
         event_share=len(shared) / (len(terms) + 3),
         cue_share=len(shared) / (len(cue.event) + 3),
-        rarest=max(map(rarity.__getitem__, shared), default=0.0),
-        identifiers=math.log1p(rarity.of(term for term in shared if term[0] == IDENTIFIER)),
-        error=math.log1p(rarity.of(terms & cue.error)),
-        same_error=bool(cue.signature) and cue.signature == finding.signature,
-        same_output=len(anchor & ran) / math.sqrt((len(anchor) + 2) * (len(ran) + 2)),
-        said=math.log1p(rarity.of(terms & cue.said)),
-        subject=math.log1p(rarity.of((subject & cue.event) | (subject & cue.said))),
+        error=rarity.weight(terms & cue.error),
+        same_command=len(anchor & ran) / math.sqrt((len(anchor) + 2) * (len(ran) + 2)),
+        said=rarity.weight(terms & cue.said),
+        phrases=math.log1p(len(cue.phrases.intersection(pairwise(hit.terms[2])))),
+        episode=on_subject / math.sqrt(KEYWORDS * (len(cue.event) + len(cue.said) + 3)),
+        support=0.0,
+        echoes=0.0,
         same_files=math.log1p(len(cue.files.intersection(map(os.path.basename, finding.files)))),
         same_branch=bool(cue.branch) and cue.branch == finding.branch,
         age=math.log1p(min(max(0.0, cue.time - finding.time) / 3600, _OLD_HOURS)),
         worth=finding.worth,
-        echoes=0.0,
-        is_users=finding.is_users,
-        is_closing=finding.is_closing,
         length=math.log(len(finding.text) / 90),
+        is_users=finding.is_users,
         is_opening=cue.moment == "opening",
         is_prompt=cue.moment == "prompt",
         is_failure=cue.moment == "failure",
         is_plan=cue.is_plan,
         topic=max(-3.0, min(cue.topic, 3.0)),
+        scarcity=max(0.0, 1 - rarity.index.size / _FEW_FINDINGS),
     )
     return Candidate(hit, finding, terms, features)

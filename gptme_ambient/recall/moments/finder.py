@@ -1,0 +1,103 @@
+"""Looking up what earlier conversations have to say about one moment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ...history.asker import Asker
+from ...index.corpus import Corpus
+from ...index.reading import Hit, Scope
+from ...language.terms import terms_of
+from ...sources.history import conversation_tag, finding_in, finding_tag, recap_in, recap_tag
+from ...text.tokens import count_tokens
+from ..block import Excerpt
+from ..forgetting import Filter
+from .choosing import Fingerprint, choose, fingerprint
+from .cue import Cue
+from .features import Candidate, Rarity, candidates_for
+from .model import load_finding_model
+from .rendering import finding_excerpt, recap_excerpt, render_findings
+
+_RECAPS_READ = 10
+# The share of a finding's terms that a text must hold to have told it.
+_HELD = 0.8
+
+
+class Found(NamedTuple):
+    excerpts: tuple[Excerpt, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
+    """Those of the excerpts that are findings."""
+
+    @property
+    def block(self) -> str:
+        return render_findings(self.excerpts)
+
+    @property
+    def fingerprints(self) -> list[Fingerprint]:
+        return [fingerprint(candidate.terms) for candidate in self.candidates]
+
+
+class FindingFinder:
+    def __init__(self, history: Corpus, allowed: Filter) -> None:
+        self._history, self._allowed = history, allowed
+
+    @property
+    def _asker(self) -> Asker:
+        return self._allowed.asker
+
+    def find(self, cue: Cue, tokens: int, given: Sequence[Fingerprint] = (), known: Sequence[str] = ()) -> Found:
+        """At most `tokens` in all. The conversation has had the findings `given`, and holds the texts `known`."""
+        if not self._history.sources or tokens <= 0:
+            return Found()
+        recap = self._recap(cue.branch, known) if cue.moment == "opening" and cue.branch else None
+        found = Found((recap,)) if recap and count_tokens(render_findings([recap])) <= tokens else Found()
+        texts = [*known, *(excerpt.excerpt for excerpt in found.excerpts)]
+        is_new = partial(self._is_new, known=texts)
+        for candidate in choose(
+            cue, self.candidates(cue), load_finding_model(), given, is_new, is_speaking=bool(recap)
+        ):
+            excerpt = finding_excerpt(self._history, candidate.hit, candidate.finding)
+            longer = Found((*found.excerpts, excerpt), (*found.candidates, candidate))
+            found = longer if count_tokens(longer.block) <= tokens else found
+        return found
+
+    def candidates(self, cue: Cue) -> list[Candidate]:
+        index, settings = self._history.index, self._history.project.settings
+        after = cue.time - settings.max_age_days * 86_400 if settings.max_age_days else None
+        scope = Scope(after=after if after and after > 0 else None, before=self._asker.until)
+        return candidates_for(cue, Rarity(index), scope._replace(excluded_tag=conversation_tag(self._asker.key)))
+
+    def again(self, ids: Sequence[str], branch: str) -> Found:
+        """What was given earlier under these ids, as far as it may still be given."""
+        excerpts = (self.by_id(id) if ":" in id else self._recap(branch, (), id) for id in ids if self._history.sources)
+        return Found(tuple(filter(None, excerpts)))
+
+    def by_id(self, id: str) -> Excerpt | None:
+        hit = next((hit for hit in self._history.index.tagged(finding_tag(id), 3) if self._is_allowed(hit)), None)
+        return finding_excerpt(self._history, hit, finding_in(hit.document)) if hit else None
+
+    def _recap(self, branch: str, known: Sequence[str], wanted: str = "") -> Excerpt | None:
+        """Where the last conversation on a branch left off, unless one of the known texts is from that conversation."""
+        for hit in self._history.index.tagged(recap_tag(branch), _RECAPS_READ, Scope(before=self._asker.until)):
+            if self._allowed.left_of_hit(self._history, hit):
+                recap = recap_in(hit.document)
+                told = (
+                    line for line in recap.reply.split("\n") if not self._allowed.tells_forgotten_fact(line, recap.time)
+                )
+                excerpt = recap_excerpt(self._history, hit, recap, "\n".join(told))
+                if excerpt.id == wanted or not wanted:
+                    return None if any(f"show {excerpt.id}`" in text for text in known) else excerpt
+        return None
+
+    def _is_allowed(self, hit: Hit) -> bool:
+        name = f"{self._history.source_of(hit).short_name(hit.id)}:{finding_in(hit.document).id}"
+        return bool(self._allowed.left_of_hit(self._history, hit)) and not self._allowed.is_forgotten(name)
+
+    def _is_new(self, candidate: Candidate, known: Sequence[str]) -> bool:
+        if not self._is_allowed(candidate.hit) or self._asker.holds(candidate.finding.text):
+            return False
+        own = set(terms_of(candidate.finding.text, candidate.hit.language))
+        lines = (line for text in known for line in text.split("\n") if len(line) >= len(own))
+        return all(len(own.intersection(terms_of(line, candidate.hit.language))) < _HELD * len(own) for line in lines)
