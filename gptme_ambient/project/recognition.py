@@ -90,7 +90,7 @@ def _known_as(
             same_id = bool(known.id) and known.id == checkout.id
             same_origin, same_location = known.origin == checkout.origin, known.location == checkout.location
             if known.id:
-                is_match = same_id and (same_origin or same_location)
+                is_match = same_id and (same_location or (same_origin and registration.origin == checkout.origin))
             else:  # its path still counts if a move has left a link there
                 is_match = same_origin and os.path.realpath(known.location) == checkout.location
             if is_match:

@@ -98,15 +98,15 @@ def _is_same(known: KnownCheckout, checkout: CheckoutInfo) -> bool:
 def _staying(own: Registration, checkout: CheckoutInfo, environment: Environment) -> list[KnownCheckout]:
     """The project's other checkouts that do not have this one's origin."""
     # Otherwise this checkout was away while the project's origin changed.
-    is_renamed = not any((known.id, known.origin) == (checkout.id, checkout.origin) for known in own.checkouts)
+    is_renamed = not any(_is_same(known, checkout) and known.origin == checkout.origin for known in own.checkouts)
+    others = {known: found_again(known, environment) for known in own.checkouts if not _is_same(known, checkout)}
+    has_twin = any(there and there.id == checkout.id and there.origin != checkout.origin for there in others.values())
     staying = []
-    for known in own.checkouts:
-        if _is_same(known, checkout):
-            continue
-        if there := found_again(known, environment):
+    for known, there in others.items():
+        if there:
             goes_along = there.origin == checkout.origin
         else:  # a missing checkout with the same id is most likely this one before a move
-            goes_along = known.id == checkout.id and (is_renamed or known.origin == checkout.origin)
+            goes_along = known.id == checkout.id and not has_twin and (is_renamed or known.origin == checkout.origin)
         if not goes_along:
             staying.append(known)
     return staying

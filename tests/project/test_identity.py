@@ -160,7 +160,13 @@ def test_a_copy_that_was_away_while_the_origin_changed_keeps_its_memory(home):
     assert (names(save(a, "a")), names(save(b, "b"))) == (["a", "kiln"], ["b", "kiln"])
 
 
-@pytest.mark.parametrize("seed", range(4))
+def test_an_unused_copy_of_a_starter_gets_nothing_from_the_one_that_became_a_project(home):
+    unused = copy(visit(repository(home / "starter", "starter")).root, home / "unused")
+    app = visit((home / "starter").rename(home / "app")).root
+    assert (names(save(set_origin(app, "app"))), names(unused)) == (["kiln"], [])
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2, 34])
 def test_no_checkout_loses_a_memory_and_different_origins_never_share_a_new_one(home, seed):
     chance, folders, seen = random.Random(seed), [repository(home / "0", "x")], {}
     for step in range(1, 25):
