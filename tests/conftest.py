@@ -10,9 +10,8 @@ from fake_model import FakeModel
 from hypothesis import HealthCheck, settings
 
 from gptme_ambient.commands.shell import main
-from gptme_ambient.index.refreshing import Patience
 from gptme_ambient.project import open_project
-from gptme_ambient.recall.corpus import corpus_of
+from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.session import Conversation, Prompted, Session
 from gptme_ambient.settings import Environment
 
@@ -42,15 +41,14 @@ def project_at(workspace, today=None):
     return open_project(workspace, Environment.current(today))
 
 
-def talk(workspace, name, event, **more):
+def talk(workspace, name, event, host="test", **more):
     """What a conversation of that name gets for an event, or for a prompt."""
-    session = Session(project_at(workspace), Conversation("test", str(name), **more))
+    session = Session(project_at(workspace), Conversation(host, str(name), **more))
     return session.handle(Prompted(event) if isinstance(event, str) else event)
 
 
 def index_of(workspace):
-    corpus = corpus_of(project_at(workspace))
-    return corpus.fresh(corpus.recalled, Patience())[0]
+    return documents_corpus(project_at(workspace)).index
 
 
 @pytest.fixture(autouse=True)
