@@ -18,6 +18,7 @@ from .folders import BOOKKEEPING_FILES, RECORDS, SESSIONS
 # Those of the modules that write these files.
 _LOCKS = ("memory/.memory.lock", "dismissed.lock", "subscriptions.lock", "log.lock", "forgotten-conversations.lock")
 _INDEX = "memory/memory.md"
+_FORGOTTEN_LIST = "forgotten-conversations.json"
 _PER_CONVERSATION = (f"{RECORDS}/", f"{SESSIONS}/")
 
 
@@ -157,7 +158,10 @@ def _merged(theirs: bytes, name: str, place: str, source: Path, target: Path, re
         fields = _repointed(_parse(theirs, source / name), f"{source}{os.sep}", f"{target}{os.sep}")
         if ours is not None:
             known_fields = _parse(ours, target / name)
-            if known_fields.get("version") != fields.get("version"):
+            versions = (known_fields.get("version"), fields.get("version"))
+            if name == _FORGOTTEN_LIST and versions in ((1, 2), (2, 1)):  # version 2 only adds fields
+                known_fields["version"] = 2
+            elif versions[0] != versions[1]:
                 raise AmbientError(f"{source / name} and {target / name} differ in format; nothing was changed")
             fields = _united(known_fields, fields)
         return (json.dumps(fields, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")

@@ -9,6 +9,7 @@ import pytest
 from checkouts import RELEASED, converse, names, orphan_paths, put, released, repository, save, set_origin, visit
 
 from gptme_ambient import AmbientError, forget_memory, restore_memory
+from gptme_ambient.history.forgotten import add_forgotten, read_forgotten
 from gptme_ambient.project.cleanup import clean_up
 from gptme_ambient.project.folders import is_worth_keeping
 from gptme_ambient.project.identity import adopt, orphans
@@ -83,6 +84,16 @@ def test_a_merge_keeps_the_larger_file_of_each_conversation(home):
     assert found == {"one": "z\ny\n", "two": "z\ny\n", "three": "b\na\n"}
     assert len(list(data.glob("sessions/*"))) == 3
     assert (list(kept_at.rglob("*.jsonl")), cache.exists()) == ([], False)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_forgotten_conversations_of_both_formats_are_merged(home, order):
+    a, b = repository(home / "a", "a"), repository(home / "b", "b")
+    old, new = (visit(folder) for folder in (a, b)[::order])
+    put(old.data_folder / "forgotten-conversations.json", '{"version": 1, "ids": ["old"]}')
+    add_forgotten(new, "new", is_erased=True)
+    forgotten = read_forgotten(visit(set_origin(b, "a")))
+    assert (sorted(forgotten.ids), forgotten.erased) == (["new", "old"], ["new"])
 
 
 def test_what_a_running_session_writes_after_a_merge_is_collected(home):
