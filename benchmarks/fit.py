@@ -1,6 +1,6 @@
-"""Fit gptme_ambient/recall/model.json, and print its figures on data that was left out of the fit.
+"""Fit the topic model and the relevance model, and print their figures on data that was left out of the fit.
 
-fit.py DATA/work DATA/recall DATA/sessions [--semantic]
+fit.py DATA [--semantic]
 
 docs/benchmarks.md describes the data. Without --semantic, the weights for embeddings stay as they are.
 """
@@ -14,11 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from fitting.examples import FOLDS, Case, Corpus, corpora, fold_of, own_lines, records_in, sets_in, word_runs
-from fitting.models import Relevance, fit_topics
+from fitting.examples import FOLDS, Case, Labelled, corpora, fold_of, own_lines, records_in, sets_in, word_runs
+from fitting.histories import histories
+from fitting.models import Relevance
+from fitting.topics import fit_topics, save_topics, shared_terms, typed_turns
 
-from gptme_ambient.language.topics import TopicModel
+from gptme_ambient.language.topics import TopicModel, load_topics
 from gptme_ambient.recall.features import Features, measure
+from gptme_ambient.recall.forgetting import Filter
 from gptme_ambient.recall.model import MODEL_FILE, Model, load_model
 from gptme_ambient.recall.prompt_history import PromptHistory
 from gptme_ambient.recall.prompts import Plan, opening_plan, opening_text
@@ -61,40 +64,57 @@ class Example(NamedTuple):
     labels: list[bool]
 
 
-def topic_models(folders: list[Path]) -> list[TopicModel]:
+def topic_models(folders: list[Path], history: Path, scratch: Path) -> list[TopicModel]:
     """One for each fold, without that fold's chores. The last is fitted on all."""
     records = [record for folder in sets_in(folders) for record in records_in(folder / "queries.jsonl")]
     chores = sorted({record["query"] for record in records if record["kind"] in ("neg-chore", "neg-chat")})
     kinds = sorted({record["kind"] for record in records} & {"work", "task", "terse", "neg-terse", "qa"})
     prompts = {kind: sorted({record["query"] for record in records if record["kind"] == kind}) for kind in kinds}
     prompts["small"] = [prompt for line in own_lines("small_notes.txt") for prompt in line.split("|")[2].split(";")]
-    own, words = own_lines("chores.txt"), " ".join(own_lines("everyday_words.txt"))
+    projects, own = list(histories(history, scratch)), own_lines("chores.txt")
+    turns, shared = typed_turns(projects), shared_terms(projects)
+    passed = defaultdict(list)
+    for project in projects:
+        others = [turn for turn in turns if turn.project != project.name]
+        model = fit_topics(own + chores, others, shared, prompts)[0]
+        for turn in (turn for turn in turns if turn.project == project.name):
+            passed["typed chores taken for topics" if turn.is_chore else "typed topics"].append(
+                model.log_odds(turn.terms) >= 0
+            )
+    print_figures(passed)
     return [
-        fit_topics(own + [chore for chore in chores if fold_of(chore) != fold], words, prompts)[0]
+        fit_topics(own + [chore for chore in chores if fold_of(chore) != fold], turns, shared, prompts)[0]
         for fold in range(FOLDS + 1)
     ]
 
 
-def planned(corpus: Corpus, topics: list[TopicModel]) -> Iterator[tuple[Case, Plan, TopicModel]]:
-    for batch in corpus.batches:
+def print_figures(figures: dict[str, list[bool]]) -> None:
+    for name, values in sorted(figures.items()):
+        print(f"{name:32} {np.mean(values):6.1%} of {len(values)}")
+
+
+def planned(labelled: Labelled, topics: list[TopicModel]) -> Iterator[tuple[Case, Plan, TopicModel]]:
+    for batch in labelled.batches:
         history = PromptHistory()
         for case in batch:
             unseen = topics[fold_of(case.prompt)]
-            yield case, opening_plan(corpus.corpus.project, case.prompt, history, unseen), unseen
+            yield case, opening_plan(labelled.corpus.project, case.prompt, history, unseen), unseen
             history.learn_prompt(opening_text(case.prompt))
 
 
-def examples_of(corpus: Corpus, topics: list[TopicModel]) -> Iterator[Example]:
-    project = corpus.corpus.project
-    for case, plan, unseen in planned(corpus, topics):
+def examples_of(labelled: Labelled, topics: list[TopicModel]) -> Iterator[Example]:
+    project = labelled.corpus.project
+    for case, plan, unseen in planned(labelled, topics):
         # Chores that the first model stops are learnt from too, since others like them get through.
         text = (
             case.prompt if case.group == "false chore" else next((t for a in plan.attempts[:1] for t in a.queries), "")
         )
         hits, rows, _ = measure(
-            corpus.index, make_query(text, project.today, corpus.index, unseen), request_of(project).scope
+            labelled.corpus.index,
+            make_query(text, project.today, labelled.corpus.index, unseen),
+            request_of(project).scope,
         )
-        paths = (corpus.corpus.by_key[hit.source_key].path(hit.id) for hit in hits)
+        paths = (labelled.corpus.by_key[hit.source_key].path(hit.id) for hit in hits)
         yield Example(case, rows, list(map(case.is_answered_by, paths)))
 
 
@@ -110,12 +130,12 @@ def arrays(examples: list[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return np.array(rows, float), np.array(labels), np.array(weights)
 
 
-def outcomes(corpus: Corpus, topics: list[TopicModel], models: list[Model]) -> Iterator[tuple[str, bool]]:
+def outcomes(labelled: Labelled, topics: list[TopicModel], models: list[Model]) -> Iterator[tuple[str, bool]]:
     """Through the whole of recall, each prompt with models that saw neither it nor its project."""
-    for case, plan, unseen in planned(corpus, topics):
+    for case, plan, unseen in planned(labelled, topics):
         model = models[case.fold]._replace(topic=unseen)
-        recaller = Recaller(corpus.corpus, corpus.index, model, FittedRanker(model))
-        excerpts = recaller.recall(plan, request_of(corpus.corpus.project)).excerpts
+        recaller = Recaller(labelled.corpus, Filter(labelled.corpus.project), model, FittedRanker(model))
+        excerpts = recaller.recall(plan, request_of(labelled.corpus.project)).excerpts
         found = [excerpt for excerpt in excerpts if case.is_answered_by(excerpt.path)]
         yield case.group, bool(excerpts if case.group.startswith("false") else found)
         if case.group == "work":
@@ -127,13 +147,15 @@ def outcomes(corpus: Corpus, topics: list[TopicModel], models: list[Model]) -> I
 
 
 def save(model: Model) -> None:
-    topic = model.topic._replace(everyday=" ".join(sorted(model.topic.everyday)))._asdict()
-    fields = {"version": 1, **model._asdict(), "topic": topic, "relevance": model.relevance._asdict()}
+    fields = {"version": 1, "relevance": model.relevance._asdict(), "bars": model.bars, "meaning": model.meaning}
     Path(MODEL_FILE).write_text(json.dumps(fields, separators=(",", ":")) + "\n")
 
 
-def main(folders: list[Path], scratch: Path, *, fits_meaning: bool) -> None:
-    topics = topic_models(folders)
+def main(data: Path, scratch: Path, *, fits_meaning: bool) -> None:
+    folders = [data / name for name in ("work", "recall", "sessions")]
+    topics = topic_models(folders, data / "history", scratch)
+    save_topics(topics[-1])
+    load_topics.cache_clear()  # Conversations are cut into episodes with its vocabulary.
     examples = [example for corpus in corpora(folders, scratch) for example in examples_of(corpus, topics)]
     models = [
         Model(topics[fold], Relevance(*arrays(kept)).exported(), BARS, load_model().meaning)
@@ -150,14 +172,13 @@ def main(folders: list[Path], scratch: Path, *, fits_meaning: bool) -> None:
     for corpus in corpora(folders, scratch):
         for name, is_so in outcomes(corpus, topics, models):
             figures[name].append(is_so)
-    for name, values in sorted(figures.items()):
-        print(f"{name:32} {np.mean(values):6.1%} of {len(values)}")
+    print_figures(figures)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("data", type=Path)
     parser.add_argument("--semantic", action="store_true", help="also fit how embeddings move a probability")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main([path.resolve() for path in options.folders], Path(folder).resolve(), fits_meaning=options.semantic)
+        main(options.data.resolve(), Path(folder).resolve(), fits_meaning=options.semantic)

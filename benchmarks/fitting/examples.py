@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.index.corpus import Corpus
-from gptme_ambient.index.reading import Index
 from gptme_ambient.index.writing import index_in_memory
-from gptme_ambient.project import open_project
+from gptme_ambient.project import Project, open_project
 from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.settings import Environment
 
@@ -46,10 +45,9 @@ class Case(NamedTuple):
         return any(name in path for name in self.relevant)
 
 
-class Corpus(NamedTuple):
+class Labelled(NamedTuple):
     name: str
     corpus: Corpus
-    index: Index
     batches: list[list[Case]]
     """Each is asked as the openings of consecutive sessions."""
 
@@ -70,14 +68,18 @@ def sets_in(folders: list[Path]) -> list[Path]:
     return [queries.parent for folder in folders for queries in sorted(folder.glob("*/queries.jsonl"))]
 
 
-def corpus_at(workspace: Path, home: Path, today: date) -> Corpus:
+def project_at(workspace: Path, home: Path, today: date) -> Project:
     """As for a user with no settings."""
     variables = {"GPTME_AMBIENT_COMMITS": "false"}
     environment = Environment(variables, home, today, *(home / name for name in ("data", "cache", "config", "gptme")))
-    return documents_corpus(open_project(workspace, environment))
+    return open_project(workspace, environment)
 
 
-def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
+def corpus_at(workspace: Path, home: Path, today: date) -> Corpus:
+    return documents_corpus(project_at(workspace, home, today))
+
+
+def corpora(folders: list[Path], scratch: Path) -> Iterator[Labelled]:
     """A project is wholly in one fold. The blog is one of a kind, so its prompts are shared out."""
     sets = sets_in(folders)
     projects = {
@@ -93,12 +95,11 @@ def corpora(folders: list[Path], scratch: Path) -> Iterator[Corpus]:
             corpus = corpus_at(
                 folder / "workspace", home, date.fromisoformat(max(record["today"] for record in records))
             )
-        index = corpus.index
         cases = [_case(record, family, fold, folder) for record in records]
         batches = [[case for case in cases if case.group.endswith("long") == is_long] for is_long in (False, True)]
         if family in ("blog", "alice", "tiny"):
-            batches.append(_title_cases(corpus, index, fold))
-        yield Corpus(folder.name, corpus, index, batches)
+            batches.append(_title_cases(corpus, fold))
+        yield Labelled(folder.name, corpus, batches)
     yield from _small_corpora(scratch)
 
 
@@ -141,15 +142,17 @@ def _lay_out_sessions(folder: Path, home: Path) -> Path:
     return workspace
 
 
-def _title_cases(corpus: Corpus, index: Index, fold: int | None) -> list[Case]:
-    titles = sorted({(hit.document.title, hit.id) for source in corpus.sources for hit in index.of_source(source.key)})
+def _title_cases(corpus: Corpus, fold: int | None) -> list[Case]:
+    titles = sorted(
+        {(hit.document.title, hit.id) for source in corpus.sources for hit in corpus.index.of_source(source.key)}
+    )
     return [
         Case(f"Do you remember anything about {title}?", "title", (id,), fold_of(title) if fold is None else fold)
         for title, id in random.Random(0).sample(titles, min(_TITLES_A_CORPUS, len(titles)))
     ]
 
 
-def _small_corpora(scratch: Path) -> Iterator[Corpus]:
+def _small_corpora(scratch: Path) -> Iterator[Labelled]:
     """From one note to a dozen, each corpus drawn from the notes of one fold."""
     rows = [[cell.strip() for cell in line.split("|")] for line in own_lines("small_notes.txt")]
     chance, today = random.Random(0), date(2026, 6, 9)
@@ -177,7 +180,8 @@ def _small_corpora(scratch: Path) -> Iterator[Corpus]:
                         asked.append(f"{other}, and mind {mark if relevant else _identifier(chance)}")
                     cases += [Case(prompt, group, relevant, fold) for prompt in asked]
         corpus = corpus_at(home / "project", home, today)
-        yield Corpus("small", corpus, index_in_memory(corpus.sources), [[case] for case in cases])
+        corpus.index = index_in_memory(corpus.sources)
+        yield Labelled("small", corpus, [[case] for case in cases])
 
 
 def _identifier(chance: random.Random) -> str:

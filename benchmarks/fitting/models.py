@@ -1,15 +1,10 @@
-"""Fitting the two models with scikit-learn, and turning them into what sessions evaluate."""
-
-from collections import Counter
-from collections.abc import Mapping, Sequence
+"""Fitting the relevance model with scikit-learn, and turning it into what sessions evaluate."""
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from gptme_ambient.language.terms import terms_of
-from gptme_ambient.language.topics import TopicModel
 from gptme_ambient.recall.features import Features
 from gptme_ambient.recall.model import RelevanceModel, Tree, shortness
 
@@ -19,32 +14,10 @@ FREE = ("length", "commonness", "query_terms", "is_question", "documents")
 TREES = {"max_iter": 170, "max_depth": 5, "learning_rate": 0.06, "min_samples_leaf": 80, "l2_regularization": 5.0}
 TREES_SHARE = 0.65
 LINEAR_C = 0.01
-# Losing a work prompt costs more than letting a chore through, which the other model may still stop.
-CHORE_WEIGHT = 0.25
 
 _DIGITS = 6
 # So that the penalty on weights hardly bears on the intercept of short queries.
 _INTERCEPT_SCALE = 3
-
-
-def fit_topics(
-    chores: Sequence[str], words: str, prompts: Mapping[str, Sequence[str]]
-) -> tuple[TopicModel, LogisticRegression]:
-    """`prompts` have a topic. Each kind of them weighs the same, so that short ones count beside the many long."""
-    idle = [set(terms_of(text)) for text in chores]
-    asked = [set(terms_of(text)) for texts in prompts.values() for text in texts]
-    known = Counter(term for terms in idle for term in terms if not term.isdigit())
-    known.update(terms_of(words, "english") * 2)
-    everyday = frozenset(known)
-    # A chore is described by the words of the others, as an unseen one would be.
-    rows = [TopicModel(everyday - {t for t in terms if known[t] == 1}, (), 0).features(terms) for terms in idle]
-    rows += [TopicModel(everyday, (), 0).features(terms) for terms in asked]
-    weights = [CHORE_WEIGHT] * len(idle) + [
-        len(idle) / len(prompts) / len(texts) for texts in prompts.values() for _ in texts
-    ]
-    fitted = LogisticRegression(C=3).fit(rows, [0] * len(idle) + [1] * len(asked), sample_weight=weights)
-    coefficients = [round(float(weight), _DIGITS) for weight in fitted.coef_[0]]
-    return TopicModel(everyday, coefficients, round(float(fitted.intercept_[0]), _DIGITS)), fitted
 
 
 class Relevance:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -19,24 +19,31 @@ class TopicModel(NamedTuple):
 
     everyday: frozenset[str]
     """The terms of chores and small talk."""
-    weights: Sequence[float]
+    weights: Mapping[str, float]
     intercept: float
 
     def own_terms(self, terms: Collection[str]) -> set[str]:
-        """Those that can name a subject. A small number, as in "option 2", names nothing."""
-        return {term for term in terms if term not in self.everyday and not (term.isdigit() and len(term) < 3)}
-
-    def features(self, terms: Collection[str]) -> tuple[float, ...]:
-        own = self.own_terms(terms)
-        return (
-            math.log1p(len(terms)),
-            math.log1p(len(own)),
-            len(own) / max(1, len(terms)),
-            float(any(term[0] == IDENTIFIER for term in own)),
-        )
+        return _own_terms(terms, self.everyday)
 
     def log_odds(self, terms: Collection[str]) -> float:
-        return self.intercept + math.fsum(w * x for w, x in zip(self.weights, self.features(terms), strict=True))
+        features = features_of(terms, self.everyday)
+        return self.intercept + math.fsum(self.weights.get(name, 0.0) * value for name, value in features.items())
+
+
+def features_of(terms: Collection[str], everyday: Container[str]) -> dict[str, float]:
+    """Each everyday term is a feature. The others are only counted, since they belong to one project."""
+    own = _own_terms(terms, everyday)
+    return {term: len(terms) ** -0.5 for term in terms if term in everyday} | {
+        "=terms": math.log1p(len(terms)),
+        "=own terms": math.log1p(len(own)),
+        "=own share": len(own) / max(1, len(terms)),
+        "=identifier": float(any(term[0] == IDENTIFIER for term in own)),
+    }
+
+
+def _own_terms(terms: Collection[str], everyday: Container[str]) -> set[str]:
+    """Those that can name a subject. A small number, as in "option 2", names nothing."""
+    return {term for term in terms if term not in everyday and not (term.isdigit() and len(term) < 3)}
 
 
 @cache

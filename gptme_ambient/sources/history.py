@@ -23,26 +23,30 @@ _NOTABLE_WORTH = -2.4
 
 class HistorySource(RecordSource):
     def documents(self, record: Record) -> Iterator[Document]:
-        yield from failure_documents(record)
-        for recap in recaps_of(record):
-            day, tags = date.fromtimestamp(recap.time), [recap_tag(recap.branch)]
-            yield Document("", day, (), time=recap.time, family=record.family, tags=tags, data=recap._asdict())
-        findings = [finding for finding in findings_of(record) if finding.worth >= LEAST_WORTH or finding.is_users]
-        language = language_of(" ".join(finding.text for finding in findings))
-        for finding in findings:
-            tags = [conversation_tag(record.key), finding_tag(f"{record.id}:{finding.id}"), branch_tag(finding.branch)]
-            yield Document(
-                title=finding.subject,
-                day=date.fromtimestamp(finding.time),
-                passages=(Passage(finding.text, turn=finding.turn),),
-                labels=f"{finding.command}\n{finding.error}".strip(),
-                keywords=finding.lead,
-                time=finding.time,
-                family=record.family,
-                tags=[*tags, NOTABLE] if finding.worth >= _NOTABLE_WORTH else tags,
-                data=finding._replace(text="", subject="", command="", error="")._asdict(),
-                language=language,
-            )
+        return history_documents(record)
+
+
+def history_documents(record: Record) -> Iterator[Document]:
+    yield from failure_documents(record)
+    for recap in recaps_of(record):
+        day, tags = date.fromtimestamp(recap.time), [recap_tag(recap.branch)]
+        yield Document("", day, (), time=recap.time, family=record.family, tags=tags, data=recap._asdict())
+    findings = [finding for finding in findings_of(record) if finding.worth >= LEAST_WORTH or finding.is_users]
+    language = language_of(" ".join(finding.text for finding in findings))
+    for finding in findings:
+        tags = [conversation_tag(record.key), finding_tag(f"{record.id}:{finding.id}"), branch_tag(finding.branch)]
+        yield Document(
+            title=finding.subject,
+            day=date.fromtimestamp(finding.time),
+            passages=(Passage(finding.text, turn=finding.turn),),
+            labels=f"{finding.command}\n{finding.error}".strip(),
+            keywords=finding.lead,
+            time=finding.time,
+            family=record.family,
+            tags=[*tags, NOTABLE] if finding.worth >= _NOTABLE_WORTH else tags,
+            data=finding._replace(text="", subject="", command="", error="")._asdict(),
+            language=language,
+        )
 
 
 def conversation_tag(key: str) -> str:

@@ -9,7 +9,7 @@ from ..prompts import without_preamble
 from ..steps import Reader
 
 _NOT_TYPED = (
-    *("<local-command-", "<bash-", "<task-notification>", "<teammate-message", '{"task_id"'),
+    *("<local-command-", "<bash-", "<task-notification>", "<agent-notification>", "<teammate-message", '{"task_id"'),
     "[Request interrupted by user",
 )
 _ADDED = ("system-reminder", "ide_opened_file", "ide_selection")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -37,10 +37,16 @@ class Features(NamedTuple):
     """Their share of its own terms."""
     cue_share: float
     """Their share of the event's."""
+    covered: float
+    """The share of the event's rarity that it holds, with its subject."""
+    stands_out: float
+    """How much more of the event and its error it matches than any finding of another conversation."""
     error: float
     """The weight of the terms that it shares with the lines that tell of the failure."""
     same_command: float
     """The cosine of this command and its failure with those that it followed."""
+    same_error: float
+    """The share of the rarity of this failure's lines that the failure before it holds."""
     said: float
     """The weight of the terms that it shares with the latest words."""
     phrases: float
@@ -88,6 +94,9 @@ class Rarity(dict[str, float]):
     def weight(self, terms: Iterable[str]) -> float:
         return math.log1p(math.fsum(map(self.__getitem__, terms)))
 
+    def share(self, terms: frozenset[str], held: Iterable[str]) -> float:
+        return math.expm1(self.weight(terms.intersection(held))) / math.exp(self.weight(terms))
+
     def rarest_known(self, terms: Collection[str], count: int) -> list[str]:
         known = (term for term in terms if self[term] not in (1.0, _EVERYDAY_WEIGHT))
         return sorted(known, key=lambda term: (-self[term], term))[:count]
@@ -96,21 +105,26 @@ class Rarity(dict[str, float]):
 def candidates_for(cue: Cue, rarity: Rarity, scope: Scope) -> list[Candidate]:
     candidates = [_measured(cue, rarity, hit) for hit in _shortlist(cue, rarity, scope)]
     best = max((candidate.features.event for candidate in candidates), default=0.0) or 1.0
-    matches: dict[str, list[float]] = {}
-    echoes: list[set[str]] = [set() for _ in candidates]
-    for at, (hit, _, terms, features, _) in enumerate(candidates):
-        matches.setdefault(hit.key, []).append(features.event + features.said)
-        for before, other in enumerate(candidates[:at]):
-            shared = len(terms & other.terms)
-            if shared >= _ALIKE * (len(terms) + len(other.terms) - shared) > 0 and hit.key != other.hit.key:
-                echoes[at].add(other.hit.key)
-                echoes[before].add(hit.key)
-    for at, candidate in enumerate(candidates):
-        features, others = candidate.features, sorted(matches[candidate.hit.key], reverse=True)
-        others.remove(features.event + features.said)
-        among = {"support": sum(others[:_SUPPORTERS]), "echoes": math.log1p(len(echoes[at]))}
-        candidates[at] = candidate._replace(features=features._replace(event_of_best=features.event / best, **among))
-    return candidates
+    return [one._replace(features=_among_others(one, candidates, best)) for one in candidates]
+
+
+def _among_others(one: Candidate, candidates: Sequence[Candidate], best_event: float) -> Features:
+    own, key = one.features, one.hit.key
+    beside = (other.features for other in candidates if other.hit.key == key and other is not one)
+    elsewhere = [other for other in candidates if other.hit.key != key]
+    alike = {other.hit.key for other in elsewhere if _are_alike(one.terms, other.terms)}
+    rival = max((other.features.covered + other.features.same_error for other in elsewhere), default=0.0)
+    return own._replace(
+        event_of_best=own.event / best_event,
+        stands_out=max(0.0, own.covered + own.same_error - rival),
+        support=sum(sorted((other.event + other.said for other in beside), reverse=True)[:_SUPPORTERS]),
+        echoes=math.log1p(len(alike)),
+    )
+
+
+def _are_alike(one: frozenset[str], other: frozenset[str]) -> bool:
+    shared = len(one & other)
+    return shared >= _ALIKE * (len(one) + len(other) - shared) > 0
 
 
 def _shortlist(cue: Cue, rarity: Rarity, scope: Scope) -> list[Hit]:
@@ -136,8 +150,11 @@ def _measured(cue: Cue, rarity: Rarity, hit: Hit) -> Candidate:
         event_of_best=0.0,
         event_share=len(shared) / (len(terms) + 3),
         cue_share=len(shared) / (len(cue.event) + 3),
+        covered=rarity.share(cue.event, terms.union(hit.terms[0])),
+        stands_out=0.0,
         error=rarity.weight(terms & cue.error),
         same_command=len(anchor & ran) / math.sqrt((len(anchor) + 2) * (len(ran) + 2)),
+        same_error=rarity.share(cue.error, anchor),
         said=rarity.weight(terms & cue.said),
         phrases=math.log1p(len(cue.phrases.intersection(pairwise(hit.terms[2])))),
         episode=on_subject / math.sqrt(KEYWORDS * (len(cue.event) + len(cue.said) + 3)),
