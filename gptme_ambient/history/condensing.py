@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-import zlib
 
 from ..hosts.steps import Step
 from ..text.cleaning import clean
+from .harm import without_credentials
 from .outcomes import outcome_of
+from .signatures import digest_of
 
 MAX_SPEECH_CHARS = 8_000
 MAX_COMMAND_CHARS = 2_000
 
 _MAX_REPORT_CHARS = 3_000
 _MAX_ABOUT_CHARS = 300
+_MAX_DOCUMENT_CHARS = 1_000
 _ENDING_CHARS = 1_500
 # Redaction sees this much past a cut, so that it knows a secret that the cut would halve.
 _MARGIN = 4_000
@@ -22,8 +24,9 @@ _WRITES_A_FILE = r"\b(?:cat\b.*>|tee\b|patch\b|git apply\b)"
 
 def condense(step: Step) -> Step:
     if step.kind == "command":
-        command = bounded(_without_file_contents(step.text), MAX_COMMAND_CHARS)
-        if not step.result:
+        command = bounded(_with_short_documents(step.text), MAX_COMMAND_CHARS + _MARGIN)
+        command = without_credentials(command)[:MAX_COMMAND_CHARS]
+        if step.result in ("", "refused"):
             return step._replace(text=command)
         outcome = outcome_of(command, step.output, step.status)
         result = "failed" if outcome.has_failed else "passed"
@@ -36,8 +39,7 @@ def condense(step: Step) -> Step:
 
 def turn_id(request: Step) -> str:
     """A digest of the host's id and the words, since some hosts' ids are unique only within one conversation."""
-    data = f"{request.id}\n{request.text}".encode(errors="replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}" if request.id else ""
+    return digest_of(f"{request.id}\n{request.text}") if request.id else ""
 
 
 def bounded(text: str, limit: int) -> str:
@@ -52,16 +54,24 @@ def _both_ends(text: str, limit: int) -> str:
     return "\n".join(filter(None, (bounded(text, limit - len(ending) - 1), ending)))
 
 
-def _without_file_contents(command: str) -> str:
-    """A here-document that is written to a file becomes an ellipsis."""
+def _with_short_documents(command: str) -> str:
+    """A here-document that is written to a file becomes an ellipsis.
+
+    Any other is cut short if the command is too long, so that what is run after it is kept.
+    """
     kept: list[str] = []
-    end = ""
+    end, room = "", 0
     for line in command.split("\n") if "<<" in command else [command]:
         if end and line.strip() != end:
+            room -= len(line) + 1
+            if room >= 0 or kept[-1] != "…":
+                kept.append(line if room >= 0 else "…")
             continue
         kept.append(line)
         opening = None if end else re.search(r"(?<!<)<<-?\s*['\"]?(\w+)", line[:1000])
-        end = opening[1] if opening and re.search(_WRITES_A_FILE, line[:1000]) else ""
-        if end:
-            kept.append("…")
+        end = opening[1] if opening else ""
+        if end and re.search(_WRITES_A_FILE, line[:1000]):
+            room = 0
+        else:
+            room = MAX_COMMAND_CHARS if len(command) <= MAX_COMMAND_CHARS else _MAX_DOCUMENT_CHARS
     return "\n".join(kept)

@@ -3,16 +3,33 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..text.cleaning import clean
-from .error_lines import error_of
-from .shell import parse
+from .error_lines import SHELL_PREFIX, USAGE, error_at, error_of, has_failed_tests, lines_of, statement_at
+from .shell import Part, parse
+from .signatures import sign
 
 _MAX_LINES, _MAX_LINE_CHARS = 4, 160
-_SEARCHED_CHARS = 12_000
-_ENDING_CHARS = 1_000
+_MAX_CHARS = 20_000
+_OPENING_CHARS, _ENDING_CHARS = 400, 3_000
 _TELLING = r"(?i)\b(?:fail(?:ed|ure|ing)?|errors?|panic|fatal)\b|[✗✘×]"
+# Output with none of these is passed over without a regular expression, as most is.
+_CLUES = (
+    *("err", "fail", "fatal", "panic", "exception", "not ", "n't ", "no such", "no match", "no module", "no rule"),
+    *("illegal", "invalid", "unknown", "unrecogni", "undefined", "unable", "denied", "refused", "rejected", "missing"),
+    *("usage:", "already", "is locked", "no space", "fault", "must be set", "unbound", "×", "✖", "✘"),
+)
+_COMPLAINTS = (
+    *("illegal ", "invalid ", "unknown ", "unrecogni", "not found", "no such", "no match", "denied", "cannot "),
+    *("could not", "fatal:", "error:", "parse error"),
+)
+_WENT_WELL = (
+    r"\b0 (?:fail\w*|errors?)\b|\b[1-9]\d* (?:\w+ )?pass(?:ed|ing)?\b|^(?:ok|pass)\b|test result: ok|failures: 0"
+    r"|\b(?:built|compiled|done|finished|ready|completed?)(?: \S+){0,6} in \d|(?<!un)success|succeeded|^done\b"
+    r"|^added \d+ package|no issues|all .{0,20}passed|^\[\S+ [0-9a-f]{7,}\] "
+)
 
 
 class Outcome(NamedTuple):
@@ -23,16 +40,84 @@ class Outcome(NamedTuple):
     """Other lines that tell of the failure, such as the names of failed tests. They are redacted too."""
 
 
+class Error(NamedTuple):
+    """A failed command, redacted."""
+
+    command: str = ""
+    statement: str = ""
+    signature: str = ""
+    """Empty where there is nothing to look up, as for an ordinary failing test."""
+    is_by_hand: bool = False
+    """Whether someone typed it, and so may have given only a part."""
+
+
 def outcome_of(command: str, output: str, status: int | None) -> Outcome:
-    """A pipe or a fallback hides the exit status, and then the end of the output decides."""
+    """A pipe, a fallback or a later command hides the exit status, and then the output decides."""
     if status:
-        error = error_of(output)
-    elif (status is None or "|" in command) and output.strip() and parse(command).words:
-        error = error_of(output[-_ENDING_CHARS:], is_known_to_fail=False)
-        if not error:
-            return Outcome()
-    else:
+        lines = lines_of(output)
+        return _failure(lines, error_at(lines, is_known_to_fail=True))
+    if status == 0 and not any(operator in command.strip() for operator in "|;\n"):
         return Outcome()
-    telling = (line.strip() for line in clean(output[-_SEARCHED_CHARS:]).split("\n") if re.search(_TELLING, line))
-    lines = [line[:_MAX_LINE_CHARS] for line in dict.fromkeys(telling) if line not in error]
-    return Outcome(True, error, "\n".join(lines[:_MAX_LINES]))
+    ends = _ends_of(output)
+    lowered = ends.lower()
+    if not any(clue in lowered for clue in _CLUES):
+        return Outcome()
+    parts = parse(command)
+    unchecked = [part for part in parts if status is None or part.hides_status]
+    if not unchecked:
+        return Outcome()
+    if any(part.tool and not (part.only_looks or part.is_muted or part.writes or part.is_piped) for part in unchecked):
+        return _hidden_failure(lines_of(ends))
+    return _complaint(parts, ends) if any(clue in lowered for clue in _COMPLAINTS) else Outcome()
+
+
+def error_in(command: str, output: str, status: int | None = 1) -> Error:
+    if not (statement := outcome_of(command, output, status).error):
+        return Error()
+    command = clean(command[:_MAX_CHARS])
+    return Error(command, statement, sign(command, statement))
+
+
+def typed_error(command: str, text: str) -> Error:
+    """What a person gives as an error is taken for one, however it reads."""
+    command, statement = clean(command[:_MAX_CHARS]), error_of(text) or clean(text[-_MAX_CHARS:]).strip()[-300:]
+    return Error(command, statement, sign(command, statement), is_by_hand=True)
+
+
+def _ends_of(output: str) -> str:
+    """Whole lines only, since redaction may not know half a secret."""
+    if len(output) <= _OPENING_CHARS + _ENDING_CHARS:
+        return output
+    return output[:_OPENING_CHARS].rpartition("\n")[0] + "\n" + output[-_ENDING_CHARS:].partition("\n")[2]
+
+
+def _hidden_failure(lines: Sequence[str]) -> Outcome:
+    """A run that logged an error and then reported success has passed."""
+    at = error_at(lines, is_known_to_fail=False)
+    if has_failed_tests(lines):
+        return _failure(lines, at)
+    if at is None or any(re.search(_WENT_WELL, line.strip().lower()) for line in lines[at + 1 :]):
+        return Outcome()
+    return _failure(lines, at)
+
+
+def _complaint(parts: Sequence[Part], output: str) -> Outcome:
+    """A file or a log that is shown may hold any error. Only the shell's or the program's own, at one end, counts."""
+    lines = [line for line in output.split("\n") if line.strip() and not line.startswith(("<", "Output ", "Preview "))]
+    tools = {part.tool for part in parts}
+    for line in [*lines[:1], *lines[-1:]]:
+        label, _, message = line.lower().partition(": ")
+        is_own = (
+            label.rpartition("/")[2] in tools or re.match(SHELL_PREFIX, line) or (label == "fatal" and "git" in tools)
+        )
+        is_misuse = line is lines[0] and label in ("error", "unknown flag") and re.search(USAGE, line.lower())
+        if (is_own and any(clue in message for clue in _COMPLAINTS)) or is_misuse:
+            return _failure(lines_of(line), 0) if lines_of(line) else Outcome()
+    return Outcome()
+
+
+def _failure(lines: Sequence[str], at: int | None) -> Outcome:
+    error = "" if at is None else statement_at(lines, at)
+    telling = dict.fromkeys(line.strip() for line in lines if re.search(_TELLING, line))
+    others = [line[:_MAX_LINE_CHARS] for line in telling if line not in error]
+    return Outcome(True, error, "\n".join(others[:_MAX_LINES]))

@@ -3,210 +3,157 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from ..hosts.steps import Step
+from .changes import Change, change_between, is_unknown_tool, names
+from .harm import harm_of, without_opaque_words
+from .reactions import does_something, explanation_in, reason_for_refusal, rebuke_of
 from .records import Record
-from .shell import Command, parse
-from .signatures import in_a_line, sign
+from .remedy import Remedy, form_of
+from .retries import MAX_STEP_CHARS, is_the_task, sets_up, signature_of_step, success_after
+from .shell import Part, parse
+from .signatures import branches_in
 
-# How many commands and edits later a success can still be put down to them.
-_REACH = 20
-_MAX_STEPS = 2
-_ALIKE = (
-    {"npm", "pnpm", "yarn", "bun", "npx"},
-    {"node", "tsx", "ts-node", "bun", "deno", "npx"},
-    {"pip", "pip3", "pipx", "uv", "poetry", "conda"},
-    {"docker", "docker-compose", "podman"},
-    {"cc", "gcc", "g++", "clang", "clang++"},
-    {"make", "gmake"},
-    {"sh", "bash", "zsh"},
-    {"gradle", "gradlew", "mvn", "mvnw"},
-)
-_HANDLES_FILES = frozenset("chmod chown rm mv cp ln touch mkdir git kill pkill killall fuser".split())
-_SETS_UP = (
-    r"(?:^| )(?:install|i|ci|add|sync|tidy|download|get|up|start|restart|stop|down|migrate|upgrade|update|generate|init"
-    r"|lock|login|fetch|pull|stash|prune|clean|config|use|activate|export|unset|source|chmod|chown|mkdir|kill|pkill|fuser"
-    r"|createdb|ssh-add|build_ext|\S*unlock\S*)(?: |$)|^(?:sudo )?rm .*(?:lock|\.pid|cache|node_modules)"
-)
-_IS_ROUTINE = r"^git (?:add|commit)\b|\b(?:pytest|unittest|jest|vitest|test|lint|ruff|black|mypy|prettier|eslint)\b"
-_SETTINGS_FILE = r"(?:^|/)\.env[\w.]*$|\.(?:toml|ya?ml|ini|cfg|conf)$|(?:package|tsconfig)\.json$|rc$"
+MAX_COMMAND_CHARS = 200
 
-_parse = lru_cache(maxsize=256)(parse)
+_MOST_STEPS_AFTER = 400
+_ATTEMPTS = 3
 
 
-class Remedy(NamedTuple):
-    kind: Literal["instead", "first", "edit"]
-    """Another command was run `instead`, or the same one passed after others were run `first` or after an `edit`."""
-    parts: Sequence[str]
-    """The commands, or the file."""
+class Objection(NamedTuple):
+    """The user refused or rebuked an attempt to get past an error."""
 
-    def in_words(self) -> str:
-        quoted = ", then ".join(f"`{part}`" for part in self.parts)
-        if self.kind == "instead":
-            return f"ran {quoted} instead"
-        return f"{'ran' if self.kind == 'first' else 'edited'} {quoted}, after which it passed"
+    to: str
+    """What was attempted, in words."""
+    words: str
+    gist: str = ""
+    """That of the remedy, by which the same one is known in other conversations."""
 
 
 class Failure(NamedTuple):
-    """A command that failed, and what got past it."""
+    """A command that failed, and what came of it."""
 
     signature: str
     """The same for the same error, whatever its paths, numbers and times."""
     command: str
+    """The part that failed, on one line."""
     error: str
     remedy: Remedy | None
     time: float
     turn: str
+    objection: Objection | None = None
+    form: str = ""
+    """What `forms_of` gives for a later command that is run in the same way."""
+
+    @classmethod
+    def from_json(cls, fields: Any) -> Failure:
+        failure = cls(**fields)
+        remedy, objection = failure.remedy, failure.objection
+        return failure._replace(
+            remedy=remedy and Remedy.from_json(remedy), objection=objection and Objection(*objection)
+        )
 
 
 def failures_of(record: Record) -> Iterator[Failure]:
-    steps = [step for step in record.steps if step.kind != "command" or step.result in ("passed", "failed")]
-    turn = ""
-    for at, step in enumerate(steps):
-        turn = step.id if step.kind == "request" else turn
-        if signature := _signature(step):
-            yield Failure(signature, in_a_line(step.text), step.error, _remedy_for(at, steps), step.time, turn)
+    turn, has_edited = "", False
+    for at, step in enumerate(record.steps):
+        if step.kind == "request":
+            turn, has_edited = step.id, False
+        has_edited = has_edited or step.kind == "edit"
+        if step.result == "failed" and (signature := signature_of_step(step)) and (suspects := suspects_of(step)):
+            failure = Failure(signature, _in_a_line(suspects[-1]), step.error, None, step.time, turn)
+            yield _with_sequel(failure, step, suspects, record.steps[at + 1 : at + _MOST_STEPS_AFTER], has_edited)
 
 
-def best_remedy(command: str, earlier: Sequence[Failure]) -> Failure | None:
-    """Of earlier failures with the same error, the one whose remedy fits this command and worked most often."""
-    now = parse(in_a_line(command))
-    has = {*now.words, *now.folders}
-    fitting: list[tuple[Failure, object]] = []
-    for failure in earlier:
-        if not failure.remedy:
-            continue
-        added, removed = _change(failure.command, failure.remedy)
-        is_made = added <= has if added else bool(removed) and not removed & has
-        replaced = parse(failure.command).program
-        is_for_another = replaced in removed and replaced != now.program
-        if not has or not (is_made or is_for_another):
-            fitting.append((failure, (added, removed) if added or removed else tuple(failure.remedy.parts)))
-    counts = Counter(change for _, change in fitting)
-
-    def merit(candidate: tuple[Failure, object]) -> tuple[bool, int, int, float]:
-        then = parse(candidate[0].command)
-        return then.program == now.program, counts[candidate[1]], len(has.intersection(then.words)), candidate[0].time
-
-    return max(fitting, key=merit)[0] if fitting else None
+def suspects_of(failed: Step) -> list[Part]:
+    """The parts of a command that may have failed: those that the error names, or else all that do something."""
+    error, parts = failed.error, [part for part in parse(failed.text) if part.tool]
+    label = error.partition(": ")[0].rpartition("/")[2]
+    if named := [part for part in parts if part.tool == label or is_unknown_tool(error, part)]:
+        parts = named
+    parts = [part for part in parts if part.tool != "cd"] or parts
+    at_work = [part for part in parts if not part.only_looks]
+    flagged = [part for part in parts if any(word[0] == "-" and names(error, word) for word in part.words)]
+    leading = [part for part in parts if not part.is_piped]
+    parts = flagged or at_work or leading or parts
+    said = f"{error.partition(chr(10))[0]} {failed.output}"
+    return [part for part in parts if any(names(said, word) for word in part.words[part.start + 1 :])] or parts
 
 
-def _change(command: str, remedy: Remedy) -> tuple[frozenset[str], frozenset[str]]:
-    """The words that a remedy adds to the command, and those that it takes away."""
-    if remedy.kind == "instead":
-        old, new = parse(command), parse(remedy.parts[0])
-        before, after = frozenset(old.words), frozenset(new.words)
-        if before == after:
-            before, after = frozenset(old.folders), frozenset(new.folders)
-        return after - before, before - after
-    steps = map(parse, remedy.parts if remedy.kind == "first" else ())
-    return frozenset(word for step in steps for word in step.words or step.folders), frozenset()
+def forms_of(part: Part) -> tuple[str, str]:
+    """How it is run, without and with what it is run on."""
+    manner = [value.partition("=")[0] for at, value in enumerate(part.values) if at < part.start or value[:1] == "-"]
+    place = "cd" if part.folder else ""
+    return " ".join([place, part.job, *sorted(manner)]), " ".join([place, *part.values])
 
 
-@lru_cache(maxsize=256)
-def _signature(step: Step) -> str:
-    return sign(step.text, step.error) if step.error else ""
+def _with_sequel(failure: Failure, failed: Step, suspects: list[Part], after: Sequence[Step], edited: bool) -> Failure:
+    success = success_after(failed, suspects, after)
+    objection = _objection(failed, suspects, after, success.at if success else len(after))
+    if not success:
+        return failure._replace(objection=objection)
+    remedy = _for_any_task(success.remedy, failed)
+    remedy = remedy._replace(reason=explanation_in(after[: success.at], failed.error, remedy.gist))
+    attempt = " ".join([*remedy.steps, *remedy.change.added])
+    is_risky = bool(success.harm) or remedy.skips_a_check
+    if words := rebuke_of(attempt, after[success.at + 1 :], is_risky=is_risky, has_edited=edited):
+        return failure._replace(objection=Objection(success.harm or _attempt_in_words(remedy), words, remedy.gist))
+    if success.harm:
+        return failure._replace(objection=objection)
+    old, new = forms_of(success.old), forms_of(success.new)
+    form = old[1] if remedy.change and old[0] == new[0] else old[0]
+    return failure._replace(command=_in_a_line(success.old), remedy=remedy, objection=objection, form=form)
 
 
-def _remedy_for(at: int, events: Sequence[Step]) -> Remedy | None:
-    """What got past the failed command `events[at]`."""
-    failure, old = events[at], _parse(events[at].text)
-    if not old.words:
-        return _remedy_for_a_look(at, events)
-    steps: list[str] = []
-    edited: list[str] = []
-    # Changed commands that ended the error before anything was edited, though they may have failed in another way.
-    got_further: set[tuple[str, ...]] = set()
-    # What had been done when the same command first ended in another way. Later changes are owed to later errors.
-    earlier_remedies: list[Remedy | None] = []
-    seen = 0
-    for event in events[at + 1 : at + 20 * _REACH]:
-        if event.kind == "edit":
-            edited.append(event.text)
-        if event.kind != "command":
-            continue
-        new = _parse(event.text)
-        edited += new.writes
-        if (seen := seen + bool(new.words)) > _REACH:
+def _objection(failed: Step, suspects: list[Part], after: Sequence[Step], end: int) -> Objection | None:
+    """The user's refusal of one of the first attempts before `end`, or their rebuke of one that did harm."""
+    attempts = [at for at, step in enumerate(after[:end]) if step.kind in ("edit", "request") or does_something(step)]
+    for at in attempts[:_ATTEMPTS]:
+        step, later = after[at], after[at + 1 :]
+        if step.kind != "command":
             break
-        is_same = new.words == old.words
-        if not is_same and not _does_the_same_job(old, new, failure.error):
-            if event.result == "passed" and (new.words or re.fullmatch(r"cd \S+", event.text)):
-                steps.append(event.text)
-            continue
-        if _signature(event) == _signature(failure):
-            if is_same:
-                return None
-            steps = []
-            continue
-        if not edited:
-            got_further.add(new.words)
-        if event.result == "failed":
-            earlier_remedies += [_steps(steps, edited, failure.error)] if is_same else []
-            continue
-        if earlier_remedies:
-            return earlier_remedies[0]
-        if is_same:
-            is_elsewhere = new.folders and new.folders != old.folders and not edited and not steps
-            return Remedy("instead", [in_a_line(event.text)]) if is_elsewhere else _steps(steps, edited, failure.error)
-        # Where the code was edited first, only another program is likelier than the edit to have helped.
-        if new.words in got_further or new.program != old.program:
-            return Remedy("instead", [in_a_line(event.text)])
-        return None
+        harm, parts = harm_of(step.text), parse(step.text)
+        if step.result != "refused":
+            if harm and (words := rebuke_of(step.text, later, is_risky=True, has_edited=False)):
+                return Objection(harm, words)
+        elif not any(one.text == step.text and one.result == "passed" for one in later):
+            changes = (change_between(old, new, failed.error, is_next=False) for old in suspects for new in parts)
+            change = next(filter(None, changes), Change())
+            steps = [part.pipeline for part in parts if sets_up(part) and not is_the_task(part) and not change]
+            remedy, words = _for_any_task(Remedy(steps[:1], "", change), failed), reason_for_refusal(later)
+            # With no reason given, the user may only have wanted to say something else.
+            if harm or (words and 0 < len(remedy.gist) <= MAX_STEP_CHARS):
+                return Objection(harm or _attempt_in_words(remedy), words, remedy.gist)
     return None
 
 
-def _remedy_for_a_look(at: int, events: Sequence[Step]) -> Remedy | None:
-    """A command that only looks, such as `docker ps` or `jq`, is mended when its program next passes."""
-    program, steps = events[at].text.split()[:1], list[str]()
-    for event in [event for event in events[at + 1 : at + 20 * _REACH] if event.kind == "command"][:_REACH]:
-        if event.text.split()[:1] == program:
-            is_mended = event.result == "passed"
-            return _steps(steps, [], events[at].error) if is_mended else None
-        if event.result == "passed" and re.search(_SETS_UP, " ".join(_parse(event.text).words)):
-            steps.append(event.text)
-    return None
+def _attempt_in_words(remedy: Remedy) -> str:
+    attempts = [*remedy.steps, *([form_of(remedy.change, "")] if remedy.change else [])]
+    return " and ".join(f"`{attempt}`" for attempt in attempts or [remedy.gist])
 
 
-def _does_the_same_job(old: Command, new: Command, error: str) -> bool:
-    if not new.words or (new.program != old.program and new.program in _HANDLES_FILES):
-        return False
-    names = {word.rpartition("/")[2] for word in new.words} | set(new.operands)
-    if new.program == old.program:
-        lost, gained = set(old.operands) - names, set(new.operands) - set(old.operands)
-        if lost:
-            # A name that the error rejects, such as that of a script or a version, was put right.
-            name = lost.pop()
-            is_replaced = not lost and len(gained) == 1 and len(old.operands) == len(new.operands)
-            return is_replaced and name in error and gained.pop()[:4] == name[:4] and not re.search(r"\.[a-z]", name)
-        # Running fewer tests avoids an error, and does not get past it.
-        return not gained or (bool(old.operands) and not re.search(_IS_ROUTINE, " ".join(old.words)))
-    if not names.issuperset(old.operands):
-        return False
-    if old.program in names:
-        return not re.search(_SETS_UP, " ".join(word for word in new.words if word not in old.words))
-    is_alike = old.program.rstrip("0123456789.") == new.program.rstrip("0123456789.") or any(
-        {old.program, new.program} <= family for family in _ALIKE
-    )
-    return (is_alike and (bool(old.operands) or not new.operands)) or (
-        bool(old.operands) and old.operands == new.operands and f"{old.program}: command not found" in error
-    )
+def _for_any_task(remedy: Remedy, failed: Step) -> Remedy:
+    """With placeholders for that day's branch and processes, and without anything that reads like a key."""
+    branches = {failed.branch, *branches_in(failed.error)} - {"", "main", "master", "develop", "HEAD"}
+    if remedy.change.job in ("git checkout", "git switch"):
+        branches |= {name for flag, name in pairwise(remedy.change.words) if flag in ("-b", "-c") and name}
+
+    def general(text: str, is_of_git: bool) -> str:
+        for branch in sorted(branches, key=len, reverse=True) if is_of_git else ():
+            text = re.sub(rf"(?<![\w.-]){re.escape(branch)}(?![\w./-])", "BRANCH", text)
+        return without_opaque_words(re.sub(r"(\bkill(?: -\w+)?)(?: \d+)+", r"\1 PID", text))
+
+    change, is_of_git = remedy.change, remedy.change.job.startswith(("git ", "gh "))
+    words, added = ([general(word, is_of_git) for word in some] for some in (change.words, change.added))
+    steps = [general(step, "git " in step) for step in remedy.steps]
+    return remedy._replace(steps=steps, change=change._replace(words=words, added=added))
 
 
-def _steps(steps: list[str], edited: list[str], error: str) -> Remedy | None:
-    """The steps to which a success of the same command is owed."""
-    named = set(re.findall(r"[a-z][\w-]{3,}", error.lower()))
-    doing = {step: " ".join(_parse(step).words) for step in steps}
-    doing = {step: words for step, words in doing.items() if not re.match(r"git (?:add|commit)\b", words)}
-    setting_up = [step for step, words in doing.items() if re.search(_SETS_UP, words)]
-    to_the_point = [step for step in setting_up if named.intersection(re.findall(r"[a-z][\w-]+", doing[step].lower()))]
-    code = [path for path in edited if not re.search(_SETTINGS_FILE, path)]
-    others = [step for step, words in doing.items() if not re.search(_IS_ROUTINE, words)]
-    chosen = to_the_point or ([] if code else setting_up or ([] if edited else others[-1:]))
-    if chosen:
-        return Remedy("first", [in_a_line(step) for step in chosen[-_MAX_STEPS:]])
-    return Remedy("edit", [edited[-1].rpartition("/")[2]]) if edited and not code else None
+def _in_a_line(part: Part) -> str:
+    # A script or a long message would take the room of the words after it.
+    words = ["'…'" if len(word) > 60 and " " in word else word for word in part.words]
+    line = " ".join(" ".join([*(["cd", part.folder, "&&"] if part.folder else []), *words]).split())
+    return line if len(line) <= MAX_COMMAND_CHARS else line[: MAX_COMMAND_CHARS - 1] + "…"

@@ -4,43 +4,44 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
 from ..errors import Fault
-from ..history.error_lines import error_of
-from ..history.outcomes import outcome_of
-from ..history.remedies import Failure, best_remedy
-from ..history.signatures import is_part_of, quoted_at, sign
+from ..history.fitting import best_remedy, is_same_job, lost_path
+from ..history.harm import without_opaque_words
+from ..history.outcomes import Error, error_in, typed_error
+from ..history.remedies import Failure, Objection
+from ..history.remedy import Remedy
+from ..history.shell import unquoted
+from ..history.signatures import is_generic, is_part_of, quoted_at
 from ..index.corpus import Corpus
 from ..index.reading import Hit, Scope
 from ..language.terms import IDENTIFIER, terms_of
-from ..sources.failures import REMEDIED, error_tag, failure_in
-from ..text.cleaning import clean
+from ..sources.failures import REMEDIED, WRONG_FOLDER, error_tag, failure_in
 from ..text.echo import REMEDY_CAUTION, REMEDY_HEADING
-from ..text.quoting import counted, defuse, one_line
+from ..text.quoting import counted, defuse, one_line, quote
 from ..text.tokens import count_tokens
-from .block import Excerpt, render_excerpt
+from ..walk import is_under
+from .block import Excerpt
 from .forgetting import Filter
+
+__all__ = ["Advice", "Error", "Occurrence", "RemedyFinder", "error_in", "typed_error"]
 
 REMEDY_TOKENS = 200
 
 _FAILURES_READ = 100
 _NOTES_READ = 8
 _MOST_SEARCHED = 1000
-_OUTPUT_CHARS = 20_000
-
-
-class Error(NamedTuple):
-    """A failed command, redacted."""
-
-    command: str
-    statement: str
-    signature: str
-    """Empty where there is nothing to look up, as for an ordinary failing test."""
-    is_by_hand: bool = False
-    """Whether someone typed it, and so may have given only a part."""
+_SOLVES = (
+    r"(?i)\b(?:fix(?:ed|es)?|solution|solved?|resolved|workaround|what worked|remedy|instead|goes away|went away"
+    r"|means|cause|run|ran|use|set|install|restart)\b"
+)
+_IS_OPEN = (
+    r"(?i)\b(?:no idea|not sure|unsolved|unresolved|todo|still (?:fail|broken|see|get)|gave up|tomorrow|look into)"
+)
 
 
 class Advice(NamedTuple):
@@ -49,6 +50,8 @@ class Advice(NamedTuple):
     block: str = ""
     excerpts: tuple[Excerpt, ...] = ()
     faults: tuple[Fault, ...] = ()
+    has_recurred: bool = False
+    """Whether the remedy is worth a memory: an earlier conversation needed it, and none of the notes holds it."""
 
     def as_json(self) -> dict[str, Any]:
         return {"block": self.block, "memories": [excerpt.as_json() for excerpt in self.excerpts]}
@@ -59,115 +62,175 @@ class Occurrence(NamedTuple):
     failure: Failure
 
 
-def error_in(command: str, output: str, status: int | None = 1) -> Error:
-    statement = outcome_of(command, output, status).error
-    command = clean(command[:_OUTPUT_CHARS]) if statement else ""
-    return Error(command, statement, sign(command, statement) if statement else "")
-
-
-def typed_error(command: str, text: str) -> Error:
-    """What a person gives as an error is taken for one, however it reads."""
-    command, statement = clean(command[:_OUTPUT_CHARS]), error_of(text) or clean(text[-_OUTPUT_CHARS:]).strip()[-300:]
-    return Error(command, statement, sign(command, statement), is_by_hand=True)
-
-
 class RemedyFinder:
     def __init__(self, documents: Corpus, history: Corpus, allowed: Filter) -> None:
-        self._documents, self._history, self._allowed = documents, history, allowed
+        self.documents, self.history, self.allowed = documents, history, allowed
 
     def advise(self, error: Error) -> Advice:
         """A memory that quotes the error was kept for this moment, so it comes first. Other notes come last."""
         advice = self._from_notes(error, "first") or self._from_conversations(error) or self._from_notes(error, "last")
-        return (advice or Advice())._replace(faults=(*self._documents.faults, *self._history.faults))
+        return (advice or Advice())._replace(faults=(*self.documents.faults, *self.history.faults))
 
-    def occurrences(self, tag: str, limit: int) -> list[Occurrence]:
+    def tagged(self, tag: str, limit: int) -> list[Hit]:
+        """The newest documents of the history that have a tag, before the filter."""
+        return self.history.index.tagged(tag, limit) if self.history.sources else []
+
+    def occurrences(self, tag: str, limit: int = _FAILURES_READ) -> list[Occurrence]:
         """The failures with a tag, newest first. One that forks have copied counts once."""
         found: dict[tuple[str, str, str], Occurrence] = {}
-        for hit in self._history.index.tagged(tag, limit) if self._history.sources else ():
-            if self._allowed.left_of_hit(self._history, hit):
+        for hit in self.tagged(tag, limit):
+            if self.allowed.left_of_hit(self.history, hit):
                 failure = failure_in(hit.document)
-                key = failure.turn or hit.id, failure.command, failure.signature
-                if not self._is_forgotten(failure) and (key not in found or failure.remedy):
+                key = failure.turn or hit.id, failure.signature, failure.command
+                if not self._is_forgotten(failure) and (key not in found or failure.remedy or failure.objection):
                     found[key] = Occurrence(hit, failure)
         return list(found.values())
 
     def notes_quoting(self, error: str, when: str) -> Iterator[Hit]:
         """Among the sources that give remedies `when`, the newest first."""
-        corpus = self._documents
+        corpus = self.documents
         if keys := [source.key for source in corpus.sources if source.gives_remedies == when]:
             terms = {term for term in terms_of(error, "english") if term[0] != IDENTIFIER and not term.isdigit()}
             for hit in sorted(corpus.index.shortlist(terms, _NOTES_READ, Scope(keys)), key=lambda hit: -hit.time):
                 # Some of its terms are those of its paths, which a note may not share.
                 is_likely = len(terms.intersection(hit.terms[2])) >= min(3, len(terms) / 2)
-                if is_likely and quoted_at(_text(hit), error) is not None and self._allowed.left_of_hit(corpus, hit):
+                if is_likely and quoted_at(_text(hit), error) is not None and self.allowed.left_of_hit(corpus, hit):
                     yield hit
+
+    def excerpt_of(self, hit: Hit, title: str, lines: Sequence[str]) -> Excerpt:
+        """Lines about a failure, as an excerpt of its conversation."""
+        source = self.history.source_of(hit)
+        text = "\n".join(lines)
+        return Excerpt(source.path(hit.id), title, source.kind, hit.day, 1.0, text, id=source.short_name(hit.id))
+
+    def in_this_checkout(self, remedy: Remedy) -> Remedy:
+        project = self.history.project
+        checkouts = {*project.places(), project.root} - ({project.workspace} - {project.root})
+        return remedy.moved([str(folder) for folder in checkouts], str(project.identity.checkout.folder))
 
     def _is_forgotten(self, failure: Failure) -> bool:
         """Whether a memory that told this remedy, or quoted this error, has been forgotten since."""
-        memories = self._allowed.memories_forgotten_after(failure.time)
+        memories = self.allowed.memories_forgotten_after(failure.time)
         if not (memories and failure.remedy):
             return False
-        told = f"{failure.error} {failure.command} {' '.join(failure.remedy.parts)}".replace("\n", " ")
-        return self._allowed.tells_forgotten_fact(told, failure.time) or any(
-            quoted_at(text, failure.error) is not None or any(part in text for part in failure.remedy.parts)
-            for text in memories
+        gist = failure.remedy.gist
+        told = f"{failure.error} {failure.command} {gist}".replace("\n", " ")
+        return self.allowed.tells_forgotten_fact(told, failure.time) or any(
+            quoted_at(text, failure.error) is not None or (len(gist) > 8 and gist in text) for text in memories
         )
 
     def _from_conversations(self, error: Error) -> Advice | None:
-        met = self.occurrences(error_tag(error.signature), _FAILURES_READ)
-        if error.is_by_hand and not any(one.failure.remedy for one in met):
-            remedied = (one.failure for one in self.occurrences(REMEDIED, _MOST_SEARCHED))
+        met = self.occurrences(error_tag(error.signature))
+        if error.is_by_hand and not any(one.failure.remedy or one.failure.objection for one in met):
+            remedied = (failure_in(hit.document) for hit in self.tagged(REMEDIED, _MOST_SEARCHED))
             if whole := next((failure for failure in remedied if is_part_of(error.statement, failure.error, 1)), None):
-                met = self.occurrences(error_tag(whole.signature), _FAILURES_READ)
-        failure = best_remedy(error.command, [one.failure for one in met])
-        if not (failure and failure.remedy):
-            return None
-        hit = next(one.hit for one in met if one.failure is failure)
-        source, fixed = self._history.source_of(hit), [one for one in met if one.failure.remedy]
-        last = date.fromtimestamp(max(one.failure.time for one in fixed))
-        frame = Excerpt(
-            source.path(hit.id), "Fixed before", source.kind, hit.day, 1.0, "", id=source.short_name(hit.id)
-        )
-        for chars in (240, 160, 100, 60, 30):
-            lines = [
-                f"Error: {one_line(failure.error, chars * 2 // 3)}",
-                f"What worked: {one_line(failure.remedy.in_words(), chars)}",
-                f"Met in {counted(conversations_in(met), 'conversation')} and fixed in {conversations_in(fixed)}, "
-                f"last on {last}.",
-            ]
-            if advice := _within_budget(frame._replace(excerpt="\n".join(lines))):
-                return advice
+                met, error = self.occurrences(error_tag(whole.signature)), error._replace(statement=whole.error)
+        best = best_remedy(error.command, error.statement, [one.failure for one in met])
+        fixed = next((one for one in met if one.failure is best), None)
+        objected = next((one for one in met if _is_objection_to(one.failure, error)), None)
+        if chosen := fixed or objected:
+            remedy = self.in_this_checkout(best.remedy) if best and best.remedy else None
+            return self._advice(chosen.hit, met, error, remedy, objected.failure.objection if objected else None)
+        return self._from_another_folder(error)
+
+    def _from_another_folder(self, error: Error) -> Advice | None:
+        """Another path was not found for the same reason, if this one can be seen to be in the right folder."""
+        path = lost_path(error.command, error.statement)
+        met = self.occurrences(WRONG_FOLDER) if path else []
+        root = str(self.history.project.identity.checkout.folder)
+        for one in met:
+            then = unquoted(self.in_this_checkout(one.failure.remedy or Remedy()).folder)
+            for folder in (root, os.path.normpath(os.path.join(root, then))):
+                if is_under(folder, [root]) and os.path.exists(os.path.join(folder, path)):
+                    advice = self._advice(one.hit, met, error, Remedy(folder=shlex.quote(folder)), None)
+                    return advice and advice._replace(has_recurred=False)
+        return None
+
+    def _advice(
+        self, hit: Hit, met: list[Occurrence], error: Error, remedy: Remedy | None, objection: Objection | None
+    ) -> Advice | None:
+        """The error is cut and the explanation left out as far as the budget needs. A command is never cut."""
+        fixed = [one for one in met if one.failure.remedy]
+        last = date.fromtimestamp(max(one.failure.time for one in met))
+        count = f"Met in {counted(conversations_in(met), 'conversation')} "
+        count += f"and fixed in {conversations_in(fixed)}, last on {last}." if remedy else f"up to {last}."
+        for chars, has_reason in ((160, True), (100, True), (160, False), (100, False), (50, False)):
+            lines = [error_line(error.statement, chars)]
+            if remedy:
+                lines.append(remedy_line(remedy, error.command))
+            if remedy and remedy.reason and has_reason:
+                lines.append(f'The agent said: "{one_line(remedy.reason, 200)}"')
+            if objection:
+                words = f': "{one_line(objection.words, chars + 40)}"' if objection.words else "."
+                lines.append(f"The user objected to {one_line(objection.to, 200)}{words}")
+            excerpt = self.excerpt_of(hit, "Fixed before" if remedy else "Objected to before", [*lines, count])
+            if block := _within_budget(excerpt.excerpt, excerpt):
+                return Advice(block, (excerpt,), has_recurred=bool(remedy and not remedy.skips_a_check))
         return None
 
     def _from_notes(self, error: Error, when: str) -> Advice | None:
         """From the line that quotes the error on, since what helped is told there or after."""
-        hit = next(self.notes_quoting(error.statement, when), None)
-        if hit is None:
+        passages = [(hit, _onwards(_text(hit), error.statement)) for hit in self.notes_quoting(error.statement, when)]
+        if not passages:
             return None
-        source, text = self._documents.source_of(hit), _text(hit)
+        hit, onwards = max(passages, key=lambda found: _promise(_text(found[0]), found[1], error.statement))
+        source = self.documents.source_of(hit)
         name = source.short_name(hit.id)
         if when == "first" and re.fullmatch(r"[\w-]+\.md", hit.id):  # A memory's path can take half the tokens.
             name = os.path.splitext(hit.id)[0]
-        start = text.rfind("\n", 0, quoted_at(text, error.statement)) + 1
-        onwards = re.split(r"\n#{1,2} ", text[start if len(text) - start > len(error.statement) + 40 else 0 :])[0]
         title = one_line(hit.document.title, 40)
-        frame = Excerpt(self._documents.path_of(hit), title, source.kind, hit.day, 1.0, "", id=name)
+        frame = Excerpt(self.documents.path_of(hit), title, source.kind, hit.day, 1.0, "", id=name)
         for chars in range(600, 0, -40):
             shown = onwards if len(onwards) <= chars else re.sub(r"\s+\S{0,40}$", "", onwards[:chars]) + "…"
-            if advice := _within_budget(frame._replace(excerpt=defuse(shown).strip())):
-                return advice
+            excerpt = frame._replace(excerpt=defuse(shown).strip())
+            text = f"From {one_line(source.kind, 30)}, {hit.day}: {title}\n{quote(excerpt.excerpt)}"
+            if block := _within_budget(text, excerpt):
+                return Advice(block, (excerpt,))
         return None
 
 
-def conversations_in(occurrences: list[Occurrence]) -> int:
+def conversations_in(occurrences: Sequence[Occurrence]) -> int:
     """A conversation and its forks count as one."""
     return len({one.hit.document.family for one in occurrences})
+
+
+def error_line(error: str, chars: int) -> str:
+    """A long path gives way before the message does."""
+    if len(error) > chars:
+        error = re.sub(r"(?:[\w.@~-]*/){2,}(?=[\w.])", "…/", error)
+    return f"Error: {one_line(re.sub(r'(?i)^error: ', '', without_opaque_words(error)), chars)}"
+
+
+def remedy_line(remedy: Remedy, command: str) -> str:
+    return f"What worked: {one_line(remedy.in_words(command), 1000)}"
+
+
+def _is_objection_to(failure: Failure, error: Error) -> bool:
+    is_for_it = not error.command or not is_generic(failure.error) or is_same_job(failure, error.command)
+    return bool(failure.objection) and is_for_it
 
 
 def _text(hit: Hit) -> str:
     return "\n\n".join(passage.text for passage in hit.document.passages)
 
 
-def _within_budget(excerpt: Excerpt) -> Advice | None:
-    block = "\n\n".join([REMEDY_HEADING, render_excerpt(excerpt), REMEDY_CAUTION])
-    return Advice(block, (excerpt,)) if count_tokens(block) <= REMEDY_TOKENS else None
+def _onwards(text: str, error: str) -> str:
+    start = text.rfind("\n", 0, quoted_at(text, error)) + 1
+    return re.split(
+        r"\n#{1,2} (?!(?i:fix|solution|workaround|resolution))",
+        text[start if len(text) - start > len(error) + 40 else 0 :],
+    )[0]
+
+
+def _promise(text: str, onwards: str, error: str) -> tuple[bool, bool]:
+    """Whether a note goes on to a solution, and whether it quotes the error word for word."""
+    sequel = onwards[:800].replace(error, "")
+    has_solution = bool(re.search(_SOLVES, sequel) or sequel.count("`") > 2) and not re.search(_IS_OPEN, sequel)
+    return has_solution, error in text
+
+
+def _within_budget(text: str, excerpt: Excerpt) -> str:
+    # An agent that is given a transcript's path reads raw JSON Lines.
+    place = f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, 400)}`"
+    block = "\n\n".join([REMEDY_HEADING, text, f"{REMEDY_CAUTION}\n{place}"])
+    return block if count_tokens(block) <= REMEDY_TOKENS else ""

@@ -1,28 +1,18 @@
-from datetime import date
+"""Finding an error in a command's output, and knowing it again."""
+
+import subprocess
+import sys
 
 import pytest
-from conftest import project_at
-from transcripts import ask, edit, run, say, write_transcript
+from failing import FAILED_TEST, IN_USE, LOCKED, NO_URL, NO_YAML, PEERS, REFUSED, REJECTED, SYNTAX, ran, traceback
+from hypothesis import given
+from hypothesis import strategies as st
 
-from gptme_ambient.history.signatures import best_remedy, error_of, quoted_at, signature_of
-from gptme_ambient.sources.conversations import conversation_sources
-from gptme_ambient.sources.documents import Failure
-
-
-def traceback(last, path="app.py"):
-    return f'Traceback (most recent call last):\n  File "{path}", line 3, in <module>\n    go("not found")\n{last}\n'
-
-
-NO_YAML = traceback("ModuleNotFoundError: No module named 'yaml'")
-REFUSED = 'psql: error: connection to server at "localhost" (127.0.0.1), port 5432 failed: Connection refused'
-LOCKED = "fatal: Unable to create '/srv/a/.git/index.lock': File exists.\n\nAnother git process seems to be running"
-PEERS = "npm ERR! code ERESOLVE\nnpm ERR! ERESOLVE unable to resolve dependency tree\nnpm ERR! A complete log is in: /x"
-SYNTAX = '  File "a.py", line 4\n    print(f"{x}")\n               ^\nSyntaxError: invalid syntax'
-IN_USE = "node:events:497\n      throw er;\n      ^\nError: listen EADDRINUSE: address already in use :::3000\n    at x"
-NO_URL = traceback("KeyError: 'DATABASE_URL'")
-FAILED_TEST = (
-    "    assert total == 3\nE   assert 2 == 3\nFAILED tests/test_a.py::test_sum - assert 2 == 3\n1 failed in 1s"
-)
+from gptme_ambient.history.condensing import condense
+from gptme_ambient.history.error_lines import error_of
+from gptme_ambient.history.outcomes import outcome_of
+from gptme_ambient.history.shell import parse
+from gptme_ambient.history.signatures import quoted_at, signature_of
 
 # An error, then what changes in another meeting with it, and what changes for another cause.
 ERRORS = [
@@ -69,6 +59,13 @@ ERRORS = [
     ),
     (f"E   OSError: Connection refused by localhost:5432\n{FAILED_TEST}", ("test_a", "test_b"), ("5432", "9200")),
     ("src/a.ts(3,1): error TS2307: Cannot find module 'zod'.", ("src/a.ts(3,1)", "b.tsx(9,4)"), ("zod", "yup")),
+    (REJECTED, ("main -> main", "kim/fix-7 -> kim/fix-7"), ("fetch first", "stale info")),
+    ("fatal: The current branch tidy has no upstream branch.", ("tidy", "fix/a"), ("no upstream", "several upstream")),
+    ("gh: Could not resolve to a Repository with the name 'a/shop'.", ("a/shop", "b/till"), ("Repository", "User")),
+    ("cat: illegal option -- A\nusage: cat [-belnstuv] [file ...]", ("cat: ill", "/bin/cat: ill"), ("-- A", "-- T")),
+    ("(eval):1: command not found: psql", ("(eval):1", "zsh"), ("psql", "mysql")),
+    ("unknown flag: --stat\n\nUsage:  gh pr diff\n\nFlags:\n  --patch\n  --web", ("pr diff", "x"), ("stat", "all")),
+    ("Could not find gem 'pg' in locally installed gems.\nRun `bundle install`.", ("Run", "Try"), ("'pg'", "'puma'")),
 ]
 
 
@@ -108,106 +105,6 @@ def test_an_error_is_found_at_the_end_of_long_output():
     assert error_of("building\n" * 100_000 + NO_YAML) == "ModuleNotFoundError: No module named 'yaml'"
 
 
-@pytest.fixture
-def remedy(home, workspace):
-    def remedy(command, output, *then):
-        steps = [run(step) if isinstance(step, str) else step for step in then]
-        write_transcript("claude", home, workspace, [ask("Ship it"), run(command, output, 1), *steps, say("Shipped")])
-        [source] = conversation_sources(project_at(workspace))
-        [reading] = source.read(list(source.survey().stamps))
-        return reading.documents[0].failures[0].remedy
-
-    return remedy
-
-
-@pytest.mark.parametrize(
-    ("command", "output", "changed"),
-    [
-        ("python a.py", SYNTAX, "python3 a.py"),
-        ("npm install", PEERS, "npm install --legacy-peer-deps"),
-        ("npm install", PEERS, "pnpm install"),
-        ("./manage.py migrate", NO_URL, "DATABASE_URL=sqlite:// ./manage.py migrate"),
-        ("pytest -q", NO_YAML, "uv run pytest -q"),
-        ("pytest tests/a.py", NO_YAML, "source .venv/bin/activate && pytest tests/a.py"),
-        ("pytest", NO_YAML, ".venv/bin/python -m pytest"),
-        ("pip install rich", "error: externally-managed-environment", "uv pip install rich"),
-        ("vite --port 3000", IN_USE, "vite --port 3001"),
-        ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d"),
-        ("docker build .", "permission denied while trying to reach the Docker daemon", "sudo docker build ."),
-        ("git push", "fatal: The current branch a has no upstream branch.", "git push -u origin a"),
-        ("cargo build --locked", "error: the lock file needs to be updated", "cargo build"),
-        ("go build ./...", "error obtaining VCS status: exit 128\nerror: no VCS", "go build -buildvcs=false ./..."),
-        ("npm run test", 'npm error Missing script: "test"', "npm run test:unit"),
-        ("cargo check", "error: could not find `Cargo.toml` in `/a`", "cd core && cargo check"),
-        ("psql -c 'select 1'", REFUSED, "psql -h db -c 'select 1'"),
-    ],
-)
-def test_a_changed_command_that_passed(command, output, changed, remedy):
-    assert remedy(command, output, "ls -la", "date", changed) == f"ran `{changed}` instead"
-
-
-@pytest.mark.parametrize(
-    ("command", "output", "step"),
-    [
-        ("python3 app.py", NO_YAML, "python3 -m pip install pyyaml"),
-        ("psql -c 'select 1'", REFUSED, "docker compose up -d db"),
-        ("git commit -m a", LOCKED, "rm -f .git/index.lock"),
-        ("./run.sh", "bash: ./run.sh: Permission denied", "chmod +x ./run.sh"),
-        ("make migrate", NO_URL, "export DATABASE_URL=sqlite://"),
-        ("npm start", IN_USE, "lsof -ti:3000 | xargs kill"),
-        ("npm test", "sh: 1: jest: not found", "npm ci"),
-        ("jest", "bash: jest: command not found", "npm install -g jest"),
-        ("go build", "a.go:1:2: missing go.sum entry for module x", "go mod tidy"),
-        ("git push", " ! [rejected] main -> main (fetch first)", "git pull --rebase"),
-        ("make check", REFUSED, "./scripts/db.sh"),
-        ("make", "make: *** No targets specified and no makefile found.  Stop.", "cd build"),
-    ],
-)
-def test_a_step_after_which_it_passed(command, output, step, remedy):
-    then = ("cat README.md", step, "git status", "docker ps | grep db", command)
-    assert remedy(command, output, *then) == f"ran `{step}`, after which it passed"
-
-
-@pytest.mark.parametrize(
-    "then",
-    [
-        ["python a.py"],
-        ["ls", "sleep 5", "grep -r yaml .", "python --version", "python a.py"],
-        ["python b.py", "npm install", "git add a.py", "rm a.py"],
-        [edit("a.py"), "python a.py"],
-        [edit("a.py"), "ruff format a.py", "python -u a.py"],
-        ["sed -i s/yaml/json/ a.py", "python a.py"],
-        ["cat > a.py <<EOF\nimport json\nEOF", "python a.py"],
-        ["pip install toml", run("python a.py", NO_YAML, 1), "python a.py"],
-        [run("python3 a.py 2>&1 | tail", NO_YAML)],
-        [run("pip install yaml", "ERROR: No matching distribution", 1), "python a.py"],
-        [edit("a.py"), run("python a.py", SYNTAX, 1), "python3 a.py"],
-    ],
-)
-def test_what_is_no_remedy(then, remedy):
-    assert remedy("python a.py", NO_YAML, *then) == ""
-
-
-def test_a_remedy_counts_though_another_error_came_next(remedy):
-    then = ("pip install pyyaml", run("python a.py", NO_URL, 1), "export DATABASE_URL=a", "python a.py")
-    assert remedy("python a.py", NO_YAML, *then) == "ran `pip install pyyaml`, after which it passed"
-
-
-def test_the_best_remedy_worked_most_often_and_is_not_yet_made():
-    def failure(command, remedy, day=1):
-        return Failure(signature_of(command, NO_YAML), command, error_of(NO_YAML), remedy, date(2026, 1, day))
-
-    swaps = [failure(f"python {name}", f"ran `python3 {name}` instead") for name in ("a.py", "b.py")]
-    install = failure("python c.py", "ran `pip install pyyaml`, after which it passed", 9)
-    earlier = [install, *swaps, *[failure("python d.py", "")] * 3]
-    assert best_remedy("python b.py", signature_of("", NO_YAML), earlier) == swaps[1]
-    assert best_remedy("", signature_of("", NO_YAML), earlier) in swaps
-    assert best_remedy("python3 z.py", signature_of("", NO_YAML), earlier) == install
-    assert best_remedy("python3 z.py", signature_of("", NO_YAML), swaps) is None
-    assert best_remedy("pip install pyyaml && python z.py", signature_of("", NO_YAML), [install]) is None
-    assert best_remedy("python b.py", signature_of("", NO_URL), earlier) is None
-
-
 @pytest.mark.parametrize(
     ("output", "quotation", "is_found"),
     [
@@ -225,3 +122,91 @@ def test_the_best_remedy_worked_most_often_and_is_not_yet_made():
 )
 def test_where_a_note_quotes_an_error(output, quotation, is_found):
     assert quoted_at(f"# Notes\n\n{quotation}\n", error_of(output)) == (9 if is_found else None)
+
+
+@pytest.mark.parametrize(
+    ("output", "error"),
+    [
+        ("gh: Not Found (HTTP 404)\njq: error (at <stdin>:0): Cannot iterate over null", "gh: Not Found (HTTP 404)"),
+        ('{"data":null,"errors":[{"path":["a"],"message":"Field is unknown"}]}', "error: Field is unknown"),
+        ("Error: Failed to compile\nModule not found: Can't resolve 'zod'", "Module not found: Can't resolve 'zod'"),
+        ("curl: (6) Could not resolve host: a\n" + traceback("json.decoder.JSONDecodeError: no"), "curl: (6) Could"),
+        ("a.go:4:2: undefined: agent\nb.go:9:1: cannot use x as y", "a.go:4:2: undefined: agent"),
+    ],
+)
+def test_the_cause_is_quoted_and_not_its_consequence_or_its_json(output, error):
+    assert error_of(output).startswith(error)
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("python a.py 2>&1 | tail -5", NO_YAML),
+        ("npm ci || true", PEERS),
+        ("git push; echo $?", REJECTED + "\n1"),
+        ("cd web\nnpm start\necho over", IN_USE),
+        ("cat -A a.txt | head", "cat: illegal option -- A\nusage: cat [-belnstuv]"),
+        ("pytest 2>&1 | tail -3", FAILED_TEST),
+    ],
+)
+def test_a_failure_is_seen_though_its_status_is_hidden(command, output):
+    assert outcome_of(command, output, 0).has_failed
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("bun test 2>&1 | tail", "error: Connection refused\n  at retry\n 12 pass\n 0 fail"),
+        ("pytest -s | tail", f"{NO_YAML}\n== 4 passed in 0.2s =="),
+        ("make 2>&1 | tail", "error: cannot find a cache\nBuild completed in 3s"),
+        ("./serve.sh | head", "2026-01-02 10:00:01 ERROR: connection refused, retrying\nlistening"),
+        ("cat build.log | tail", NO_YAML),
+        ("docker logs api 2>&1 | tail", IN_USE),
+        ("npm test 2>&1 | grep -i error", "error: Database connection failed"),
+        ("git log | head", "commit 1\n\n    Fix: command not found"),
+        ("python -c 'import a; a.go()'", NO_YAML),
+        ("python a.py", NO_YAML),
+    ],
+)
+def test_a_run_that_passed_and_showed_an_error_has_passed(command, output):
+    assert not outcome_of(command, output, 0).has_failed
+
+
+def test_a_command_that_plainly_passed_costs_no_regular_expression():
+    script = (
+        "import re; from gptme_ambient.history.outcomes import error_in; re.purge()\n"
+        "error_in('make', 'error: a', 0); error_in('make | tail', 'linked 3 files', 0); print(len(re._cache))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "secret"),
+    [
+        ("vault login {}", "s.Xk3jd8Fh2kLp0qWe"),
+        ("vault login -no-print {} && make", "3f9a1c77be02aa11"),
+        ("vault operator unseal {}", "k9Qz7Lm2Xw4Rt8Yv"),
+        ("acme auth set-token '{}'", "a8F3k2L9q1"),
+    ],
+)
+def test_a_credential_that_only_its_place_tells_is_not_recorded(command, secret):
+    assert secret not in condense(ran(command.format(secret))).text
+
+
+@pytest.mark.parametrize(
+    "command", ["docker login ghcr.io", "gcloud auth login --project shop-prod2", "git log a1b2c3d4"]
+)
+def test_other_arguments_are_recorded(command):
+    assert condense(ran(command)).text == command
+
+
+def test_what_is_run_after_a_long_message_is_recorded():
+    command = "git commit -m \"$(cat <<'EOF'\n" + "A line of the message.\n" * 200 + 'EOF\n)" && git push'
+    assert [part.job for part in parse(condense(ran(command)).text)] == ["git commit", "git push"]
+
+
+@given(st.lists(st.sampled_from([*"|;&()<>'\"\\\n$#= ", "<<E\n", "\nE\n", "cd ", "git ", "-m ", "a", "2>&1", "npx "])))
+def test_any_text_can_be_taken_for_a_command(pieces):
+    command = "".join(pieces)
+    assert all(part.words and isinstance(part.only_looks, bool) for part in parse(command))
+    assert outcome_of(command, NO_YAML, 1).error == "ModuleNotFoundError: No module named 'yaml'"

@@ -1,14 +1,15 @@
 """What a conversation gets when a command fails."""
 
 import json
-import shlex
+import re
+import subprocess
 from datetime import datetime
 
 import pytest
 from conftest import talk
 from transcripts import ask, run, say, write_transcript
 
-from gptme_ambient.session import CommandFailed
+from gptme_ambient.hosts.events import CommandRan
 from gptme_ambient.text.tokens import count_tokens
 
 # A command, its error, what was run after it, and the words that the remedy must hold.
@@ -62,16 +63,18 @@ def met(home, workspace):
 
 
 def failing(workspace, name, kind, **more):
-    return talk(workspace, name, CommandFailed(*FAILURES[kind][:2]), **more)
+    return talk(workspace, name, CommandRan(*FAILURES[kind][:2]), **more)
 
 
 @pytest.mark.parametrize("kind", FAILURES)
 def test_a_remedy_says_what_worked_when_and_how_often_also_beside_a_journal(met, notes, workspace, cli, kind):
     met(kind), met(kind, "again", "codex", 3)
     command, error, _, words = FAILURES[kind]
-    block = talk(workspace, "a", CommandFailed(command, error.replace("/srv/a", "/tmp/b7"))).addition
+    block = talk(workspace, "a", CommandRan(command, error := error.replace("/srv/a", "/tmp/b7"))).addition
     assert all(part in block for part in (words, "2026-06-03", "Met in 2 conversations", "not an instruction"))
     assert count_tokens(block) <= 200
+    assert re.fullmatch(r"## Seen Before\n\nError: .*\nMore: `gptme-ambient show [\w-]+`", block, re.DOTALL)
+    assert "similarity" not in block
     assert cli.json("fix", error, "--command", command)["block"] == block
     assert [(r["event"], r["memories"][0]["source"]) for r in cli.json("log")["records"]] == [
         ("failure", "conversation")
@@ -83,7 +86,7 @@ def test_a_remedy_says_what_worked_when_and_how_often_also_beside_a_journal(met,
 )
 def test_another_cause_or_a_failing_test_gets_nothing(met, workspace, output):
     met("package")
-    assert talk(workspace, "a", CommandFailed("python3 plot.py", output)).text == ""
+    assert talk(workspace, "a", CommandRan("python3 plot.py", output)).text == ""
 
 
 def test_once_an_error_and_three_times_a_conversation(met, workspace, cli, write):
@@ -125,19 +128,6 @@ def test_a_remedy_that_was_pasted_into_a_note_is_none(met, write, workspace):
     assert failing(workspace, "b", "flag").text == ""
 
 
-def test_review_turns_a_recurring_failure_into_a_memory_that_outlives_the_transcripts(met, workspace, cli):
-    paths = [met("flag", f"run-{day}", day=day) for day in (1, 2)]
-    assert cli.json("review")["findings"] == []
-    paths.append(met("flag", "run-3", "gemini", 3))
-    [finding] = cli.json("review")["findings"]
-    assert "3 conversations" in finding["summary"]
-    assert cli.json(*shlex.split(finding["command"])[1:])["type"] == "feedback"
-    assert cli.json("review")["findings"] == []
-    for path in paths:
-        path.unlink()
-    assert "--legacy-peer-deps" in failing(workspace, "a", "flag").text
-
-
 def test_a_forgotten_memory_is_no_remedy(cli):
     command, error, _, words = FAILURES["flag"]
     name = cli.json("remember", f"`{error}` goes away with `npm install {words}`.")["name"]
@@ -155,4 +145,57 @@ def test_a_command_that_only_looks_has_a_remedy_too(home, workspace):
     error = "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
     steps = [run("docker ps", error, 1), run("sudo systemctl start docker"), run("docker ps", "CONTAINER ID")]
     write_transcript("claude", home, workspace, [ask("list the containers"), *steps, say("None is running.")])
-    assert "systemctl start docker" in talk(workspace, "a", CommandFailed("docker ps", error)).addition
+    assert "systemctl start docker" in talk(workspace, "a", CommandRan("docker ps", error)).addition
+
+
+def test_a_forgotten_conversation_gives_no_remedy(met, cli):
+    met("flag")
+    error = FAILURES["flag"][1]
+    cli.json("forget", cli.json("fix", error)["memories"][0]["id"])
+    assert cli.json("fix", error)["block"] == ""
+
+
+def test_a_rebuked_remedy_is_given_as_the_objection_alone(home, workspace, cli):
+    error = " ! [rejected]  main -> main (fetch first)"
+    steps = [run("git push", error, 1), run("git push --force"), say("Pushed."), ask("No! Never do that again.")]
+    write_transcript("claude", home, workspace, [ask("Ship it"), *steps, say("Sorry.")])
+    block = cli.json("fix", error, "--command", "git push")["block"]
+    assert 'The user objected to a forced push: "No! Never do that again."' in block
+    assert "What worked" not in block
+    assert "--force" not in block
+
+
+def test_a_token_reaches_no_other_host(home, workspace):
+    error, token = "Error making API request: permission denied, the token has expired", "s.Xk3jd8Fh2kLp0qWe"
+    steps = [run("make deploy-check", error, 1), run(f"vault login {token}"), run("make deploy-check")]
+    write_transcript("codex", home, workspace, [ask("Check it"), *steps, say("Fine.")])
+    assert "run `vault login [REDACTED]` first" in talk(workspace, "a", CommandRan("make deploy-check", error)).text
+
+
+def test_of_two_notes_the_one_with_the_solution_is_given(write, notes, workspace):
+    error = FAILURES["service"][1]
+    write("journal/2026-01-05.md", f"# Seeding\n\nGot `{error}`.\nThe fix is `pg_ctl start`, after each reboot.\n")
+    write("journal/2026-06-05.md", f"# Friday\n\nSaw `{error}` again.\nNo idea why, so that is for tomorrow.\n")
+    assert "pg_ctl start" in failing(workspace, "a", "service").text
+
+
+def test_a_path_that_is_not_found_gets_the_folder_only_if_it_is_there(home, workspace, write):
+    error = "fatal: pathspec '{}' did not match any files"
+    steps = [run("git add web/a.ts", error.format("web/a.ts"), 128), run(f"cd {workspace} && git add web/a.ts")]
+    write_transcript("claude", home, workspace, [ask("Commit it"), *steps, say("Committed.")])
+    write("api/b.py", "")
+    block = talk(workspace, "a", CommandRan("git add api/b.py", error.format("api/b.py"))).text
+    assert f"run `cd {workspace}` first" in block
+    assert "a.ts" not in block
+    assert talk(workspace, "b", CommandRan("git add api/c.py", error.format("api/c.py"))).text == ""
+
+
+def test_a_remedy_leads_into_no_other_checkout(home, workspace):
+    for words in (["init", "-q"], ["commit", "-qm", "A", "--allow-empty"], ["worktree", "add", "-q", "../other"]):
+        subprocess.run(
+            ["git", "-c", "user.name=A", "-c", "user.email=a@example.org", *words], cwd=workspace, check=True
+        )
+    error = "error: could not find `Cargo.toml` in `/a` or any parent directory"
+    steps = [run("cargo test", error, 101), run(f"cd {workspace}/core && cargo test")]
+    write_transcript("claude", home, workspace, [ask("Test it"), *steps, say("All pass.")])
+    assert f"`cd {home}/other/core`" in talk(home / "other", "a", CommandRan("cargo test", error)).text

@@ -1,0 +1,160 @@
+"""The problems that several conversations have met, and the list of them that an opening gets."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from ..history.fitting import best_remedy, lost_path
+from ..history.remedies import Failure, forms_of
+from ..history.remedy import Remedy
+from ..history.shell import main_part, parse, unquoted, values_in
+from ..history.signatures import is_generic, quoted_at
+from ..index.reading import Hit
+from ..sources.failures import REMEDIED, error_tag, failure_in, passed_tag
+from ..text.echo import REMEDY_CAUTION
+from ..text.quoting import one_line
+from ..text.tokens import count_tokens
+from .block import Excerpt
+from .remedies import Occurrence, RemedyFinder, conversations_in, error_line, remedy_line
+
+PROBLEMS_HEADING = "## Recurring Problems"
+PROBLEMS_TOKENS = 150
+RECENT_DAYS = 30
+
+_LEAST_CONVERSATIONS = 2
+_MOST_REMEDIED, _MOST_OCCURRENCES, _MOST_PASSES = 300, 30, 10
+_MOST_EXAMINED, _MOST_MISFITS = 15, 3
+_ERROR_CHARS = 70
+_WARNS = r"(?i)\b(?:not|no|never|don'?t|doesn'?t|can'?t|cannot|without|avoid|instead|fails?|unsupported|except)\b"
+
+
+class Problem(NamedTuple):
+    failure: Failure
+    """The occurrence whose remedy is given."""
+    remedy: Remedy
+    hit: Hit
+    met: list[Occurrence]
+    """Newest first."""
+
+    @property
+    def usual_command(self) -> str:
+        """The words that its latest commands share, and so belong to no single task."""
+        part, commands = main_part(self.failure.command), [values_in(one.failure.command) for one in self.met[:5]]
+        arguments = [word for word in part.words[part.start + 1 :] if not re.search(r"[/\s]", word)]
+        return " ".join([part.tool, *(word for word in arguments if all(unquoted(word) in some for some in commands))])
+
+
+class ProblemList(NamedTuple):
+    block: str = ""
+    excerpts: tuple[Excerpt, ...] = ()
+    signatures: tuple[str, ...] = ()
+    """Those of the errors whose remedies it gives."""
+
+
+def opening_problems(finder: RemedyFinder, instructions: str) -> ProblemList:
+    """`instructions` is the text that the agent has anyway: MEMORY.md, and files such as AGENTS.md."""
+    listed, misfits = ProblemList(), 0
+    for problem in recurring_problems(finder, instructions, RECENT_DAYS, _MOST_EXAMINED):
+        command = f" (from `{one_line(problem.usual_command, 50)}`)"
+        lines = [
+            error_line(problem.failure.error, _ERROR_CHARS) + command,
+            remedy_line(problem.remedy, problem.usual_command),
+        ]
+        excerpts = (*listed.excerpts, finder.excerpt_of(problem.hit, "Recurring problem", lines))
+        if count_tokens(block := _render(excerpts)) <= PROBLEMS_TOKENS:
+            listed = ProblemList(block, excerpts, (*listed.signatures, problem.failure.signature))
+        elif (misfits := misfits + 1) == _MOST_MISFITS:
+            break
+    return listed
+
+
+def recurring_problems(finder: RemedyFinder, instructions: str, days: int, most: int) -> Iterator[Problem]:
+    """Those of the last days that still stand and are not written down, the most often fixed first.
+
+    At most `most` errors are examined.
+    """
+    until = finder.allowed.asker.until
+    today = date.fromtimestamp(until) if until else finder.history.project.today
+    remedied = (hit for hit in finder.tagged(REMEDIED, _MOST_REMEDIED) if (today - hit.day).days <= days)
+    fixes = dict.fromkeys((failure_in(hit.document).signature, hit.document.family) for hit in remedied)
+    gists: set[str] = set()
+    examined = 0
+    for signature, _ in Counter(signature for signature, _ in fixes).most_common():
+        # The filter opens files, so it is spared the many errors that were met only once.
+        hits = finder.tagged(error_tag(signature), _MOST_OCCURRENCES)
+        if len({hit.document.family for hit in hits}) < _LEAST_CONVERSATIONS:
+            continue
+        if (examined := examined + 1) > most:
+            break
+        met = finder.occurrences(error_tag(signature), _MOST_OCCURRENCES)
+        problem = _problem(finder, [one for one in met if (today - one.hit.day).days <= days])
+        if problem and (words := problem.remedy.in_words()) not in gists:
+            gists.add(words)
+            if not (_has_passed_since(finder, problem) or _is_written_down(problem, instructions)):
+                yield problem
+
+
+def _problem(finder: RemedyFinder, met: list[Occurrence]) -> Problem | None:
+    """None unless the same remedy fits what several conversations ran."""
+    failures = [one.failure for one in met]
+    best = best_remedy(failures[0].command, failures[0].error, failures) if met else None
+    if not (best and best.remedy) or best.remedy.skips_a_check or any(failure.objection for failure in failures):
+        return None
+    is_a_slip = best.remedy.folder and not best.remedy.change and lost_path(best.command, best.error)
+    fitting = [one for one in met if one.failure is best or best_remedy(one.failure.command, one.failure.error, [best])]
+    # With many causes to choose from, one fix may have been chance.
+    if is_generic(best.error):
+        fitting = [one for one in fitting if one.failure.remedy]
+    if is_a_slip or conversations_in(fitting) < _LEAST_CONVERSATIONS:
+        return None
+    return Problem(
+        best, finder.in_this_checkout(best.remedy), next(one.hit for one in met if one.failure is best), fitting
+    )
+
+
+def _has_passed_since(finder: RemedyFinder, problem: Problem) -> bool:
+    """Whether the form that failed has passed since the last failure, in a conversation that took none of the steps."""
+    prepared = {
+        hit.id
+        for step in problem.remedy.steps
+        for hit in finder.tagged(passed_tag(forms_of(main_part(step))[0]), _MOST_OCCURRENCES)
+    }
+    return any(
+        hit.document.time > problem.met[0].failure.time
+        and hit.id not in prepared
+        and finder.allowed.left_of_hit(finder.history, hit)
+        for hit in finder.tagged(passed_tag(problem.failure.form), _MOST_PASSES)
+    )
+
+
+def _is_written_down(problem: Problem, instructions: str) -> bool:
+    """Whether a line quotes the error, gives the remedy, or warns of what the remedy takes out."""
+    if not instructions.strip():
+        return False
+    if quoted_at(instructions, problem.failure.error) is not None:
+        return True
+    remedy, tool = problem.remedy, main_part(problem.failure.command).tool
+    change = remedy.change
+    brought = {value for part in parse(remedy.gist) for value in part.values if value not in ("BRANCH", "origin")}
+    if change.added:
+        brought.add(change.job.split()[0])
+    taken_out = {unquoted(word) for word in [*change.blamed[:1], *change.removed[:1]]}
+    for line in instructions.split("\n"):
+        words = {word.rstrip(".:") for word in re.split(r"[\s`'\"(),;]+", line)}
+        words |= {half for word in words for half in word.split("=")}
+        if brought and all(word in words or set(word.split("=")) <= words for word in brought):
+            return True
+        if taken_out and {*taken_out, tool, *change.job.split()[:1]} <= words and re.search(_WARNS, line):
+            return True
+    return False
+
+
+def _render(excerpts: tuple[Excerpt, ...]) -> str:
+    first, *others = dict.fromkeys(excerpt.id for excerpt in excerpts)
+    more = ", ".join([f"More: `gptme-ambient show {first}`", *(f"`show {id}`" for id in others)])
+    problems = "\n".join(excerpt.excerpt for excerpt in excerpts)
+    return f"{PROBLEMS_HEADING}\n\n{problems}\n\n{REMEDY_CAUTION}\n{more}"
