@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from .changes import Change
@@ -90,7 +90,7 @@ def form_of(change: Change, command: str) -> str:
     valued = {flag for part in parse(command) for flag, value in pairwise(part.words) if not re.match("-|.*/", value)}
     # A flag goes with its value.
     kept -= {at for at in kept - needed if _is_flag(words[at]) and words[at] in valued and at + 1 not in kept}
-    form = " ".join(words[at] for at in sorted(kept))
+    form = " ".join(word for word, _ in groupby(words[at] for at in sorted(kept)))
     return form if len(form) <= _MAX_FORM_CHARS else " ".join(words[at] for at in sorted(needed))
 
 

@@ -114,9 +114,9 @@ class _Search:
             self.suspects.remove(old)
             return next((one for one in self._further if _is_kept(one.remedy.change, new)), found)
         self._tries += 1
-        if found:
+        if found and not re.search(USAGE, step.error.lower()):
             self._further.append(found)
-        elif not (change or self._further):
+        elif not (found or change or self._further):
             self.suspects = []
         return None
 

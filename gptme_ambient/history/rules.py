@@ -21,12 +21,12 @@ _LEAST_SECONDS = 2 * 86_400
 _LEAST_SHARE = 0.5
 
 _OPENS = (
-    r"(?:^|[,;:(] ?| - |\b(?:and|then|but) )(?:(?:ok|okay|no|yes|also|oh|just|now|please|pls|let'?s|first|(?:can|could) "
-    r"(?:you|we)|(?:you|we) (?:should|must|need to)|don'?t forget to|remember to|make sure to)\b[ ,!]*)*"
+    r"(?:^|[,;:(] ?| - |\b(?:and|then|but) )(?:(?:ok|okay|no|yes|also|oh|just|now|please|pls|let'?s|first"
+    r"|(?:can|could) (?:you|we)|(?:you|we) (?:should|must|need to)|don'?t forget to|remember to|make sure to)\b[ ,!]*)*"
 )
 _STATES_A_RULE = (
-    rf"{_OPENS}(?:(?:you|we|i) )?(?:always|never(?! mind)|prefer|avoid|only use|stop \w+ing|use .{{1,40}} (?:not|instead of|"
-    r"rather than))\b|(?<!we )(?<!i )(?<!you )(?<!they )"
+    rf"{_OPENS}(?:(?:you|we|i) )?(?:always|never(?! mind)|prefer|avoid|only use|stop \w+ing"
+    r"|use .{1,40} (?:not|instead of|rather than))\b|(?<!we )(?<!i )(?<!you )(?<!they )"
     rf"{_OPENS}(?:don'?t|do not|make sure|remember to) (?!worry|bother)"
     r"|\b(?:from now on|in (?:the )?future,|every time you|whenever you)"
 )

@@ -64,14 +64,14 @@ class Part(NamedTuple):
 
     @property
     def tool(self) -> str:
-        return self.values[self.start].rpartition("/")[2] if self.start < len(self.words) else ""
+        return unquoted(self.words[self.start]).rpartition("/")[2] if self.start < len(self.words) else ""
 
     @property
     def verbs(self) -> tuple[str, ...]:
         """Its subcommands, such as `pr diff`. Options may come before the first."""
         found: list[str] = []
         for before, word in pairwise(self.words[self.start :]):
-            if word[0] == "-" and found:
+            if len(found) == 2 or (word[0] == "-" and found):
                 break
             if word[0] != "-" and not (before[0] == "-" and "=" not in before):
                 if self.tool in _LOOKS or not re.fullmatch(r"[a-z][a-z\d:_-]*", word):
