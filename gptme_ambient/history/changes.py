@@ -114,11 +114,13 @@ def change_between(old: Part, new: Part, error: str, *, is_next: bool) -> Change
         if replacements and "repository" in error.lower():
             return _change(new, blamed=wrong, right_name=replacements[0])
         added += replacements[:1]
-    elif is_misuse and old.verbs and (other_gained or removed or len(added) > 2):
-        added = _before_options(new, added)  # So much has changed that the rest was for another purpose.
-    elif is_misuse:  # `-oP` may only have become `-o`.
-        added = [word for word in added if not (word[0] == "-" and word[1:2] != "-" and set(word) < set(blamed[0]))]
-    elif not is_misuse and (other_lost or (other_gained and not (added or removed)) or _narrows(added)):
+    elif is_misuse:
+        # If much else has changed, that was for another purpose. And `-oP` may only have become `-o`.
+        is_rewritten = old.verbs and (other_gained or removed or len(added) > 2)
+        has_a_substitute = any(word[0] == "-" and not set(word) < set(blamed[0]) for word in added)
+        added = [word for word in added if word not in new.words[: new.start]] if has_a_substitute else []
+        added = [] if is_rewritten else added
+    elif other_lost or (other_gained and not (added or removed)) or _narrows(added):
         return None
     if old.only_looks and not blamed:
         # Other options only show something else.

@@ -44,7 +44,7 @@ class Problem(NamedTuple):
     def usual_command(self) -> str:
         """The words that its latest commands share, and so belong to no single task."""
         part, commands = main_part(self.failure.command), [values_in(one.failure.command) for one in self.met[:5]]
-        arguments = [word for word in part.words[part.start + 1 :] if not re.search(r"[/\s]", word)]
+        arguments = [word for word in part.words[part.start + 1 :] if not re.search(r"[/\s…]", word)]
         return " ".join([part.tool, *(word for word in arguments if all(unquoted(word) in some for some in commands))])
 
 
@@ -92,8 +92,9 @@ def recurring_problems(finder: RemedyFinder, instructions: str, days: int, most:
             break
         met = finder.occurrences(error_tag(signature), _MOST_OCCURRENCES)
         problem = _problem(finder, [one for one in met if (today - one.hit.day).days <= days])
-        if problem and (words := problem.remedy.in_words()) not in gists:
-            gists.add(words)
+        # Two errors may be the same problem.
+        if problem and gists.isdisjoint(words := {problem.remedy.in_words(), *problem.remedy.change.blamed[:1]}):
+            gists.update(words)
             if not (_has_passed_since(finder, problem) or _is_written_down(problem, instructions)):
                 yield problem
 

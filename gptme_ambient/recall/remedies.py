@@ -73,7 +73,12 @@ class RemedyFinder:
 
     def tagged(self, tag: str, limit: int) -> list[Hit]:
         """The newest documents of the history that have a tag, before the filter."""
-        return self.history.index.tagged(tag, limit) if self.history.sources else []
+        if not self.history.sources:
+            return []
+        if (until := self.allowed.asker.until) is None:
+            return self.history.index.tagged(tag, limit)
+        hits = self.history.index.tagged(tag, limit + _MOST_SEARCHED)
+        return [hit for hit in hits if hit.document.time <= until][:limit]
 
     def occurrences(self, tag: str, limit: int = _FAILURES_READ) -> list[Occurrence]:
         """The failures with a tag, newest first. One that forks have copied counts once."""

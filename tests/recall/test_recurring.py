@@ -92,7 +92,9 @@ def test_it_drops_off_when_the_failing_form_passes_unaided(held, finder, problem
 def test_it_drops_off_when_it_is_old_forgotten_or_not_yet_known(held, finder, cli):
     held(1, *FLAG), held(2, *FLAG)
     assert not opening_problems(finder(date(2026, 7, 2)), "").block
-    assert not opening_problems(finder(asker=Asker(until=datetime(2026, 6, 2).timestamp())), "").block
+    earlier = Asker()
+    earlier.until = datetime(2026, 6, 2).timestamp()
+    assert not opening_problems(finder(asker=earlier), "").block
     cli.json("forget", "day-2")
     assert not opening_problems(finder(), "").block
 
