@@ -64,6 +64,12 @@ def checkout_at_root(root: str, environment: Environment) -> CheckoutInfo | None
     return _read(folder, folder, folder, environment) if is_git_folder(folder) else checkout_at(folder, environment)
 
 
+def own_git_folder(start: Path) -> Path | None:
+    """Where git keeps HEAD for the checkout or the worktree that holds a folder."""
+    top = next(filter(has_git, (start, *start.parents)), None)
+    return _named_by(top) if top else None
+
+
 def worktrees(git_folder: Path) -> list[Path]:
     entries = (git_folder / "worktrees" / name for name in names_in(git_folder / "worktrees"))
     return [folder for entry in entries if (folder := _worktree_of(entry)) and _named_by(folder) == entry]

@@ -99,10 +99,6 @@ class Checkout(NamedTuple):
         own = link if link.is_dir() else self.folder / line_in(link).removeprefix("gitdir:").strip()
         return own, own / line_in(own / "commondir")
 
-    def records(self) -> tuple[Path, Path]:
-        """The earlier name of `git_folders`."""
-        return self.git_folders()
-
     def cut_off(self) -> set[str]:
         """The oldest commits of a shallow clone, which seem to add every file."""
         return set(line_in(self.git_folders()[1] / "shallow").split())
