@@ -8,20 +8,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..hosts.jsonl import last_lines
+from ..project.checkout import own_git_folder
+from ..project.git_config import line_in
 
 _REFLOG_BYTES = 2**20
 
 
 def branch_of(folder: Path) -> str:
     """The branch that is checked out in a folder now. It is empty outside git and on a detached head."""
-    git_folder = _git_folder(folder)
-    head = _first_line(git_folder / "HEAD") if git_folder else ""
+    git_folder = own_git_folder(folder)
+    head = line_in(git_folder / "HEAD") if git_folder else ""
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
 
 def branch_changes(folder: Path) -> list[tuple[float, str]]:
     """From when on the checkout was on which branch, oldest first, as far as its reflog goes back."""
-    git_folder = _git_folder(folder)
+    git_folder = own_git_folder(folder)
     if git_folder is None:
         return []
     changes: list[tuple[float, str]] = []
@@ -39,14 +41,3 @@ def branch_changes(folder: Path) -> list[tuple[float, str]]:
         since = (git_folder / "HEAD").stat().st_mtime
         changes.append((since if changes else min(since, began or since), branch_of(folder)))
     return [(time, "" if re.fullmatch(r"[0-9a-f]{40,64}|HEAD", name) else name) for time, name in changes]
-
-
-def _git_folder(folder: Path) -> Path | None:
-    link = next((up / ".git" for up in (folder, *folder.parents) if os.path.exists(up / ".git")), None)
-    if link is None or link.is_dir():
-        return link
-    return link.parent / _first_line(link).removeprefix("gitdir:").strip()
-
-
-def _first_line(path: Path) -> str:
-    return os.fsdecode(next(iter(last_lines(str(path), 4096)), b"")).strip()

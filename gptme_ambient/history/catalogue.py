@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError
 from ..hosts.base import Host, Start, Transcript
 from ..project import Project
+from ..project.claims import Claims
 from ..storage import read_versioned, write_versioned
+from ..walk import is_under
 from .records import record_key
 
 _VERSION = 2
@@ -33,20 +36,34 @@ def list_transcripts(project: Project, host: Host, skipped: dict[str, str]) -> d
         known = read_versioned(cache, _VERSION).get("starts", {})
     starts: dict[str, Any] = {}
     listed: dict[str, Listed] = {}
-    for transcript in host.transcripts(project.environment, [str(place) for place in project.places()]):
+    claims = Claims(project, host.name)
+    for transcript in _candidates(project, host, claims):
         try:
             start = _known_start(known, transcript) or _read_start(project, host, transcript)
         except OSError as error:
             skipped[transcript.path] = f"cannot be read ({error.strerror})"
             continue
         starts[transcript.path] = [transcript.stamp, *start]
-        found, key = Listed(transcript, start, _is_ours(project, start)), record_key(host.name, transcript.name)
+        is_ours = _is_ours(project, start, claims.is_ours(transcript.name))
+        found, key = Listed(transcript, start, is_ours), record_key(host.name, transcript.name)
         # A host that converts or moves a transcript may leave the old file behind.
         listed[key] = max(found, listed.get(key, found), key=lambda one: (one.is_ours, one.transcript.modified))
     if starts != known:
         with suppress(OSError):
             write_versioned(cache, _VERSION, {"starts": starts}, durable=False)
     return listed
+
+
+def _candidates(project: Project, host: Host, claims: Claims) -> Iterator[Transcript]:
+    """Those that may have begun in one of the project's places, and those in which its hook ran."""
+    elsewhere = dict(claims.ours)
+    for transcript in host.transcripts(project.environment, [str(place) for place in project.places()]):
+        elsewhere.pop(transcript.name, None)
+        yield transcript
+    home = host.home(project.environment).absolute()
+    homes = [str(home), os.path.realpath(home)]
+    paths = (os.path.normpath(path) for path in elsewhere.values())
+    yield from filter(None, (host.transcript_at(path) for path in paths if is_under(path, homes)))
 
 
 def _known_start(known: Any, transcript: Transcript) -> Start | None:
@@ -64,11 +81,16 @@ def _read_start(project: Project, host: Host, transcript: Transcript) -> Start:
     return Start(folder, time or transcript.modified, re.sub(r"(?<=//)[^/@]*@", "", origin))
 
 
-def _is_ours(project: Project, start: Start) -> bool:
-    """A folder that is gone, such as a worktree that the host made, is known by the repository's address."""
+def _is_ours(project: Project, start: Start, is_claimed: bool | None) -> bool:
+    """A conversation belongs to the project that its hook ran in, and otherwise to the one in which it began.
+
+    A folder that is gone, such as a worktree that the host made, is known by the repository's address.
+    """
     try:
         if not os.path.isabs(start.folder):
             return False
+        if is_claimed is not None:
+            return is_claimed
         return project.owns(start.folder, start.time) or bool(
             start.origin and project.has_origin(start.origin) and not os.path.exists(start.folder)
         )

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from ..hosts.base import Host, Transcript
 from ..hosts.steps import Dialogue, Step
 from ..project import Project
+from ..text.cleaning import clean
 from ..walk import is_under
 from .branches import branch_changes
 from .condensing import condense, turn_id
-from .records import Record, record_key
+from .records import LATEST_TIME, Record, record_key
+
+_clean_branch = lru_cache(maxsize=64)(clean)
 
 
 def make_record(project: Project, host: Host, transcript: Transcript, folder: str, checkpoint: Path) -> Record:
@@ -20,12 +24,13 @@ def make_record(project: Project, host: Host, transcript: Transcript, folder: st
     dialogue, key = host.read(transcript, condense, checkpoint), record_key(host.name, transcript.name)
     bases = [*sorted(map(str, project.places()), key=len, reverse=True), folder]
     changes = [] if any(step.branch for step in dialogue.steps) else branch_changes(Path(folder))
+    modified = min(max(0.0, transcript.modified), LATEST_TIME)
     steps: list[Step] = []
     files: set[tuple[str, str]] = set()
     for step in dialogue.steps:
-        time = round(step.time or (steps[-1].time if steps else transcript.modified), 1)
+        time = round(step.time or (steps[-1].time if steps else modified), 1)
         branch = step.branch or next((name for since, name in reversed(changes) if since <= time), "")
-        step = step._replace(time=max(0.0, time), branch=branch)
+        step = step._replace(time=time, branch=_clean_branch(branch))
         if step.kind == "request":
             files.clear()
             step = step._replace(id=step.id or turn_id(step._replace(id=f"{key} {len(steps)}")))
@@ -49,7 +54,7 @@ def make_record(project: Project, host: Host, transcript: Transcript, folder: st
         title=dialogue.title,
         is_headless=dialogue.is_headless,
         family=family_of(dialogue) or key,
-        modified=max(0.0, transcript.modified),
+        modified=modified,
         transcript=transcript.path,
         host_folder=str(host.home(project.environment).absolute()),
         retention_days=retention.days if retention else 0,

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from ..errors import UnreadableError
-from ..hosts.steps import Step
+from ..hosts.steps import Kind, Result, Step
 
 VERSION = 1
 SUFFIX = ".jsonl"
 MAX_RECORD_BYTES = 64 * 2**20
 
-_KINDS = ("request", "remark", "objection", "answer", "reply", "report", "read", "edit", "command")
-_YEAR_3000 = 32_503_680_000
+LATEST_TIME = 32_503_680_000
+"""The year 3000, in seconds since 1970."""
+
+_MAX_HEADER_BYTES = 2**20
+_KINDS, _RESULTS = get_args(Kind), get_args(Result)
 
 
 class NewerRecordError(UnreadableError):
@@ -75,12 +79,30 @@ class Record(NamedTuple):
     def id(self) -> str:
         return conversation_id(self.key)
 
+    @property
+    def shared_key(self) -> str:
+        """Its key among several machines. A name that a user chose, such as `demo`, may be in use on more than one."""
+        if re.search(r"[0-9a-f]{8}", self.name):
+            return self.key
+        return f"{self.key}-{zlib.crc32(self.family.encode(errors='replace')):08x}"
+
+    def detached(self) -> Record:
+        """Without what ties it to a transcript on this machine."""
+        return self._replace(transcript="", host_folder="", retention_days=0.0, stamp=0)
+
     def turns(self) -> list[Turn]:
         starts = [at for at, step in enumerate(self.steps) if step.kind == "request" or at == 0]
         return [Turn(at, self.steps[at:end]) for at, end in zip(starts, [*starts[1:], len(self.steps)], strict=False)]
 
     def without_turns(self, ids: frozenset[str]) -> Record:
-        return self._replace(steps=[step for turn in self.turns() if turn.id not in ids for step in turn.steps])
+        """The title and whatever precedes the first request go with that request, since a fork copies them too."""
+        turns = self.turns() if ids else []
+        if not any(turn.id in ids for turn in turns):
+            return self
+        kept = [turn for turn in turns if turn.id not in ids]
+        if next((turn.id for turn in turns if turn.request), "") in ids:
+            return self._replace(title="", steps=[step for turn in kept if turn.request for step in turn.steps])
+        return self._replace(steps=[step for turn in kept for step in turn.steps])
 
 
 def record_key(host: str, transcript_name: str) -> str:
@@ -99,46 +121,55 @@ def conversation_id(key: str) -> str:
 
 def record_bytes(record: Record) -> bytes:
     """A line about the conversation, then one a step. Defaults are left out, and so is a branch that stays."""
-    header = {"version": VERSION, **record._asdict(), "steps": len(record.steps)}
-    lines, branch = [header], ""
+    # The first line is in ASCII, so that a path which is not valid Unicode is read back as it was.
+    lines = [json.dumps({"version": VERSION, **record._asdict(), "steps": len(record.steps)}, separators=(",", ":"))]
+    branch = ""
     for step in record.steps:
-        line = {name: value for name, value in step._asdict().items() if value and name != "branch"}
+        fields = {name: value for name, value in step._asdict().items() if value and name != "branch"}
         if step.branch != branch:
-            line["branch"] = branch = step.branch
-        lines.append(line)
-    text = "".join(json.dumps(line, ensure_ascii=False, separators=(",", ":")) + "\n" for line in lines)
-    return text.encode(errors="replace")
+            fields["branch"] = branch = step.branch
+        lines.append(json.dumps(fields, ensure_ascii=False, separators=(",", ":")))
+    return "".join(line + "\n" for line in lines).encode(errors="replace")
 
 
 def parse_record(data: bytes, *, with_steps: bool = True) -> Record:
-    """Raises `UnreadableError` for anything but a whole record."""
+    """Raises `UnreadableError` for anything but a whole record. Without steps, only the first line is checked."""
+    first, _, rest = data.partition(b"\n")
     try:
-        header, *lines = map(json.loads, data.splitlines() if with_steps else data.splitlines()[:1])
+        header = json.loads(first)
         if header["version"] > VERSION:
             raise NewerRecordError(f"has format {header['version']}; upgrade gptme-ambient to read it")
-        if with_steps and header["steps"] != len(lines):
-            raise ValueError("some steps are missing")
+        record: Record = _checked(Record(**{name: header[name] for name in _HEADER_FIELDS if name in header}))
+        if not with_steps:
+            return record
         steps: list[Step] = []
-        for line in lines:
-            steps.append(_checked(Step(**{"branch": steps[-1].branch if steps else "", **line})))
-        record = Record(**{name: header[name] for name in Record._fields if name in header})
-        return _checked(record._replace(steps=()))._replace(steps=steps)  # type: ignore[no-any-return]
+        for line in rest.splitlines():
+            steps.append(_checked(Step(**{"branch": steps[-1].branch if steps else "", **json.loads(line)})))
+        if header["steps"] != len(steps):
+            raise ValueError("some steps are missing")
+        return record._replace(steps=steps)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise UnreadableError(f"is a damaged record ({str(error)[:100]})") from None
 
 
 def read_record(path: Path, *, with_steps: bool = True) -> Record:
     with open(path, "rb") as file:
-        return parse_record(file.read(MAX_RECORD_BYTES) if with_steps else file.readline(2**16), with_steps=with_steps)
+        data = file.read(MAX_RECORD_BYTES) if with_steps else file.readline(_MAX_HEADER_BYTES)
+    return parse_record(data, with_steps=with_steps)
+
+
+_HEADER_FIELDS = [name for name in Record._fields if name != "steps"]
+_TYPES = {
+    kind: [(int, float) if type(default) is float else type(default) for default in kind("", "")]  # type: ignore[arg-type]
+    for kind in (Record, Step)
+}
 
 
 def _checked(item: Any) -> Any:
-    for name, value in item._asdict().items():
-        expected = type(item._field_defaults.get(name, ""))
-        if not isinstance(value, (int, float) if expected is float else expected):
-            raise TypeError(f"{name} is of the wrong type")
-        if name in ("time", "modified") and not 0 <= value < _YEAR_3000:
-            raise ValueError(f"{name} is no time")
-    if isinstance(item, Step) and item.kind not in _KINDS:
+    if not all(map(isinstance, item, _TYPES[type(item)])):
+        raise TypeError("a field is of the wrong type")
+    if not 0 <= (item.time if isinstance(item, Step) else item.modified) <= LATEST_TIME:
+        raise ValueError("a time is out of range")
+    if isinstance(item, Step) and (item.kind not in _KINDS or item.result not in _RESULTS):
         raise ValueError("a step is of an unknown kind")
     return item

@@ -4,26 +4,23 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ..errors import UnreadableError
+from ..errors import AmbientError, UnreadableError
 from ..hosts.base import Host
 from ..hosts.streaming import READING_VERSION
 from ..project import Project
-from ..storage import write_files
-from ..walk import names_in
 from .catalogue import Listed, list_transcripts
-from .forgotten import Forgotten, add_forgotten, read_forgotten
-from .leftovers import remove_quotations
+from .forgotten import editing_forgotten, read_forgotten
+from .record_files import Summary, cached_folder, checkpoint_file, kept_folder, records_folder, summaries
 from .recording import make_record
-from .records import SUFFIX, NewerRecordError, Record, conversation_id, read_record, record_bytes
-
-FOLDER_NAME = "records"
+from .records import SUFFIX, NewerRecordError, Record, conversation_id, read_record
+from .removal import remove_records, without_erased, write_record
 
 _DAY_SECONDS = 86_400
 
@@ -33,155 +30,166 @@ class Stamped(NamedTuple):
     stamp: int
 
 
-def kept_folder(project: Project) -> Path:
-    return project.data_folder / FOLDER_NAME
-
-
-def records_folder(project: Project) -> Path:
-    """With keeping switched off, records are only a cache of their transcripts."""
-    return kept_folder(project) if project.settings.keep_conversations else project.shared_cache_folder / FOLDER_NAME
-
-
-def record_files(folder: Path) -> Iterator[tuple[str, Path]]:
-    """Each record in a folder, with its key."""
-    for host in names_in(folder):
-        yield from _files_of(folder, host)
-
-
-def _files_of(folder: Path, host: str) -> Iterator[tuple[str, Path]]:
-    for name in names_in(folder / host):
-        if name.endswith(SUFFIX) and not name.startswith("."):
-            yield f"{host}/{name.removesuffix(SUFFIX)}", folder / host / name
-
-
 class RecordStore:
     """One host's records. Use one instance for each request, since it lists the transcripts once."""
 
     def __init__(self, project: Project, host: Host) -> None:
         self.project, self.host, self.folder = project, host, records_folder(project)
         self.skipped: dict[str, str] = {}
-        """By path, why a transcript or a record cannot be read."""
+        """By path, why a transcript cannot be read."""
 
     @cached_property
     def transcripts(self) -> dict[str, Listed]:
         return list_transcripts(self.project, self.host, self.skipped)
-
-    @cached_property
-    def _forgotten(self) -> Forgotten:
-        return read_forgotten(self.project)
 
     def file_of(self, key: str) -> Path:
         return self.folder / f"{key}{SUFFIX}"
 
     def survey(self) -> dict[str, Stamped]:
         """By key, every conversation that has a transcript or a record. Records that must go are removed."""
-        erased = set(self._forgotten.erased)
+        erased = set(read_forgotten(self.project).erased)
         found = {
-            key: Stamped(listed.transcript.modified, listed.transcript.stamp + READING_VERSION)
+            key: Stamped(listed.transcript.modified, _stamp(listed))
             for key, listed in self.transcripts.items()
-            if listed.is_ours and conversation_id(key) not in erased
+            if listed.is_ours and not (erased and conversation_id(key) in erased)
         }
-        for folder in _all_folders(self.project):
-            for key, file in _files_of(folder, self.host.name):
-                with suppress(FileNotFoundError):  # Another process has removed it.
-                    if key in found:
-                        continue
-                    if conversation_id(key) in erased or not self._stays(key, file):
-                        remove_record(self.project, key)
-                    elif folder == self.folder:
-                        status = file.stat()
-                        found[key] = Stamped(status.st_mtime, status.st_mtime_ns + status.st_size)
+        kept, cached = (
+            {key: one for key, one in summaries(self.project, folder, self.host.name).items() if key not in found}
+            for folder in (kept_folder(self.project), cached_folder(self.project))
+        )
+        deleted: dict[str, Summary] = {}
+        unkept: list[str] = []
+        for key, summary in (kept | cached).items():
+            fate = self._fate(key, summary)
+            if erased and conversation_id(key) in erased:
+                unkept.append(key)
+            elif fate == "deleted":
+                deleted[key] = summary
+            elif fate == "expired" and key not in kept:
+                unkept.append(key)
+            else:
+                if fate == "expired":
+                    self._detach(key)
+                if (self._keeps and key in kept) or (not self._keeps and key in cached and fate == "stays"):
+                    found[key] = Stamped(summary.modified, (kept if self._keeps else cached)[key].file_stamp)
+        if deleted:
+            self._remove_deleted(deleted)
+        if unkept:
+            remove_records(self.project, unkept)
         return found
 
     def load(self, key: str) -> Record:
         """The record, made anew if its transcript has changed. Raises `UnreadableError` with the reason."""
-        listed, file = self.transcripts.get(key), self.file_of(key)
+        listed, stored, may_write = self.transcripts.get(key), None, True
         try:
-            if listed is None or not listed.is_ours:
-                return read_record(file)
-            stamp = listed.transcript.stamp + READING_VERSION
             try:
-                if (stored := read_record(file)).stamp == stamp:
-                    return stored
-            except NewerRecordError:
-                raise
-            except (UnreadableError, OSError):
-                pass
-            transcript, checkpoint = listed.transcript._replace(stamp=stamp), _checkpoint(self.project, key)
-            record = make_record(self.project, self.host, transcript, listed.start.folder, checkpoint)
+                stored = read_record(self.file_of(key))
+            except (UnreadableError, OSError) as error:
+                if not (listed and listed.is_ours):
+                    raise
+                may_write = not isinstance(error, NewerRecordError)
+            if listed and listed.is_ours and not (stored and stored.stamp == _stamp(listed)):
+                made = self._make(key, listed)
+                if may_write:
+                    with suppress(AmbientError, OSError):  # It can still be used, and `keep_up` tries again.
+                        self._store(made, stored)
+                stored = made
         except OSError as error:
             raise UnreadableError(f"cannot be read ({error.strerror})") from None
-        forgotten = read_forgotten(self.project)
-        whole, record = record, record.without_turns(forgotten.turns_of(forgotten.erased))
-        with suppress(OSError):  # It can still be used, and the next reading tries again.
-            if len(record.steps) < len(whole.steps):
-                checkpoint.unlink(missing_ok=True)
-            if record.steps and record.id not in forgotten.erased:
-                write_files({file: record_bytes(record)}, durable=False)
-            else:
-                file.unlink(missing_ok=True)
-            if record.id in forgotten.ids and record.id not in forgotten.turns:  # Release 0.2.0 listed no turns.
-                add_forgotten(self.project, record.id, [turn.id for turn in record.turns() if turn.id])
-        return record
+        assert stored is not None
+        return without_erased(stored, read_forgotten(self.project))
+
+    def keep_up(self) -> None:
+        """Give each transcript a whole and current record, even if no index has to read it.
+
+        Raises `OSError` if a record cannot be written.
+        """
+        known, forgotten = summaries(self.project, self.folder, self.host.name), read_forgotten(self.project)
+        for key, listed in self.transcripts.items():
+            summary = known.get(key, Summary(0))
+            if not listed.is_ours or summary.is_newer or conversation_id(key) in forgotten.erased:
+                continue
+            ties = listed.transcript.path, _stamp(listed), self._retention_days
+            if not summary.is_whole or (summary.transcript, summary.stamp, summary.retention_days) != ties:
+                try:
+                    record = self._make(key, listed)
+                except OSError:  # The index names a transcript that cannot be read.
+                    continue
+                self._store(record, summary)
 
     def is_deleted(self, key: str) -> bool:
-        """Whether a conversation that an index still holds has gone. This lists nothing, so that a hook can ask."""
+        """Whether a conversation that an index still holds has gone. It seldom lists anything, so a hook can ask."""
         try:
-            return not self._stays(key, self.file_of(key), is_listed=False)
-        except OSError:
-            listed = self.transcripts.get(key)
-            return not (listed and listed.is_ours)
-
-    def _stays(self, key: str, file: Path, *, is_listed: bool = True) -> bool:
-        """Whether a record is kept although no transcript of the project's was found for it."""
-        try:
-            record = read_record(file, with_steps=False)
-        except UnreadableError:
-            return True
-        if not record.transcript or not os.path.isdir(record.host_folder):
-            return True
-        if self.host.transcript_at(record.transcript):
-            return not (is_listed and key in self.transcripts)  # If it is listed, it is another project's.
-        if not is_listed and key in self.transcripts:  # The host has moved it.
-            return True
-        if not (file.is_relative_to(kept_folder(self.project)) and self._has_expired(record)):
+            header = read_record(self.file_of(key), with_steps=False)
+        except (UnreadableError, OSError):
+            header = None
+        if header and (not header.transcript or self.host.transcript_at(header.transcript)):
             return False
-        # From now on it stays, even if the host is told to keep its transcripts for longer.
-        with suppress(UnreadableError, OSError):
-            write_files({file: record_bytes(read_record(file)._replace(transcript="", host_folder="", stamp=0))})
-            os.utime(file, (record.modified, record.modified))
-            _checkpoint(self.project, key).unlink(missing_ok=True)
-        return True
+        if listed := self.transcripts.get(key):
+            return not listed.is_ours
+        fate = self._fate(key, header) if header else "deleted"
+        return fate == "deleted" or (fate == "expired" and not self._keeps)
 
-    def _has_expired(self, record: Record) -> bool:
+    @property
+    def _keeps(self) -> bool:
+        return self.project.settings.keep_conversations
+
+    @cached_property
+    def _retention_days(self) -> float:
         retention = self.host.retention(self.project.environment)
-        periods = list(filter(None, (record.retention_days, retention.days if retention else 0)))
-        days_ahead = (self.project.today - date.today()).days
-        return bool(periods) and (time.time() - record.modified) / _DAY_SECONDS + days_ahead >= min(periods)
+        return retention.days if retention else 0
+
+    def _make(self, key: str, listed: Listed) -> Record:
+        transcript, checkpoint = listed.transcript._replace(stamp=_stamp(listed)), checkpoint_file(self.project, key)
+        return make_record(self.project, self.host, transcript, listed.start.folder, checkpoint)
+
+    def _store(self, record: Record, old: Record | Summary | None) -> None:
+        shared_id, is_new = conversation_id(record.shared_key), not (old and old.shared_key == record.shared_key)
+        if old and old.transcript and is_new:  # It was deleted, and another conversation has been given its name.
+            self._remove_deleted({record.key: old})
+        write_record(self.project, self.file_of(record.key), record)
+        forgotten = read_forgotten(self.project)
+        # A forgotten conversation may have gone on, and a transcript may have come back from the trash.
+        is_back = is_new and shared_id in forgotten.deleted
+        if is_back or record.id in forgotten.ids:
+            with editing_forgotten(self.project) as listed:
+                if is_back:
+                    listed.deleted.pop(shared_id, None)
+                if record.id in listed.ids:
+                    listed.add_conversation(record)
+
+    def _fate(self, key: str, record: Record | Summary) -> Literal["stays", "expired", "deleted"]:
+        """What becomes of a record for which no transcript of the project's was found."""
+        if not record.transcript or not os.path.isdir(record.host_folder):
+            return "stays"
+        if self.host.transcript_at(record.transcript):
+            # If it is listed all the same, it has been emptied, or has turned out to be another project's.
+            return "deleted" if key in self.transcripts else "stays"
+        folder = next(up for up in Path(record.transcript).absolute().parents if os.path.lexists(up))
+        try:
+            changed = folder.stat().st_mtime
+        except OSError:  # It is a link to a disk that is not mounted.
+            return "stays"
+        # Deleting a file changes its folder, so the transcript was gone by then, however late we come to look.
+        gone_by = min(changed, time.time()) if changed > record.modified else time.time()
+        age = (gone_by - record.modified) / _DAY_SECONDS + (self.project.today - date.today()).days
+        periods = [days for days in (record.retention_days, self._retention_days) if days]
+        return "expired" if periods and age >= min(periods) else "deleted"
+
+    def _detach(self, key: str) -> None:
+        """From now on it stays, even if the host is told to keep its transcripts for longer."""
+        file = kept_folder(self.project) / f"{key}{SUFFIX}"
+        with suppress(UnreadableError, OSError):
+            for copy in (checkpoint_file(self.project, key), cached_folder(self.project) / f"{key}{SUFFIX}"):
+                copy.unlink(missing_ok=True)
+            write_record(self.project, file, read_record(file).detached(), durable=True)
+
+    def _remove_deleted(self, records: Mapping[str, Record | Summary]) -> None:
+        """The deletion is listed first, so that `sync` carries it and does not bring the record back."""
+        with suppress(OSError), editing_forgotten(self.project) as listed:
+            listed.deleted.update({conversation_id(one.shared_key): one.modified for one in records.values()})
+        remove_records(self.project, records)
 
 
-def remove_record(project: Project, key: str) -> None:
-    """Delete a record, and what else was stored of its text. Each index drops it at its next update."""
-    remove_quotations(project, conversation_id(key))
-    for file in (_checkpoint(project, key), *(folder / f"{key}{SUFFIX}" for folder in _all_folders(project))):
-        with suppress(OSError):
-            file.unlink()
-
-
-def erase_turns(project: Project, turns: frozenset[str]) -> None:
-    """Take the turns of an erased conversation out of the records of its forks."""
-    for folder in _all_folders(project) if turns else ():
-        for key, file in record_files(folder):
-            data = file.read_bytes()
-            if any(turn.encode() in data for turn in turns):
-                remove_quotations(project, conversation_id(key))
-                _checkpoint(project, key).unlink(missing_ok=True)
-                write_files({file: record_bytes(read_record(file).without_turns(turns))})
-
-
-def _all_folders(project: Project) -> tuple[Path, Path]:
-    return kept_folder(project), project.shared_cache_folder / FOLDER_NAME
-
-
-def _checkpoint(project: Project, key: str) -> Path:
-    return project.shared_cache_folder / "transcripts" / f"{key}.json"
+def _stamp(listed: Listed) -> int:
+    return listed.transcript.stamp + READING_VERSION

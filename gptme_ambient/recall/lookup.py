@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from ..errors import AmbientError
-from ..history.forgotten import add_forgotten, read_forgotten, remove_forgotten
-from ..history.leftovers import remove_quotations
-from ..history.store import erase_turns, remove_record
+from ..errors import AmbientError, UnreadableError
+from ..history.forgotten import editing_forgotten, read_forgotten
+from ..history.leftovers import quoted_conversation, remove_quotations
+from ..history.records import Record
+from ..history.removal import finish_erasing
 from ..hosts.registry import HOST_NAMES
 from ..index.corpus import Corpus
-from ..index.writing import remove_index
-from ..project import Project
-from ..sources.conversations import RecordSource
+from ..sources.conversations import CONVERSATION, RecordSource
 from ..sources.digest import digest
-from ..sources.documents import Document, Source
+from ..sources.documents import Document, Reading, Source
 from ..sources.episodes import EpisodeSource
 from .block import Excerpt
 from .forgetting import Filter
@@ -34,83 +35,122 @@ class Item(NamedTuple):
     text: str
 
 
+class _Found(NamedTuple):
+    source: Source
+    id: str
+    name: str
+    """What `show` and `forget` take."""
+    reading: Reading
+
+
 class Lookup:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus, self._project = corpus, corpus.project
 
     def show(self, name: str) -> Item | None:
-        is_hidden, allowed = False, Filter(self._project)
-        for source, id, documents in self._named(name):
-            short = self._corpus.name_of(source, id)
-            if left := [one for document in documents if (one := allowed.left_of(short, document))]:
-                return self._item(source, id, left)
-            is_hidden = True
-        if name in read_forgotten(self._project).erased:
-            raise AmbientError(f"the conversation {name} was erased")
-        if is_hidden:
-            raise AmbientError(f"{name} is forgotten, or tells a memory that is; `restore` brings either back")
+        allowed, reason = Filter(self._project), ""
+        for found in self._named(name):
+            documents, remark = found.reading.documents, found.reading.remark
+            if left := [one for document in documents if (one := allowed.left_of(found.name, document))]:
+                return self._item(found, left)
+            if allowed.is_forgotten(found.name):
+                reason = f"{found.name} is forgotten; `restore` brings it back"
+            elif documents:
+                reason = f"all that {found.name} tells is in a memory or a conversation that is forgotten"
+            else:
+                reason = f"{found.name} {remark}" if remark else f"{found.name} holds nothing that was answered"
+        if name.strip() in read_forgotten(self._project).erased:
+            reason = f"the conversation {name.strip()} was erased"
+        if reason:
+            raise AmbientError(reason)
         return None
 
     def forget(self, name: str, *, erase: bool = False) -> Item | None:
-        """Erasing also reaches the conversations of hosts that are no longer read."""
-        for source, id, documents in self._named(name, of_any_host=erase):
-            item = self._item(source, id, documents)._replace(text="")
-            if not isinstance(source, RecordSource):
-                if erase:
-                    raise AmbientError(f"{item.id} is yours and not a copy of ours; `forget` without --erase hides it")
-                add_forgotten(self._project, item.id)
-                return item
-            turns = [turn.id for turn in source.store.load(id).turns() if turn.id]
-            add_forgotten(self._project, item.id, turns, is_erased=erase)
-            remove_quotations(self._project, item.id)
-            if erase:
-                remove_record(self._project, id)
-                erase_turns(self._project, frozenset(turns))
-                remove_cached_text(self._project, [source.key])
-            return item._replace(title="") if erase else item
-        return None
+        """It also reaches the conversations of hosts that are no longer read."""
+        named = list(self._named(name, of_any_host=True))
+        if not named:
+            return self._erase_again(name.strip()) if erase else None
+        item = self._item(named[0], named[0].reading.documents)._replace(text="")
+        if erase and not isinstance(named[0].source, RecordSource):
+            raise AmbientError(f"{item.id} is yours and not a copy of ours; `forget` without --erase hides it")
+        # Conversations of two hosts may have one name, which then stands for both.
+        records = [record for found in named if found.name == item.id for record in _record_of(found)]
+        with editing_forgotten(self._project) as forgotten:
+            forgotten.add(item.id, is_erased=erase)
+            for record in records:
+                forgotten.add_conversation(record)
+        remove_quotations(
+            self._project,
+            lambda excerpt: item.id in (excerpt.get("id") or excerpt.get("path"), quoted_conversation(excerpt)),
+        )
+        if erase:
+            finish_erasing(self._project)
+        return item._replace(title="") if erase else item
 
     def restore(self, name: str) -> Item | None:
-        found = next((self._item(*named) for named in self._named(name)), None)
-        if found is None and name in read_forgotten(self._project).ids:  # It is gone, or erased.
-            found = Item(name, "", "", self._project.today, "", "")
-        if found:
-            remove_forgotten(self._project, found.id)
-        return found
+        found = next(self._named(name, of_any_host=True), None)
+        if found is None and name.strip() not in read_forgotten(self._project).ids:
+            return None
+        item = self._item(found, found.reading.documents) if found else self._gone(name.strip())
+        with editing_forgotten(self._project) as forgotten:
+            forgotten.remove(item.id)
+        return item
 
     def still_holds(self, excerpt: Excerpt) -> bool:
         """Whether an excerpt that was recalled earlier may be given again."""
         allowed = Filter(self._project)
-        for source, id, documents in self._named(excerpt.id or excerpt.path):
-            name = self._corpus.name_of(source, id)
-            same = [document for document in documents if document.day == excerpt.date] or documents
-            is_left = any(allowed.left_of(name, document) for document in same)
-            return is_left and not (
-                (documents[0].family or excerpt.age)
-                and allowed.tells_forgotten_fact(excerpt.excerpt, documents[0].time)
-            )
+        for found in self._named(excerpt.id or excerpt.path):
+            documents = found.reading.documents
+            left = [one for document in documents if (one := allowed.left_of(found.name, document))]
+            hidden = _words(map(_text_of, documents)) - _words(map(_text_of, left))
+            quoted = re.sub(r"(?m)^\w+: ", "", excerpt.excerpt)  # The labels of its lines are ours.
+            if left and hidden.isdisjoint(_words([excerpt.title, quoted])):
+                may_tell = bool(documents[0].family or excerpt.age)  # It is a conversation or a memory.
+                time = next((one.time for one in documents if one.day == excerpt.date), documents[0].time)
+                return not (may_tell and allowed.tells_forgotten_fact(excerpt.excerpt, time))
         return False
 
-    def _named(self, name: str, *, of_any_host: bool = False) -> Iterator[tuple[Source, str, Sequence[Document]]]:
+    def _erase_again(self, id: str) -> Item | None:
+        """Erasing twice is no mistake, since the first time may have been cut short."""
+        if id not in read_forgotten(self._project).ids:
+            return None
+        with editing_forgotten(self._project) as forgotten:
+            if id not in forgotten.erased and id not in forgotten.turns:
+                return None
+            forgotten.add(id, is_erased=True)
+        finish_erasing(self._project)
+        return self._gone(id)._replace(kind=CONVERSATION)
+
+    def _named(self, name: str, *, of_any_host: bool = False) -> Iterator[_Found]:
+        """A conversation is found even if it gives no document, since its record still holds words."""
         project, sources = self._project, list(self._corpus.sources)
         hosts = HOST_NAMES if of_any_host else read_hosts(project)
         unread = (EpisodeSource(store) for store in record_stores(project, hosts))
         sources += [source for source in unread if source.key not in self._corpus.by_key]
         for source in sources:
             for id in source.find(name.strip()):
-                if documents := next(source.read([id])).documents:
-                    yield source, id, documents
+                reading = next(source.read([id]))
+                if reading.documents or isinstance(source, RecordSource):
+                    yield _Found(source, id, self._corpus.name_of(source, id), reading)
 
-    def _item(self, source: Source, id: str, documents: Sequence[Document]) -> Item:
-        name, day = self._corpus.name_of(source, id), documents[-1].day
-        return Item(name, source.kind, documents[0].title, day, source.path(id), digest(documents))
+    def _item(self, found: _Found, documents: Sequence[Document]) -> Item:
+        title, day = (documents[0].title, documents[-1].day) if documents else ("", self._project.today)
+        return Item(found.name, found.source.kind, title, day, found.source.path(found.id), digest(documents))
+
+    def _gone(self, name: str) -> Item:
+        return Item(name, "", "", self._project.today, "", "")
 
 
-def remove_cached_text(project: Project, source_keys: Collection[str]) -> None:
-    """Remove each checkout's indexes that hold one of these sources. They are built again when they are needed."""
-    for top in {project.shared_cache_folder, project.cache_folder}:
-        for state in list(top.rglob("state.json")):
-            if any(state.with_name(f"{key}.json").exists() for key in source_keys):
-                remove_index(state.parent)
-        for derived in list(top.rglob("sklearn.npz")):
-            derived.unlink(missing_ok=True)
+def _record_of(found: _Found) -> Iterator[Record]:
+    """Nothing for another kind of source, or if neither the record nor the transcript can be read."""
+    if isinstance(found.source, RecordSource):
+        with suppress(UnreadableError):
+            yield found.source.store.load(found.id)
+
+
+def _text_of(document: Document) -> str:
+    return " ".join([document.title, *(passage.text for passage in document.passages), *document.files])
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return {word for text in texts for word in re.findall(r"\w+", text)}

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..history.store import kept_folder, record_files
+from ..history.record_files import kept_folder, record_files
 from ..hosts.registry import host_named
 from ..project import Project
-from ..recall.history import record_stores
+from ..recall.history import record_stores, remove_deleted_records
 from ..text.quoting import counted
 
 
@@ -61,3 +61,4 @@ def kept_problems(project: Project) -> Iterator[str]:
             f"records from before `keep_conversations` was switched off are still in {kept_folder(project)}, "
             "where they are not read; delete that folder to be rid of them"
         )
+    yield from remove_deleted_records(project)

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..project import Project
-from ..project.git import Checkout, GitError, Logged, day_of, find_checkout, line_in
+from ..project.git import Checkout, GitError, Logged, day_of, find_checkout
+from ..project.git_config import line_in
 from ..text.cleaning import clean
 from .documents import Document, Passage, Reading, Source, Survey, digest, stamp_of
 from .notes import has_notes
@@ -50,7 +51,7 @@ class CommitSource(Source):
         return [id for id in self.survey().stamps if id.startswith(start) or start.startswith(id)] if is_hash else []
 
     def cursor(self) -> int:
-        own, shared = self.checkout.records()
+        own, shared = self.checkout.git_folders()
         heads = [line_in(own / "HEAD")]
         while heads[-1].startswith("ref:") and len(heads) < 6:
             heads.append(line_in(shared / heads[-1].removeprefix("ref:").strip()))
@@ -105,7 +106,6 @@ def commit_source(project: Project) -> Source | None:
 
 
 def _documents(commit: Logged, cut_off: set[str]) -> tuple[Document, ...]:
-
     id, parents, author, seconds, message = commit.fields
     day = day_of(seconds)
     if day is None or (re.search(_BOT, author.lower()) and not re.search(_CODING_AGENT, author.lower())):

@@ -45,9 +45,11 @@ class RecordSource(Source):
     def path(self, id: str) -> str:
         """The transcript while there is one, and then the record."""
         with suppress(UnreadableError, OSError):
-            return read_record(self.store.file_of(id), with_steps=False).transcript or str(self.store.file_of(id))
+            transcript = read_record(self.store.file_of(id), with_steps=False).transcript
+            if not transcript or os.path.exists(transcript):
+                return transcript or str(self.store.file_of(id))
         listed = self.store.transcripts.get(id)
-        return listed.transcript.path if listed else str(self.store.file_of(id))
+        return listed.transcript.path if listed and listed.is_ours else str(self.store.file_of(id))
 
     def short_name(self, id: str) -> str:
         return conversation_id(id)

@@ -100,7 +100,6 @@ class NoteSource(Source):
                 yield Reading(remark=str(reason))
 
     def read_note(self, name: str) -> Reading:
-
         fields, body = read_markup(read_text(self.path(name)), name)
         if is_superseded(fields, body) or is_blank_template(name, body):
             return Reading()
@@ -109,13 +108,11 @@ class NoteSource(Source):
         return Reading(documents, date_doubt(fields) if documents and fields and not named else "")
 
     def day_changed(self, name: str) -> date:
-
         # A checkout resets a file's time, so git knows better.
         return self._committed.get(self.path(name)) or day_modified(self.path(name))
 
     @cached_property
     def _committed(self) -> dict[str, date]:
-
         return last_changed(self.project, self.root)
 
     def _is_copy(self, name: str) -> bool:
@@ -136,7 +133,9 @@ def has_notes(project: Project) -> bool:
 
 
 def _is_code(folder: Path) -> bool:
-    """Whether source files outnumber notes, among the first files that are found in it."""
+    """Whether it is a Python package, or source files outnumber notes among the first files that are found in it."""
+    if os.path.exists(folder / "__init__.py"):
+        return True
     names = islice((name.lower() for _, _, names in os.walk(folder) for name in names), _FILES_SAMPLED)
     return sum(name.endswith(_CODE_SUFFIXES) - _is_note(name) for name in names) > 0
 
