@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -38,12 +38,13 @@ from .project.merging import Merged
 from .recall.block import Excerpt, render_block
 from .recall.choice_of_ranker import ranker_of
 from .recall.documents import documents_corpus
+from .recall.erasing import erase_memory
 from .recall.evaluation import evaluate
 from .recall.explanation import Explanation, explain
 from .recall.forgetting import Filter
 from .recall.history import history_corpus, host_problems, remove_deleted_records
 from .recall.lessons import recurring_failures
-from .recall.lookup import Item, Lookup, remove_cached_text
+from .recall.lookup import Item, Lookup
 from .recall.model import load_model
 from .recall.prompt_history import PromptHistory, record_session
 from .recall.prompts import MAX_PROMPT_CHARS, Plan, later_plan, opening_plan, opening_text, search_plan
@@ -250,7 +251,7 @@ class Ambient:
         return restore(self._store(), name)
 
     def forget(self, name: str, *, erase: bool = False) -> Entry | Item:
-        as_memory = self._erase_memory if erase else self.forget_memory
+        as_memory = partial(erase_memory, self._store()) if erase else self.forget_memory
         return _memory_or_item(name, as_memory, lambda id: Lookup(self.documents).forget(id, erase=erase))
 
     def restore(self, name: str) -> Entry | Item:
@@ -322,20 +323,6 @@ class Ambient:
 
     def adopt(self, name_or_former_path: str) -> Merged:
         return adopt(self.project, name_or_former_path)
-
-    def _erase_memory(self, name: str) -> Entry:
-        """A memory that has been forgotten already is brought back first, so that one way serves both."""
-        store = self._store()
-        try:
-            entry = forget(store, name)
-        except UnknownMemoryError:
-            entry = forget(store, restore(store, name).name)
-        for file, copy in forgotten_records(store).items():
-            if copy["name"] == entry.name:
-                file.with_suffix(".md").unlink(missing_ok=True)
-                file.unlink()
-        remove_cached_text(self.project, self.documents.by_key)
-        return entry
 
     def _store(self) -> Store:
         return Store(self.project)

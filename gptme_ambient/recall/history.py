@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from ..history.store import RecordStore, kept_folder
+from ..history.record_files import kept_folder
+from ..history.store import RecordStore
+from ..history.upkeep import keep_up_records
 from ..hosts.registry import HOST_NAMES, host_named
 from ..index.corpus import Corpus
 from ..index.freshness import Freshness
@@ -45,8 +47,6 @@ def record_stores(project: Project, hosts: Iterable[str] | None = None) -> list[
     ]
 
 
-def remove_deleted_records(project: Project) -> None:
-    """A record goes with its deleted transcript even where no index reads its host any more."""
-    for store in record_stores(project, [name for name in HOST_NAMES if name not in read_hosts(project)]):
-        if os.path.isdir(kept_folder(project) / store.host.name):
-            store.survey()
+def remove_deleted_records(project: Project) -> list[str]:
+    """Bring the records in line with the transcripts, whether or not an index reads them. Returns the problems."""
+    return keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project))
