@@ -40,7 +40,7 @@ def history(folder):
 
 
 def texts(document):
-    return [passage.text for passage in document.passages]
+    return [*(passage.text for passage in document.passages), *filter(None, [", ".join(document.files)])]
 
 
 def test_a_commit_is_its_subject_body_files_and_day(commit, workspace):

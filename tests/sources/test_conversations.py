@@ -175,7 +175,11 @@ def test_the_commit_that_names_a_test_is_found_and_shown(cli, workspace, write, 
     assert (memory["source"], memory["title"]) == ("commit", "Freeze the clock")
     assert memory["excerpt"] == "test_ledger_rollover read the real date.\nFiles: src/1.py"
     assert all("real date" in cli("show", name).out for name in (memory["id"], memory["id"][-12:-5]))
-    assert "cannot be forgotten" in cli.error("forget", memory["id"])
+    assert "not a copy of ours" in cli.error("forget", memory["id"], "--erase")
+    assert cli("forget", memory["id"][-12:-5]).code == 0
+    assert cli.json("search", "test_ledger_rollover")["memories"] == []
+    assert "is forgotten" in cli.error("show", memory["id"])
+    assert cli("restore", memory["id"]).code == 0
     write("journal/a.md", "Nothing much")
     assert cli.paths("test_ledger_rollover is flaky") == []
     configure("commits = true")
