@@ -60,6 +60,8 @@ from .setup.hosts import Installed, install, uninstall
 from .setup.offers import Answer, Offer, find_offers
 from .setup.status import Status, read_status
 from .storage import make_private_folder
+from .sync.conflicts import with_conflicts
+from .sync.syncing import Synced, sync
 from .text.tokens import count_tokens
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
@@ -292,7 +294,7 @@ class Ambient:
         return list(dict.fromkeys([*names, *(id for id in others.ids if id not in others.erased)]))
 
     def review(self) -> list[ReviewItem]:
-        return review_memories(self._store()) + recurring_failures(self._remedies)
+        return with_conflicts(review_memories(self._store()), self.memories()) + recurring_failures(self._remedies)
 
     # Handoffs and subscriptions
 
@@ -347,6 +349,11 @@ class Ambient:
 
     def uninstall(self, host: str, *, in_project: bool = False) -> Installed:
         return uninstall(self.project, host, in_project=in_project)
+
+    def sync(
+        self, folder: Path, name: str, announce: Callable[[str], None], progress: Callable[[int, int], None]
+    ) -> Synced:
+        return sync(self.project, folder, name, announce, progress)
 
     def adopt(self, name_or_former_path: str) -> Merged:
         return adopt(self.project, name_or_former_path)

@@ -8,7 +8,21 @@ import click
 
 from ..errors import AmbientError
 from ..text.quoting import one_line
-from . import completion, evidence, explain, handoffs, hosts, init, launch, memories, recall, replay, serving, status
+from . import (
+    completion,
+    evidence,
+    explain,
+    handoffs,
+    hosts,
+    init,
+    launch,
+    memories,
+    recall,
+    replay,
+    serving,
+    status,
+    sync,
+)
 from .results import Result
 from .verb import Call, HelpWanted, Verb
 
@@ -17,6 +31,7 @@ VERBS: dict[str, Verb] = {
     for module in (
         init,
         status,
+        sync,
         recall,
         replay,
         explain,

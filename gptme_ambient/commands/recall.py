@@ -101,7 +101,7 @@ def fix(call: Call, error: tuple[str, ...], command: str) -> Result:
 
 
 @contextmanager
-def progress_bar(call: Call) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(call: Call, title: str = "Indexing") -> Iterator[Callable[[int, int], None] | None]:
     if not (call.has_terminal and sys.stderr.isatty()):
         yield None
         return
@@ -109,7 +109,7 @@ def progress_bar(call: Call) -> Iterator[Callable[[int, int], None] | None]:
     from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Indexing", visible=False)
+        task = bar.add_task(title, visible=False)
         yield lambda read, total: bar.update(
             task, completed=read, total=total, visible=total >= _WORTH_A_BAR, refresh=read == 1
         )

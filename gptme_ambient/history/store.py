@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
@@ -99,13 +99,13 @@ class RecordStore:
         assert stored is not None
         return without_erased(stored, read_forgotten(self.project))
 
-    def keep_up(self) -> None:
+    def keep_up(self, progress: Callable[[int, int], None]) -> None:
         """Give each transcript a whole and current record, even if no index has to read it.
 
         Raises `OSError` if a record cannot be written.
         """
         known, forgotten = summaries(self.project, self.folder, self.host.name), read_forgotten(self.project)
-        for key, listed in self.transcripts.items():
+        for done, (key, listed) in enumerate(self.transcripts.items(), 1):
             summary = known.get(key, Summary(0))
             if not listed.is_ours or summary.is_newer or conversation_id(key) in forgotten.erased:
                 continue
@@ -116,6 +116,7 @@ class RecordStore:
                 except OSError:  # The index names a transcript that cannot be read.
                     continue
                 self._store(record, summary)
+                progress(done, len(self.transcripts))
 
     def is_deleted(self, key: str) -> bool:
         """Whether a conversation that an index still holds has gone. It seldom lists anything, so a hook can ask."""

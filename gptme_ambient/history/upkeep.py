@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..errors import AmbientError, describe
 from ..project import Project
@@ -13,7 +13,12 @@ from .removal import finish_erasing
 from .store import RecordStore
 
 
-def keep_up_records(project: Project, stores: Sequence[RecordStore], read_hosts: Collection[str]) -> list[str]:
+def keep_up_records(
+    project: Project,
+    stores: Sequence[RecordStore],
+    read_hosts: Collection[str],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[str]:
     """A host that is not read gets no new records, but its old ones still go with their transcripts.
 
     Returns what could not be done, a line each.
@@ -32,7 +37,7 @@ def keep_up_records(project: Project, stores: Sequence[RecordStore], read_hosts:
     try:
         for store in stores:
             if store.host.name in read_hosts and project.settings.keep_conversations:
-                store.keep_up()
+                store.keep_up(progress)
     except OSError as error:
         problems.append(f"records cannot be kept, so conversations are lost with their transcripts ({describe(error)})")
     return problems

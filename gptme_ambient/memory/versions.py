@@ -34,20 +34,32 @@ def info_files(project: Project) -> list[Path]:
     return sorted(files, key=lambda path: path.name, reverse=True)
 
 
-def keep(change: Change, folder: Folder, old: Entry, reason: str, fact: str, taken: RemovedLines | None = None) -> None:
-    """Stage a copy of the file as it is now. `fact` is the text that is no longer true."""
+def keep(
+    change: Change,
+    folder: Folder,
+    old: Entry,
+    reason: str,
+    fact: str,
+    taken: RemovedLines | None = None,
+    *,
+    data: bytes | None = None,
+    when: float | None = None,
+) -> None:
+    """Stage a copy of the file as it is now. `fact` is the text that is no longer true.
 
-    project, status = change.project, old.path.stat()
+    For what happened on another machine, `when` gives the time, and `data` the file if it is not here.
+    """
+    project, status, when = change.project, old.path.stat() if data is None else None, when or time.time()
     info: dict[str, Any] = {
         "version": VERSION,
         "name": old.name,
         "origin": old.origin,
         "path": str(old.path),
         "reason": reason,
-        "time": time.time(),
+        "time": when,
         "fact": fact,
-        "mode": stat.S_IMODE(status.st_mode),
-        "modified": status.st_mtime,
+        "mode": stat.S_IMODE(status.st_mode) if status else 0o600,
+        "modified": status.st_mtime if status else when,
         "selected": bool(change.policy_of(folder)) and change.is_selected(folder, old),
         "taken": {place: [line._asdict() for line in lines] for place, lines in (taken or {}).items()},
     }
@@ -58,7 +70,7 @@ def keep(change: Change, folder: Folder, old: Entry, reason: str, fact: str, tak
     archive = for_user if folder.path == user_folder(project).path else for_project
     copy = archive / f"{stamp}-{file_name(old.name)}"
     text = json.dumps(info, indent=2, ensure_ascii=False) + "\n"
-    change.files[copy] = read_bytes(folder.target(old.path))
+    change.files[copy] = read_bytes(folder.target(old.path)) if data is None else data
     change.files[copy.with_suffix(".json")] = text.encode(errors="backslashreplace")
 
 

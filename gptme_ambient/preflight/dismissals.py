@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import date
 from typing import NamedTuple
 
@@ -47,18 +47,26 @@ def _write(project: Project, dismissals: dict[str, Dismissal]) -> None:
     write_versioned(project.data_folder / FILE_NAME, VERSION, {"items": as_json(dismissals)})
 
 
+@contextmanager
+def editing_dismissals(project: Project) -> Iterator[dict[str, Dismissal]]:
+    """Change them in place, under their lock. They are stored if the block ends without an error."""
+    with locked(project.data_folder / _LOCK_NAME):
+        before = read_dismissals(project)
+        yield (after := dict(before))
+        if after != before:
+            _write(project, after)
+
+
 def add_dismissal(project: Project, item: Handoff) -> None:
     dismissal = Dismissal(f"{item.path}:{item.line}", item.text, max(item.date, project.today))
-    with locked(project.data_folder / _LOCK_NAME):
-        _write(project, read_dismissals(project) | {item.id: dismissal})
+    with editing_dismissals(project) as dismissals:
+        dismissals[item.id] = dismissal
 
 
 def undo_dismissal(project: Project, identifier: str) -> None:
-    with locked(project.data_folder / _LOCK_NAME):
-        dismissals = read_dismissals(project)
+    with editing_dismissals(project) as dismissals:
         if dismissals.pop(identifier, None) is None:
             raise AmbientError(f"no item with the id {identifier[:20]!r} is dismissed")
-        _write(project, dismissals)
 
 
 def without_dismissed(

@@ -156,6 +156,11 @@ def read_settings(workspace: Path, environment: Environment, layers: list[Layer]
             except ValueError as wanted:
                 problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
                 continue
+            if name == "sync_folder" and not layer.is_trusted:
+                problems.append(
+                    f"{name} in {layer.origin} is ignored; only your own gptme config or environment can set it"
+                )
+                continue
             refused = {} if layer.is_trusted else _refused_paths(name, value, workspace, environment)
             if refused:
                 path, reason = next(iter(refused.items()))

@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     per_turn: bool | None = None
     cooldown_turns: int = 50
     memory_dir: str | None = None
+    sync_folder: str | None = None
     pending_limit: int = 5
     people: tuple[str, ...] = ()
     surfaces: tuple[tuple[str, str], ...] = ()
@@ -122,6 +123,7 @@ READERS: dict[str, Reader] = {
     "per_turn": _or_auto(_switch),
     "cooldown_turns": _number(int, 1, 100_000),
     "memory_dir": _or_auto(_text),
+    "sync_folder": _text,
     "pending_limit": _number(int, 0, 100_000),
     "people": _texts,
     "surfaces": _surfaces,

@@ -10,6 +10,7 @@ from ..history.record_files import kept_folder, record_files
 from ..hosts.registry import host_named
 from ..project import Project
 from ..recall.history import record_stores, remove_deleted_records
+from ..sync.syncing import WHAT_LEAVES, background_problems
 from ..text.quoting import counted
 
 
@@ -30,6 +31,7 @@ def kept_records(project: Project) -> dict[str, Any]:
         "bytes": sum(sizes),
         "folder": str(kept_folder(project)),
         "expiring": expiring,
+        "sync_folder": project.settings.sync_folder,
     }
 
 
@@ -52,6 +54,8 @@ def kept_in_words(kept: dict[str, Any]) -> list[str]:
             f"{host_named(host['host']).title} deletes a transcript after {host['days']:g} days. {fate}. "
             f"To keep the transcripts themselves, change {host['setting']}."
         )
+    if kept["sync_folder"]:
+        lines.append(f"At a session's start and end, these go to {kept['sync_folder']}: {WHAT_LEAVES}.")
     return lines
 
 
@@ -62,3 +66,5 @@ def kept_problems(project: Project) -> Iterator[str]:
             "where they are not read; delete that folder to be rid of them"
         )
     yield from remove_deleted_records(project)
+    if project.settings.sync_folder:
+        yield from (f"the last sync behind a session: {problem}" for problem in background_problems(project))

@@ -1,0 +1,35 @@
+"""`sync`."""
+
+from __future__ import annotations
+
+import click
+
+from ..text.quoting import counted, one_line
+from .recall import progress_bar
+from .results import Result, tell
+from .verb import Call, verb
+
+_LISTED = 20
+
+
+@verb(in_chat=False)
+@click.argument("folder", required=False, type=click.Path())
+@click.option("--name", default="", metavar="NAME", help="What your machines know the project by. Default: its origin.")
+def sync(call: Call, folder: str | None, name: str) -> Result:
+    """Exchange memories and records with a folder that your machines share.
+
+    FOLDER may be a git repository, a synced drive or a mount. It can be left out if sync_folder is set.
+    """
+    if not (folder := folder or call.project.settings.sync_folder):
+        raise click.UsageError("sync needs a folder")
+    with progress_bar(call, "Syncing") as progress:
+        done = call.ambient.sync(call.file(folder), name, tell, progress or (lambda done, total: None))
+    text = f"Sent {done.sent:,} and received {counted(done.received, 'change')}, with {done.folder}."
+    if done.conflicts:
+        text += f" Two machines changed {counted(done.conflicts, 'memory', 'memories')}; `review` shows both versions."
+    skipped = [{"path": path, "reason": reason} for path, reason in sorted(done.skipped.items())]
+    notices = [one_line(f"{one['path']} {one['reason']}", 1000) for one in skipped[:_LISTED]]
+    if len(skipped) > _LISTED:
+        notices.append(f"{len(skipped) - _LISTED:,} more files were left alone, which --json lists")
+    fields = done._asdict() | {"folder": str(done.folder), "skipped": skipped}
+    return Result(text, fields, [*notices, *done.failures], 2 if done.failures else 0)

@@ -1,0 +1,134 @@
+"""The small decisions that are synced: what is forgotten, erased, deleted or dismissed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+from ..errors import UnreadableError
+from ..history.forgotten import Forgotten, editing_forgotten
+from ..history.records import LATEST_TIME
+from ..preflight.dismissals import Dismissal, editing_dismissals
+from ..project import Project
+from ..text.secrets import redact
+from .kind import Content, Fate, Kind
+from .local_ids import LocalIds
+from .versions import digest, fields_in, json_body
+
+_MAX_ID_CHARS = 1000
+
+
+def _fields(item: str, body: bytes, **types: type) -> dict[str, Any]:
+    fields = fields_in(body, id=str, **types)
+    if digest(fields["id"]) != item or not 0 < len(fields["id"]) <= _MAX_ID_CHARS:
+        raise UnreadableError("has an id that does not fit its name")
+    return fields
+
+
+class _InForgottenList(Kind):
+    _forgotten: Forgotten
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with editing_forgotten(self._project) as self._forgotten:
+            yield
+
+
+class ForgottenMarks(_InForgottenList):
+    name, _is_erased = "forgotten", False
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._local_ids = LocalIds(project)
+
+    def scan(self) -> dict[str, Content | None]:
+        forgotten, erased = self._forgotten, set(self._forgotten.erased)
+        found: dict[str, Content | None] = {}
+        for id in forgotten.erased if self._is_erased else forgotten.ids:
+            shared_id = forgotten.shared_ids.get(id, id)
+            body = json_body(id=shared_id, name=id, turns=forgotten.turns.get(id, []))
+            # Erasing what was forgotten must not look like restoring it.
+            found[digest(shared_id)] = Content(body) if (id in erased) == self._is_erased else None
+        return found
+
+    def merged(self, bodies: Sequence[bytes]) -> bytes:
+        marks = [fields_in(body, id=str, name=str, turns=list) for body in bodies]
+        return json_body(**marks[-1] | {"turns": sorted({str(turn) for mark in marks for turn in mark["turns"]})})
+
+    def apply(self, item: str, content: Content, old: Fate) -> None:
+        forgotten = self._forgotten
+        if content.body:
+            mark = _fields(item, content.body, name=str, turns=list)
+            # An erased name is never read again, so one that this machine may come to use is not taken.
+            id = self._local_ids.of(mark["id"], mark["id"] if self._is_erased else mark["name"], forgotten)
+            forgotten.add(id, mark["turns"], mark["id"], is_erased=self._is_erased)
+        elif not self._is_erased:
+            for id in [id for id in forgotten.ids if digest(forgotten.shared_ids.get(id, id)) == item]:
+                forgotten.remove(id)
+
+
+class ErasedMarks(ForgottenMarks):
+    name, _is_erased = "erased", True
+
+    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
+        return missing
+
+
+class DeletedMarks(_InForgottenList):
+    name = "deleted"
+
+    def scan(self) -> dict[str, Content | None]:
+        return {digest(id): Content(json_body(id=id, modified=float(at))) for id, at in self._forgotten.deleted.items()}
+
+    def merged(self, bodies: Sequence[bytes]) -> bytes:
+        return max(bodies, key=lambda body: float(fields_in(body, modified=float)["modified"]))
+
+    def apply(self, item: str, content: Content, old: Fate) -> None:
+        deleted = self._forgotten.deleted
+        if content.body:
+            mark = _fields(item, content.body, modified=float)
+            if not 0 <= mark["modified"] <= LATEST_TIME:
+                raise UnreadableError("has a time that is out of range")
+            deleted[mark["id"]] = mark["modified"]
+        else:
+            for id in [id for id in deleted if digest(id) == item]:
+                del deleted[id]
+
+
+class Dismissals(Kind):
+    name = "dismissed"
+    _dismissals: dict[str, Dismissal]
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with editing_dismissals(self._project) as self._dismissals:
+            yield
+
+    def scan(self) -> dict[str, Content | None]:
+        return {
+            digest(id): Content(json_body(id=id, place=redact(place), text=redact(text), last_seen=day.isoformat()))
+            for id, (place, text, day) in self._dismissals.items()
+        }
+
+    def merged(self, bodies: Sequence[bytes]) -> bytes:
+        return max(bodies, key=lambda body: str(fields_in(body, last_seen=str)["last_seen"]))
+
+    def apply(self, item: str, content: Content, old: Fate) -> None:
+        if content.body:
+            mark = _fields(item, content.body, place=str, text=str, last_seen=str)
+            try:
+                day = date.fromisoformat(mark["last_seen"])
+            except ValueError:
+                raise UnreadableError("has a day that is no date") from None
+            self._dismissals[mark["id"]] = Dismissal(redact(mark["place"]), redact(mark["text"]), day)
+        else:
+            for id in [id for id in self._dismissals if digest(id) == item]:
+                del self._dismissals[id]

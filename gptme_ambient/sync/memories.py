@@ -1,0 +1,214 @@
+"""The memories that are synced. One that is forgotten travels with its text, so `restore` works anywhere."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import AmbientError, UnreadableError
+from ..history.leftovers import remove_cached_text
+from ..memory.change import Change, changing
+from ..memory.entries import (
+    FORMAT,
+    FORMAT_FIELD,
+    is_index_name,
+    is_project_document,
+    read_entry,
+)
+from ..memory.folders import Folder, is_in_git_tree, memory_folders, own_folder, private_folder
+from ..memory.forgotten import forgotten_records
+from ..memory.scopes import folder_of
+from ..memory.store import Store
+from ..memory.versions import FORGOTTEN
+from ..project import Project
+from ..recall.erasing import erase_versions, name_digest
+from ..text.decoding import MAX_NOTE_BYTES, normalise, read_text
+from ..text.frontmatter import read_header
+from ..text.secrets import redact
+from ..text.values import text_of
+from ..walk import NOTE_SUFFIXES, walk_notes
+from .arrival import Arrival
+from .conflicts import as_copy, as_original
+from .kind import BodyReader, Content, Fate, Kind, View
+from .versions import EMPTY, NewerFormatError, Version, fields_in, json_body
+
+_MAX_NAME_BYTES = 220
+
+
+class _Place(NamedTuple):
+    folder: Folder
+    file: str
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path / self.file
+
+
+def synced_folders(project: Project) -> list[Folder]:
+    """The first takes new memories. git carries a folder in the repository, and other tools' folders are theirs."""
+    own, private = own_folder(project), private_folder(project)
+    is_left_out = own.is_shared or is_in_git_tree(project, own.path) or own.path.resolve() == private.path.resolve()
+    return [private] if is_left_out else [own, private]
+
+
+class Memories(Kind):
+    name = "memories"
+
+    def __init__(self, project: Project, earlier_folders: Collection[str]) -> None:
+        """`earlier_folders` are the memory folders that the last exchange read."""
+        self._project, self._folders = project, synced_folders(project)
+        self._has_moved = not set(earlier_folders) <= set(self.folders())
+        self._places: dict[str, _Place] = {}
+        self._texts: dict[str, str] = {}
+        self._has_erased = False
+        self.skipped: dict[str, str] = {}
+        """By path, why a memory is not synced."""
+
+    def folders(self) -> list[str]:
+        return [str(folder.path) for folder in self._folders if folder.path.is_dir()]
+
+    def locked(self) -> AbstractContextManager[object]:
+        return changing(self._project)
+
+    def scan(self) -> dict[str, Content | None]:
+        if self._has_erased:  # The second scan comes after all that was written, and before the state says so.
+            remove_cached_text(self._project)
+        found: dict[str, Content | None] = {}
+        self._texts = {}
+        for place in self._files():
+            if (item := name_digest(place.file)) in found:
+                self.skipped[str(place.path)] = f"is not synced, since {self._places[item].path} has its name"
+                continue
+            self._places[item], found[item] = place, None
+            try:
+                found[item] = Content(self._body(item, _checked(place).path), time=_last_changed(place))
+            except UnreadableError as reason:
+                self.skipped[str(place.path)] = f"is not synced: {reason}"
+        for place, info_file, when in self._kept():
+            if (item := name_digest(place.file)) not in found and item not in self._texts:
+                self._places[item], self._texts[item] = place, ""
+                with suppress(UnreadableError):
+                    if when is not None:
+                        found[item] = Content(self._body(item, info_file.with_suffix(".md")), True, when)
+        return found
+
+    def other_bodies(self) -> Iterator[bytes]:
+        for item, text in self._texts.items():
+            if original := as_original(self._places[item].file, text):
+                yield json_body(file=original[0], text=original[1])
+
+    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
+        """A file that is deleted by hand is removed everywhere, unless all are gone or their folder is."""
+        if not missing or not (self._has_moved or len(missing) == total > 1):
+            return ()
+        others = [
+            folder for folder in memory_folders(self._project) if folder not in self._folders and folder.is_cloned
+        ]
+        moved = {name_digest(place.file) for place in self._files(others)}
+        return [item for item in missing if item not in moved]
+
+    def views(self, item: str, heads: Sequence[Version], read: BodyReader) -> dict[str, View]:
+        """The newest text keeps the name, and each other one is put beside it. A change outweighs forgetting."""
+        forgotten = [head for head in heads if head.is_forgotten]
+        hidden = {EMPTY, *(head.content for head in forgotten)}
+        by_text = {head.content: head for head in heads if head.content not in hidden}
+        *others, shown = [head for head in heads if head in by_text.values()] or (forgotten or heads)[-1:]
+        views = {}
+        for other in others:
+            fields = _fields(item, read(other))
+            file, text = as_copy(fields["file"], fields["text"], other.id)
+            copy = Content(json_body(file=file, text=text), time=other.time)
+            views[name_digest(file)] = View([h for h in heads if h.content == other.content], partial(Content, *copy))
+        rest = [head for head in heads if all(head.content != other.content for other in others)]
+        return views | {item: View(rest, lambda: Content(read(shown), shown.is_forgotten, shown.time))}
+
+    def erase(self, item: str) -> None:
+        paths = {place.path for place, _, _ in self._kept() if name_digest(place.file) == item}
+        for path in paths | {self._places[item].path} if item in self._places else paths:
+            erase_versions(Store(self._project), path)
+            self._has_erased = True
+
+    def apply(self, item: str, content: Content, old: Fate) -> None:
+        fields = _fields(item, content.body) if content.body else None
+        place = self._places.get(item) or (_Place(self._folders[0], fields["file"]) if fields else None)
+        if place:
+            with ExitStack() as locks:
+                arrival = Arrival(Change(self._project, locks), _checked(place).folder, place.path, old)
+                if fields is None:
+                    arrival.remove()
+                elif content.is_forgotten:
+                    arrival.forget(fields["text"], content.time)
+                else:
+                    arrival.write(fields["text"], content.time)
+
+    def _body(self, item: str, path: Path) -> bytes:
+        self._texts[item] = redact(read_text(path))
+        return json_body(file=self._places[item].file, text=self._texts[item])
+
+    def _files(self, folders: Sequence[Folder] | None = None) -> Iterator[_Place]:
+        for folder in self._folders if folders is None else folders:
+            skipped: dict[str, str] = {}
+            listing = list(walk_notes(folder.path, folder.boundary, skipped)) if folder.path.exists() else []
+            if unlisted := next((path for path in skipped if os.path.isdir(path) and not os.path.islink(path)), ""):
+                raise AmbientError(f"{unlisted} {skipped[unlisted]}")
+            files = sorted(inner + name for inner, notes in listing for name, _ in notes)
+            yield from (_Place(folder, file) for file in files if _is_memory_name(file))
+
+    def _kept(self) -> Iterator[tuple[_Place, Path, float | None]]:
+        """Each kept version, newest first: where it was, the file about it, and when it was forgotten, if it was."""
+        project = self._project
+        for file, info in forgotten_records(Store(project)).items():
+            path = Path(info["path"])
+            if not file.is_relative_to(project.data_folder):
+                continue
+            if folder := folder_of(path, self._folders):
+                place = _Place(folder, path.relative_to(folder.path).as_posix())
+            elif path.is_relative_to(project.environment.data_folder):  # The data folder has had another name.
+                place = _Place(self._folders[-1], path.name)
+            else:
+                continue
+            is_forgotten = info.get("reason", FORGOTTEN) == FORGOTTEN
+            yield place, file, float(info.get("time") or file.stat().st_mtime) if is_forgotten else None
+
+
+def _last_changed(place: _Place) -> float:
+    """When the memory was last changed. Raises `UnreadableError` for a file that is no memory."""
+    read_entry(place.path, place.folder)
+    return place.path.stat().st_mtime
+
+
+def _is_memory_name(file: str) -> bool:
+    path = Path(file)
+    return file.lower().endswith(NOTE_SUFFIXES) and not (is_index_name(path.name) or is_project_document(path))
+
+
+def _checked(place: _Place) -> _Place:
+    if Path(os.path.realpath(place.path)) != Path(os.path.realpath(place.folder.path)) / place.file:
+        raise UnreadableError("it is a link, or lies behind one")
+    if not _is_plain_name(place.file):
+        raise UnreadableError("its name would not do on every system")
+    return place
+
+
+def _is_plain_name(file: str) -> bool:
+    is_short = len(file.encode(errors="replace")) <= _MAX_NAME_BYTES
+    parts_are_plain = all(re.fullmatch(r"[^.\\:][^\\:]*", part) and part != "node_modules" for part in file.split("/"))
+    return is_short and parts_are_plain and file.isprintable() and _is_memory_name(file)
+
+
+def _fields(item: str, body: bytes) -> dict[str, str]:
+    """The checked name and text of a memory that has arrived."""
+    fields = fields_in(body, file=str, text=str)
+    if not _is_plain_name(fields["file"]) or name_digest(fields["file"]) != item:
+        raise UnreadableError("names a file that a memory cannot be")
+    if len(body) > MAX_NOTE_BYTES:
+        raise UnreadableError("is too large for a memory")
+    text = redact(normalise(fields["text"]))
+    if (format := text_of(read_header(text)[0].get(FORMAT_FIELD))).isdecimal() and int(format[:9]) > FORMAT:
+        raise NewerFormatError(format)
+    return {"file": fields["file"], "text": text}
