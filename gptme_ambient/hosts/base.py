@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from ..project import Project
 from ..settings import Environment
 from .events import Event
+from .jsonl import Json
 from .payload import Payload
 from .steps import Condense, Dialogue, Reader, Step
 from .streaming import read_ending, read_opening, read_whole
@@ -27,6 +28,8 @@ class Transcript(NamedTuple):
     stamp: int
     """A number that changes whenever the transcript does."""
     modified: float
+    folder: str = ""
+    """Where it began, if listing it has told that."""
 
 
 class Start(NamedTuple):
@@ -61,7 +64,7 @@ class Host(ABC):
         """Its own folder, which exists if it has been used on this machine."""
 
     @abstractmethod
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterable[str]:
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterable[Transcript]:
         """The transcripts that may have begun in one of these folders, or below it."""
 
     @abstractmethod
@@ -71,8 +74,8 @@ class Host(ABC):
         """The name of the transcript at this path."""
         return os.path.splitext(os.path.basename(path).removesuffix(".zst"))[0]
 
-    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
-        return filter(None, map(self.transcript_at, self.transcript_paths(environment, places)))
+    def transcripts_at(self, paths: Iterable[str]) -> Iterator[Transcript]:
+        return filter(None, map(self.transcript_at, paths))
 
     def transcript_at(self, path: str) -> Transcript | None:
         """None if it is gone. One that merely cannot be reached now is returned, and reading it names the cause."""
@@ -88,15 +91,19 @@ class Host(ABC):
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
         """Each step passes through `condense` before it is kept. `checkpoint` is a file for resuming the reading."""
-        return read_whole(self.reader(condense), transcript.path, checkpoint)
+        return read_whole(self.reader(condense), transcript.path, checkpoint, self.inherited_lines(transcript.path))
+
+    def inherited_lines(self, path: str) -> Iterable[Json]:
+        """For a fork that does not copy all of its parent's lines, those lines. Reading them must be lazy."""
+        return ()
 
     def opening(self, path: str, condense: Condense) -> Dialogue:
         """A running conversation as far as its first request."""
-        return read_opening(self.reader(condense), path)
+        return read_opening(self.reader(condense), path, self.inherited_lines(path))
 
     def latest_steps(self, path: str) -> list[Step]:
         """The end of a running conversation, quickly and unredacted."""
-        return read_ending(self.reader(), path)
+        return read_ending(self.reader, path)
 
     def retention(self, environment: Environment) -> Retention | None:
         """None if the host never deletes a transcript by itself."""

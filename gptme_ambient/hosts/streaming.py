@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,13 +17,14 @@ from .jsonl import MAX_LINE_BYTES, Json, last_lines, open_transcript, parse_line
 from .steps import Dialogue, Reader, Step
 
 # Raise it with any change to a reader or to how steps are condensed. Transcripts are then read again.
-READING_VERSION = 2
+READING_VERSION = 3
 MIN_CHECKPOINT_BYTES = 256 * 2**10
 
 # A transcript that has rested this long is unlikely to grow.
 _ACTIVE_SECONDS = 2 * 86_400
 _CHUNK_BYTES = 2**20
-_ENDING_BYTES = 128 * 2**10
+# The second is for an ending that is all one long output.
+_ENDING_BYTES = (128 * 2**10, 2**20)
 _OPENING_LINES = 200
 
 
@@ -33,26 +34,42 @@ def opening_lines(path: str) -> Iterator[Json]:
         yield from filter(None, map(parse_line, islice(lines, _OPENING_LINES)))
 
 
-def read_opening(reader: Reader, path: str) -> Dialogue:
+def all_lines(path: str) -> Iterator[Json]:
+    """As far as the file can be read."""
+    with suppress(OSError, ValueError), open_transcript(path) as file:
+        yield from filter(None, map(parse_line, iter(lambda: file.readline(MAX_LINE_BYTES), b"")))
+
+
+def read_opening(reader: Reader, path: str, inherited: Iterable[Json]) -> Dialogue:
+    """A slash command does not end it, since later lines may show that it was no request."""
     with suppress(OSError, ValueError):
-        for line in opening_lines(path):
+        for line in chain(inherited, opening_lines(path)):
             reader.take(line)
-            if any(step.kind == "request" for step in reader.dialogue().steps):
+            if any(step.kind == "request" and not step.text.startswith("/") for step in reader.dialogue().steps):
                 break
     return reader.dialogue()
 
 
-def read_ending(reader: Reader, path: str) -> list[Step]:
-    for line in last_lines(path, _ENDING_BYTES):
-        reader.take(parse_line(line))
-    return reader.dialogue().steps
+def read_ending(new_reader: type[Reader], path: str) -> list[Step]:
+    for size in _ENDING_BYTES:
+        reader, lines = new_reader(), last_lines(path, size)
+        for line in lines:
+            reader.take(parse_line(line))
+        steps = reader.dialogue().steps
+        is_whole = sum(map(len, lines)) + len(lines) < size
+        if is_whole or any(step.kind in ("request", "reply") for step in steps):
+            break
+    return steps
 
 
-def read_whole(reader: Reader, path: str, checkpoint: Path) -> Dialogue:
+def read_whole(reader: Reader, path: str, checkpoint: Path, inherited: Iterable[Json]) -> Dialogue:
+    """The `inherited` lines come before the file's own."""
     is_growing = not path.endswith(".zst") and time.time() - os.stat(path).st_mtime < _ACTIVE_SECONDS
     with open_transcript(path) as file:
         offset, checksum = _resume(reader, file, checkpoint) if is_growing else (0, 0)
         resumed_at, unfinished, is_overlong = offset, b"", False
+        for earlier in () if resumed_at else inherited:
+            reader.take(earlier)
         while line := file.readline(MAX_LINE_BYTES):
             is_whole = line.endswith(b"\n")
             if not is_whole and len(line) < MAX_LINE_BYTES:

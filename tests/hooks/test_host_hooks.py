@@ -9,8 +9,8 @@ import pytest
 from conftest import project_at
 from transcripts import append, ask, records, run, say, write_transcript
 
-from gptme_ambient.hooks.stdio.exchange import reply, understand
-from gptme_ambient.hooks.stdio.process import MAX_PAYLOAD_BYTES
+from gptme_ambient.hooks.answering import answer, understand
+from gptme_ambient.hooks.process import MAX_PAYLOAD_BYTES
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.settings import Environment
 from gptme_ambient.text.echo import REMEDY_HEADING
@@ -72,8 +72,8 @@ class Host:
         return self.prompt("Go on") if self.name == "gemini" else self.start("compact")
 
     def answer(self, payload):
-        request = understand(self.name, json.dumps(payload).encode(), Environment.current())
-        return json.loads((request and reply(request, time.monotonic())) or "{}")
+        call = understand(self.name, payload, Environment.current())
+        return json.loads((call and answer(call, time.monotonic())) or "{}")
 
     def context(self, payload):
         told = self.answer(payload).get("hookSpecificOutput")
@@ -307,8 +307,8 @@ def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
     talk = begin("claude")
     talk.context(talk.prompt())
     code = (
-        "import sys, time; from gptme_ambient.hooks.stdio.exchange import *; import gptme_ambient.__main__\n"
-        "reply(understand('claude', sys.stdin.buffer.read(), Environment.current()), time.monotonic())\n"
+        "import sys, time; from gptme_ambient.hooks.answering import *; import gptme_ambient.__main__\n"
+        "answer(understand('claude', json.load(sys.stdin), Environment.current()), time.monotonic())\n"
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], input=json.dumps(talk.prompt()), text=True).split()

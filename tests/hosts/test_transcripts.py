@@ -1,3 +1,5 @@
+"""From each host's transcripts to records and documents."""
+
 import json
 import os
 import pickle
@@ -10,12 +12,21 @@ from datetime import date, timedelta
 
 import pytest
 from conftest import project_at
-from gptme_ambient.sources.conversations.gptme_calls import TOOLS, split_calls
 from transcripts import HOSTS, START, append, ask, edit, hook, lines, records, run, say, write_transcript
 
+from gptme_ambient.history.condensing import condense
+from gptme_ambient.history.remedies import failures_of
+from gptme_ambient.history.store import RecordStore
 from gptme_ambient.history.titles import title_of
-from gptme_ambient.sources.conversations import claude, codex, conversation_sources, gemini, gptme, reading
+from gptme_ambient.hosts import streaming
+from gptme_ambient.hosts.claude import transcript as claude
+from gptme_ambient.hosts.codex import transcript as codex
+from gptme_ambient.hosts.gemini import transcript as gemini
+from gptme_ambient.hosts.gptme.calls import TOOLS, split_calls
+from gptme_ambient.hosts.registry import host_named
+from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.sources.digest import MAX_DIGEST_CHARS, digest
+from gptme_ambient.sources.episodes import EpisodeSource
 
 REQUEST = "Why do websocket clients reconnect in a storm?"
 OUTCOME = "The backoff had no jitter, so every client retried at once."
@@ -25,14 +36,25 @@ each_host = pytest.mark.parametrize("host", HOSTS)
 
 
 @pytest.fixture
-def log(home, workspace):
-    (workspace / ".git").mkdir()
-    return lambda host, steps=TALK, cwd=workspace, **options: write_transcript(host, home, cwd, steps, **options)
+def written():
+    """The host of each transcript that a test has written."""
+    return []
 
 
 @pytest.fixture
-def source(workspace):
-    return lambda: conversation_sources(project_at(workspace))[0]
+def log(home, workspace, written):
+    (workspace / ".git").mkdir()
+
+    def log(host, steps=TALK, cwd=workspace, **options):
+        written.append(host)
+        return write_transcript(host, home, cwd, steps, **options)
+
+    return log
+
+
+@pytest.fixture
+def source(workspace, written):
+    return lambda: EpisodeSource(RecordStore(project_at(workspace), host_named(written[-1])))
 
 
 @pytest.fixture
@@ -49,18 +71,18 @@ def test_a_conversation_is_its_request_outcome_files_and_failures(host, log, sou
     failed = run("python sim.py", f"Starting\nerror: cannot open a socket for {TOKEN}", 1)
     work = [hook("aardvark"), say("Reading the client's loop."), failed, run("python3 sim.py"), edit("src/client.py")]
     path = log(host, [TALK[0], *work, edit("/elsewhere/scratch.py"), TALK[1], say("All done!"), ask("Any bison news?")])
-    [document] = documents()
-    assert (source().host, [source().path(id) for id in source().survey().stamps]) == (host, [str(path)])
+    [document, sidelights] = documents()
+    [key] = source().survey().stamps
+    assert (source().store.host.name, source().path(key)) == (host, str(path))
     assert (document.title, document.day, document.is_search_only) == (REQUEST, date(2026, 6, 1), False)
     assert document.time == (START + timedelta(seconds=8)).timestamp()
-    assert said(document)[:3] == [("request", REQUEST), ("outcome", OUTCOME), ("", "Reading the client's loop.")]
-    assert said(document)[3:] == [("files", "src/client.py")]
-    [failure] = document.failures
-    assert failure[1:4] == (
-        "python sim.py",
-        "error: cannot open a socket for [REDACTED]",
-        "ran `python3 sim.py` instead",
-    )
+    assert said(document) == [("request", REQUEST), ("outcome", OUTCOME), ("", "Reading the client's loop.")]
+    assert document.files == ["src/client.py"]
+    [failure] = failures_of(source().store.load(key))
+    assert (failure.command, failure.error) == ("python sim.py", "error: cannot open a socket for [REDACTED]")
+    assert failure.remedy.in_words() == "ran `python3 sim.py` instead"
+    assert sidelights.is_search_only
+    assert failure.error in sidelights.passages[0].text
     assert pickle.loads(pickle.dumps(source())).cursor() == source().survey().cursor
 
 
@@ -75,7 +97,8 @@ def test_other_projects_are_not_read_and_do_not_move_the_cursor(host, log, sourc
     (home / "project-src").mkdir()
     if host != "gemini":
         theirs = log(host, cwd=home / "project-src", name="three")
-        assert list(source().read([os.path.relpath(theirs, source().root)])) == [((), "")]
+        [reading] = source().read([f"{host}/{host_named(host).name_of(str(theirs))}"])
+        assert reading.documents == ()
     log(host, cwd=home / "other", name="four")
     assert source().cursor() == source().survey().cursor == survey.cursor
     append(older, records(host, workspace, [say("More.")], START + timedelta(hours=1), with_header=False))
@@ -95,7 +118,8 @@ def test_hosts_follow_the_setting_and_the_folders(log, configure, workspace):
     for host in HOSTS[:3]:
         log(host)
     configure('conversation_hosts = ["codex", "gemini", "claude"]')
-    assert {source.host for source in conversation_sources(project_at(workspace))} == {"claude", "codex"}
+    sources = [one for one in documents_corpus(project_at(workspace)).sources if isinstance(one, EpisodeSource)]
+    assert {source.store.host.name for source in sources if source.survey().stamps} == {"claude", "codex"}
 
 
 @pytest.mark.parametrize(
@@ -194,43 +218,44 @@ def test_torn_lines_and_odd_records_are_passed_over(host, log, documents, worksp
 
 
 @each_host
-def test_reading_in_pieces_equals_reading_whole(host, log, source, workspace, monkeypatch):
-    monkeypatch.setattr(reading, "MIN_CHECKPOINT_BYTES", 0)
+def test_reading_in_pieces_equals_reading_whole(host, log, home, monkeypatch):
+    monkeypatch.setattr(streaming, "MIN_CHECKPOINT_BYTES", 0)
     chance = random.Random(2)
     kinds = [*TALK, ask("Żółte invoice fonts"), edit("a.py"), say(f"Used {TOKEN} here"), run(f"X={TOKEN} make")]
     kinds += [run("make", "make: cc: command not found", 2), run("apt install gcc"), run("make")]
     path = log(host, [TALK[0], *chance.choices(kinds, k=80)])
-    whole, ours = path.read_bytes(), source()
-    [id] = ours.survey().stamps
-    checkpoint = ours._checkpoint(id)
+    whole, host, checkpoint = path.read_bytes(), host_named(host), home / "checkpoint.json"
     for end in [*sorted(chance.sample(range(600, len(whole)), 25)), len(whole)]:
         path.write_bytes(whole[:end])
-        resumed, saved = list(ours.read([id])), checkpoint.read_bytes()
-        ours.discard([id])
-        assert not checkpoint.exists()
-        assert resumed == list(ours.read([id]))
+        transcript = host.transcript_at(str(path))
+        resumed, saved = host.read(transcript, condense, checkpoint), checkpoint.read_bytes()
+        checkpoint.unlink()
+        assert resumed == host.read(transcript, condense, checkpoint)
         assert json.loads(saved) == json.loads(checkpoint.read_bytes())
         assert TOKEN.encode() not in saved
     assert stat.S_IMODE(checkpoint.stat().st_mode) == 0o600
-    assert any(failure.remedy for document in resumed[0].documents for failure in document.failures)
+    assert {step.result for step in resumed.steps if step.text == "make"} == {"failed", "passed"}
 
 
-def test_a_checkpoint_is_used_until_the_file_is_rewritten(log, source, documents, monkeypatch):
-    monkeypatch.setattr(reading, "MIN_CHECKPOINT_BYTES", 0)
-    path = log("claude")
-    documents()
-    checkpoint = source()._checkpoint(*source().survey().stamps)
+def test_a_checkpoint_is_used_until_the_file_is_rewritten(log, home, monkeypatch):
+    monkeypatch.setattr(streaming, "MIN_CHECKPOINT_BYTES", 0)
+    path, host, checkpoint = log("claude"), host_named("claude"), home / "cache/checkpoint.json"
+
+    def reply():
+        return host.read(host.transcript_at(str(path)), condense, checkpoint).steps[-1].text
+
+    reply()
     checkpoint.write_text(checkpoint.read_text().replace("jitter", "stored"))
-    assert "stored" in digest(documents())
+    assert "stored" in reply()
     path.write_text(path.read_text().replace("jitter", "spread"))
-    assert "spread" in digest(documents())
+    assert "spread" in reply()
     log("claude", [TALK[0], say("Shrunk file.")])
-    assert "Shrunk" in digest(documents())
-    checkpoint.write_text('{"version": 1, "offset": []}')
-    assert "Shrunk" in digest(documents())
+    assert "Shrunk" in reply()
+    checkpoint.write_text(json.dumps({"version": streaming.READING_VERSION, "offset": []}))
+    assert "Shrunk" in reply()
     shutil.rmtree(checkpoint.parent)
     checkpoint.parent.write_text("a file in the way")
-    assert "Shrunk" in digest(documents())
+    assert "Shrunk" in reply()
 
 
 def test_claudes_own_messages_are_not_the_persons(log, documents):
@@ -249,7 +274,7 @@ def test_claudes_own_messages_are_not_the_persons(log, documents):
     ]
     append(log("claude", TALK[:1]), noise)
     assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
-    assert [claude.is_from_person(text) for text in ("<b> is bold", " <task-notification>")] == [True, False]
+    assert [claude.typed(text) for text in ("<b> is bold", " <task-notification>")] == ["<b> is bold", ""]
 
 
 def test_geminis_changes_are_applied(log, documents):
@@ -281,8 +306,8 @@ def test_geminis_shell_result():
 def test_codexs_exit_code(log):
     path = log("codex", [run("false", "", 3), run("true")])
     ids = [json.loads(line)["payload"]["item"]["id"] for line in path.read_text().splitlines()[1:]]
-    assert [codex.exit_code_of(path, id) for id in (*ids, "call")] == [3, 0, None]
-    assert codex.exit_code_of(path.with_name("gone"), ids[0]) is codex.exit_code_of(None, ids[0]) is None
+    assert [codex.finished_command(str(path), id) for id in (*ids, "call")] == [("", 3), ("", 0), None]
+    assert codex.finished_command(f"{path}.gone", ids[0]) is codex.finished_command("", ids[0]) is None
 
 
 def test_gptmes_calls_compaction_and_attachments_are_not_speech(log, documents):
@@ -301,8 +326,9 @@ def test_gptmes_calls_compaction_and_attachments_are_not_speech(log, documents):
     shutil.copy(path, path.with_name("lossless.jsonl"))
     log("gptme", [say("A summary.")])
     log("gptme", name="subagent-1")
-    files = ("files", "a.md, b.py, c & d.py, e.py, f.py")
-    assert [said(document) for document in documents()] == [[("request", REQUEST), ("outcome", OUTCOME), files]]
+    [document] = documents()
+    assert said(document) == [("request", REQUEST), ("outcome", OUTCOME)]
+    assert document.files == ["a.md", "b.py", "c & d.py", "e.py", "f.py"]
     assert split_calls("Use:\n```python\nx = 1\n```") == ("Use:\n```python\nx = 1\n```", [])
 
 
@@ -317,7 +343,7 @@ RUNS = ["echo 'Return code: 5'", LONG, "test -e absent", "nosuchprogram"]
 
 
 @pytest.mark.parametrize("form", ["markdown", "xml", "tool"])
-def test_failed_commands_in_real_gptme(form, request, model, home, documents):
+def test_failed_commands_in_real_gptme(form, request, model, home, documents, source, written):
     forms = {
         "markdown": lambda at, command: f"```shell\n{command}\n```",
         "xml": lambda at, command: f"<tool-use>\n<shell>\n{command.replace('&', '&amp;')}\n</shell>\n</tool-use>",
@@ -331,27 +357,27 @@ def test_failed_commands_in_real_gptme(form, request, model, home, documents):
     }[form]
     words = ("--tool-format", form, "--name", "real", REQUEST)
     request.getfixturevalue("gptme")(*words, tools="shell", env={"GPTME_BREAK_ON_TOOLUSE": "0"})
-    messages = list(gptme.read_messages(home / ".local/share/gptme/logs/real"))
-    replies = [at for at, message in enumerate(messages) if message["role"] == "assistant"]
-    failed = gptme.failed_commands(messages[: replies[1]])
-    assert failed[:2] == [(LONG, "first\nsecond\n\nerror: no gizmo"), ("test -e absent", "")]
-    assert [command for command, _ in failed] == RUNS[1:]
-    assert gptme.failed_commands(messages) == []
-    [document] = documents()
-    assert said(document) == [("request", REQUEST), ("outcome", OUTCOME)]
-    assert [failure.command for failure in document.failures] == [LONG, "nosuchprogram"]
+    written.append("gptme")
+    steps = host_named("gptme").latest_steps(str(home / ".local/share/gptme/logs/real/conversation.jsonl"))
+    commands = [step for step in steps if step.kind == "command"]
+    assert [(step.text, step.status) for step in commands] == list(zip(RUNS, (0, 1, 1, 127), strict=True))
+    assert [step.output for step in commands[1:3]] == ["first\nsecond\n\nerror: no gizmo", ""]
+    assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
+    assert [failure.command for failure in failures_of(source().store.load("gptme/real"))] == [LONG, "nosuchprogram"]
 
 
-def test_a_cursor_imports_no_reader(log):
+def test_listing_transcripts_imports_nothing_heavy(log):
     for host in HOSTS:
         log(host)
     script = """
 import sys
+from gptme_ambient.history.store import RecordStore
+from gptme_ambient.hosts.registry import all_hosts
 from gptme_ambient.project import open_project
 from gptme_ambient.settings import Environment
-from gptme_ambient.sources.conversations import conversation_sources
-print(len([source.cursor() for source in conversation_sources(open_project(".", Environment.current()))]), *sys.modules)
+project = open_project(".", Environment.current())
+print(sum(len(RecordStore(project, host).survey()) for host in all_hosts()), *sys.modules)
 """
     count, *modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert count == "4"
-    assert not {"gptme_ambient.sources.conversations.events", "chardet", "gptme"} & set(modules)
+    assert not {"chardet", "gptme", "sqlite3", "zstandard"} & set(modules)

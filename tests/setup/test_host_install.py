@@ -14,8 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gptme_ambient
-from gptme_ambient.settings import Environment
-from gptme_ambient.setup.hosts import OTHER_HOSTS, installed_in, is_present
+from gptme_ambient.setup.hosts import installed_in
 from gptme_ambient.setup.json_text import JsonText
 from gptme_ambient.text.values import parse_toml
 
@@ -52,7 +51,7 @@ TOML_TEXTS = [
     'mcp_servers.db.command = "db"\n',
     'mcp_servers = {db = {command = "db"}}\n',
 ]
-each_host = pytest.mark.parametrize("host", OTHER_HOSTS)
+each_host = pytest.mark.parametrize("host", FILES)
 
 
 def put(path, text):
@@ -81,12 +80,12 @@ def holds(whole, part):
 @pytest.mark.parametrize("options", [[], ["--project"]])
 def test_install_changes_nothing_when_repeated_and_uninstall_leaves_no_trace(host, options, cli, home, workspace):
     before = tree(home)
-    assert not is_present(Environment.current(), host)
+    assert installed_in(project_at(workspace), host) == []
     changed = cli.json("install", host, *options)["changed"]
     names = [name.replace(".claude.json", ".mcp.json") if options else name for name in FILES[host]]
     assert changed == [str((workspace if options else home) / name) for name in names]
     assert installed_in(project_at(workspace), host) == list(map(Path, changed))
-    assert is_present(Environment.current(), host) == (not options)
+    assert (home / f".{host}").is_dir() == (not options)
     installed = tree(home)
     assert cli.json("install", host, *options)["changed"] == []
     assert tree(home) == installed
@@ -235,7 +234,7 @@ def test_uninstall_with_project_leaves_the_users_files(cli, home, workspace):
 def test_the_hosts_own_variables_move_the_files(cli, home, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.setenv(name, str(home / "x"))
-    changed = [path for host in OTHER_HOSTS for path in cli.json("install", host)["changed"]]
+    changed = [path for host in FILES for path in cli.json("install", host)["changed"]]
     names = ["settings.json", ".claude.json", "hooks.json", "config.toml", ".gemini/settings.json"]
     assert changed == [str(home / "x" / name) for name in names]
     passed = data_in(home / "x/config.toml")["mcp_servers"]["gptme-ambient"]["env_vars"]
@@ -244,7 +243,7 @@ def test_the_hosts_own_variables_move_the_files(cli, home, monkeypatch):
 
 def test_it_says_what_is_left_to_do(cli, configure):
     said = cli("install", "codex").out
-    assert "approve the three hooks" in said
+    assert "approve the hooks" in said
     assert "GPTME_AMBIENT_MEMORY" in said
     configure()
     assert cli.json("install", "claude")["to_do"] == []

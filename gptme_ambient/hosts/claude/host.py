@@ -12,10 +12,11 @@ from ...walk import names_in
 from ..base import HOOK_TIMEOUT_SECONDS, HookHost, Launch, Retention, SettingsFile, Start, Transcript, hook_groups
 from ..events import Ended, Event, Opened
 from ..instructions import imported_indexes
-from ..jsonl import fields, read_json, seconds, string
+from ..jsonl import Json, fields, read_json, seconds, string
 from ..payload import Payload, prompted
 from ..streaming import opening_lines
 from .folders import MAX_ID_CHARS, claude_home, claude_id, claude_memory_folder
+from .forks import inherited_lines
 from .transcript import ClaudeReader, shell_result, typed
 
 _DEFAULT_RETENTION_DAYS = 30
@@ -37,11 +38,14 @@ class Claude(HookHost):
     def home(self, environment: Environment) -> Path:
         return claude_home(environment)
 
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
         root = self.home(environment).absolute() / "projects"
         prefixes = tuple(f"{claude_id(Path(place))}-"[:MAX_ID_CHARS] for place in places)
         for folder in (root / name for name in names_in(root) if f"{name}-".startswith(prefixes)):
-            yield from (f"{folder}/{name}" for name in names_in(folder) if name.endswith(".jsonl"))
+            yield from self.transcripts_at(f"{folder}/{name}" for name in names_in(folder) if name.endswith(".jsonl"))
+
+    def inherited_lines(self, path: str) -> Iterator[Json]:
+        return inherited_lines(path)
 
     def start(self, transcript: Transcript) -> Start:
         line = next((line for line in opening_lines(transcript.path) if string(line.get("cwd"))), None)

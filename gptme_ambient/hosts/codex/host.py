@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,14 +15,13 @@ from ...text.decoding import read_utf8
 from ...text.values import parse_toml
 from ..base import HOOK_TIMEOUT_SECONDS, HookHost, Launch, SettingsFile, Start, Transcript, hook_groups
 from ..events import Event
-from ..jsonl import fields, last_lines, parse_line, seconds, string
+from ..jsonl import Json, fields, seconds, string
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
-from ..streaming import opening_lines
+from .rollouts import header_of, home_of, ids_of, inherited_lines, is_subagents, rollout_paths, titles
 from .transcript import CodexReader, finished_command, typed
 
 _MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": "", "PostToolUse": "Bash"}
-_NAMES_BYTES = 2**20
 
 
 class Codex(HookHost):
@@ -32,30 +32,30 @@ class Codex(HookHost):
     def home(self, environment: Environment) -> Path:
         return environment.folder("CODEX_HOME", ".codex")
 
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
-        """All projects share its folders."""
-        for top in ("sessions", "archived_sessions"):
-            for folder, _, names in os.walk(self.home(environment).absolute() / top):
-                for name in names:
-                    if name.startswith("rollout-") and name.endswith((".jsonl", ".jsonl.zst")):
-                        yield f"{folder}/{name}"
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
+        """All projects share its folders. Of a conversation's files, the latest stands for all."""
+        home = self.home(environment).absolute()
+        paths, names = sorted(rollout_paths(home), key=_age_order), titles(home)
+        for transcript in self.transcripts_at({self.name_of(path): path for path in paths}.values()):
+            title = names.get(transcript.name, "").encode(errors="replace")
+            yield transcript._replace(stamp=transcript.stamp + zlib.crc32(title))
+
+    def name_of(self, path: str) -> str:
+        return ids_of(path)[0] or super().name_of(path)
+
+    def inherited_lines(self, path: str) -> Iterator[Json]:
+        return inherited_lines(path)
 
     def start(self, transcript: Transcript) -> Start:
-        line = next(opening_lines(transcript.path), {})
-        header = fields(line.get("payload"))
-        if header.get("thread_source") == "subagent" or "subagent" in fields(header.get("source")):
+        if is_subagents(header := header_of(transcript.path)):
             return Start()
         origin = string(fields(header.get("git")).get("repository_url"))
-        return Start(string(header.get("cwd")), seconds(line.get("timestamp")), origin)
+        return Start(string(header.get("cwd")), seconds(header.get("timestamp")), origin)
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
-        """The names that conversations were given are in a file of their own, in its home folder."""
-        dialogue, id = super().read(transcript, condense, checkpoint), transcript.name[-36:]
-        top = next((up for up in Path(transcript.path).parents if up.name in ("sessions", "archived_sessions")), None)
-        for line in reversed(last_lines(str(top.with_name("session_index.jsonl")), _NAMES_BYTES) if top else []):
-            if id.encode(errors="replace") in line and (title := string(parse_line(line).get("thread_name"))):
-                return dialogue._replace(title=condense(Step("remark", title)).text)
-        return dialogue
+        dialogue, home = super().read(transcript, condense, checkpoint), home_of(transcript.path)
+        title = titles(home, transcript.name).get(transcript.name) if home else ""
+        return dialogue._replace(title=condense(Step("remark", title)).text) if title else dialogue
 
     def events(self, payload: Payload) -> list[Event]:
         """It holds its start event back until the prompt, so nothing is gained by `Opened`."""
@@ -97,6 +97,12 @@ class Codex(HookHost):
     def _is_memory_writer(self, payload: Payload) -> bool:
         memories = os.path.realpath(self.home(payload.environment) / "memories")
         return Path(os.path.realpath(payload.folder)).is_relative_to(memories)
+
+
+def _age_order(path: str) -> tuple[bool, str, bool]:
+    """A file that is being compressed or restored is there twice, and then the plain one counts."""
+    conversation, file = ids_of(path)
+    return file != conversation, file, not path.endswith(".zst")
 
 
 HOST = Codex()

@@ -18,12 +18,25 @@ _EARLIER_EVENTS = {
 }
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _AFTER_EDITOR_CONTEXT = r"(?m)^## My request(?: for Codex)?:"
+_SCRIPTED_COMMAND = r"""\btools\.exec_command\(\s*\{[^{}]{0,500}?\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*")"""
+_ANSWERS_TAG = "send_user_message_question_reply"
+# The status of a command that Codex stopped, such as a server that still ran at the end.
+_STOPPED = -1
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)"
 
 
 def typed(prompt: str) -> str:
     """What the person wrote, without the list of open files that an editor puts before it."""
+    if answers := _answers_in(prompt):
+        return "\n".join(answers.values())
     return without_preamble(re.split(_AFTER_EDITOR_CONTEXT, prompt)[-1])
+
+
+def _answers_in(prompt: str) -> dict[str, str]:
+    """By question, the answers to those that the agent asked without waiting."""
+    body = prompt.partition(f"<{_ANSWERS_TAG}>")[2].partition(f"</{_ANSWERS_TAG}>")[0]
+    replies = parse_line(f'{{"replies": {body}}}').get("replies") if body else None
+    return {string(one.get("question")): string(one.get("answer")) for one in items(replies) or items([replies])}
 
 
 def finished_command(path: str, call_id: str) -> tuple[str, int] | None:
@@ -63,40 +76,58 @@ def _result_of(text: str) -> tuple[str, int | None, str]:
     return output, int(ended[1]) if ended else None, running[1] if running else ""
 
 
+def _reports_in(item: Json) -> list[str]:
+    """A subagent's last words come as a message, or in earlier releases as a notice or the result of a wait."""
+    text = "\n".join(texts(item.get("content") or item.get("output")))
+    if item.get("type") == "agent_message" and text.startswith("Message Type: FINAL_ANSWER"):
+        return [text.partition("\nPayload:\n")[2]]
+    text = text.removeprefix("<subagent_notification>").removesuffix("</subagent_notification>")
+    status = fields(parse_line(text).get("status")) if '"completed"' in text else {}
+    return [string(fields(one).get("completed")) for one in (status, *status.values())]
+
+
 class CodexReader(Reader):
     """A command is under the key of its call, since a rollout may hold it both as a call and as an item.
 
-    `state` holds the keys of the `turns`, the `calls` that await a result, and the `running` processes.
+    `state` holds the keys of the `turns`, the id of the `open_turn` and of the last one `asked`, the `calls` and
+    `scripts` that await a result, and the `running` processes.
     """
 
     def take(self, line: Json) -> None:
         payload, self.time = fields(line.get("payload")), seconds(line.get("timestamp"))
+        kind = payload.get("type")
         if line.get("type") == "session_meta":
             self._take_header(payload)
         elif line.get("type") == "response_item":
             self._take_call(payload)
-        elif payload.get("type") == "thread_rolled_back" and isinstance(count := payload.get("num_turns"), int):
+            for report in _reports_in(payload):
+                self.add("report", report)
+        elif kind in ("task_started", "task_complete", "turn_aborted"):
+            self.state["open_turn"] = string(payload.get("turn_id")) if kind == "task_started" else ""
+        elif kind == "thread_rolled_back" and isinstance(count := payload.get("num_turns"), int):
             turns = self.state.get("turns", [])
             for _ in range(min(count, len(turns))):
                 self.drop_from(turns.pop())
-        elif payload.get("type") == "thread_name_updated":
+        elif kind == "thread_name_updated":
             self.set_title(string(payload.get("thread_name")))
         else:
             self._take_item(_item_of(line))
 
     def _take_header(self, header: Json) -> None:
-        """A fork's own header comes first, and is followed by those of the history that it copied."""
-        self.state["root"] = string(header.get("forked_from_id") or header.get("id"))
-        self.state.setdefault("branch", string(fields(header.get("git")).get("branch"))[:200])
-        self.state.setdefault("is_headless", header.get("source") == "exec" or header.get("originator") == "codex_exec")
+        """A header follows the lines that its file inherits. In an older fork it precedes the copied ones instead."""
+        follows = bool(header.get("history_base")) and "root" in self.state
+        if follows or "root" not in self.state:
+            self.state["branch"] = string(fields(header.get("git")).get("branch"))[:200]
+            self.state["is_headless"] = header.get("source") == "exec" or header.get("originator") == "codex_exec"
+            self.state["has_items"] = header.get("history_mode") == "paginated"
+        if not follows:
+            self.state["root"] = string(header.get("forked_from_id") or header.get("id"))
 
     def _take_item(self, item: Json) -> None:
         kind, said = item.get("type"), "\n\n".join(texts(item.get("content")))
         key = string(item.get("call_id") or item.get("id"))
-        if kind == "UserMessage" and (request := typed(said)):
-            turns, root = self.state.setdefault("turns", []), self.state.get("root")
-            # A fork gives the copied lines new times, so a turn is known by its place.
-            turns.append(self.add("request", request, id=f"{root} {len(turns)}" if root else ""))
+        if kind == "UserMessage":
+            self._take_message(said)
         elif kind in ("AgentMessage", "Plan"):
             reply = without_spans(said or string(item.get("text")), "oai-mem-citation")
             self.add("reply", re.sub(r"</?proposed_plan>", "", reply))
@@ -109,16 +140,31 @@ class CodexReader(Reader):
                 for path in [*fields(changes), *(string(change.get("path")) for change in items(changes))]:
                     self.add("edit", path)
 
+    def _take_message(self, said: str) -> None:
+        """A rollback counts all of the user's messages as turns, also those typed while the agent worked."""
+        turns, root, turn = self.state.setdefault("turns", []), self.state.get("root"), self.state.get("open_turn")
+        if answers := _answers_in(said):
+            keys = [self.add("answer", answer, about=question) for question, answer in answers.items()]
+            turns.append(keys[0])
+        elif (text := typed(said)) and turn and turn == self.state.get("asked"):
+            turns.append(self.add("remark", text))
+        elif text:
+            # An older fork gives the copied lines new times, so a turn without an id is known by its place.
+            turns.append(self.add("request", text, id=f"{root} {turn or len(turns)}" if root else ""))
+            self.state["asked"] = turn
+
     def _take_execution(self, item: Json, key: str) -> None:
         for part in items(item.get("parsed_cmd")):
             if part.get("type") == "read":
                 self.add("read", string(part.get("path")))
+        for guess in (guess for keys in self.state.pop("scripts", {}).values() for guess in keys):
+            self.steps.pop(guess, None)
         if self.state.get("calls", {}).pop(key, None) is None and key not in self.state.get("running", {}).values():
             key = self.add("command", _script_of(item.get("command")))
         self.state["running"] = {id: at for id, at in self.state.get("running", {}).items() if at != key}
         if item.get("status") == "declined":
             self.refuse(key, "")
-        elif isinstance(item.get("exit_code"), int):
+        elif isinstance(item.get("exit_code"), int) and item["exit_code"] != _STOPPED:
             self.finish(key, string(item.get("aggregated_output")), item["exit_code"])
 
     def _take_call(self, call: Json) -> None:
@@ -127,6 +173,7 @@ class CodexReader(Reader):
         if kind.endswith("_output"):
             if id in calls:
                 self._take_output(calls.pop(id), "\n".join(texts(call.get("output"))))
+            self._take_printed(self.state.get("scripts", {}).pop(id, []), texts(call.get("output")))
             return
         if not id:
             return
@@ -137,11 +184,22 @@ class CodexReader(Reader):
                 calls[id] = self.add("edit", path, id)
         elif name in _SHELL_TOOLS or kind == "local_shell_call":
             calls[id] = self.add("command", script, id)
+        elif name == "exec" and not self.state.get("has_items"):
+            literals = re.findall(_SCRIPTED_COMMAND, string(call.get("input")))
+            commands = (string(parse_line(f'{{"cmd": {literal}}}').get("cmd")) for literal in literals)
+            self.state.setdefault("scripts", {})[id] = [self.add("command", command) for command in commands]
         elif name == "write_stdin" and (key := self.state.get("running", {}).get(str(given.get("session_id")))):
             calls[id] = key
         elif name == "request_user_input":
             for question in items(given.get("questions")):
                 calls[id] = self.add("answer", string(question.get("id")), id, about=string(question.get("question")))
+
+    def _take_printed(self, keys: list[str], printed: list[str]) -> None:
+        """An older rollout has a script's commands only in its source, and their results only if it printed them."""
+        results = [result for result in map(parse_line, printed if keys else ()) if "output" in result]
+        for key, result in zip(keys, results, strict=True) if len(keys) == len(results) else ():
+            status = result.get("exit_code")
+            self.finish(key, string(result["output"]), status if isinstance(status, int) else None)
 
     def _take_output(self, key: str, text: str) -> None:
         steps = self.steps.get(key)
@@ -152,9 +210,8 @@ class CodexReader(Reader):
             answers = fields(parse_line(text).get("answers"))
             for asked in self.steps.pop(key):
                 chosen = fields(answers.get(asked.text)).get("answers")
-                self.add(
-                    "answer", ", ".join(map(string, chosen)) if isinstance(chosen, list) else "", about=asked.about
-                )
+                answer = "; ".join(map(string, chosen)) if isinstance(chosen, list) else ""
+                self.add("answer", answer.replace("user_note: ", ""), about=asked.about)
         elif "rejected by user" in text[:100]:
             self.refuse(key, "")
         elif steps[-1].kind == "edit":

@@ -24,10 +24,11 @@ from ..base import (
 )
 from ..events import Compacted, Ended, Event, Opened
 from ..instructions import imported_indexes
-from ..jsonl import fields, last_lines, open_transcript, parse_line, read_json, seconds, string, texts
+from ..jsonl import Json, fields, last_lines, open_transcript, parse_line, read_json, seconds, string, texts
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue
 from ..streaming import opening_lines
+from .forks import inherited_lines
 from .transcript import AFTER_SUMMARY, GeminiReader, shell_result, typed
 
 _MATCHERS = {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command", "SessionEnd": ""}
@@ -45,19 +46,27 @@ class Gemini(HookHost):
     def home(self, environment: Environment) -> Path:
         return environment.folder("GEMINI_CLI_HOME", "") / ".gemini"
 
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
+        from hashlib import sha256
+
         root = self.home(environment).absolute() / "tmp"
-        for chats in (root / name / "chats" for name in names_in(root) if is_under(_project_of(root / name), places)):
-            for name in names_in(chats):
-                if name.startswith("session-") and name.endswith((".jsonl", ".json")):
-                    yield f"{chats}/{name}"
+        # Earlier releases named a project's folder by a digest of its path, and noted the path nowhere.
+        by_digest = {sha256(os.fsencode(place)).hexdigest(): place for place in places}
+        for name in names_in(root):
+            folder, chats = _project_of(root / name) or by_digest.get(name, ""), root / name / "chats"
+            files = names_in(chats) if is_under(folder, places) else []
+            paths = (f"{chats}/{file}" for file in files if re.fullmatch(r"session-.*\.jsonl?", file))
+            yield from (transcript._replace(folder=folder) for transcript in self.transcripts_at(paths))
+
+    def inherited_lines(self, path: str) -> Iterator[Json]:
+        return inherited_lines(path)
 
     def start(self, transcript: Transcript) -> Start:
         path = transcript.path
         header = read_json(path) if path.endswith(".json") else next(opening_lines(path), {})
         if not header or header.get("kind") == "subagent":
             return Start()
-        return Start(_project_of(Path(path).parents[1]), seconds(header.get("startTime") or header.get("timestamp")))
+        return Start(transcript.folder, seconds(header.get("startTime") or header.get("timestamp")))
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
         if not transcript.path.endswith(".json"):

@@ -8,14 +8,24 @@ from itertools import takewhile
 from ..jsonl import Json, fields, items, parse_line, seconds, string, texts, without_spans
 from ..prompts import without_preamble
 from ..steps import Reader
+from .forks import COPIES_FOLLOW
 
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 
 _NOT_TYPED = (
     *("<session_context>", "<state_snapshot>", "I ran the following shell command", "System: Please continue"),
-    "Here is the user's editor context",
+    *(
+        "[System: ",
+        "System: Potential loop detected",
+        "Background execution update",
+        "Here is the user's editor context",
+    ),
     "Here is a summary of changes in the user's editor context",
 )
+_NOT_SAID = (AFTER_SUMMARY, "[The previous response was interrupted before it completed.]")
+_STEERING = r"(?s)User (?:steering update|hints):\s*<user_input>(.*)</user_input>"
+_PLAN_FILE = r"(?:^|/)\.gemini/tmp/.*/plans/[^/]+\.md$"
+_PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: |\Z)"
 _ATTACHED = "--- Content from referenced files ---"
 # Among the ids, it marks where a compaction began to copy the turns that it keeps.
 _COMPACTION = "compaction"
@@ -26,6 +36,8 @@ _UNFINISHED = r"(?m)^(?:Command (?:moved to|is running in|was (?:automatically )
 def typed(prompt: str) -> str:
     """What the person wrote, without hook context or the content of the files that they named with `@`."""
     text = without_spans(prompt, "hook_context")
+    if steering := re.match(_STEERING, text):
+        return steering[1].strip()
     return "" if text.startswith(_NOT_TYPED) else without_preamble(text.partition(_ATTACHED)[0])
 
 
@@ -40,7 +52,7 @@ def shell_result(llm_content: object) -> tuple[str, int | None]:
     while lines and re.match(r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): |Error: \(none\)$", lines[-1]):
         if found := re.fullmatch(r"Exit Code: (-?\d{1,10})", lines.pop()):
             status = int(found[1])
-    output = re.sub(r"\A(?:Command: (?s:.*?)\nDirectory: .*\n)?Output: ", "", "\n".join(lines))
+    output = re.sub(r"\A(?:Command: (?s:.*?)\nDirectory: .*\n)?(?:Output|Stdout): ", "", "\n".join(lines))
     return "" if output == "(empty)" else output, status
 
 
@@ -49,6 +61,9 @@ class GeminiReader(Reader):
 
     def take(self, line: Json) -> None:
         changed, patch = fields(line.get("$set")), fields(line.get("$patch"))
+        if COPIES_FOLLOW in line or self.state.get("skips_copies"):
+            self.state["skips_copies"] = not patch
+            return
         for message in [line, *items(line.get("messages")), *items(changed.get("messages"))]:
             self._take_message(message)
         self.set_title(string(changed.get("summary") or line.get("summary")))
@@ -66,8 +81,8 @@ class GeminiReader(Reader):
         if kind == "user":
             self._take_typed(id, message.get("displayContent") or message.get("content"))
             return
-        if (said := _said(message.get("content"))) != AFTER_SUMMARY:
-            self.add("reply", said, id)
+        if texts(message.get("content")) != [AFTER_SUMMARY]:
+            self.add("reply", _said(message.get("content")), id)
         elif (at := list(self.steps).index(id)) > 0:
             self.steps[list(self.steps)[at - 1]] = []
             self.steps.pop(_COMPACTION, None)
@@ -76,44 +91,54 @@ class GeminiReader(Reader):
             self._take_call(id, call)
 
     def _take_typed(self, id: str, content: object) -> None:
-        parts = takewhile(lambda part: not part.lstrip().startswith(_ATTACHED), texts(content))
-
-        self.add("request", "\n\n".join(filter(None, map(typed, parts))), id, id=f"{id} {self.time}")
+        parts = list(takewhile(lambda part: not part.lstrip().startswith(_ATTACHED), texts(content)))
+        text = "\n\n".join(filter(None, map(typed, parts)))
+        if any(re.match(_STEERING, part) for part in parts):
+            self.add("remark", text, id)
+        else:
+            self.add("request", text, id, id=f"{id} {self.time}")
 
     def _take_call(self, id: str, call: Json) -> None:
         name, given, state = call.get("name"), fields(call.get("args")), call.get("status")
         responses = (fields(fields(part.get("functionResponse")).get("response")) for part in items(call.get("result")))
-        response = next(responses, {})
+        response = next(filter(None, responses), {})
+        told = without_spans(string(response.get("output")), "hook_context")
         if name == "run_shell_command" and string(given.get("command")).strip():
             self.add("command", given["command"], id)
             output, status = shell_result(response.get("output") or response.get("error"))
             if state == "cancelled":
                 self.steps[id][-1] = self.steps[id][-1]._replace(result="refused")
-            elif state == "success" or (state == "error" and status):
+            elif (state == "success" and response) or (state == "error" and status):
                 self.finish(id, output, status)
         elif state != "success":
             return
+        elif name == "write_file" and re.search(_PLAN_FILE, string(given.get("file_path"))):
+            self.add("reply", string(given.get("content")), id)
+        elif name == "exit_plan_mode" and (feedback := re.search(_PLAN_FEEDBACK, told)):
+            self.add("objection", feedback[1], id)
         elif name == "read_file" or name in _EDIT_TOOLS:
             path = string(given.get("file_path") or given.get("absolute_path"))
             self.add("read" if name == "read_file" else "edit", path, id)
         elif name == "ask_user":
-            answers = fields(parse_line(string(response.get("output"))).get("answers"))
+            answers = fields(parse_line(told).get("answers"))
             for number, question in enumerate(items(given.get("questions"))):
                 self.add("answer", string(answers.get(str(number))), id, about=string(question.get("question")))
         elif name in ("invoke_agent", "delegate_to_agent", "codebase_investigator"):
-            self.add("report", string(response.get("output")), id)
+            self.add("report", told.partition("\nResult:\n")[2] or told, id)
 
     def _update(self, update: Json) -> None:
         """New words for a message. What its tools did stays."""
         id = string(update.get("id"))
         old = self.steps.get(id)
-        if old and texts(update.get("content")):
-            self.steps[id], self.time = [], old[0].time
-            if old[0].kind == "request":
-                self._take_typed(id, update["content"])
-            else:
-                self.add("reply", _said(update["content"]), id)
-            self.steps[id] += [step for step in old if step.kind not in ("request", "reply")]
+        # A slash command stays as it was typed, and does not become the prompt that it stands for.
+        if not old or not texts(update.get("content")) or (old[0].kind == "request" and old[0].text.startswith("/")):
+            return
+        self.steps[id], self.time = [], old[0].time
+        if old[0].kind in ("request", "remark"):
+            self._take_typed(id, update["content"])
+        else:
+            self.add("reply", _said(update["content"]), id)
+        self.steps[id] += old[1:] if old[0].kind in ("request", "remark", "reply") else old
 
     def _remove(self, ids: set[str]) -> None:
         """A request stays while its answer does: resuming drops one that a hook had added to, though it was made."""
@@ -131,4 +156,5 @@ class GeminiReader(Reader):
 
 
 def _said(content: object) -> str:
-    return without_spans("".join(texts(content)), "hook_context")
+    said = without_spans("".join(texts(content)), "hook_context")
+    return "" if said in _NOT_SAID else said

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from html import unescape
 from typing import NamedTuple
 
-from ..jsonl import Json, fields, items, string, without_spans
+from ..jsonl import Json, fields, items, parse_line, string, without_spans
 
 TOOLS = frozenset(
     "ambient_memory append autocommit autocompact browser chats choice clarify complete computer convert elicit form "
@@ -107,6 +107,17 @@ def read_by(call: Call) -> list[str]:
     if call.tool != "read":
         return []
     return [path] if (path := call.arguments or string(call.named.get("path"))) else call.body.split("\n")
+
+
+def question_in(calls: list[Call]) -> str:
+    """What the last call of `choice` or `elicit` asks the user."""
+    for call in reversed(calls):
+        if call.tool == "elicit":
+            return string((call.named or parse_line(call.body)).get("prompt"))
+        if call.tool == "choice":
+            first = (call.body or string(call.named.get("options"))).strip().partition("\n")[0]
+            return first if first.endswith("?") else ""
+    return ""
 
 
 def shell_commands(calls: list[Call]) -> dict[str, str]:

@@ -24,10 +24,11 @@ class Gptme(Host):
     def home(self, environment: Environment) -> Path:
         return gptme_logs(environment)
 
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
         """All projects share its folder."""
         root = self.home(environment).absolute()
-        return (f"{root}/{name}/{LOG_NAME}" for name in names_in(root) if not name.startswith("subagent-"))
+        names = (name for name in names_in(root) if not name.startswith("subagent-"))
+        return self.transcripts_at(f"{root}/{name}/{LOG_NAME}" for name in names)
 
     def name_of(self, path: str) -> str:
         return os.path.basename(os.path.dirname(path))
@@ -39,10 +40,8 @@ class Gptme(Host):
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
         folder = os.path.dirname(transcript.path)
-        dialogue, config = (
-            super().read(transcript._replace(path=whole_log(folder)), condense, checkpoint),
-            chat_config(folder),
-        )
+        dialogue = super().read(transcript._replace(path=whole_log(folder)), condense, checkpoint)
+        config = chat_config(folder)
         title = condense(Step("remark", string(config.get("name")))).text
         return dialogue._replace(title=title, is_headless=config.get("interactive") is False)
 

@@ -6,19 +6,21 @@ import re
 
 from ..jsonl import Json, fields, seconds, string
 from ..prompts import split_attachments
-from ..steps import Reader
-from .calls import command_id, edited_by, read_by, shell_commands, shell_result, split_calls
+from ..steps import Reader, Step
+from .calls import command_id, edited_by, question_in, read_by, shell_commands, shell_result, split_calls
 from .log import is_nudge
 
 _COMPACTION_REQUEST = "Context budget has been reached"
 _BEFORE_SUMMARY = "Previous conversation resumed from"
 _FAILED_CHECK = "Completion verification failed"
 _LISTED_TOOL = r"""(?m)^## ([\w.-]+)\n+\*\*Description:|<tool name=["']([\w.-]+)"""
-_DECLINED = r"(?:Declined|Aborted)\b.{0,40}\buser\b"
+_DECLINED = r"(?:Declined|Aborted|Skipped|Operation aborted)\b.{0,40}\buser\b"
+_ANSWER = r"(?s)User (?:selected|input|confirmed): (.+)"
+_REPORT = r"(?s)✅ Subagent '.{0,200}?' completed: (.+)"
 
 
 class GptmeReader(Reader):
-    """`state` holds the `tools` that the system prompt lists, the keys of the shell `calls`, and who is `speaking`."""
+    """`state` holds the listed `tools`, the keys of the shell `calls`, the open `question`, and who is `speaking`."""
 
     def take(self, line: Json) -> None:
         text, role, self.time = string(line.get("content")), line.get("role"), seconds(line.get("timestamp"))
@@ -48,6 +50,7 @@ class GptmeReader(Reader):
                 del self.state["speaking"]
         elif not message.get("hide") and "anthropic_compaction_block" not in fields(message.get("metadata")):
             self.add("reply", prose)
+            self.state["question"] = self.condense(Step("remark", question_in(calls))).text
             for call in calls:
                 for path in read_by(call):
                     self.add("read", path)
@@ -65,6 +68,11 @@ class GptmeReader(Reader):
             self.finish(calls.pop(id, "") or self.add("command", result.shown), result.output, result.status)
         elif calls and re.match(_DECLINED, text):
             self.refuse(calls.pop(id if id in calls else next(iter(calls))), "")
+        elif answer := re.match(_ANSWER, text):
+            # The answer to a question for a secret is hidden.
+            self.add("answer", "" if message.get("hide") else answer[1], about=self.state.get("question", ""))
+        elif report := re.match(_REPORT, text):
+            self.add("report", report[1])
         elif text.startswith(_BEFORE_SUMMARY):
             self.state["speaking"] = "summary"
         elif "**Description:" in text or "<tool name=" in text:
