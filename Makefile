@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0
+CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
 
 .PHONY: demo test test-hosts lint
 
@@ -13,7 +13,7 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 test-hosts: $(VENV)/.dev .clients/.installed
-	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/clients/check_clients.py
+	$(BIN)/pytest -q -n auto --maxprocesses 4 tests/clients/check_*.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ def make_private_folder(folder: Path) -> None:
         if not folder.parent.exists():
             make_private_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
+        _give_away(folder, folder.parent)
 
 
 @contextmanager
@@ -41,13 +43,14 @@ def locked(lock_file: Path, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
     except Timeout:
         raise BusyError(f"another process has held {lock_file} for over {wait:g} s") from None
     try:
+        _give_away(lock_file, lock_file.parent)
         yield
     finally:
         lock.release()
 
 
 def write_files(contents: dict[Path, bytes], *, durable: bool = True) -> None:
-    """Replace each file whole, keeping its mode.
+    """Replace each file whole, keeping its owner and mode.
 
     All are staged before the first is renamed, so a full disk changes none of them.
     """
@@ -73,10 +76,31 @@ def _stage(temporary: Path, data: bytes, destination: Path, durable: bool) -> No
     with open(temporary, "xb", opener=open_private) as file:
         file.write(data)
         file.flush()
+        keep_owner_and_mode(file.fileno(), destination)
         if durable:
             os.fsync(file.fileno())
-    with suppress(FileNotFoundError):
-        temporary.chmod(stat.S_IMODE(destination.stat().st_mode))
+
+
+def keep_owner_and_mode(descriptor: int, destination: Path) -> None:
+    """Make an open file like the one that it will replace."""
+    try:
+        status = destination.stat()
+    except FileNotFoundError:
+        _give_away(descriptor, destination.parent)
+        return
+    if sys.platform != "win32":
+        with suppress(OSError):  # Only root may change the owner, and some file systems have none.
+            os.chown(descriptor, status.st_uid, status.st_gid)
+        os.chmod(descriptor, stat.S_IMODE(status.st_mode))
+
+
+def _give_away(made: Path | int, folder: Path) -> None:
+    """What root makes in a user's folder, as under `sudo`, becomes that user's. They could not read it otherwise."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        with suppress(OSError):
+            status = folder.stat()
+            if status.st_uid and not status.st_mode & stat.S_IWOTH:
+                os.chown(made, status.st_uid, status.st_gid, follow_symlinks=isinstance(made, int))
 
 
 def open_private(path: str, flags: int) -> int:

@@ -4,13 +4,25 @@ write_transcript("codex", home, workspace, [ask("Why?"), run("make", "oops", 2),
 """
 
 import json
+import sqlite3
+from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from gptme_ambient.hosts.claude.folders import claude_id
 
 HOSTS = ("gptme", "claude", "codex", "gemini")
+"""Those with a file for each conversation. `write_transcript` also takes "opencode"."""
 START = datetime(2026, 6, 1, 12, 0)
+
+
+_OPENCODE_TABLES = """
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS session
+    (id PRIMARY KEY, parent_id, directory, title, revert, permission, time_created, time_updated);
+CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, time_updated, data);
+CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, session_id, data);
+"""
 
 
 def ask(text):
@@ -36,6 +48,9 @@ def hook(text):
 
 def write_transcript(host, home, cwd, steps, name="one", start=START):
     """Write it where the host would, a second a step from the local time `start`, and return its path."""
+    if host == "opencode":
+        messages = [_opencode(Path(cwd), start + timedelta(seconds=at), *step) for at, step in enumerate(steps)]
+        return write_session(home, cwd, messages, name, start)
     if host == "gptme":
         path = home / ".local/share/gptme/logs" / name / "conversation.jsonl"
         _write(path.with_name("config.toml"), f"[chat]\nworkspace = {json.dumps(str(cwd))}\n")
@@ -48,6 +63,25 @@ def write_transcript(host, home, cwd, steps, name="one", start=START):
         _write(path.parent.with_name(".project_root"), str(cwd))
     _write(path, lines(records(host, cwd, steps, start)))
     return path
+
+
+def write_session(home, cwd, messages, name="one", start=START, **columns):
+    """Add messages, each with its `parts`, to a session in OpenCode's database, and return `DATABASE#SESSION`."""
+    (path := home / ".local/share/opencode/opencode.db").parent.mkdir(parents=True, exist_ok=True)
+    id, began = f"ses_{name}", int(start.timestamp() * 1000)
+    session = {"id": id, "directory": str(cwd), "time_created": began, "time_updated": began, **columns}
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executescript(_OPENCODE_TABLES)
+        marks = ", ".join("?" * len(session))
+        database.execute(f"REPLACE INTO session ({', '.join(session)}) VALUES ({marks})", list(session.values()))
+        [[count]] = database.execute("SELECT count(*) FROM message WHERE session_id = ?", [id])
+        for number, message in enumerate(messages, count):
+            key, data = f"msg_{name}_{number:04}", {"time": {"created": began + number}, **message}
+            parts, time = data.pop("parts"), data["time"]["created"]
+            database.execute("INSERT INTO message VALUES (?, ?, ?, ?, ?)", (key, id, time, time, _compact(data)))
+            rows = [(f"{key}_{at:04}", key, id, _compact(part)) for at, part in enumerate(parts)]
+            database.executemany("INSERT INTO part VALUES (?, ?, ?, ?)", rows)
+    return f"{path}#{id}"
 
 
 def append(path, more):
@@ -141,3 +175,17 @@ def _gemini(cwd, id, kind, text, output="", status=0):
         {"id": id, "type": "gemini", "content": "", "toolCalls": [{"name": name, "args": given, **state}]}
         for state in ({"status": "scheduled"}, ended)
     ]
+
+
+def _opencode(cwd, moment, kind, text, output="", status=0):
+    part = {"type": "text", "text": text, "synthetic": kind == "hook"}
+    if kind in ("run", "edit"):
+        name, given = ("bash", {"command": text}) if kind == "run" else ("edit", {"filePath": str(cwd / text)})
+        state = {"status": "completed", "input": given, "output": output, "metadata": {"exit": status}}
+        part = {"type": "tool", "tool": name, "state": state}
+    role = "user" if kind in ("ask", "hook") else "assistant"
+    return {"role": role, "time": {"created": int(moment.timestamp() * 1000)}, "parts": [part]}
+
+
+def _compact(value):
+    return json.dumps(value, separators=(",", ":"))

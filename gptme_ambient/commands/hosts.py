@@ -1,4 +1,4 @@
-"""`install`, `uninstall` and `hook`, the verbs for Claude Code, Codex and Gemini CLI."""
+"""`install`, `uninstall` and `hook`, the verbs for the hosts other than gptme."""
 
 from __future__ import annotations
 
@@ -6,20 +6,28 @@ import click
 
 from ..errors import AmbientError
 from ..hosts.registry import hook_hosts
-from ..setup.hosts import Installed
+from ..setup.hosts import Installed, known_host
 from .results import Result
 from .verb import Call, verb
 
-_host = click.argument("host", type=click.Choice(list(hook_hosts())))
+
+class _HostName(click.Choice[str]):
+    """Help and completion list the hosts. Any other name gets a better answer than click's."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return known_host(value).name
+
+
+_host = click.argument("host", type=_HostName(list(hook_hosts())))
 
 
 @verb(in_chat=False)
 @_host
 @click.option("--project", "in_project", is_flag=True, help="Use this project's files instead of your own.")
 def install(call: Call, host: str, in_project: bool) -> Result:
-    """Add the hooks and the MCP server to Claude Code, Codex or Gemini CLI."""
+    """Add the hooks and the MCP server to Claude Code, Codex, Gemini CLI or OpenCode."""
     done = call.ambient.install(host, in_project=in_project)
-    return _result(host, done, "Installed in", f"Already installed for {host}.")
+    return _result(host, done, "Installed in", f"{known_host(host).title} has the hooks and the MCP server already.")
 
 
 @verb(in_chat=False)
@@ -28,7 +36,9 @@ def install(call: Call, host: str, in_project: bool) -> Result:
 def uninstall(call: Call, host: str, in_project: bool) -> Result:
     """Take the hooks and the MCP server out of a host's files, yours and this project's."""
     done = call.ambient.uninstall(host, in_project=in_project)
-    return _result(host, done, "Removed from", f"Not installed for {host}.")
+    return _result(
+        host, done, "Removed from", f"{known_host(host).title} has no hooks of ours, so nothing was removed."
+    )
 
 
 @verb(is_launcher=True)

@@ -10,11 +10,13 @@ import click
 
 from ..errors import AmbientError
 from ..hosts.registry import hook_hosts
-from ..project import Project
+from ..project import Project, find_workspace, open_project
 from ..settings import Environment
 from .results import Result
 from .verb import Call, verb
 
+_MCP_PACKAGE, _MCP_VERSIONS = "mcp", ">=1.28,<2"
+# With a later one gptme starts, and then fails on every prompt.
 _ACP_PACKAGE, _ACP_VERSIONS = "agent-client-protocol", ">=0.11,<1"
 # `python -m` would import from the working folder, which may be a cloned repository. `-c` names that folder "".
 _RUN_ACP = (
@@ -27,14 +29,14 @@ _RUN_ACP = (
 @click.option("--host", type=click.Choice(list(hook_hosts())), help="The client that starts it.")
 def mcp(call: Call, host: str | None) -> Result:
     """Serve the agent's memory tool over MCP, on standard input and output."""
+    _require(_MCP_PACKAGE, _MCP_VERSIONS, "the MCP server", f"'{_MCP_PACKAGE}{_MCP_VERSIONS}'")
     from .mcp_server import serve
 
     set_day = call.environment.today if call.environment.today != date.today() else None
 
     def find_project() -> Project:
-        anew = Call(Environment.current(set_day))
-        anew.workspace = call.workspace
-        return anew.project
+        environment = Environment.current(set_day)
+        return open_project(call.workspace or find_workspace(os.getcwd(), environment), environment)
 
     serve(find_project, host)
     return Result("")
@@ -43,7 +45,7 @@ def mcp(call: Call, host: str | None) -> Result:
 @verb(is_launcher=True)
 def acp(call: Call) -> Result:
     """Start gptme's ACP server for an editor, with ambient memory working."""
-    _require_acp_package()
+    _require(_ACP_PACKAGE, _ACP_VERSIONS, "gptme's ACP server", "'gptme-ambient[acp]'")
     command, environment = [sys.executable, "-c", _RUN_ACP], call.environment.variables
     if sys.platform != "win32":  # where exec would leave the editor with a process that has ended
         os.execve(command[0], command, environment)
@@ -52,18 +54,16 @@ def acp(call: Call) -> Result:
     return Result("", exit_code=subprocess.call(command, env=environment))
 
 
-def _require_acp_package() -> None:
-    """With a later one gptme starts, and then fails on every prompt."""
+def _require(package: str, versions: str, user: str, to_install: str) -> None:
     from importlib.metadata import PackageNotFoundError, version
 
     from packaging.specifiers import SpecifierSet
 
     try:
-        found = version(_ACP_PACKAGE)
+        found = version(package)
     except PackageNotFoundError:
         found = ""
-    if not found or not SpecifierSet(_ACP_VERSIONS).contains(found, prereleases=True):
+    if not found or not SpecifierSet(versions).contains(found, prereleases=True):
         raise AmbientError(
-            f"gptme's ACP server needs {_ACP_PACKAGE}{_ACP_VERSIONS}, and {found or 'none'} is installed; "
-            "install 'gptme-ambient[acp]'"
+            f"{user} needs {package}{versions}, and {found or 'none'} is installed; install {to_install}"
         )

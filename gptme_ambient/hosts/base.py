@@ -18,7 +18,13 @@ from .steps import Condense, Dialogue, Reader, Step
 from .streaming import read_ending, read_opening, read_whole
 
 SERVER_NAME = "gptme-ambient"
+HOOK_TOOL = "hook"
+"""The name under which the MCP server answers a hook."""
 HOOK_TIMEOUT_SECONDS = 30
+CHECK_EVENT = "GptmeAmbientCheck"
+"""The event by which `status` tries a hook command. No host sends it."""
+PROGRAM_IN_PLUGIN = r"(?m)(?<=^const PROGRAM = )\[.*\]"
+"""Where a plugin's source has the words that start this package, as a JSON list."""
 
 
 class Transcript(NamedTuple):
@@ -120,12 +126,16 @@ class Launch(NamedTuple):
 
 
 class SettingsFile(NamedTuple):
-    """What `install` adds to one of a host's files, which is TOML or JSON by its suffix."""
+    """What `install` adds to one of a host's files, which is TOML or JSON by its suffix, or else a plugin."""
 
     path: Path
     hooks: Mapping[str, dict[str, Any]] = {}
     """By event, a group with our one handler."""
     server: dict[str, Any] | None = None
+    plugin: str = ""
+    """The source of a file that is all ours, and that adds both the hooks and the server."""
+    has_lock_folder: bool = False
+    """Whether the host makes a folder `NAME.lock` beside the file while it changes it."""
 
 
 class HookHost(Host):
@@ -133,6 +143,11 @@ class HookHost(Host):
 
     max_bytes: int
     """The most text that it takes from a hook at once."""
+    prompt_event = "UserPromptSubmit"
+    served_fields: tuple[str, ...] = ()
+    """If it can have the MCP server answer the hook after a command, the fields of the payload that this needs."""
+    shows_all_guidance = True
+    """Whether its model sees more than the first line of the MCP server's instructions."""
 
     @abstractmethod
     def events(self, payload: Payload) -> list[Event]:
@@ -144,6 +159,17 @@ class HookHost(Host):
 
     def launch_folder(self, payload: Payload) -> Path:
         return payload.folder
+
+    def transcript_of(self, payload: Payload) -> str:
+        return payload.transcript
+
+    def payload_of(self, arguments: Json) -> Json:
+        """The payload that a call to the MCP server stands for."""
+        return arguments
+
+    def has_own_memory(self, project: Project) -> bool:
+        """Whether it tells its model to save memories in files of its own, which we read too."""
+        return False
 
     def is_headless(self, environment: Environment) -> bool:
         """Whether the variables that it gives a hook or a server say that nobody is watching."""
@@ -158,14 +184,28 @@ class HookHost(Host):
         yield from ()
 
     def obstacles(self, project: Project) -> Iterator[str]:
-        """The host's own settings that keep hooks from running, a sentence each."""
+        """The settings that keep hooks from running, or that will not do what the user expects, a sentence each."""
         yield from ()
+
+    def why_server_is_off(self, project: Project) -> str:
+        """The host's own setting that keeps it from starting the MCP server, or nothing."""
+        return ""
 
     def settings_folder(self, project: Project, in_project: bool) -> Path:
         return project.workspace / f".{self.name}" if in_project else self.home(project.environment).absolute()
 
     def server(self, launch: Launch) -> dict[str, Any]:
         return {"command": launch.program[0], "args": [*launch.program[1:], "mcp", "--host", self.name]}
+
+    def served_handler(self) -> dict[str, Any]:
+        """A hook that the running MCP server answers, with no new process."""
+        given = {"host": self.name, **{name: f"${{{name}}}" for name in self.served_fields}}
+        handler = {"type": "mcp_tool", "server": SERVER_NAME, "tool": HOOK_TOOL, "input": given}
+        return {**handler, "timeout": HOOK_TIMEOUT_SECONDS}
+
+
+def command_handler(launch: Launch, timeout: int = HOOK_TIMEOUT_SECONDS) -> dict[str, Any]:
+    return {"type": "command", "command": launch.hook_command, "timeout": timeout}
 
 
 def hook_groups(matchers: Mapping[str, str], handler: dict[str, Any]) -> dict[str, dict[str, Any]]:

@@ -12,14 +12,25 @@ from ..settings import Environment
 from ..text.decoding import read_utf8
 from ..text.markdown import without_code
 
+_MAX_DEPTH = 4
+_IMPORT = r"(?i)(?<!\S)@([^\s\0]{1,1000}\.md)(?!\S)"
 
-def imported_indexes(instructions: Iterable[Path], environment: Environment) -> Iterator[Path]:
-    """Each MEMORY.md that these files bring in with `@path`."""
-    for file in instructions:
-        try:
-            text = read_utf8(file)
-        except UnreadableError:
-            continue
-        if "@" in text and "memory.md" in text.lower():
-            for name in re.findall(r"(?i)(?<!\S)@(\S{0,1000}memory\.md)(?!\S)", without_code(text)):
-                yield Path(os.path.normpath(file.parent / environment.expand(name)))
+
+def imported_indexes(instructions: Iterable[Path], environment: Environment, boundary: Path | None) -> Iterator[Path]:
+    """Each MEMORY.md that these files bring in with `@path`, also through other files, from within the boundary."""
+    files = list(instructions)
+    seen = set(files)
+    for _ in range(_MAX_DEPTH):
+        imported = dict.fromkeys(path for file in files for path in _imports(file, environment))
+        files = [path for path in imported if path not in seen and (not boundary or path.is_relative_to(boundary))]
+        seen.update(files)
+        yield from (path for path in files if path.name.lower() == "memory.md")
+
+
+def _imports(file: Path, environment: Environment) -> list[Path]:
+    try:
+        text = read_utf8(file)
+    except UnreadableError:
+        return []
+    names = re.findall(_IMPORT, without_code(text)) if re.search(_IMPORT, text) else []
+    return [Path(os.path.normpath(file.parent / environment.expand(name))) for name in names]

@@ -98,6 +98,11 @@ def seconds(stamp: object) -> float:
     return found if 0 < found < _YEAR_3000 else 0.0
 
 
+def seconds_of_milliseconds(stamp: object) -> float:
+    """Zero if it is no time."""
+    return stamp / 1000 if isinstance(stamp, int | float) and 0 < stamp < _YEAR_3000 * 1000 else 0.0
+
+
 def without_spans(text: str, *tags: str) -> str:
     """The text less each `<tag>…</tag>`. One that is never closed runs to the end if it starts a line."""
     for tag in tags:

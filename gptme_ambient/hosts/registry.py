@@ -7,7 +7,7 @@ from importlib import import_module
 from ..errors import AmbientError
 from .base import HookHost, Host
 
-HOST_NAMES = ("gptme", "claude", "codex", "gemini")
+HOST_NAMES = ("gptme", "claude", "codex", "gemini", "opencode")
 
 
 def host_named(name: str) -> Host:

@@ -4,21 +4,32 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..hosts.base import SERVER_NAME
+from ..hosts.base import HOOK_TOOL, PROGRAM_IN_PLUGIN, SERVER_NAME, HookHost, Launch
+from ..hosts.jsonl import Json, fields, parse_line, string
 from ..text.values import parse_toml
 from .json_text import JsonText, Route
 from .launcher import is_hook_command
 
 _SERVER = ("mcpServers", SERVER_NAME)
+_WHAT_A_HANDLER_RUNS = ("type", "command", "server", "tool", "input")
 _TOML_SERVERS = "mcp_servers"
 # One of our tables, with the blank line before it, up to its last line that is no comment.
 _TOML_TABLE = (
     rf"""(?:\r?\n){{0,2}}^[ \t]*\[{_TOML_SERVERS}\.["']?{SERVER_NAME}["']?[.\]][^\r\n]*"""
     r"(?:(?:\r?\n[ \t]*(?:#[^\r\n]*)?)*\r?\n[ \t]*[^\s#\[][^\r\n]*)*"
 )
+
+
+class Found(NamedTuple):
+    """Our entries in a file."""
+
+    hooks: Mapping[str, Json] = {}
+    """By event, our handler."""
+    server: Json | None = None
 
 
 class JsonEntries(NamedTuple):
@@ -29,17 +40,25 @@ class JsonEntries(NamedTuple):
     def are_in(self, text: str) -> bool:
         return bool(self._routes(JsonText(text)))
 
+    def found(self, text: str) -> Found:
+        routes = self._routes(document := JsonText(text))
+        hooks = {str(route[1]): document.get(route) for route in routes if route != _SERVER}
+        return Found(hooks, fields(document.get(_SERVER)) if _SERVER in routes else None)
+
     def added(self, text: str) -> str:
-        """Entries that are there keep their place and what the user changed, but for the command."""
+        """Entries that are there keep their place and what the user changed, but for what they run."""
         document = JsonText(text)
         for event, group in self.hooks.items():
             _make(document, ("hooks", event), [])
             ours = [route for route in _handlers(document) if route[1] == event]
             for route in ours:
-                _put(document, (*route, "command"), group["hooks"][0]["command"])
+                _update_handler(document, route, group["hooks"][0])
             if not ours:
                 document.append(("hooks", event), group)
         if self.server:
+            _make(document, _SERVER[:1], {})
+            if SERVER_NAME not in document.get(_SERVER[:1]):
+                document.append(_SERVER[:1], self.server, SERVER_NAME)
             _make(document, _SERVER, {})
             for key, value in self.server.items():
                 _put(document, (*_SERVER, key), value)
@@ -82,6 +101,9 @@ class TomlEntries(NamedTuple):
     def are_in(self, text: str) -> bool:
         return SERVER_NAME in _servers(_parsed(text))
 
+    def found(self, text: str) -> Found:
+        return Found(server=fields(_servers(_parsed(text)).get(SERVER_NAME)) or None)
+
     def added(self, text: str) -> str:
         import tomlkit
 
@@ -110,6 +132,41 @@ class TomlEntries(NamedTuple):
         return not text.strip()
 
 
+class PluginEntries(NamedTuple):
+    """A file that is all ours. It is known by its first line."""
+
+    host: HookHost
+    source: str
+
+    def are_in(self, text: str) -> bool:
+        return f"`{SERVER_NAME} install {self.host.name}`" in text.partition("\n")[0]
+
+    def found(self, text: str) -> Found:
+        listed = re.search(PROGRAM_IN_PLUGIN, text) if self.are_in(text) else None
+        program = list(map(string, parse_line(f'{{"words": {listed[0]}}}').get("words", ()))) if listed else []
+        if not program:
+            return Found()
+        hook = {"command": shlex.join([*program, "hook", self.host.name])}
+        return Found({self.host.prompt_event: hook}, self.host.server(Launch(program=program)))
+
+    def added(self, text: str) -> str:
+        if text.strip() and not self.are_in(text):
+            raise ValueError("it is a plugin that `install` did not write")
+        return self.source
+
+    def hollows(self, text: str) -> dict[str, str]:
+        return {}
+
+    def removed(self, text: str, hollows: Mapping[str, str]) -> str:
+        return ""
+
+    def is_blank(self, text: str) -> bool:
+        return not text.strip()
+
+
+Entries = JsonEntries | TomlEntries | PluginEntries
+
+
 def _name(route: Route) -> str:
     return "/".join(map(str, route))
 
@@ -120,8 +177,18 @@ def _handlers(document: JsonText) -> Iterator[Route]:
         for group in range(len(groups)) if isinstance(groups, list) else ():
             handlers = document.get(route := ("hooks", event, group, "hooks"))
             for at in range(len(handlers)) if isinstance(handlers, list) else ():
-                if is_hook_command(document.get((*route, at, "command"))):
+                handler = fields(handlers[at])
+                is_served = (handler.get("server"), handler.get("tool")) == (SERVER_NAME, HOOK_TOOL)
+                if is_served or is_hook_command(handler.get("command")):
                     yield (*route, at)
+
+
+def _update_handler(document: JsonText, route: Route, wanted: Json) -> None:
+    for key in _WHAT_A_HANDLER_RUNS:
+        if key in wanted:
+            _put(document, (*route, key), wanted[key])
+        elif key in document.get(route):
+            document.remove((*route, key))
 
 
 def _make(document: JsonText, route: tuple[str, ...], empty: object) -> None:
@@ -166,19 +233,19 @@ def _means(text: str, wanted: dict[str, Any]) -> bool:
     return data == wanted
 
 
-def _edited(text: str, fields: dict[str, Any] | None) -> str:
+def _edited(text: str, changes: dict[str, Any] | None) -> str:
     """For a server that is there already, and for servers that are written inline. None removes it."""
     import tomlkit
 
     body = text.removeprefix("\ufeff")
     document: Any = tomlkit.parse(body)
     servers = document[_TOML_SERVERS]
-    if fields is None:
+    if changes is None:
         del servers[SERVER_NAME]
     elif SERVER_NAME in servers:
-        servers[SERVER_NAME].update(fields)
+        servers[SERVER_NAME].update(changes)
     else:
         servers[SERVER_NAME] = tomlkit.inline_table()
-        servers[SERVER_NAME].update(fields)
+        servers[SERVER_NAME].update(changes)
     _parsed(edited := text[: len(text) - len(body)] + tomlkit.dumps(document))
     return edited

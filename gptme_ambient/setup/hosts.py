@@ -5,27 +5,25 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import AmbientError, UnreadableError
+from ..errors import AmbientError
 from ..hosts.base import HookHost, Launch
 from ..hosts.registry import all_hosts, hook_hosts
 from ..project import Project
 from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
-from ..settings import Environment
 from ..settings.schema import READERS
-from ..storage import locked, read_versioned, write_files, write_versioned
-from ..text.decoding import read_bytes
+from ..storage import locked, read_versioned, write_versioned
 from ..walk import OUTSIDE, is_within
-from .host_entries import JsonEntries, TomlEntries
+from .host_entries import Entries, JsonEntries, PluginEntries, TomlEntries
+from .host_files import Texts, edit_files, read_file, refusing
 from .launcher import hook_command, program
 
 _VERSION = 1
 # What a file was like before, where that cannot be told from it afterwards: missing, blank, or with empty parts.
 _BEFORE_FILE = "installed.json"
-_MAX_BYTES = 64 * 2**20
 
 
 class Installed(NamedTuple):
@@ -34,73 +32,100 @@ class Installed(NamedTuple):
     """What is left for the user, a sentence each."""
 
 
+def known_host(name: str) -> HookHost:
+    if name in (hosts := hook_hosts()):
+        return hosts[name]
+    if name == "gptme":
+        raise AmbientError("gptme loads this plugin by itself; `gptme-ambient init` switches it on")
+    raise AmbientError(
+        f"there are no hooks for {name[:50]!r}, only for {', '.join(hosts)}. Any other agent can use "
+        "`gptme-ambient mcp` as an MCP server, and be given the briefing that `gptme-ambient context PROMPT` prints"
+    )
+
+
 def installed_in(project: Project, host: str) -> list[Path]:
     """The user's and the project's files that hold our entries."""
     found = []
     for path, entries in _files_to_clear(project, host, in_project=False).items():
-        with suppress(AmbientError), _refusing(path):
-            found += [path] if entries.are_in(_read(path)) else []
+        with suppress(AmbientError), refusing(path):
+            found += [path] if entries.are_in(read_file(path) or "") else []
     return found
+
+
+def scopes_of(project: Project, host: str) -> list[bool]:
+    """The values of `in_project` with which it was installed, wholly or in part."""
+    own = entries_of(project, host, False)
+    return sorted({path not in own for path in installed_in(project, host)})
 
 
 def install(project: Project, host: str, *, in_project: bool = False) -> Installed:
     if sys.platform == "win32":
         raise AmbientError("`install` writes a command for a POSIX shell, which Windows lacks; run it under WSL")
-    files = _files(project, host, in_project, Launch(hook_command(_known(host).name), program(), _passed_variables()))
+    launch = Launch(hook_command(known_host(host).name), program(), passed_variables())
+    files, store = entries_of(project, host, in_project, launch), project.environment.data_folder / _BEFORE_FILE
     for path in files:
         if in_project and not is_within(path, project.workspace):
             raise AmbientError(f"{path} is {OUTSIDE}; nothing was changed")
-    contents, notes = {}, {}
-    with _earlier_states(project.environment) as before:
+    missing_folders = {path: sum(not os.path.lexists(folder) for folder in path.parents) for path in files}
+
+    def plan(texts: Texts) -> Texts:
+        longer, notes = {}, {}
         for path, entries in files.items():
-            with _refusing(path):
-                text = _read(path)
+            with refusing(path):
+                text = texts[path] or ""
+                longer[path] = entries.added(text)
                 if not entries.are_in(text):
-                    is_blank = entries.is_blank(text) and os.path.exists(path)
                     notes[os.path.realpath(path)] = {
-                        "blank": text if is_blank else None,
-                        "is_new": not os.path.exists(path),
-                        "is_folder_new": not os.path.lexists(path.parent),
+                        "blank": texts[path] if entries.is_blank(text) else None,
+                        "is_new": texts[path] is None,
+                        "new_folders": missing_folders[path],
                         "hollows": entries.hollows(text),
                     }
-                if (longer := entries.added(text)) != text:
-                    contents[path] = longer.encode()
-        _write(contents)
-        before |= notes
-    return Installed(tuple(contents), tuple(_to_do(project, host, in_project)))
+        # They are noted first, so that `uninstall` can undo an install that was killed halfway.
+        _store_states(store, _earlier_states(store) | notes)
+        return longer
+
+    with locked(store.with_suffix(".lock")):
+        changed = edit_files(list(files), plan, _lockable(project, host))
+    return Installed(tuple(changed), tuple(_to_do(project, host, in_project)))
 
 
 def uninstall(project: Project, host: str, *, in_project: bool = False) -> Installed:
     """From the project's files, and unless `in_project` from the user's too."""
-    contents, deleted = {}, {}
-    with _earlier_states(project.environment) as before:
-        for path, entries in _files_to_clear(project, host, in_project).items():
-            with _refusing(path):
-                if not entries.are_in(text := _read(path)):
-                    continue
-                earlier = before.pop(os.path.realpath(path), {})
-                text = entries.removed(text, earlier.get("hollows", {}))
-            if entries.is_blank(text) and earlier.get("is_new"):
-                deleted[path] = earlier.get("is_folder_new")
-            else:
-                blank = earlier.get("blank") if entries.is_blank(text) else None
-                contents[path] = (text if blank is None else blank).encode()
-        _write(contents)
-        for path, is_folder_new in deleted.items():
-            os.unlink(os.path.realpath(path))
-            if is_folder_new:
-                with suppress(OSError):  # it holds other files by now
-                    path.parent.rmdir()
-    return Installed((*contents, *deleted))
+    files, store = _files_to_clear(project, host, in_project), project.environment.data_folder / _BEFORE_FILE
+
+    def plan(texts: Texts) -> Texts:
+        shorter = {}
+        for path, entries in files.items():
+            with refusing(path):
+                if entries.are_in(text := texts[path] or ""):
+                    shorter[path] = _as_before(entries, text, before.get(os.path.realpath(path), {}))
+        return shorter
+
+    with locked(store.with_suffix(".lock")):
+        before = _earlier_states(store)
+        changed = edit_files(list(files), plan, _lockable(project, host))
+        for path in changed:
+            earlier = before.pop(os.path.realpath(path), {})
+            # Release 0.2.0 noted only whether the file's own folder was new.
+            for folder in list(path.parents)[: int(earlier.get("new_folders") or earlier.get("is_folder_new") or 0)]:
+                with suppress(OSError):  # It holds other files by now.
+                    folder.rmdir()
+        _store_states(store, before)
+    return Installed(tuple(changed))
 
 
-def _known(name: str) -> HookHost:
-    if name not in (hosts := hook_hosts()):
-        raise AmbientError(f"unknown host {name[:50]!r}; the hosts are {', '.join(hosts)}")
-    return hosts[name]
+def _as_before(entries: Entries, text: str, earlier: dict[str, Any]) -> str | None:
+    """The text without our entries, or None if the file should go."""
+    text = entries.removed(text, earlier.get("hollows", {}))
+    if not entries.is_blank(text):
+        return text
+    if earlier.get("is_new") or isinstance(entries, PluginEntries):
+        return None
+    return text if earlier.get("blank") is None else str(earlier["blank"])
 
 
-def _passed_variables() -> list[str]:
+def passed_variables() -> list[str]:
     """All that the MCP server reads."""
     return [
         *(name for switch in (MASTER_SWITCH, AUTO_MEMORY_SWITCH) for name in (switch, switch.removeprefix("GPTME_"))),
@@ -111,57 +136,45 @@ def _passed_variables() -> list[str]:
     ]
 
 
-def _files(
-    project: Project, host: str, in_project: bool, launch: Launch | None = None
-) -> dict[Path, JsonEntries | TomlEntries]:
-    """Only adding needs `launch`."""
-    return {
-        file.path: TomlEntries(file.server or {}) if file.path.suffix == ".toml" else JsonEntries(*file[1:])
-        for file in _known(host).settings_files(project, in_project, launch or Launch())
-    }
+def entries_of(project: Project, name: str, in_project: bool, launch: Launch | None = None) -> dict[Path, Entries]:
+    """By file. Only adding needs `launch`."""
+    host, entries = known_host(name), dict[Path, Entries]()
+    for file in host.settings_files(project, in_project, launch or Launch()):
+        if file.plugin:
+            entries[file.path] = PluginEntries(host, file.plugin)
+        elif file.path.suffix == ".toml":
+            entries[file.path] = TomlEntries(file.server or {})
+        else:
+            entries[file.path] = JsonEntries(file.hooks, file.server)
+    return entries
 
 
-def _files_to_clear(project: Project, host: str, in_project: bool) -> dict[Path, JsonEntries | TomlEntries]:
-    files = {} if in_project else _files(project, host, False)
+def _lockable(project: Project, host: str) -> list[Path]:
+    return [file.path for file in known_host(host).settings_files(project, False, Launch()) if file.has_lock_folder]
+
+
+def _files_to_clear(project: Project, host: str, in_project: bool) -> dict[Path, Entries]:
+    files = {} if in_project else entries_of(project, host, False)
     seen = set(map(os.path.realpath, files))
-    for path, entries in _files(project, host, True).items():
+    for path, entries in entries_of(project, host, True).items():
         if is_within(path, project.workspace) and os.path.realpath(path) not in seen:
             files[path] = entries
     return files
 
 
 def _to_do(project: Project, host: str, in_project: bool) -> Iterator[str]:
-    yield from _known(host).obstacles(project)
-    yield from _known(host).steps_after_install(project, in_project)
+    yield from known_host(host).obstacles(project)
+    yield from known_host(host).steps_after_install(project, in_project)
     if in_project:
         yield "The files name this machine's Python, so keep the change out of shared commits."
     if not project.enabled.value:
-        yield f"Switch memory on: set {MASTER_SWITCH} to true, in your environment or under [env] in gptme.toml."
+        yield f"Switch memory on: run `gptme-ambient init`, or set {MASTER_SWITCH} to true under [env] in gptme.toml."
 
 
-def _read(path: Path) -> str:
-    """With its line ends and its byte order mark. A missing file is empty."""
-    return read_bytes(path, _MAX_BYTES).decode() if os.path.lexists(os.path.realpath(path)) else ""
+def _earlier_states(store: Path) -> dict[str, Any]:
+    return dict(read_versioned(store, _VERSION).get("files", {}))
 
 
-def _write(contents: dict[Path, bytes]) -> None:
-    write_files({Path(os.path.realpath(path)): data for path, data in contents.items()})  # a link stays a link
-
-
-@contextmanager
-def _refusing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (UnreadableError, ValueError, RecursionError) as error:
-        reason = "not UTF-8" if isinstance(error, UnicodeError) else error
-        raise AmbientError(f"cannot edit {path}: {reason}; nothing was changed") from None
-
-
-@contextmanager
-def _earlier_states(environment: Environment) -> Iterator[dict[str, Any]]:
-    path = environment.data_folder / _BEFORE_FILE
-    with locked(path.with_suffix(".lock")):
-        stored = read_versioned(path, _VERSION).get("files", {})
-        yield (states := dict(stored))
-        if states != stored:
-            write_versioned(path, _VERSION, {"files": states})
+def _store_states(store: Path, states: dict[str, Any]) -> None:
+    if states != _earlier_states(store):
+        write_versioned(store, _VERSION, {"files": states})

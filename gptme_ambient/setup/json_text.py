@@ -30,8 +30,13 @@ class JsonText:
 
     def __init__(self, text: str) -> None:
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._set(text if _without_comments(text).strip() else f"{text}{self._newline * bool(text)}{{}}{self._newline}")
-        indented = re.search(r'(?m)^([ \t]+)"', _without_comments(text, "#"))
+        try:
+            self._set(text)
+        except ValueError:
+            if _without_comments(text).strip():
+                raise
+            self._set(f"{text}{self._newline}{{}}{self._newline}" if text else f"{{}}{self._newline}")
+        indented = re.search(r'(?m)^([ \t]+)"', text if self._plain is text else _without_comments(text, "#"))
         self._step = indented[1] if indented else "  "
 
     def get(self, route: Route) -> Any:
@@ -70,9 +75,9 @@ class JsonText:
             added = lines.replace("\n", self._newline + margin)
             rest = self._newline + outer + text[close:] if is_bare else text[at:]
         else:
-            added, rest = " " * (not is_bare) + label + json.dumps(value, ensure_ascii=False), text[at:]
+            added, rest = ("" if is_bare else " ") + label + json.dumps(value, ensure_ascii=False), text[at:]
         comma = members[-1].end if members else at
-        self._set(text[:comma] + "," * bool(members) + text[comma:at] + added + rest)
+        self._set(text[:comma] + ("," if members else "") + text[comma:at] + added + rest)
 
     def remove(self, route: Route) -> None:
         text, span, members = self.text, self._find(route), self._members(self._find(route[:-1]))
@@ -91,8 +96,12 @@ class JsonText:
         )
 
     def _set(self, text: str) -> None:
-        self._plain = _without_comments(text)
-        self.text, self.data = text, json.loads(self._plain)
+        try:  # A host's own file can be megabytes long, and has no comments to look for.
+            self.data, self._plain = json.loads(text), text
+        except ValueError:
+            self._plain = _without_comments(text)
+            self.data = json.loads(self._plain)
+        self.text = text
 
     def _find(self, route: Route) -> _Span:
         start = len(self._plain) - len(self._plain.lstrip())

@@ -1,9 +1,14 @@
 """What the real clients send to their models. `make test-hosts` runs this file; pytest passes over its name."""
 
+import json
+import re
+import sys
+
 import pytest
 from fake_model import whole_text
 from real_clients import CLIENTS, Call
 
+from gptme_ambient.briefing.guidance import server_guidance
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.text.echo import MEMORIES_HEADING, REMEDY_HEADING
 
@@ -60,7 +65,9 @@ def test_a_conversation_is_briefed_once_and_again_after_compaction_until_uninsta
     assert REMEDY_HEADING not in after.text()
 
 
-@pytest.mark.parametrize(("host", "other"), [("claude", "codex"), ("codex", "gemini"), ("gemini", "claude")])
+@pytest.mark.parametrize(
+    ("host", "other"), [("claude", "codex"), ("codex", "gemini"), ("gemini", "opencode"), ("opencode", "claude")]
+)
 def test_a_fix_made_in_one_host_is_recalled_in_another(host, other, client, cli, workspace, configure):
     configure("conversations = true")
     agent = client(host)
@@ -115,13 +122,14 @@ def test_an_index_that_the_host_loads_is_not_repeated(host, client, write, home,
     assert text.count("Invoices go out on Fridays") == 1
 
 
-@pytest.mark.parametrize("host", ["claude", "gemini"])
+@pytest.mark.parametrize("host", ["claude", "gemini", "opencode"])
 def test_a_subagent_gets_nothing(host, client, write):
     write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
     agent, task = client(host), "Run the report script."
     delegation = {
         "claude": Call("Agent", {"description": "Report", "prompt": task, "run_in_background": False}),
         "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
+        "opencode": Call("task", {"description": "Report", "prompt": task, "subagent_type": "general"}),
     }[host]
     run = agent.run(PROMPT, delegation, agent.shell("sh report.sh"))
     subagent = run.text(2)
@@ -138,3 +146,75 @@ def test_a_memory_saved_through_mcp_is_given_to_the_next_gptme_session(host, cli
     saving = {"action": "save", "name": "kiln-day", "description": fact, "body": f"{fact}.", "type": "project"}
     agent.run("Remember when the kiln is fired.", *agent.mcp("ambient_memory", saving))
     assert fact in whole_text(gptme("Say hello.")[0]).partition("## Project Memory")[2]
+
+
+@pytest.mark.parametrize("host", [*CLIENTS, "codex gpt-5.5"])
+def test_a_failure_behind_a_pipe_is_answered_in_the_next_request_with_the_memory_tool_off(host, client, write):
+    write("gptme.toml", '[env]\nGPTME_AMBIENT_MEMORY = "true"\nGPTME_AUTO_MEMORY = "false"\n')
+    write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
+    agent = client(host.split()[0])
+    if " " in host:
+        agent.model_name = host.split()[1]
+    # The client cuts this output, in the middle of a character.
+    noisy = agent.shell("printf x; yes 😀 | head -n 40000 | tr -d '\\n'; exit 1")
+    run = agent.run(PROMPT, agent.shell("echo fine"), noisy, agent.shell("sh report.sh 2>&1 | tail -n 5"))
+    assert [run.text(at).count(REMEDY_HEADING) for at in range(4)] == [0, 0, 0, 1]
+    assert not re.search(r"ambient_memory|ambient_+hook|Memory: ", run.text())
+    assert "Failed" not in run.output
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_the_server_answers_after_a_command_and_the_briefing_arrives_without_it(host, client, write, home, cli):
+    write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
+    agent, file = client(host), home / {"claude": ".claude.json", "codex": ".codex/config.toml"}[host]
+    file.write_text(file.read_text().replace(sys.executable, "/gone/bin/python"))
+    run = agent.run(PROMPT, agent.shell("sh report.sh"))
+    assert briefings(run.text()) == (1, 1)
+    assert "ReportError" in run.text()
+    assert REMEDY_HEADING not in run.text()
+
+
+def test_a_hook_approves_nothing(client, workspace):
+    agent = client("claude")
+    agent.words = lambda *_: ["--permission-mode", "default", "-p"]
+    agent.run(PROMPT, agent.shell("ls"), agent.shell("sh report.sh; touch made"))
+    assert not (workspace / "made").exists()
+
+
+def test_codex_tells_of_a_long_command_when_it_has_ended_and_without_a_transcript(client, write):
+    write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
+    agent = client("codex")
+
+    def wait(request):
+        [*_, id] = re.findall(r"session_id\W+(\d+)", json.dumps(request["input"][-3:]))
+        return agent.tool("write_stdin", session_id=int(id), chars="", yield_time_ms=9_000)
+
+    # Its error is printed before Codex stops waiting, and the hook is given only the rest.
+    run = agent.run(PROMPT, *agent.unfinished("sh report.sh; sleep 5; echo over; exit 3"), wait)
+    assert [run.text(at).count(REMEDY_HEADING) for at in range(3)] == [0, 0, 1]
+    assert REMEDY_HEADING in agent.run(PROMPT, agent.shell("sh report.sh"), options=["--ephemeral"]).text()
+
+
+def test_codex_shows_its_model_a_whole_first_line_that_names_the_tool(client):
+    agent = client("codex")
+    agent.mcp("ambient_memory", {})
+    assert server_guidance(has_own_memory=False).partition("\n")[0] in agent.run(PROMPT).text()
+
+
+def test_claude_is_told_one_place_to_save_memories(client, write):
+    write("gptme.toml", '[env]\nGPTME_AMBIENT_MEMORY = "true"\nGPTME_AUTO_MEMORY = "true"\n')
+    agent = client("claude")
+    places = ("write to it directly", server_guidance(has_own_memory=True), server_guidance(has_own_memory=False))
+    text = agent.run(PROMPT).text()
+    assert [place in text for place in places] == [True, True, False]
+    write(".claude/settings.json", '{"autoMemoryEnabled": false}')
+    text = agent.run(PROMPT).text()
+    assert [place in text for place in places] == [False, False, True]
+
+
+@pytest.mark.parametrize("instructions", [None, "Be brief.", "@AGENTS.md"])
+def test_claude_gets_an_index_that_agents_md_imports_once(instructions, client, write):
+    write("AGENTS.md", "@MEMORY.md\n")
+    if instructions:
+        write("CLAUDE.md", f"{instructions}\n")
+    assert briefings(client("claude").run(PROMPT).text()) == (1, 1)

@@ -1,13 +1,18 @@
-"""The makers' own Claude Code, Codex and Gemini CLI, run headless against a scripted model on loopback."""
+"""The makers' own clients, run headless against a scripted model on loopback."""
 
 import json
 import shutil
 import subprocess
 import threading
+import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+
+from gptme_ambient.hosts.registry import host_named
+from gptme_ambient.settings import Environment
 
 PROGRAMS = Path(__file__).parents[2] / ".clients/node_modules/.bin"
 SERVER = "gptme-ambient"
@@ -17,10 +22,10 @@ _numbers = count(1)
 
 
 class Call(NamedTuple):
-    """A step of a script, in which the model calls a tool."""
+    """A step of a script, in which the model calls a tool. A step may also be a function of the request."""
 
     name: str
-    arguments: dict
+    arguments: dict | str
     namespace: str = ""
 
 
@@ -28,6 +33,8 @@ class Run(NamedTuple):
     requests: list
     """Those that offer tools, unlike a request for a title or a summary."""
     output: str
+    times: list
+    """When each request arrived."""
 
     def text(self, at=-1):
         return "\n".join(_strings(self.requests[at]))
@@ -47,46 +54,64 @@ class Client:
     def __init__(self, home, workspace):
         self.home, self.workspace = home, workspace
 
-    def run(self, prompt, *script, resume=False, tokens=1, options=()):
-        """The model follows the script, then says that it is done. It claims that each request took `tokens`."""
+    @contextmanager
+    def model(self, *script, tokens=1):
+        """The model follows the script, then says that it is done. It claims that its first request took `tokens`."""
         with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as model:
-            model.client, model.script, model.requests, model.tokens = self, list(script), [], tokens
+            model.client, model.script, model.tokens = self, list(script), tokens
+            model.requests, model.times, model.url = [], [], f"http://127.0.0.1:{model.server_port}"
             threading.Thread(target=model.serve_forever, args=[0.02], daemon=True).start()
-            url = f"http://127.0.0.1:{model.server_port}"
-            words, variables = self.launch(url, resume)
-            variables |= {
-                "HOME": str(self.home),
-                "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin",
-                "LANG": "C.UTF-8",
-                "GPTME_AMBIENT_DEADLINE": "25",
-                # Whatever else a client asks for comes here too, and is refused.
-                **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), url),
-                "NO_PROXY": "127.0.0.1",
-            }
             try:
-                done = subprocess.run(
-                    [PROGRAMS / self.name, *options, *words, prompt],
-                    cwd=self.workspace,
-                    env=variables,
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    text=True,
-                    timeout=180,
-                )
+                yield model
             finally:
                 model.shutdown()
+
+    def environment(self, url):
+        return {
+            "HOME": str(self.home),
+            "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "GPTME_AMBIENT_DEADLINE": "25",
+            # Whatever else a client asks for comes here too, and is refused.
+            **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), url),
+            "NO_PROXY": "127.0.0.1",
+            **self.configure(url),
+        }
+
+    def run(self, prompt, *script, resume=False, tokens=1, options=()):
+        with self.model(*script, tokens=tokens) as model:
+            done = subprocess.run(
+                [PROGRAMS / self.name, *self.words(model.url, resume, options), prompt],
+                cwd=self.workspace,
+                env=self.environment(model.url),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=300,
+            )
         assert (done.returncode, model.script) == (0, []), done.stdout + done.stderr
-        return Run(model.requests, done.stdout + done.stderr)
+        return Run(model.requests, done.stdout + done.stderr, model.times)
+
+    def offers_tools(self, request):
+        return bool(request.get("tools"))
+
+    def transcripts(self):
+        """Those of the main agent, the oldest first."""
+        host = host_named(self.name)
+        found = host.transcripts(Environment.current(), [str(self.workspace)])
+        return sorted((one for one in found if host.start(one).folder), key=lambda one: one.modified)
 
 
 class Claude(Client):
     name, route = "claude", "/v1/messages"
 
-    def launch(self, url, resume):
-        allowed = ["--allowedTools", f"Bash,Write,Agent,mcp__{SERVER}", "--permission-mode", "default"]
+    def configure(self, url):
         quiet = dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1")
-        variables = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up", **quiet}
-        return [*allowed, *["--continue"] * resume, "-p"], variables
+        return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up", **quiet}
+
+    def words(self, url, resume, options):
+        allowed = ["--allowedTools", f"Bash,Write,Agent,mcp__{SERVER}", "--permission-mode", "default"]
+        return [*options, *allowed, *["--continue"] * resume, "-p"]
 
     def shell(self, command):
         return Call("Bash", {"command": command})
@@ -97,6 +122,12 @@ class Claude(Client):
     def mcp(self, tool, arguments):
         name = f"mcp__{SERVER}__{tool}"
         return [Call("ToolSearch", {"query": f"select:{name}"}), Call(name, arguments)]
+
+    def fork(self, prompt, *script):
+        return self.run(prompt, *script, resume=True, options=["--fork-session"])
+
+    def unfinished(self, command):
+        return [Call("Bash", {"command": command, **more}) for more in ({"timeout": 1000}, {"run_in_background": True})]
 
     def compact(self):
         self.run("/compact", resume=True)
@@ -118,11 +149,16 @@ class Claude(Client):
 
 
 class Codex(Client):
-    name, route = "codex", "/v1/responses"
+    """With a real model's name, it has the model call tools from a script. With "gpt-5.5" they are called directly."""
 
-    def launch(self, url, resume):
+    name, route, model_name = "codex", "/v1/responses", "gpt-6.2-sol"
+
+    def configure(self, url):
+        return {"MADE_UP_KEY": "made-up"}
+
+    def settings(self, url):
         settings = {
-            "model": "fake",
+            "model": self.model_name,
             "model_provider": "fake",
             "model_providers.fake.name": "fake",
             "model_providers.fake.base_url": f"{url}/v1",
@@ -132,13 +168,23 @@ class Codex(Client):
             "analytics.enabled": False,
             "check_for_update_on_startup": False,
         }
-        words = [word for key, value in settings.items() for word in ("-c", f"{key}={json.dumps(value)}")]
+        return [word for key, value in settings.items() for word in ("-c", f"{key}={json.dumps(value)}")]
+
+    def words(self, url, resume, options):
         # A person approves the hooks in a dialog, which a headless run lacks.
-        words += ["--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-        return ["exec", *["resume", "--last"] * resume, *words], {"MADE_UP_KEY": "made-up"}
+        trusting = ["--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
+        return ["exec", *["resume", "--last"] * resume, *options, *self.settings(url), *trusting]
+
+    def offers_tools(self, request):
+        return bool(request.get("tools")) or any(item.get("tools") for item in request["input"])
+
+    def tool(self, name, **arguments):
+        if self.model_name == "gpt-5.5":
+            return Call(name, arguments)
+        return Call("exec", f"text(await tools.{name}({json.dumps(arguments)}));")
 
     def shell(self, command):
-        return Call("exec_command", {"cmd": command})
+        return self.tool("exec_command", cmd=command)
 
     def create(self, name, line):
         return self.shell(f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {name}\n+{line}\n*** End Patch\nEND")
@@ -147,7 +193,13 @@ class Codex(Client):
         with (self.home / ".codex/config.toml").open("a") as file:  # whose last table is ours
             # Codex gives an optional server only a moment to start, and the scripted model calls it at once.
             file.write('default_tools_approval_mode = "approve"\nrequired = true\nstartup_timeout_sec = 120\n')
-        return [Call(tool, arguments, f"mcp__{SERVER.replace('-', '_')}")]
+        return [self.tool(f"mcp__{SERVER.replace('-', '_')}__{tool}", **arguments)]
+
+    def fork(self, prompt, *script):
+        return self.run(prompt, *script, options=["fork", self.transcripts()[-1].name])
+
+    def unfinished(self, command):
+        return [self.tool("exec_command", cmd=command, yield_time_ms=300)]
 
     def compact(self):
         self.run("Thanks.", resume=True, tokens=200_000)
@@ -155,7 +207,9 @@ class Codex(Client):
 
     def events(self, call, id, tokens):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": REPLY}]}
-        if call:
+        if call and isinstance(call.arguments, str):
+            item = {"type": "custom_tool_call", "call_id": f"call_{id}", "name": call.name, "input": call.arguments}
+        elif call:
             item = {"type": "function_call", "call_id": f"call_{id}", "name": call.name}
             item |= {"arguments": json.dumps(call.arguments), "namespace": call.namespace or None}
         usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
@@ -166,7 +220,7 @@ class Codex(Client):
 class Gemini(Client):
     name, route = "gemini", "Content"
 
-    def launch(self, url, resume):
+    def configure(self, url):
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
@@ -174,12 +228,10 @@ class Gemini(Client):
         }
         (file := self.home / ".gemini/settings.json").parent.mkdir(exist_ok=True)
         file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | settings))
-        variables = {
-            "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "GOOGLE_GEMINI_BASE_URL": url,
-            "GEMINI_API_KEY": "made-up",
-        }
-        return ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", *["--resume", "latest"] * resume, "-p"], variables
+        return {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": "made-up"}
+
+    def words(self, url, resume, options):
+        return [*options, "-m", "gemini-2.5-pro", "--approval-mode", "yolo", *["--resume", "latest"] * resume, "-p"]
 
     def shell(self, command):
         return Call("run_shell_command", {"command": command})
@@ -189,6 +241,12 @@ class Gemini(Client):
 
     def mcp(self, tool, arguments):
         return [Call(f"mcp_{SERVER}_{tool}", arguments)]
+
+    def fork(self, prompt, *script):
+        return self.run(prompt, *script, options=["--session-file", self.transcripts()[-1].path])
+
+    def unfinished(self, command):
+        return [Call("run_shell_command", {"command": command, "is_background": True})]
 
     def compact(self):
         self.run("Thanks.", self.shell("true"), resume=True, tokens=900_000)
@@ -200,7 +258,55 @@ class Gemini(Client):
         yield {"candidates": [candidate], "usageMetadata": {"promptTokenCount": tokens if call else 1}}
 
 
-CLIENTS = {client.name: client for client in (Claude, Codex, Gemini)}
+class OpenCode(Client):
+    name, route = "opencode", "/chat/completions"
+
+    def configure(self, url):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "made-up"},
+            "models": {"fake": {"limit": {"context": 100_000, "output": 1_000}}},
+        }
+        settings = {"provider": {"fake": provider}, "model": "fake/fake", "autoupdate": False, "snapshot": False}
+        quiet = dict.fromkeys(("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS"), "1")
+        # It fetches a package for plugins at each start, and would retry for a minute.
+        quiet |= {"npm_config_offline": "true", "npm_config_fetch_retries": "0"}
+        return {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "PWD": str(self.workspace), **quiet}
+
+    def words(self, url, resume, options):
+        return ["run", *["--continue"] * resume, *options, "--"]
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    def create(self, name, line):
+        return Call("write", {"filePath": str(self.workspace / name), "content": f"{line}\n"})
+
+    def mcp(self, tool, arguments):
+        return [Call(f"{SERVER}_{tool}", arguments)]
+
+    def fork(self, prompt, *script):
+        return self.run(prompt, *script, resume=True, options=["--fork"])
+
+    def unfinished(self, command):
+        return [Call("bash", {"command": command, "description": "Run it", "timeout": 500})]
+
+    def compact(self):
+        """It compacts as soon as a turn has used too much, and then goes on by itself."""
+        return self.run("Thanks.", resume=True, tokens=200_000)
+
+    def events(self, call, id, tokens):
+        delta = {"role": "assistant", "content": REPLY}
+        if call:
+            function = {"name": call.name, "arguments": json.dumps(call.arguments)}
+            delta = {"tool_calls": [{"index": 0, "id": f"call_{id}", "type": "function", "function": function}]}
+        usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
+        ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}
+        yield {"id": f"chat_{id}", "choices": [{"index": 0, "delta": delta}]}
+        yield {"id": f"chat_{id}", "choices": [ending], "usage": usage}
+
+
+CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode)}
 
 
 class _Model(BaseHTTPRequestHandler):
@@ -210,11 +316,14 @@ class _Model(BaseHTTPRequestHandler):
         if not path.endswith(model.client.route):
             self.send_error(404)
             return
-        request, call = json.loads(body), None
-        if request.get("tools"):
+        request, call, tokens = json.loads(body), None, 1
+        if model.client.offers_tools(request):
+            tokens, model.tokens = model.tokens, 1
             model.requests.append(request)
+            model.times.append(time.perf_counter())
             call = model.script.pop(0) if model.script else None
-        events = list(model.client.events(call, next(_numbers), model.tokens))
+            call = call(request) if callable(call) else call
+        events = list(model.client.events(call, next(_numbers), tokens))
         is_whole = path.endswith(":generateContent")
         stream = ""
         for event in events:

@@ -9,9 +9,10 @@ import pytest
 from conftest import project_at
 from transcripts import append, ask, records, run, say, write_transcript
 
-from gptme_ambient.hooks.answering import answer, understand
+from gptme_ambient.commands.answering import answer, understand
 from gptme_ambient.hooks.process import MAX_PAYLOAD_BYTES
 from gptme_ambient.hosts.claude.folders import claude_id
+from gptme_ambient.hosts.registry import host_named
 from gptme_ambient.settings import Environment
 from gptme_ambient.text.echo import REMEDY_HEADING
 
@@ -43,12 +44,13 @@ class Host:
         key = {"claude": "prompt_id", "codex": "turn_id", "gemini": "timestamp"}[self.name]
         return {**self.common, "hook_event_name": event, "prompt": text, key: str(next(_ids)), **more}
 
-    def command(self, output=ERROR, status=1, **more):
-        written = records(self.name, self.workspace, [run("python report.py", output, status)], with_header=False)
+    def command(self, output=ERROR, status=1, command="python report.py", **more):
+        written = records(self.name, self.workspace, [run(command, output, status)], with_header=False)
         append(self.transcript, written)
         if self.name == "claude":
             event = "PostToolUseFailure" if status else "PostToolUse"
-            told = {"hook_event_name": event, "error": f"Exit code {status}\n{output}"}
+            told = {"error": f"Exit code {status}\n{output}"} if status else {"tool_response": {"stdout": output}}
+            told["hook_event_name"] = event
         elif self.name == "codex":
             id = written[0]["payload"]["item"]["id"]
             told = {"hook_event_name": "PostToolUse", "tool_response": output, "tool_use_id": id}
@@ -56,7 +58,7 @@ class Host:
             content = written[-1]["toolCalls"][0]["result"][0]["functionResponse"]["response"]["output"]
             told = {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"}
             told["tool_response"] = {"llmContent": content}
-        return {**self.common, "tool_name": "Bash", "tool_input": {"command": "python report.py"}, **told, **more}
+        return {**self.common, "tool_name": "Bash", "tool_input": {"command": command}, **told, **more}
 
     def start(self, source):
         return {**self.common, "hook_event_name": "SessionStart", "source": source}
@@ -143,12 +145,36 @@ def test_nothing_happens_with_the_switch_off(host, begin, workspace, monkeypatch
 
 
 @each_host
-def test_a_command_that_worked_does_not_open_the_project(host, begin, write):
+def test_a_call_that_is_no_command_does_not_open_the_project(host, begin, write):
     talk = begin(host)
     write("gptme.toml", "[broken")
-    assert talk.answer(talk.command(status=0)) == {}
+    assert talk.answer(talk.command(tool_name="Read")) == {}
     with pytest.raises(Exception, match="cannot read the settings"):
         talk.answer(talk.command())
+
+
+@each_host
+def test_a_failure_behind_a_pipe_gets_its_remedy(host, begin, home, workspace):
+    write_transcript("gptme", home, workspace, FIX)
+    talk = begin(host)
+    assert REMEDY_HEADING in talk.context(talk.command(status=0, command="python report.py 2>&1 | tail"))
+
+
+def test_copilot_running_claudes_hooks_is_not_briefed(begin, cli, monkeypatch):
+    talk = begin("claude")
+    copilots = {name: value for name, value in talk.prompt().items() if name != "transcript_path"}
+    assert talk.answer(copilots | {"timestamp": "2026-06-01T12:00:00Z"}) == {}
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    assert talk.answer(copilots) == {}
+    assert cli.json("log")["records"] == []
+    assert RECALLED in talk.context(talk.prompt())
+
+
+def test_a_crash_in_reading_a_hosts_files_spares_the_briefing_and_reaches_status(begin, cli, monkeypatch):
+    monkeypatch.setattr(host_named("claude"), "loaded_indexes", lambda *_: 1 / 0)
+    talk = begin("claude")
+    assert RECALLED in talk.context(talk.prompt())
+    assert "ZeroDivisionError" in cli("status").out
 
 
 def test_subagents_and_prompts_that_no_person_wrote_get_nothing(begin, home, workspace, monkeypatch):
@@ -159,6 +185,9 @@ def test_subagents_and_prompts_that_no_person_wrote_get_nothing(begin, home, wor
     assert claude.answer(claude.command(agent_id="a1")) == {}
     assert claude.answer(claude.command(is_interrupt=True)) == {}
     assert codex.answer(codex.prompt(agent_id="a1")) == {}
+    failure = codex.command()
+    codex.transcript.write_text(codex.transcript.read_text().replace('"user"', '"subagent"'))
+    assert codex.answer(failure) == {}
     assert gemini.answer(gemini.prompt("System: Please continue.")) == {}
     (writer := home / ".codex/memories").mkdir()
     (writer / "MEMORY.md").write_text("- Its own\n")
@@ -228,6 +257,23 @@ def test_claudes_own_index_is_given_only_if_it_is_not_loaded(settings, variable,
 def test_an_imported_index_is_not_repeated(host, line, is_given, begin, write):
     write(f"{host.upper()}.md", f"{line}\n")
     talk = begin(host)
+    assert (REMEMBERED in talk.context(talk.prompt())) == is_given
+
+
+@pytest.mark.parametrize(
+    ("files", "is_given"),
+    [
+        ({"AGENTS.md": "@MEMORY.md"}, False),
+        ({"AGENTS.md": "@MEMORY.md", "../.claude/CLAUDE.md": "Be brief."}, False),
+        ({"AGENTS.md": "@MEMORY.md", "CLAUDE.md": "Be brief."}, True),
+        ({"AGENTS.md": "@MEMORY.md @CLAUDE.md", "CLAUDE.md": "@AGENTS.md"}, False),
+        ({".claude/rules/memory-index.md": "@../../MEMORY.md"}, False),
+    ],
+)
+def test_claude_reads_agents_md_only_where_there_is_no_claude_md(files, is_given, begin, write):
+    for name, text in files.items():
+        write(name, text)
+    talk = begin("claude")
     assert (REMEMBERED in talk.context(talk.prompt())) == is_given
 
 
@@ -307,7 +353,7 @@ def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
     talk = begin("claude")
     talk.context(talk.prompt())
     code = (
-        "import sys, time; from gptme_ambient.hooks.answering import *; import gptme_ambient.__main__\n"
+        "import sys, time; from gptme_ambient.commands.answering import *; import gptme_ambient.__main__\n"
         "answer(understand('claude', json.load(sys.stdin), Environment.current()), time.monotonic())\n"
         "print(*sys.modules)"
     )
@@ -318,4 +364,4 @@ def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
 
 def test_help_lists_the_hook(cli, spawn):
     assert "Answer a host's hook" in cli("help").out
-    assert "claude|codex|gemini" in outcome(spawn("hook", "--help"))[1]
+    assert "claude|codex|gemini|opencode" in outcome(spawn("hook", "--help"))[1]

@@ -22,7 +22,9 @@ FILES = {
     "claude": [".claude/settings.json", ".claude.json"],
     "codex": [".codex/hooks.json", ".codex/config.toml"],
     "gemini": [".gemini/settings.json"],
+    "opencode": [".config/opencode/plugins/gptme-ambient.js"],
 }
+IN_A_PROJECT = {".claude.json": ".mcp.json", FILES["opencode"][0]: ".opencode/plugins/gptme-ambient.js"}
 THEIRS = {"matcher": "startup", "hooks": [{"type": "command", "command": "notify && gptme-ambient hook claude"}]}
 FULL = {"model": "é // no comment", "hooks": {"SessionStart": [THEIRS]}, "mcpServers": {"db": {"command": "db"}}}
 JSON_TEXTS = [
@@ -82,16 +84,15 @@ def test_install_changes_nothing_when_repeated_and_uninstall_leaves_no_trace(hos
     before = tree(home)
     assert installed_in(project_at(workspace), host) == []
     changed = cli.json("install", host, *options)["changed"]
-    names = [name.replace(".claude.json", ".mcp.json") if options else name for name in FILES[host]]
+    names = [IN_A_PROJECT.get(name, name) if options else name for name in FILES[host]]
     assert changed == [str((workspace if options else home) / name) for name in names]
     assert installed_in(project_at(workspace), host) == list(map(Path, changed))
-    assert (home / f".{host}").is_dir() == (not options)
     installed = tree(home)
     assert cli.json("install", host, *options)["changed"] == []
     assert tree(home) == installed
     assert cli.json("uninstall", host)["changed"] == changed
     assert tree(home) == before
-    assert cli("uninstall", host).out == f"Not installed for {host}.\n"
+    assert cli("uninstall", host).out.endswith("has no hooks of ours, so nothing was removed.\n")
 
 
 @pytest.mark.parametrize(
@@ -232,10 +233,11 @@ def test_uninstall_with_project_leaves_the_users_files(cli, home, workspace):
 
 
 def test_the_hosts_own_variables_move_the_files(cli, home, monkeypatch):
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(home / "x"))
     changed = [path for host in FILES for path in cli.json("install", host)["changed"]]
     names = ["settings.json", ".claude.json", "hooks.json", "config.toml", ".gemini/settings.json"]
+    names.append("opencode/plugins/gptme-ambient.js")
     assert changed == [str(home / "x" / name) for name in names]
     passed = data_in(home / "x/config.toml")["mcp_servers"]["gptme-ambient"]["env_vars"]
     assert {"GPTME_AMBIENT_MEMORY", "GPTME_AUTO_MEMORY", "XDG_DATA_HOME", "CODEX_HOME"} <= set(passed)
@@ -247,6 +249,36 @@ def test_it_says_what_is_left_to_do(cli, configure):
     assert "GPTME_AMBIENT_MEMORY" in said
     configure()
     assert cli.json("install", "claude")["to_do"] == []
+
+
+def test_a_switch_in_the_environment_is_warned_of_for_codex(cli, monkeypatch):
+    monkeypatch.setenv("GPTME_AMBIENT_MEMORY", "true")
+    assert "share one daemon" in cli("install", "codex").out
+    assert "share one daemon" in cli("status").out
+    assert "daemon" not in cli("install", "claude").out
+
+
+def test_any_other_name_is_pointed_to_mcp_and_context(cli):
+    error = cli.error("install", "cursor")
+    assert all(words in error for words in ("'cursor'", "opencode", "`gptme-ambient mcp`", "`gptme-ambient context"))
+    assert "init" in cli.error("install", "gptme")
+
+
+def test_a_projects_file_for_claude_has_only_hooks_that_copilot_can_load(cli, home, workspace):
+    def kinds(folder):
+        hooks = data_in(folder / FILES["claude"][0])["hooks"]
+        return {event: groups[0]["hooks"][0]["type"] for event, groups in hooks.items()}
+
+    cli.json("install", "claude")
+    cli.json("install", "claude", "--project")
+    assert kinds(workspace) == dict.fromkeys(kinds(home), "command")
+    assert [event for event, kind in kinds(home).items() if kind != "command"] == ["PostToolUse", "PostToolUseFailure"]
+
+
+def test_someone_elses_plugin_of_our_name_stays(cli, home):
+    path = put(home / FILES["opencode"][0], "export const Mine = 1\n")
+    assert "did not write" in cli.error("install", "opencode")
+    assert (cli.json("uninstall", "opencode")["changed"], path.read_text()) == ([], "export const Mine = 1\n")
 
 
 @pytest.mark.parametrize("is_on_path", [False, True])

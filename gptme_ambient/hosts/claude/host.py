@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,10 +10,20 @@ from ...project import Project
 from ...settings import Environment
 from ...text.values import truth_of
 from ...walk import names_in
-from ..base import HOOK_TIMEOUT_SECONDS, HookHost, Launch, Retention, SettingsFile, Start, Transcript, hook_groups
+from ..base import (
+    SERVER_NAME,
+    HookHost,
+    Launch,
+    Retention,
+    SettingsFile,
+    Start,
+    Transcript,
+    command_handler,
+    hook_groups,
+)
 from ..events import Ended, Event, Opened
 from ..instructions import imported_indexes
-from ..jsonl import Json, fields, read_json, seconds, string
+from ..jsonl import Json, fields, parse_line, read_json, seconds, string
 from ..payload import Payload, prompted
 from ..streaming import opening_lines
 from .folders import MAX_ID_CHARS, claude_home, claude_id, claude_memory_folder
@@ -20,13 +31,10 @@ from .forks import inherited_lines
 from .transcript import ClaudeReader, shell_result, typed
 
 _DEFAULT_RETENTION_DAYS = 30
-_MATCHERS = {
-    "SessionStart": "",
-    "UserPromptSubmit": "",
-    "PostToolUse": "Bash",
-    "PostToolUseFailure": "Bash",
-    "SessionEnd": "",
-}
+_MATCHERS = {"SessionStart": "", "UserPromptSubmit": "", "SessionEnd": ""}
+_AFTER_A_COMMAND = {"PostToolUse": "Bash", "PostToolUseFailure": "Bash"}
+_INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
+_FALLBACK_INSTRUCTIONS = ("AGENTS.md", ".claude/AGENTS.md")
 
 
 class Claude(HookHost):
@@ -34,6 +42,10 @@ class Claude(HookHost):
     variables = ("CLAUDE_CONFIG_DIR",)
     # Its limit is in UTF-16 units, of which no text has more than it has bytes.
     max_bytes = 10_000
+    served_fields = (
+        *("hook_event_name", "session_id", "transcript_path", "cwd", "agent_id"),
+        *("tool_name", "tool_use_id", "tool_input", "tool_response", "error", "is_interrupt"),
+    )
 
     def home(self, environment: Environment) -> Path:
         return claude_home(environment)
@@ -59,6 +71,8 @@ class Claude(HookHost):
 
     def events(self, payload: Payload) -> list[Event]:
         name = payload.event_name
+        if _is_from_copilot(payload):
+            return []
         if name == "SessionStart" and payload.text("source") == "compact":
             return [payload.compacted(b'"compact_boundary"', payload.text("prompt_id"))]
         if name == "SessionStart":
@@ -76,6 +90,16 @@ class Claude(HookHost):
         output, status = shell_result(text, details, is_error=name == "PostToolUseFailure")
         return [] if status is None or payload.json.get("is_interrupt") else [payload.command_ran(output, status)]
 
+    def payload_of(self, arguments: Json) -> Json:
+        """It gives the server every field as text."""
+        objects = {
+            name: parse_line(text) for name in ("tool_input", "tool_response") if (text := string(arguments.get(name)))
+        }
+        return {**arguments, **objects, "is_interrupt": arguments.get("is_interrupt") == "true"}
+
+    def has_own_memory(self, project: Project) -> bool:
+        return self._has_auto_memory(project.environment, project.workspace)
+
     def launch_folder(self, payload: Payload) -> Path:
         """`cwd` follows the agent's `cd`, even into another repository, so the variable is better.
 
@@ -92,22 +116,28 @@ class Claude(HookHost):
     def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
         environment, home = project.environment, self.home(project.environment)
         folders = (launch_folder, *launch_folder.parents)
-        files = (folder / name for folder in folders for name in ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"))
+        # The user's own CLAUDE.md is not the project's, though it lies in a folder above.
+        files = [file for file in _existing(folders, _INSTRUCTIONS) if file != home / "CLAUDE.md"]
+        files = files or _existing(folders, _FALLBACK_INSTRUCTIONS)
+        files += (launch_folder / ".claude/rules").glob("*.md")
         # A project's import from further away waits for an approval that we cannot see.
-        indexes = [path for path in imported_indexes(files, environment) if path.is_relative_to(launch_folder)]
-        indexes += imported_indexes([home / "CLAUDE.md"], environment)
+        indexes = list(imported_indexes(files, environment, launch_folder))
+        indexes += imported_indexes([home / "CLAUDE.md"], environment, None)
         if self._has_auto_memory(environment, launch_folder):
             moved = claude_memory_folder(project.root, project.workspace, environment)
             indexes.append((moved or home / "projects" / claude_id(project.root) / "memory") / "MEMORY.md")
         return indexes
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
-        environment, folder = project.environment, self.settings_folder(project, in_project)
-        handler = {"type": "command", "command": launch.hook_command, "timeout": HOOK_TIMEOUT_SECONDS}
-        own = (folder if environment.get("CLAUDE_CONFIG_DIR") else environment.home) / ".claude.json"
+        command = command_handler(launch)
+        # Copilot CLI reads a project's file too, and would drop all of it for a kind of hook that it does not know.
+        hooks = hook_groups(_MATCHERS, command) | hook_groups(
+            _AFTER_A_COMMAND, command if in_project else self.served_handler()
+        )
+        servers = project.workspace / ".mcp.json" if in_project else self._state_file(project.environment)
         return [
-            SettingsFile(folder / "settings.json", hook_groups(_MATCHERS, handler)),
-            SettingsFile(project.workspace / ".mcp.json" if in_project else own, server=self.server(launch)),
+            SettingsFile(self.settings_folder(project, in_project) / "settings.json", hooks),
+            SettingsFile(servers, server=self.server(launch), has_lock_folder=not in_project),
         ]
 
     def steps_after_install(self, project: Project, in_project: bool) -> Iterator[str]:
@@ -119,6 +149,19 @@ class Claude(HookHost):
         is_off, file = self._switch("disableAllHooks", project.environment, project.workspace)
         if is_off:
             yield f"disableAllHooks in {file} keeps Claude Code from running any hook. Remove it."
+
+    def why_server_is_off(self, project: Project) -> str:
+        file = self._state_file(project.environment)
+        projects = fields(read_json(file).get("projects"))
+        for place in (project.workspace, project.root):
+            disabled = fields(projects.get(str(place))).get("disabledMcpServers")
+            if isinstance(disabled, list) and SERVER_NAME in disabled:
+                return f"disabledMcpServers in {file} lists it for this project; enable it with /mcp in `claude`"
+        return ""
+
+    def _state_file(self, environment: Environment) -> Path:
+        folder = self.home(environment).absolute() if environment.get("CLAUDE_CONFIG_DIR") else environment.home
+        return folder / ".claude.json"
 
     def _has_auto_memory(self, environment: Environment, launch_folder: Path) -> bool:
         if (is_off := truth_of(environment.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY"))) is not None:
@@ -132,6 +175,18 @@ class Claude(HookHost):
             if isinstance(value := read_json(file).get(name), bool):
                 return value, file
         return None, None
+
+
+def _existing(folders: Sequence[Path], names: Sequence[str]) -> list[Path]:
+    return [folder / name for folder in folders for name in names if os.path.isfile(folder / name)]
+
+
+def _is_from_copilot(payload: Payload) -> bool:
+    """Copilot CLI runs a project's hooks for Claude Code, and drops what they answer.
+
+    A Claude Code that was started from it has its variable too, but names a transcript.
+    """
+    return not payload.transcript and ("timestamp" in payload.json or bool(payload.environment.get("COPILOT_CLI")))
 
 
 HOST = Claude()

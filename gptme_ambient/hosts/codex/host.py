@@ -10,24 +10,33 @@ from pathlib import Path
 
 from ...errors import UnreadableError
 from ...project import Project
+from ...project.project import MASTER_SWITCH
 from ...settings import Environment
 from ...text.decoding import read_utf8
 from ...text.values import parse_toml
-from ..base import HOOK_TIMEOUT_SECONDS, HookHost, Launch, SettingsFile, Start, Transcript, hook_groups
-from ..events import Event
+from ..base import SERVER_NAME, HookHost, Launch, SettingsFile, Start, Transcript, command_handler, hook_groups
+from ..events import Ended, Event
 from ..jsonl import Json, fields, seconds, string
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
 from .rollouts import header_of, home_of, ids_of, inherited_lines, is_subagents, rollout_paths, titles
 from .transcript import CodexReader, finished_command, typed
 
-_MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": "", "PostToolUse": "Bash"}
+_MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": ""}
+# Codex allows no more at the end of a session.
+_ENDING_SECONDS = 3
 
 
 class Codex(HookHost):
     name, title, reader = "codex", "Codex", CodexReader
     variables = ("CODEX_HOME",)
     max_bytes = 10_000
+    # Codex fails a hook that names a field which its payload lacks, so `agent_id` cannot be among them.
+    served_fields = (
+        *("hook_event_name", "session_id", "transcript_path", "cwd"),
+        *("tool_name", "tool_use_id", "tool_input", "tool_response"),
+    )
+    shows_all_guidance = False
 
     def home(self, environment: Environment) -> Path:
         return environment.folder("CODEX_HOME", ".codex")
@@ -64,22 +73,25 @@ class Codex(HookHost):
             return []
         if name == "SessionStart" and payload.text("source") == "compact":
             return [payload.compacted(b'"compacted"')]
+        if name == "SessionEnd":
+            return [Ended()]
         if name == "UserPromptSubmit":
             return [prompted(typed(payload.text("prompt")), payload.text("turn_id"))]
-        if name == "PostToolUse" and payload.text("tool_name") == "Bash":
+        if name == "PostToolUse" and payload.text("tool_name") == "Bash" and not _is_from_subagent(payload):
             output, status = finished_command(payload.transcript, payload.text("tool_use_id")) or ("", None)
             return [payload.command_ran(output or payload.text("tool_response"), status)]
         return []
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
         folder = self.settings_folder(project, in_project)
-        handler = {"type": "command", "command": launch.hook_command, "timeout": HOOK_TIMEOUT_SECONDS}
+        hooks = {
+            **hook_groups(_MATCHERS, command_handler(launch)),
+            **hook_groups({"PostToolUse": "Bash"}, self.served_handler()),
+            **hook_groups({"SessionEnd": ""}, command_handler(launch, _ENDING_SECONDS)),
+        }
         # Codex gives a server only the variables that are asked for.
         server = {**self.server(launch), "env_vars": list(launch.variables)}
-        return [
-            SettingsFile(folder / "hooks.json", hook_groups(_MATCHERS, handler)),
-            SettingsFile(folder / "config.toml", server=server),
-        ]
+        return [SettingsFile(folder / "hooks.json", hooks), SettingsFile(folder / "config.toml", server=server)]
 
     def steps_after_install(self, project: Project, in_project: bool) -> Iterator[str]:
         yield "Start `codex` once and approve the hooks. Until then it skips them without a word."
@@ -87,16 +99,40 @@ class Codex(HookHost):
             yield "Trust this folder when `codex` asks."
 
     def obstacles(self, project: Project) -> Iterator[str]:
+        for file, settings in self._settings(project):
+            for name in ("hooks", "codex_hooks"):
+                if fields(settings.get("features")).get(name) is False:
+                    yield f"features.{name} = false in {file} keeps Codex from running any hook. Remove it."
+        if project.enabled.origin.endswith(" in the environment"):
+            yield (
+                f"{MASTER_SWITCH} is set in the environment. Codex's terminal sessions share one daemon, which keeps "
+                "the environment of the first, so the variable may be ignored or reach other projects. "
+                "Set it under [env] in gptme.toml instead, as `gptme-ambient init` does."
+            )
+
+    def why_server_is_off(self, project: Project) -> str:
+        for file, settings in self._settings(project):
+            server = fields(fields(settings.get("mcp_servers")).get(SERVER_NAME))
+            if server.get("enabled") is False:
+                return f"its table in {file} has enabled = false"
+        return ""
+
+    def _settings(self, project: Project) -> Iterator[tuple[Path, Json]]:
         for file in (self.settings_folder(project, in_project) / "config.toml" for in_project in (True, False)):
             with suppress(UnreadableError, ValueError):
-                features = fields(parse_toml(read_utf8(file)).get("features"))
-                for name in ("hooks", "codex_hooks"):
-                    if features.get(name) is False:
-                        yield f"features.{name} = false in {file} keeps Codex from running any hook. Remove it."
+                yield file, parse_toml(read_utf8(file))
 
     def _is_memory_writer(self, payload: Payload) -> bool:
         memories = os.path.realpath(self.home(payload.environment) / "memories")
         return Path(os.path.realpath(payload.folder)).is_relative_to(memories)
+
+
+def _is_from_subagent(payload: Payload) -> bool:
+    """Its payload has the main agent's id, and a transcript of its own."""
+    if ids_of(payload.transcript)[0] != payload.text("session_id"):
+        with suppress(OSError, ValueError):
+            return is_subagents(header_of(payload.transcript))
+    return False
 
 
 def _age_order(path: str) -> tuple[bool, str, bool]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..jsonl import Json, fields, items, last_lines, parse_line, seconds, string, texts, without_spans
+from ..patches import patched_files
 from ..prompts import without_preamble
 from ..steps import Reader
 
@@ -22,7 +23,6 @@ _SCRIPTED_COMMAND = r"""\btools\.exec_command\(\s*\{[^{}]{0,500}?\bcmd["']?\s*:\
 _ANSWERS_TAG = "send_user_message_question_reply"
 # The status of a command that Codex stopped, such as a server that still ran at the end.
 _STOPPED = -1
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Update|Add|Delete) File|Move to): (.+)"
 
 
 def typed(prompt: str) -> str:
@@ -180,7 +180,7 @@ class CodexReader(Reader):
         given = parse_line(string(call.get("arguments"))) or fields(call.get("action"))
         script = _script_of(given.get("cmd") or given.get("command"))
         if name == "apply_patch" or script.startswith("apply_patch"):
-            for path in re.findall(_PATCHED_FILE, string(call.get("input") or given.get("input")) or script):
+            for path in patched_files(string(call.get("input") or given.get("input")) or script):
                 calls[id] = self.add("edit", path, id)
         elif name in _SHELL_TOOLS or kind == "local_shell_call":
             calls[id] = self.add("command", script, id)

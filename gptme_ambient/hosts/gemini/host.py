@@ -20,6 +20,7 @@ from ..base import (
     SettingsFile,
     Start,
     Transcript,
+    command_handler,
     hook_groups,
 )
 from ..events import Compacted, Ended, Event, Opened
@@ -42,6 +43,7 @@ class Gemini(HookHost):
     variables = ("GEMINI_CLI_HOME",)
     # It is known to take 200,000 characters, and makes four of each `<` and `>`.
     max_bytes = 50_000
+    prompt_event = "BeforeAgent"
 
     def home(self, environment: Environment) -> Path:
         return environment.folder("GEMINI_CLI_HOME", "") / ".gemini"
@@ -108,13 +110,11 @@ class Gemini(HookHost):
         return [
             path
             for boundary, places in ((project.workspace, folders), (home, [home]))
-            for path in imported_indexes((place / "GEMINI.md" for place in places), project.environment)
-            if path.is_relative_to(boundary)
+            for path in imported_indexes((place / "GEMINI.md" for place in places), project.environment, boundary)
         ]
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
-        milliseconds = HOOK_TIMEOUT_SECONDS * 1000
-        handler = {"type": "command", "command": launch.hook_command, "timeout": milliseconds, "name": SERVER_NAME}
+        handler = {**command_handler(launch, timeout=HOOK_TIMEOUT_SECONDS * 1000), "name": SERVER_NAME}
         file = self.settings_folder(project, in_project) / "settings.json"
         return [SettingsFile(file, hook_groups(_MATCHERS, handler), self.server(launch))]
 
@@ -130,6 +130,13 @@ class Gemini(HookHost):
                 yield f"hooksConfig.enabled = false in {file} keeps Gemini CLI from running any hook. Remove it."
             if isinstance(disabled := config.get("disabled"), list) and SERVER_NAME in disabled:
                 yield f"hooksConfig.disabled in {file} lists {SERVER_NAME}. Take it off that list."
+
+    def why_server_is_off(self, project: Project) -> str:
+        for file in (self.settings_folder(project, in_project) / "settings.json" for in_project in (True, False)):
+            excluded = fields(read_json(file).get("mcp")).get("excluded")
+            if isinstance(excluded, list) and SERVER_NAME in excluded:
+                return f"mcp.excluded in {file} lists it"
+        return ""
 
 
 def _project_of(folder: Path) -> str:

@@ -1,0 +1,94 @@
+"""Answering a host's hook, in a process of its own or in the MCP server."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import NamedTuple
+
+from .. import __version__
+from ..background import Deadline, Job
+from ..errors import AmbientError, Fault, describe
+from ..hosts.base import CHECK_EVENT, HookHost
+from ..hosts.jsonl import Json
+from ..hosts.payload import Payload
+from ..hosts.registry import host_named
+from ..project import Project, find_workspace, open_project
+from ..session import Compacted, Conversation, Delivery, Event, Prompted, Session
+from ..settings import Environment, Settings
+from ..settings.schema import READERS
+from ..text.quoting import printable
+
+
+class HookCall(NamedTuple):
+    project: Project
+    conversation: Conversation
+    event_name: str
+    events: list[Event]
+    fault: Fault | None = None
+    """Why the payload, or the host's files, could not be understood."""
+
+
+def respond(host_name: str, read_payload: Callable[[], Json], began: float) -> str:
+    """The JSON for the host, or nothing if that is not ready by the deadline. The work is done on threads."""
+    environment, seconds = Environment.current(), Settings().deadline
+    with suppress(ValueError):  # Until the project's files are read, only the variable can set it.
+        seconds = float(str(READERS["deadline"](environment.get("GPTME_AMBIENT_DEADLINE"))))
+    with suppress(AmbientError):
+        fields = Job(read_payload).result(Deadline(began + seconds))
+        if fields.get("hook_event_name") == CHECK_EVENT:
+            return _self_check()
+        if call := Job(understand, host_name, fields, environment).result(Deadline(began + seconds)):
+            return Job(answer, call, began).result(Deadline(began + call.project.settings.deadline))
+    return ""
+
+
+def understand(host_name: str, fields: Json, environment: Environment) -> HookCall | None:
+    """None if there is nothing to do."""
+    host, payload = host_named(host_name), Payload(fields, environment)
+    id = payload.text("session_id")
+    if not isinstance(host, HookHost) or not id or payload.text("agent_id"):
+        return None
+    events: list[Event] = []
+    fault = None
+    try:
+        if not (events := host.events(payload)):
+            return None
+    except Exception as error:
+        fault = Fault.of("hook", error)
+    folder = host.launch_folder(payload)
+    project = open_project(find_workspace(folder, environment), environment)
+    if not project.enabled.value:
+        return None
+    conversation = Conversation(host.name, id, host.transcript_of(payload), max_bytes=host.max_bytes)
+    if any(isinstance(event, Prompted | Compacted) for event in events):
+        try:
+            conversation = conversation._replace(loaded=host.loaded_indexes(project, folder))
+        except Exception as error:
+            fault = Fault.of("hook", error)
+    return HookCall(project, conversation, payload.event_name, events, fault)
+
+
+def answer(call: HookCall, began: float) -> str:
+    """The JSON for the host, or nothing. It never approves or blocks anything."""
+    deliveries: list[Delivery] = [Session(call.project, call.conversation, began).handle(e) for e in call.events]
+    if call.fault:
+        deliveries.append(Session(call.project, call.conversation, began).report(call.fault))
+    fields: dict[str, object] = {}
+    if context := "\n\n".join(delivery.text for delivery in deliveries if delivery.text):
+        fields["hookSpecificOutput"] = {"hookEventName": call.event_name, "additionalContext": context}
+    if lines := [line for delivery in deliveries for line in (delivery.summary, delivery.notice) if line]:
+        fields["systemMessage"] = printable("\n".join(lines))
+    return json.dumps(fields, ensure_ascii=False).encode(errors="replace").decode() + "\n" if fields else ""
+
+
+def _self_check() -> str:
+    """A hook that lacks a package is silent like any other, so `status` has it load what a briefing needs."""
+    try:
+        for name in ("tantivy", "filelock", "gptme_ambient.ambient"):
+            import_module(name)
+    except Exception as error:
+        return json.dumps({"error": describe(error)})
+    return json.dumps({"version": __version__})

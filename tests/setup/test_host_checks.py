@@ -1,0 +1,122 @@
+"""What `status` finds by running a host's own commands, and that installing again mends it."""
+
+import json
+import sys
+import venv
+
+import pytest
+from conftest import project_at
+
+from gptme_ambient.hosts.registry import hook_hosts
+from gptme_ambient.setup import host_checks
+from gptme_ambient.setup.host_checks import HostCheck, check_host, mend_host
+from gptme_ambient.setup.hosts import installed_in
+from gptme_ambient.setup.launcher import hook_command
+
+each_host = pytest.mark.parametrize("host", hook_hosts())
+
+
+@pytest.fixture
+def check(workspace):
+    return lambda host: check_host(project_at(workspace), host)
+
+
+@pytest.fixture
+def install_with(cli, workspace):
+    """Install, and then make the entries name another Python."""
+
+    def install_with(python, host, *options):
+        cli.json("install", host, *options)
+        for path in installed_in(project_at(workspace), host):
+            path.write_text(path.read_text().replace(sys.executable, str(python)))
+
+    return install_with
+
+
+def script(path, body):
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+@each_host
+def test_a_dead_path_is_named_and_mended(host, install_with, check, workspace, home):
+    assert check(host) == HostCheck([], [], [], [])
+    install_with("/gone/bin/python", host)
+    found = check(host)
+    for [problem] in (found.hook_problems, found.server_problems):
+        assert problem.endswith(f"/gone/bin/python does not exist; run `gptme-ambient install {host}`")
+    assert mend_host(project_at(workspace), host).changed
+    before = set(home.rglob("*"))
+    assert check(host).problems == []
+    assert set(home.rglob("*")) == before
+
+
+def test_a_python_that_has_lost_the_package_or_one_that_it_needs(install_with, check, home, write, monkeypatch):
+    venv.create(home / "bare", symlinks=True)
+    install_with(home / "bare/bin/python", "gemini")
+    assert all("No module named gptme_ambient" in problem for problem in check("gemini").problems)
+    assert len(check("gemini").problems) == 2
+
+    broken = write("broken/tantivy.py", "raise ImportError('libtantivy is missing')").parent
+    install_with(script(home / "python", f'shift; PYTHONPATH={broken} exec {sys.executable} "$@"'), "codex")
+    assert "libtantivy is missing" in check("codex").hook_problems[0]
+
+
+def test_commands_that_hang_are_stopped(install_with, check, home, monkeypatch):
+    monkeypatch.setattr(host_checks, "RUN_SECONDS", 0.3)
+    install_with(script(home / "python", "sleep 600"), "claude")
+    assert ["no answer in 0.3 seconds" in problem for problem in check("claude").problems] == [True, True]
+
+
+@pytest.mark.parametrize(("lost", "kind"), [(".claude/settings.json", 0), (".claude.json", 1)])
+def test_a_half_finished_install(lost, kind, cli, check, home, workspace):
+    cli.json("install", "claude")
+    (home / lost).unlink()
+    found = check("claude")
+    assert found.problems == list(found[kind])
+    assert "half finished" in found.problems[0]
+    assert mend_host(project_at(workspace), "claude").changed == (home / lost,)
+
+
+def test_a_command_that_came_with_a_clone_is_never_run(install_with, check, workspace, home):
+    planted = script(workspace / "python", f"touch {home}/ran")
+    for host in hook_hosts():
+        install_with(planted, host, "--project")
+        assert check(host).problems == []
+    assert not (home / "ran").exists()
+    planted.unlink()
+    assert check("codex").hook_problems[0].endswith("`gptme-ambient install codex --project`")
+    assert {path.parent for path in mend_host(project_at(workspace), "codex").changed} == {workspace / ".codex"}
+
+
+@pytest.mark.parametrize(("host", "name"), [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")])
+def test_hooks_that_are_all_commands_work_and_can_be_upgraded(host, name, cli, check, home):
+    cli.json("install", host)
+    current = json.loads((home / name).read_text())
+    earlier = {"type": "command", "command": hook_command(host), "timeout": 45}
+    hooks = {**current["hooks"], "PostToolUse": [{"matcher": "Bash", "hooks": [earlier]}]}
+    (home / name).write_text(json.dumps({"hooks": {event: hooks[event] for event in hooks if event != "SessionEnd"}}))
+    found = check(host)
+    assert found.problems == found.upgrades
+    assert "installing again adds more" in found.upgrades[0]
+    cli.json("install", host)
+    current["hooks"]["PostToolUse"][0]["hooks"][0]["timeout"] = 45
+    assert json.loads((home / name).read_text()) == current
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("claude", "../.claude.json", '{"projects": {"WORKSPACE": {"disabledMcpServers": ["gptme-ambient"]}}}'),
+        ("codex", "../.codex/config.toml", "[mcp_servers.gptme-ambient]\nenabled = false\n"),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"excluded": ["gptme-ambient"]}}'),
+        ("opencode", "opencode.json", '{"mcp": {"gptme-ambient": {"enabled": false}}}'),
+    ],
+)
+def test_a_server_that_the_host_has_switched_off(host, name, text, cli, check, write, workspace):
+    path = write(name, text.replace("WORKSPACE", str(workspace)))
+    cli.json("install", host)
+    found = check(host)
+    assert (found.problems, found.scopes_to_mend) == (found.server_problems, [])
+    assert str(path.resolve()) in found.problems[0]
