@@ -3,59 +3,68 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ...errors import UnreadableError
 from ...project import Project
+from ...project.project import MASTER_SWITCH
 from ...settings import Environment
 from ...text.decoding import read_utf8
 from ...text.values import parse_toml
-from ..base import HOOK_TIMEOUT_SECONDS, HookHost, Launch, SettingsFile, Start, Transcript, hook_groups
-from ..events import Event
-from ..jsonl import fields, last_lines, parse_line, seconds, string
+from ..base import SERVER_NAME, HookHost, Launch, SettingsFile, Start, Transcript, command_handler, hook_groups
+from ..events import Ended, Event
+from ..jsonl import Json, fields, seconds, string
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
-from ..streaming import opening_lines
+from .rollouts import header_of, home_of, ids_of, inherited_lines, is_subagents, rollout_paths, titles
 from .transcript import CodexReader, finished_command, typed
 
-_MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": "", "PostToolUse": "Bash"}
-_NAMES_BYTES = 2**20
+_MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": ""}
+# Codex allows no more at the end of a session.
+_ENDING_SECONDS = 3
 
 
 class Codex(HookHost):
     name, title, reader = "codex", "Codex", CodexReader
     variables = ("CODEX_HOME",)
     max_bytes = 10_000
+    # Codex fails a hook that names a field which its payload lacks, so `agent_id` cannot be among them.
+    served_fields = (
+        *("hook_event_name", "session_id", "transcript_path", "cwd"),
+        *("tool_name", "tool_use_id", "tool_input", "tool_response"),
+    )
+    shows_all_guidance = False
 
     def home(self, environment: Environment) -> Path:
         return environment.folder("CODEX_HOME", ".codex")
 
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
-        """All projects share its folders."""
-        for top in ("sessions", "archived_sessions"):
-            for folder, _, names in os.walk(self.home(environment).absolute() / top):
-                for name in names:
-                    if name.startswith("rollout-") and name.endswith((".jsonl", ".jsonl.zst")):
-                        yield f"{folder}/{name}"
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
+        """All projects share its folders. Of a conversation's files, the latest stands for all."""
+        home = self.home(environment).absolute()
+        paths, names = sorted(rollout_paths(home), key=_age_order), titles(home)
+        for transcript in self.transcripts_at({self.name_of(path): path for path in paths}.values()):
+            title = names.get(transcript.name, "").encode(errors="replace")
+            yield transcript._replace(stamp=transcript.stamp + zlib.crc32(title))
+
+    def name_of(self, path: str) -> str:
+        return ids_of(path)[0] or super().name_of(path)
+
+    def inherited_lines(self, path: str) -> Iterator[Json]:
+        return inherited_lines(path)
 
     def start(self, transcript: Transcript) -> Start:
-        line = next(opening_lines(transcript.path), {})
-        header = fields(line.get("payload"))
-        if header.get("thread_source") == "subagent" or "subagent" in fields(header.get("source")):
+        if is_subagents(header := header_of(transcript.path)):
             return Start()
         origin = string(fields(header.get("git")).get("repository_url"))
-        return Start(string(header.get("cwd")), seconds(line.get("timestamp")), origin)
+        return Start(string(header.get("cwd")), seconds(header.get("timestamp")), origin)
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
-        """The names that conversations were given are in a file of their own, in its home folder."""
-        dialogue, id = super().read(transcript, condense, checkpoint), transcript.name[-36:]
-        top = next((up for up in Path(transcript.path).parents if up.name in ("sessions", "archived_sessions")), None)
-        for line in reversed(last_lines(str(top.with_name("session_index.jsonl")), _NAMES_BYTES) if top else []):
-            if id.encode(errors="replace") in line and (title := string(parse_line(line).get("thread_name"))):
-                return dialogue._replace(title=condense(Step("remark", title)).text)
-        return dialogue
+        dialogue, home = super().read(transcript, condense, checkpoint), home_of(transcript.path)
+        title = titles(home, transcript.name).get(transcript.name) if home else ""
+        return dialogue._replace(title=condense(Step("remark", title)).text) if title else dialogue
 
     def events(self, payload: Payload) -> list[Event]:
         """It holds its start event back until the prompt, so nothing is gained by `Opened`."""
@@ -64,22 +73,25 @@ class Codex(HookHost):
             return []
         if name == "SessionStart" and payload.text("source") == "compact":
             return [payload.compacted(b'"compacted"')]
+        if name == "SessionEnd":
+            return [Ended()]
         if name == "UserPromptSubmit":
             return [prompted(typed(payload.text("prompt")), payload.text("turn_id"))]
-        if name == "PostToolUse" and payload.text("tool_name") == "Bash":
+        if name == "PostToolUse" and payload.text("tool_name") == "Bash" and not _is_from_subagent(payload):
             output, status = finished_command(payload.transcript, payload.text("tool_use_id")) or ("", None)
             return [payload.command_ran(output or payload.text("tool_response"), status)]
         return []
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
         folder = self.settings_folder(project, in_project)
-        handler = {"type": "command", "command": launch.hook_command, "timeout": HOOK_TIMEOUT_SECONDS}
+        hooks = {
+            **hook_groups(_MATCHERS, command_handler(launch)),
+            **hook_groups({"PostToolUse": "Bash"}, self.served_handler()),
+            **hook_groups({"SessionEnd": ""}, command_handler(launch, _ENDING_SECONDS)),
+        }
         # Codex gives a server only the variables that are asked for.
         server = {**self.server(launch), "env_vars": list(launch.variables)}
-        return [
-            SettingsFile(folder / "hooks.json", hook_groups(_MATCHERS, handler)),
-            SettingsFile(folder / "config.toml", server=server),
-        ]
+        return [SettingsFile(folder / "hooks.json", hooks), SettingsFile(folder / "config.toml", server=server)]
 
     def steps_after_install(self, project: Project, in_project: bool) -> Iterator[str]:
         yield "Start `codex` once and approve the hooks. Until then it skips them without a word."
@@ -87,16 +99,46 @@ class Codex(HookHost):
             yield "Trust this folder when `codex` asks."
 
     def obstacles(self, project: Project) -> Iterator[str]:
+        for file, settings in self._settings(project):
+            for name in ("hooks", "codex_hooks"):
+                if fields(settings.get("features")).get(name) is False:
+                    yield f"features.{name} = false in {file} keeps Codex from running any hook. Remove it."
+        if project.enabled.origin.endswith(" in the environment"):
+            yield (
+                f"{MASTER_SWITCH} is set in the environment. Codex's terminal sessions share one daemon, which keeps "
+                "the environment of the first, so the variable may be ignored or reach other projects. "
+                "Set it under [env] in gptme.toml instead, as `gptme-ambient init` does."
+            )
+
+    def why_server_is_off(self, project: Project) -> str:
+        for file, settings in self._settings(project):
+            server = fields(fields(settings.get("mcp_servers")).get(SERVER_NAME))
+            if server.get("enabled") is False:
+                return f"its table in {file} has enabled = false"
+        return ""
+
+    def _settings(self, project: Project) -> Iterator[tuple[Path, Json]]:
         for file in (self.settings_folder(project, in_project) / "config.toml" for in_project in (True, False)):
             with suppress(UnreadableError, ValueError):
-                features = fields(parse_toml(read_utf8(file)).get("features"))
-                for name in ("hooks", "codex_hooks"):
-                    if features.get(name) is False:
-                        yield f"features.{name} = false in {file} keeps Codex from running any hook. Remove it."
+                yield file, parse_toml(read_utf8(file))
 
     def _is_memory_writer(self, payload: Payload) -> bool:
         memories = os.path.realpath(self.home(payload.environment) / "memories")
         return Path(os.path.realpath(payload.folder)).is_relative_to(memories)
+
+
+def _is_from_subagent(payload: Payload) -> bool:
+    """Its payload has the main agent's id, and a transcript of its own."""
+    if ids_of(payload.transcript)[0] != payload.text("session_id"):
+        with suppress(OSError, ValueError):
+            return is_subagents(header_of(payload.transcript))
+    return False
+
+
+def _age_order(path: str) -> tuple[bool, str, bool]:
+    """A file that is being compressed or restored is there twice, and then the plain one counts."""
+    conversation, file = ids_of(path)
+    return file != conversation, file, not path.endswith(".zst")
 
 
 HOST = Codex()

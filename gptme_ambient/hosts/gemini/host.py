@@ -20,14 +20,16 @@ from ..base import (
     SettingsFile,
     Start,
     Transcript,
+    command_handler,
     hook_groups,
 )
 from ..events import Compacted, Ended, Event, Opened
 from ..instructions import imported_indexes
-from ..jsonl import fields, last_lines, open_transcript, parse_line, read_json, seconds, string, texts
+from ..jsonl import Json, fields, last_lines, open_transcript, parse_line, read_json, seconds, string, texts
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue
 from ..streaming import opening_lines
+from .forks import inherited_lines
 from .transcript import AFTER_SUMMARY, GeminiReader, shell_result, typed
 
 _MATCHERS = {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command", "SessionEnd": ""}
@@ -41,23 +43,32 @@ class Gemini(HookHost):
     variables = ("GEMINI_CLI_HOME",)
     # It is known to take 200,000 characters, and makes four of each `<` and `>`.
     max_bytes = 50_000
+    prompt_event = "BeforeAgent"
 
     def home(self, environment: Environment) -> Path:
         return environment.folder("GEMINI_CLI_HOME", "") / ".gemini"
 
-    def transcript_paths(self, environment: Environment, places: Sequence[str]) -> Iterator[str]:
+    def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
+        from hashlib import sha256
+
         root = self.home(environment).absolute() / "tmp"
-        for chats in (root / name / "chats" for name in names_in(root) if is_under(_project_of(root / name), places)):
-            for name in names_in(chats):
-                if name.startswith("session-") and name.endswith((".jsonl", ".json")):
-                    yield f"{chats}/{name}"
+        # Earlier releases named a project's folder by a digest of its path, and noted the path nowhere.
+        by_digest = {sha256(os.fsencode(place)).hexdigest(): place for place in places}
+        for name in names_in(root):
+            folder, chats = _project_of(root / name) or by_digest.get(name, ""), root / name / "chats"
+            files = names_in(chats) if is_under(folder, places) else []
+            paths = (f"{chats}/{file}" for file in files if re.fullmatch(r"session-.*\.jsonl?", file))
+            yield from (transcript._replace(folder=folder) for transcript in self.transcripts_at(paths))
+
+    def inherited_lines(self, path: str) -> Iterator[Json]:
+        return inherited_lines(path)
 
     def start(self, transcript: Transcript) -> Start:
         path = transcript.path
         header = read_json(path) if path.endswith(".json") else next(opening_lines(path), {})
         if not header or header.get("kind") == "subagent":
             return Start()
-        return Start(_project_of(Path(path).parents[1]), seconds(header.get("startTime") or header.get("timestamp")))
+        return Start(transcript.folder, seconds(header.get("startTime") or header.get("timestamp")))
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         if not transcript.path.endswith(".json"):
@@ -99,13 +110,11 @@ class Gemini(HookHost):
         return [
             path
             for boundary, places in ((project.workspace, folders), (home, [home]))
-            for path in imported_indexes((place / "GEMINI.md" for place in places), project.environment)
-            if path.is_relative_to(boundary)
+            for path in imported_indexes((place / "GEMINI.md" for place in places), project.environment, boundary)
         ]
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
-        milliseconds = HOOK_TIMEOUT_SECONDS * 1000
-        handler = {"type": "command", "command": launch.hook_command, "timeout": milliseconds, "name": SERVER_NAME}
+        handler = {**command_handler(launch, timeout=HOOK_TIMEOUT_SECONDS * 1000), "name": SERVER_NAME}
         file = self.settings_folder(project, in_project) / "settings.json"
         return [SettingsFile(file, hook_groups(_MATCHERS, handler), self.server(launch))]
 
@@ -121,6 +130,13 @@ class Gemini(HookHost):
                 yield f"hooksConfig.enabled = false in {file} keeps Gemini CLI from running any hook. Remove it."
             if isinstance(disabled := config.get("disabled"), list) and SERVER_NAME in disabled:
                 yield f"hooksConfig.disabled in {file} lists {SERVER_NAME}. Take it off that list."
+
+    def why_server_is_off(self, project: Project) -> str:
+        for file in (self.settings_folder(project, in_project) / "settings.json" for in_project in (True, False)):
+            excluded = fields(read_json(file).get("mcp")).get("excluded")
+            if isinstance(excluded, list) and SERVER_NAME in excluded:
+                return f"mcp.excluded in {file} lists it"
+        return ""
 
 
 def _project_of(folder: Path) -> str:
