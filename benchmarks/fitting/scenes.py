@@ -21,7 +21,10 @@ FOLDS = 3
 
 _NOW, _DAY = 1_780_000_000, 86_400
 _HISTORIES = 210
-_CLOSINGS = ("The changes are in place and all the tests pass.", "That is done, and I have committed it on this branch.")
+_CLOSINGS = (
+    "The changes are in place and all the tests pass.",
+    "That is done, and I have committed it on this branch.",
+)
 
 
 class Scene(NamedTuple):

@@ -30,7 +30,9 @@ def wordings_of(history: History) -> Iterator[Wording]:
     """All passages of the sessions that were read for findings, and of the others those that were needed later."""
     read = records_in(history.folder / "findings.jsonl")
     marked = {row["id"]: [words(finding["text"]) for finding in row["findings"]] for row in read}
-    labels = (label for session in history.sessions.values() for label in (*(session["needs"] or ()), *session["rules"]))
+    labels = (
+        label for session in history.sessions.values() for label in (*(session["needs"] or ()), *session["rules"])
+    )
     quotes = {words(quote) for label in labels for quote in label["quotes"]}
     for id, record in sorted(history.records.items()):
         for finding in findings_of(record):
@@ -57,7 +59,7 @@ def fit_worth(wordings: Sequence[Wording]) -> dict[str, float]:
     return {name: round(float(weight), 2) for name, weight in weights.items() if abs(weight) >= LEAST_WEIGHT}
 
 
-def save_worth(weights: dict[str, float]) -> None:
+def save_worth(weights: dict[str, float], path: Path = Path(WORTH_FILE)) -> None:
     """Indexes that are built from now on use them."""
-    Path(WORTH_FILE).write_text(json.dumps({"version": 1, "weights": weights}, separators=(",", ":")) + "\n")
+    path.write_text(json.dumps({"version": 1, "weights": weights}, separators=(",", ":")) + "\n")
     load_weights.cache_clear()

@@ -20,7 +20,6 @@ from ..errors import AmbientError, describe
 from ..hosts.base import HOOK_TOOL, SERVER_NAME
 from ..hosts.registry import hook_hosts
 from ..project import Project
-from ..session import commands  # noqa: F401  # Loaded now, so that the first hook does not wait for it.
 from ..text.quoting import defuse
 from . import tool
 from .answering import respond

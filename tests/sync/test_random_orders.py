@@ -1,4 +1,4 @@
-"""Three machines work and sync in a random order, through a drive that is late and careless, and are killed at times."""
+"""Three machines work and sync in a random order, through a late and careless drive, and are killed at times."""
 
 # ruff: noqa: F401, F811
 import os
@@ -143,7 +143,8 @@ class World:
             owner("index"), path.unlink()
             self.erased |= set(words) if verb == "delete" else set()
         elif verb in ("forget", "restore", "erase"):
-            if one(*(("forget", id, "--erase") if verb == "erase" else (verb, id))).code == 0:
+            done = one(*(("forget", id, "--erase") if verb == "erase" else (verb, id)))
+            if done.code == 0:
                 {"forget": self.forgotten_talks, "restore": self.restored_talks, "erase": self.erased}[verb].add(id)
         return verb, number
 

@@ -63,7 +63,7 @@ class OpenCode(HookHost):
             session = database.session(transcript.name)
         return Start(string(session.get("directory")), seconds_of_milliseconds(session.get("time_created")))
 
-    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path) -> Dialogue:
+    def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         return _read(OpenCodeReader(condense), transcript.path, slice(None))
 
     def opening(self, path: str, condense: Condense) -> Dialogue:

@@ -11,7 +11,7 @@ from .cue import Cue
 from .features import Candidate
 from .model import FindingModel
 
-MOST_AT_OPENING, MOST_LATER = 4, 3
+MOST_AT_OPENING, MOST_LATER = 5, 3
 
 Fingerprint = Sequence[int]
 """Checksums of a finding's terms, by which one that says the same is known without keeping its words."""
@@ -48,9 +48,10 @@ def choose(
     """
     scored = [candidate._replace(log_odds=model.log_odds(candidate.features)) for candidate in candidates]
     told, room = [set(one) for one in given], MOST_AT_OPENING if cue.moment == "opening" else MOST_LATER
-    bar = model.bars[cue.moment] + model.rise * len(told)
+    bar = model.rise * len(told)
     for best in sorted(scored, key=lambda candidate: (-candidate.log_odds, -candidate.finding.time)):
-        if not room or best.log_odds < (min(bar, model.bars["more"]) if is_speaking else bar):
+        slack = model.slack * (1 - best.features.scarcity) if is_speaking else 0.0
+        if not room or best.log_odds < bar - slack:
             return
         if _says_the_same(best, told):
             continue

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from ...history.findings import MAX_TYPED_CHARS, recent_files
+from ...history.findings import MAX_TYPED_CHARS
 from ...history.outcomes import outcome_of
 from ...hosts.events import CommandRan
 from ...hosts.steps import USERS_KINDS, Step
@@ -39,8 +38,6 @@ class Cue(NamedTuple):
     """The terms of the latest words before it."""
     phrases: frozenset[tuple[str, str]] = frozenset()
     """The pairs of adjacent terms in those words."""
-    files: frozenset[str] = frozenset()
-    """The names of the files that were read or edited last."""
     topic: float = 0.0
     """Of a prompt, the log-odds that it has a topic."""
     is_plan: bool = False
@@ -66,10 +63,7 @@ def command_cue(ran: CommandRan, before: Sequence[Step], time: float, branch: st
 def _with_context(cue: Cue, before: Sequence[Step]) -> Cue:
     recent = before[-RECENT_STEPS:]
     words = next((step.text for step in reversed(recent) if step.kind in ("reply", *USERS_KINDS)), "")[-_WORDS_CHARS:]
-    files = frozenset(map(os.path.basename, recent_files(recent)))
-    return cue._replace(
-        said=_terms(words), phrases=frozenset(pairwise(joined_terms(words, ENGLISH).split())), files=files
-    )
+    return cue._replace(said=_terms(words), phrases=frozenset(pairwise(joined_terms(words, ENGLISH).split())))
 
 
 def _terms(text: str, language: str = ENGLISH) -> frozenset[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -57,7 +56,6 @@ class Features(NamedTuple):
     """How well other findings of its conversation match."""
     echoes: float
     """In how many other conversations on the shortlist much the same was said."""
-    same_files: float
     same_branch: float
     age: float
     worth: float
@@ -160,7 +158,6 @@ def _measured(cue: Cue, rarity: Rarity, hit: Hit) -> Candidate:
         episode=on_subject / math.sqrt(KEYWORDS * (len(cue.event) + len(cue.said) + 3)),
         support=0.0,
         echoes=0.0,
-        same_files=math.log1p(len(cue.files.intersection(map(os.path.basename, finding.files)))),
         same_branch=bool(cue.branch) and cue.branch == finding.branch,
         age=math.log1p(min(max(0.0, cue.time - finding.time) / 3600, _OLD_HOURS)),
         worth=finding.worth,

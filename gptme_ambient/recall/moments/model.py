@@ -4,26 +4,32 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+from .features import Features
+
 MODEL_FILE = os.path.join(os.path.dirname(__file__), "model.json")
+
+INTERCEPT = "intercept"
 
 
 class FindingModel(NamedTuple):
-    """A logistic regression."""
+    """Two logistic regressions, as weights by feature. A finding is given if either puts it above 0."""
 
-    weights: Mapping[str, float]
-    """By feature, in the order of `Features`."""
-    intercept: float
-    bars: Mapping[str, float]
-    """By moment, the log-odds that a finding needs. `more` is for one that joins another."""
+    need: Mapping[str, float]
+    """For what real sessions turned out to need, which is mostly recent and on the same branch."""
+    match: Mapping[str, float]
+    """For a plain match with the prompt or the error, however old it is and however short the history."""
+    slack: float
+    """How far below 0 a finding may be if it joins another, in a long history."""
     rise: float
-    """How much the bars go up with each finding that a conversation has been given."""
+    """How much the bar goes up with each finding that a conversation has been given."""
 
-    def log_odds(self, values: Sequence[float]) -> float:
-        return self.intercept + sum(weight * value for weight, value in zip(self.weights.values(), values, strict=True))
+    def log_odds(self, features: Features) -> float:
+        values = features._asdict() | {INTERCEPT: 1.0}
+        return max(sum(weight * values[name] for name, weight in one.items()) for one in (self.need, self.match))
 
 
 @cache
