@@ -14,7 +14,7 @@ from .briefing.assembly import Briefing, BriefingContext, assemble, scan_handoff
 from .errors import AmbientError, Fault
 from .evidence.evaluation import Score
 from .evidence.grades import read_grades
-from .evidence.log import LogEntry, read_records
+from .evidence.log import LogEntry, read_entries
 from .evidence.report import Report, make_report
 from .history.asker import Asker
 from .history.forgotten import read_forgotten
@@ -26,7 +26,7 @@ from .index.writing import Build
 from .language.terms import terms_of
 from .memory.entries import Entry
 from .memory.folders import index_holders, own_folder
-from .memory.forgotten import forget, forgotten_records, restore
+from .memory.forgotten import forget, kept_versions, restore
 from .memory.index_file import index_target
 from .memory.review import ReviewItem, review_memories
 from .memory.store import Saved, Store, UnknownMemoryError
@@ -214,7 +214,7 @@ class Ambient:
             if progress:
                 progress(read, total)
 
-        build = Build(rebuild, shares_work=self._freshness.shares_work, progress=advance)
+        build = Build(rebuild, uses_workers=self._freshness.uses_workers, progress=advance)
         index = self.documents.update(build)
         read = counts[0]
         if self.history.sources or self.history.folder.exists():
@@ -288,7 +288,7 @@ class Ambient:
 
     def forgotten_names(self) -> list[str]:
         names, others = (
-            [copy["name"] for copy in forgotten_records(self._store()).values()],
+            [copy["name"] for copy in kept_versions(self._store()).values()],
             read_forgotten(self.project),
         )
         return list(dict.fromkeys([*names, *(id for id in others.ids if id not in others.erased)]))
@@ -324,7 +324,7 @@ class Ambient:
     # Evidence and upkeep
 
     def log(self, since: date | None = None) -> list[LogEntry]:
-        return read_records(self.project, since)
+        return read_entries(self.project, since)
 
     def report(self, since: date | None = None, grades: Path | None = None) -> Report:
         sessions = {record["session"] for record in self.log(since)}

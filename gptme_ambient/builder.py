@@ -27,7 +27,7 @@ def run_tasks(workspace: str, tasks: Sequence[str]) -> None:
     project = open_project(workspace, Environment.current())
     for corpus in (documents_corpus(project), history_corpus(project)):
         if (corpus.folder.name in tasks or not tasks) and corpus.sources and not corpus.current():
-            corpus.update(Build(in_batches=True, shares_work=True))
+            corpus.update(Build(in_batches=True, uses_workers=True))
     if "model" in tasks:
         model_files(project, download=True)
     with suppress(OSError):  # The session may have ended.

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from gptme_ambient.language.topics import TopicModel
-from gptme_ambient.recall.embedding_ranker import meanings_of
+from gptme_ambient.recall.embedding_ranker import embedding_cosines
 from gptme_ambient.recall.embeddings import Embedder
 from gptme_ambient.recall.features import SHORTLIST
 from gptme_ambient.recall.model import Model
@@ -32,7 +32,7 @@ def fit_meaning(prompts: Iterable[tuple[Labelled, Case, Plan, TopicModel]], mode
         query = make_query(plan.attempts[0].queries[0], project.today, corpus.index, topics)
         ranked = FittedRanker(models[case.fold]).rank(corpus.index, query, request_of(project).scope, SHORTLIST)
         best = [c for c in sorted(ranked, key=lambda c: -c.score)[:_CANDIDATES] if _OPEN[0] < c.score < _OPEN[1]]
-        meanings = meanings_of(Embedder(project, download=True), best) if best else []
+        meanings = embedding_cosines(Embedder(project, download=True), best) if best else []
         found = [(math.log(c.score / (1 - c.score)), *meaning) for c, meaning in zip(best, meanings, strict=True)]
         rows += found
         labels += [case.is_answered_by(corpus.by_key[c.hit.source_key].path(c.hit.id)) for c in best]

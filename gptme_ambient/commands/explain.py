@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from ..recall.explanation import Explanation, Judged
+from ..recall.explanation import ExplainedCandidate, Explanation
 from ..text.quoting import counted, one_line, table
 from .results import Result, notices
 from .verb import Call, verb
@@ -39,7 +39,7 @@ def _as_text(found: Explanation) -> str:
     return "\n".join([*lines, "", table([heading, *map(_row, found.candidates[:_SHOWN_CANDIDATES])])])
 
 
-def _row(candidate: Judged) -> tuple[str, ...]:
+def _row(candidate: ExplainedCandidate) -> tuple[str, ...]:
     return (
         "shown" if candidate.shown else "held back",
         "-" if candidate.probability is None else f"{candidate.probability:.2f}",

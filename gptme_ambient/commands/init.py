@@ -59,7 +59,7 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
 
     answers = list(answer_each(call.ambient.offers(), accepts))
     done = call.ambient.set_up(answers, everywhere=everywhere)
-    call.ambient = ambient = Ambient(done.project, Freshness(shares_work=True))
+    call.ambient = ambient = Ambient(done.project, Freshness(uses_workers=True))
     with progress_bar(call) as progress:
         indexed = ambient.index(progress=progress)
     sample = first_recall(ambient.search("", _NEWEST_TRIED, since=date(1970, 1, 1)).excerpts, ambient.recall)

@@ -47,7 +47,7 @@ class Call:
         if self.chat:
             return self.chat.ambient
         workspace = self.workspace or find_workspace(os.getcwd(), self.environment)
-        return Ambient(open_project(workspace, self.environment), Freshness(shares_work=True))
+        return Ambient(open_project(workspace, self.environment), Freshness(uses_workers=True))
 
     @property
     def project(self) -> Project:

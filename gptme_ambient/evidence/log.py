@@ -28,18 +28,18 @@ def append_entry(project: Project, fields: LogEntry, wait: float) -> None:
         if path.exists() and path.stat().st_size + len(line) > MAX_FILE_BYTES:
             os.replace(path, path.with_name(OLDER_FILE_NAME))
         with open(path, "a+b", opener=open_private) as file:
-            # A line torn by a kill or a full disk must not take the next with it.
+            # A kill or a full disk can leave half a line. Start a new one, so that this entry stays readable.
             file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
             file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
 
 
-def read_records(project: Project, since: date | None = None) -> list[LogEntry]:
-    """Oldest first."""
-    records: list[LogEntry] = []
+def read_entries(project: Project, since: date | None = None) -> list[LogEntry]:
+    """Read the log, oldest entry first. Damaged lines are skipped."""
+    entries: list[LogEntry] = []
     for name in (OLDER_FILE_NAME, FILE_NAME):
         with suppress(FileNotFoundError, NotADirectoryError):
-            records += _parse((project.data_folder / name).read_bytes())
-    return [record for record in records if not since or day_of(record) >= since]
+            entries += _parse((project.data_folder / name).read_bytes())
+    return [entry for entry in entries if not since or day_of(entry) >= since]
 
 
 def last_session_day(project: Project) -> date | None:
@@ -49,15 +49,15 @@ def last_session_day(project: Project) -> date | None:
     return None
 
 
-def day_of(record: LogEntry) -> date:
-    return date.fromisoformat(record["time"][:10])
+def day_of(entry: LogEntry) -> date:
+    return date.fromisoformat(entry["time"][:10])
 
 
 def _parse(data: bytes) -> list[LogEntry]:
-    records = []
+    entries = []
     for line in data.splitlines():
         with suppress(ValueError, KeyError, TypeError):
-            record = json.loads(line)
-            if record["version"] <= VERSION and day_of(record) and {"session", "memories"} <= record.keys():
-                records.append(record)
-    return records
+            entry = json.loads(line)
+            if entry["version"] <= VERSION and day_of(entry) and {"session", "memories"} <= entry.keys():
+                entries.append(entry)
+    return entries

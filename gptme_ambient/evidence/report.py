@@ -12,7 +12,7 @@ from ..project import Project
 from ..text.quoting import counted
 from .comparison import Comparison, compare
 from .grades import Grades
-from .log import LogEntry, read_records
+from .log import LogEntry, read_entries
 
 _USUAL_HOLDOUT = 0.2
 
@@ -31,7 +31,7 @@ class Report(NamedTuple):
 
 
 def make_report(project: Project, since: date | None, grades: Grades | None) -> Report:
-    openings = {r["session"]: r for r in read_records(project, since) if r.get("event") == "opening"}
+    openings = {r["session"]: r for r in read_entries(project, since) if r.get("event") == "opening"}
     # Sessions from before the holdout were not assigned by chance, and would bias the injected arm.
     eligible = [opening for opening in openings.values() if opening["memories"] and 0 < opening["holdout"] < 1]
     share = sum(opening["holdout"] for opening in eligible) / len(eligible) if eligible else _USUAL_HOLDOUT

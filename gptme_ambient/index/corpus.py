@@ -1,4 +1,4 @@
-"""Some sources with their index, and the one rule for how fresh that index must be."""
+"""A set of sources with its index, and the rule for how fresh that index must be."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ from .reading import Hit, Index, open_index
 from .state import read_checksummed
 from .writing import Build, index_in_memory, update_index
 
-# Each holds a time: when the last whole check for changes began, and when a builder was last started.
+# These files hold two times: when the last full check for changes began, and when a builder was last started.
 _CHECKED_FILE, _STARTED_FILE = "checked", "started"
 _REFRESH_SECONDS = 30
-# A builder is given this share of the time that is left. The rest is for answering from the index as it stands.
+# A builder is given this share of the time that is left. The rest is for answering from the last commit.
 _BUILDERS_SHARE = 0.6
 
 
@@ -29,30 +29,30 @@ class Corpus:
     """Use one instance for each request, since it checks for changes once."""
 
     def __init__(self, project: Project, folder: Path, sources: Sequence[Source], freshness: Freshness) -> None:
-        """The folder's name is also what a builder knows the corpus by."""
+        """The folder's name also identifies the corpus on a builder's command line."""
         self.project, self.folder, self.sources, self.freshness = project, folder, list(sources), freshness
         self.by_key = {source.key: source for source in sources}
         self.faults: list[Fault] = []
-        """How `index` falls short."""
+        """These say why `index` is incomplete or could not be stored."""
 
     @cached_property
     def index(self) -> Index:
         deadline, since = self.freshness.deadline, self.freshness.since
-        if since is not None and self._time_in(_CHECKED_FILE) >= since and (index := self._as_it_stands()):
-            self.refresh_behind()
+        if since is not None and self._time_in(_CHECKED_FILE) >= since and (index := self._last_committed()):
+            self.refresh_in_background()
             return index
         if index := self.current():
             return index
         if deadline.at is not None and (index := self._from_builder(deadline)):
             return index
         try:
-            return self.update(Build(shares_work=self.freshness.shares_work, lock_wait=deadline.left()))
+            return self.update(Build(uses_workers=self.freshness.uses_workers, lock_wait=deadline.left()))
         except AmbientError as error:
             self.faults.append(Fault("recall", f"{error}; searched without it"))
             return index_in_memory(self.sources)
 
     def counts(self) -> list[tuple[Source, int]]:
-        """How many ids of each source gave a document. It is empty until `index` has been used."""
+        """Count the ids of each source that gave a document. The list is empty until `index` has been used."""
         states = self.index.state.sources if "index" in vars(self) else {}
         return [(source, states[source.key].ids) for source in self.sources if source.key in states]
 
@@ -60,21 +60,21 @@ class Corpus:
         return self.by_key[hit.source_key]
 
     def path_of(self, hit: Hit) -> str:
-        """As results give it."""
+        """Return the path as it is shown in results."""
         return self.project.shown(self.source_of(hit).path(hit.id))
 
     def name_of(self, source: Source, id: str) -> str:
-        """What `show` and `forget` take."""
+        """Return the name that `show` and `forget` take."""
         return source.short_name(id) or self.project.shown(source.path(id))
 
     def current(self) -> Index | None:
-        """The stored index, if nothing that a query waits for has changed."""
+        """Return the stored index, or None if a source has a change that a query must wait for."""
         began, index = time.time(), open_index(self.folder)
         if index is None or index.state.sources.keys() != self.by_key.keys():
             return None
         for source in self.sources:
             state, cursor = index.state.sources[source.key], source.cursor()
-            if state.cursor is None or (cursor != state.cursor and self._has_news(source, state.ledger)):
+            if state.cursor is None or (cursor != state.cursor and self._has_changes(source, state.ledger)):
                 return None
         self._set_time(_CHECKED_FILE, began)
         return index
@@ -88,34 +88,34 @@ class Corpus:
         self._set_time(_CHECKED_FILE, began)
         return index
 
-    def refresh_behind(self) -> None:
-        """Start a builder, unless there has been a check or a start of late."""
+    def refresh_in_background(self) -> None:
+        """Start a builder, unless the sources were checked or a builder was started recently."""
         latest = max(self._time_in(_CHECKED_FILE), self._time_in(_STARTED_FILE))
         if self.sources and not 0 <= time.time() - latest < _REFRESH_SECONDS:
             self._start_builder()
 
-    def _has_news(self, source: Source, ledger: int) -> bool:
+    def _has_changes(self, source: Source, ledger: int) -> bool:
         if source.unawaited:
             with suppress(OSError, ValueError):
                 known = read_checksummed(self.folder / f"{source.key}.json", ledger)[0]
                 return any(id not in source.unawaited for id, _ in known.items() ^ source.survey().stamps.items())
         return True
 
-    def _as_it_stands(self) -> Index | None:
-        index = open_index(self.folder, as_it_stands=True)
+    def _last_committed(self) -> Index | None:
+        index = open_index(self.folder, allows_stale=True)
         return index if index and index.state.sources.keys() <= self.by_key.keys() else None
 
     def _from_builder(self, deadline: Deadline) -> Index | None:
-        """None if the builder failed. Updating in this process then names the cause."""
+        """Have a builder update the index. If it fails, return None, so that an update here can report why."""
         try:
             has_succeeded = self._start_builder().result(deadline.share(_BUILDERS_SHARE))
         except DeadlineError:
-            if not (index := self._as_it_stands()):
+            if not (index := self._last_committed()):
                 raise StillBuildingError from None
             message = "the index is being updated in the background, so some notes may be missing"
             self.faults.append(Fault("recall", message, "building"))
             return index
-        return self._as_it_stands() if has_succeeded else None
+        return self._last_committed() if has_succeeded else None
 
     def _start_builder(self) -> Job[bool]:
         self._set_time(_STARTED_FILE, time.time())

@@ -1,4 +1,4 @@
-"""Documents as the index takes them. Making them is most of a build, so two processes share a long one."""
+"""Turning documents into index entries. That is most of a build's work, so a long build uses two processes."""
 
 from __future__ import annotations
 
@@ -22,22 +22,22 @@ from .state import EVERY, stored_key
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-WORTH_SHARING = 2000
+MIN_IDS_FOR_WORKERS = 2000
 
 _WORKERS = 2
 _CHUNK = 200
 
-# In a worker: each source as it first arrived, with whatever it has looked up since.
+# A worker keeps the first copy of each source that it receives, so that the source's caches last between chunks.
 _sources: dict[str, Source] = {}
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     terms: str
-    """Empty for a document that is found only by its tags."""
+    """This is empty for a document that is found only by its tags."""
     time: float
     language: str
     field: str
-    """The one that its terms go in."""
+    """This is the index field that holds its terms."""
     tags: Sequence[str]
     stored: bytes
 
@@ -52,8 +52,8 @@ class Entry(NamedTuple):
         return document
 
 
-Entries = tuple[list[Entry], Reading]
-"""Those of one id, and what else the source said of it."""
+IndexEntries = tuple[list[IndexEntry], Reading]
+"""These are the entries of one id, and the source's reading without its documents."""
 
 
 def make_schema() -> tantivy.Schema:
@@ -68,13 +68,13 @@ def make_schema() -> tantivy.Schema:
     return builder.build()
 
 
-def _entry(document: Document) -> Entry:
+def _entry(document: Document) -> IndexEntry:
     text = "\n".join([*(passage.text for passage in document.passages), *document.files])
     language = document.language or language_of(text)
     lines = [joined_terms(part, language) for part in (document.title, document.labels, f"{text} {document.keywords}")]
     passages = [(passage.text, passage.heading, passage.role, passage.turn) for passage in document.passages]
     stored = document._replace(day=0, passages=passages, keywords="", tags=(), language=language)  # type: ignore[arg-type]
-    return Entry(
+    return IndexEntry(
         "\n".join([*lines, EVERY]) if text or document.labels else "\n\n",
         document.day.toordinal() + (index_time(document.time) % 1 if document.time > 0 else 0),
         language,
@@ -84,15 +84,15 @@ def _entry(document: Document) -> Entry:
     )
 
 
-def entries_of(source: Source, ids: Sequence[str], workers: Executor | None = None) -> Iterator[Entries]:
-    """For each id, in order."""
+def entries_of(source: Source, ids: Sequence[str], workers: Executor | None = None) -> Iterator[IndexEntries]:
+    """Yield the entries of each id, in the order of `ids`."""
     if workers is None or len(ids) <= _CHUNK:
         yield from ((list(map(_entry, read.documents)), read._replace(documents=())) for read in source.read(ids))
         return
     from concurrent.futures import BrokenExecutor
 
     # Only a few chunks are under way, which bounds the memory.
-    waiting: deque[Future[list[Entries]]] = deque()
+    waiting: deque[Future[list[IndexEntries]]] = deque()
     starts, done = deque(range(0, len(ids), _CHUNK)), 0
     try:
         while starts or waiting:
@@ -105,13 +105,13 @@ def entries_of(source: Source, ids: Sequence[str], workers: Executor | None = No
         yield from entries_of(source, ids[done:])
 
 
-def _read_chunk(source: Source, ids: Sequence[str]) -> list[Entries]:
+def _read_chunk(source: Source, ids: Sequence[str]) -> list[IndexEntries]:
     return list(entries_of(_sources.setdefault(source.key, source), ids))
 
 
 @contextmanager
 def worker_processes() -> Iterator[Executor]:
-    """Only for our own commands: a new interpreter imports the main module of whoever starts it."""
+    """Start the workers. Use them only in our own commands, since each imports its parent's main module."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -123,7 +123,7 @@ def worker_processes() -> Iterator[Executor]:
 
 
 def _end_with_parent() -> None:
-    """A worker would wait for ever on a builder that was killed."""
+    """Exit when the parent does. Otherwise a worker would wait for ever if its builder were killed."""
     from multiprocessing import parent_process
 
     def watch() -> None:

@@ -15,15 +15,15 @@ class Freshness(NamedTuple):
     """An answer comes from an index that was checked for changes after `since`, unless the deadline comes first."""
 
     deadline: Deadline = Deadline()
-    """With no end, the index is updated in this process. Otherwise a builder does it, which can outlast the wait."""
+    """Without a deadline, this process updates the index. With one, a builder does, and may finish after it."""
     since: float | None = None
-    """In seconds since 1970. None is the moment of asking."""
-    shares_work: bool = False
+    """This is in seconds since 1970. None means now."""
+    uses_workers: bool = False
     """Whether a long build in this process may start workers, which import the main module."""
 
 
 def start_builder(project: Project, *tasks: str) -> Job[bool]:
-    """Run `builder.py`, and tell whether it did its tasks. A thread would die with a hook, perhaps in mid-commit."""
+    """Run `builder.py` and report its success. It is a process, since a thread would die when a hook exits."""
     import subprocess
 
     flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
@@ -39,9 +39,9 @@ def start_builder(project: Project, *tasks: str) -> Job[bool]:
         creationflags=flags,
     )
 
-    def wait_for_its_line() -> bool:
+    def wait_for_success() -> bool:
         line = process.stdout.readline() if process.stdout else b""
         Job(process.communicate)
         return bool(line)
 
-    return Job(wait_for_its_line)
+    return Job(wait_for_success)

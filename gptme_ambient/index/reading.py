@@ -15,14 +15,14 @@ import tantivy
 from tantivy import Occur, Query
 
 from ..sources.documents import Document, Passage
-from .state import EVERY, SEGMENTS_FOLDER, WRITING_FILE, State, commit_of, read_state, stored_key
+from .state import EVERY, SEGMENTS_FOLDER, WRITING_FILE, IndexState, commit_of, read_state, stored_key
 
-# The fields of terms. What only a search may find has its own, so that it changes no statistic of recall.
+# These fields hold terms. Documents that only `search` finds have their own, so they change no statistic of recall.
 RECALLED, SEARCH_ONLY = "terms", "search_terms"
 
 
 def index_time(seconds: float) -> float:
-    """A moment as the index orders it: its local day's ordinal, with the time of day as a fraction."""
+    """Convert a timestamp to the index's form: the local day's ordinal, with the time of day as a fraction."""
     clock = datetime.fromtimestamp(seconds)
     return clock.toordinal() + (clock.hour * 3600 + clock.minute * 60 + clock.second) / 86_400
 
@@ -34,16 +34,16 @@ class Hit:
         self._stored = stored
         self.key: str = stored["key"][0]
         self.part: int = stored["part"][0]
-        """Its place among the documents of its id."""
+        """This is its position among the documents of its id."""
         self.address = f"{self.key}{self.part:06}"
         self.source_key, _, self.id = json.loads(self.key).partition(":")
         self.time: float = stored["time"][0]
-        """Its day's ordinal, with the time of day as a fraction."""
+        """This is its day's ordinal, with the time of day as a fraction."""
         self.day = date.fromordinal(int(self.time))
 
     @cached_property
     def terms(self) -> list[list[str]]:
-        """In reading order: those of its title, its labels and its text."""
+        """The terms of its title, its labels and its text, each in reading order."""
         return [line.split() for line in (self._stored[RECALLED] or self._stored[SEARCH_ONLY])[0].split("\n")[:3]]
 
     @cached_property
@@ -71,7 +71,7 @@ class Scope(NamedTuple):
     is_search: bool = False
     after: float | None = None
     before: float | None = None
-    """Unlike `since` and `until`, these two are moments, in seconds since 1970."""
+    """Unlike `since` and `until`, these two are timestamps, in seconds since 1970."""
     tag: str = ""
     excluded_tag: str = ""
 
@@ -96,7 +96,7 @@ class _Idf(dict[str, float]):
 class Index:
     """One commit of the index. Later updates do not change what it answers."""
 
-    def __init__(self, engine: tantivy.Index, state: State) -> None:
+    def __init__(self, engine: tantivy.Index, state: IndexState) -> None:
         engine.config_reader("manual")
         self.engine, self.state = engine, state
         self._schema, self._searcher = engine.schema, engine.searcher()
@@ -113,7 +113,7 @@ class Index:
         self._fields = fields
         self.size = self.frequency(EVERY)
         self.idf: dict[str, float] = _Idf(self)
-        """Smoothed, as in scikit-learn."""
+        """This maps a term to its IDF, smoothed as in scikit-learn."""
 
     def frequency(self, term: str) -> int:
         """How many documents hold the term."""
@@ -126,11 +126,11 @@ class Index:
         return int(result.count)
 
     def best(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
-        """The best by BM25. The query is built from terms, so no text is ever parsed as syntax."""
+        """Find the best documents by BM25. The query is built from terms, so no text is ever parsed as syntax."""
         return self._fetch(self._within(self._holding(terms, Occur.Should), scope), limit)
 
     def shortlist(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
-        """The same, but the parts of one long note do not crowd out the rest."""
+        """Like `best`, but the parts of one long note do not crowd out the other notes."""
         query = self._within(self._holding(terms, Occur.Should), scope)
         hits = self._fetch(query, limit)
         key, parts = max(Counter(hit.key for hit in hits).items(), key=lambda item: item[1], default=("", 0))
@@ -148,7 +148,7 @@ class Index:
         return self._fetch(self._within(self._term("tags", tag), scope or Scope()), limit, "time")
 
     def terms_containing(self, part: str, limit: int) -> list[str]:
-        """The longer words, such as compounds, in the first documents that have one."""
+        """Find longer terms that contain this one, such as compounds, in the first documents that have any."""
         if not part.isalpha():
             return []
         hits = self._fetch(_any_of([Query.regex_query(self._schema, f, f"[^=]*{part}.*") for f in self._fields]), limit)
@@ -197,23 +197,23 @@ def _any_of(queries: list[Query]) -> Query:
 
 
 def is_index_fault(error: BaseException) -> bool:
-    """Damaged segments surface as any exception, or as a Rust panic, which is no `Exception`."""
+    """Whether the error may mean a damaged index, which raises any exception or a Rust panic (a `BaseException`)."""
     return isinstance(error, Exception) or type(error).__name__ == "PanicException"
 
 
-def open_index(folder: Path, *, as_it_stands: bool = False) -> Index | None:
+def open_index(folder: Path, *, allows_stale: bool = False) -> Index | None:
     """The stored index, or None if it is missing, damaged, of another format or in mid-update.
 
-    `as_it_stands` takes one in mid-update too, whose counts may be a little off.
+    `allows_stale` also accepts an index that is being updated, whose counts may be a little off.
     """
     try:
-        is_changing = as_it_stands and (folder / WRITING_FILE).exists()
+        is_changing = allows_stale and (folder / WRITING_FILE).exists()
         state = read_state(folder)
         if not is_changing and commit_of(folder)[0] != state.commit:
             return None
         index = Index(tantivy.Index.open(str(folder / SEGMENTS_FOLDER)), state)
-        # Checked again, since a builder may have committed meanwhile.
-        return index if as_it_stands or commit_of(folder)[0] == state.commit else None
+        # Check again, since a builder may have committed meanwhile.
+        return index if allows_stale or commit_of(folder)[0] == state.commit else None
     except BaseException as error:
         if not is_index_fault(error):
             raise

@@ -13,49 +13,49 @@ from typing import Any, NamedTuple
 FORMAT = 4
 STATE_FILE = "state.json"
 SEGMENTS_FOLDER = "segments"
-# There while a builder writes, when tantivy's commit may be ahead of the state.
+# This file exists while a builder writes. During that time, tantivy's commit may be ahead of the state.
 WRITING_FILE = "writing"
-# Every document that can be recalled holds this term, which counts them.
+# Every document that can be recalled holds this term, so its frequency is the number of documents.
 EVERY = "*"
 
 
 class SourceState(NamedTuple):
     cursor: int | None = None
-    """None while some of it is still to be read."""
+    """This is None while part of the source is still to be read."""
     ledger: int = 0
-    """The checksum of the file that holds its stamps."""
+    """This is the checksum of the file that holds its stamps."""
     ids: int = 0
-    """Its ids that gave a document."""
+    """This counts its ids that gave a document."""
     skipped: Mapping[str, str] = {}
-    doubts: Mapping[str, str] = {}
-    """By path, what had to be guessed in reading a note."""
+    unclear: Mapping[str, str] = {}
+    """This maps a note's path to what had to be guessed in reading it."""
 
 
-class State(NamedTuple):
-    """About one commit."""
+class IndexState(NamedTuple):
+    """What we know about one commit of the index."""
 
     version: int = FORMAT
     commit: int = 0
     updated: float = 0.0
     sources: Mapping[str, SourceState] = {}
-    """By key."""
+    """This maps each source's key to its state."""
     days: Mapping[str, int] = {}
-    """By ordinal, the documents of each day."""
+    """This maps a day's ordinal to its number of documents."""
     languages: Mapping[str, int] = {}
     deleted: int = 0
     surplus: Mapping[str, int] = {}
-    """By term, the deleted documents that tantivy still counts, until it merges their segments."""
+    """For each term, this counts the deleted documents that tantivy includes until it merges their segments."""
 
 
-def read_state(folder: Path) -> State:
-    state = State(**read_checksummed(folder / STATE_FILE))
+def read_state(folder: Path) -> IndexState:
+    state = IndexState(**read_checksummed(folder / STATE_FILE))
     if state.version != FORMAT:
         raise ValueError("the index is of another format")
     return state._replace(sources={key: SourceState(*fields) for key, fields in state.sources.items()})
 
 
 def stored_key(source_key: str, id: str) -> str:
-    """File names need not be valid Unicode, which tantivy requires."""
+    """Escape the key, since tantivy requires valid Unicode and a file's name may not be."""
     return json.dumps(f"{source_key}:{id}")
 
 

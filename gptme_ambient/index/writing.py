@@ -15,15 +15,15 @@ import tantivy
 
 from ..sources.documents import Source, Survey
 from ..storage import locked, make_private_folder, write_files
-from .entries import WORTH_SHARING, entries_of, make_schema, worker_processes
+from .entries import MIN_IDS_FOR_WORKERS, entries_of, make_schema, worker_processes
 from .reading import RECALLED, Hit, Index, is_index_fault, open_index
 from .state import (
     EVERY,
     SEGMENTS_FOLDER,
     STATE_FILE,
     WRITING_FILE,
+    IndexState,
     SourceState,
-    State,
     checksummed,
     commit_of,
     read_checksummed,
@@ -37,19 +37,19 @@ LOCK_WAIT_SECONDS = 120.0
 
 _LOCK_FILE = "index.lock"
 _WRITER_BYTES = 50_000_000
-# Past this share of deleted documents, counting what they leave behind costs more than starting again.
+# Above this share of deleted documents, correcting the term counts costs more than a rebuild.
 _MOST_DELETED = 0.5
 _ALWAYS_UPDATED = 2000
 _FIRST_BATCH, _BATCH_GROWTH = 200, 6
 
 
 class Build(NamedTuple):
-    """How to go about an update."""
+    """The options of an update."""
 
     is_anew: bool = False
     in_batches: bool = False
     """Commit the newest first, so that sessions can use the index while the rest is read."""
-    shares_work: bool = False
+    uses_workers: bool = False
     progress: Callable[[int, int], None] = lambda read, total: None
     lock_wait: float | None = None
     """How long to wait for another builder, if not the usual time."""
@@ -60,7 +60,7 @@ class _Ledger:
 
     def __init__(self, source: Source, survey: Survey, stored: Sequence[dict[str, object]] = ({}, {}, {})) -> None:
         self.source, self.survey = source, survey
-        stamps, left_out, doubts = stored
+        stamps, left_out, unclear = stored
         self.stamps = {
             id: stamp for id, stamp in stamps.items() if stamp is not None and survey.stamps.get(id) == stamp
         }
@@ -68,18 +68,18 @@ class _Ledger:
         self.gone = [id for id in self.leaving if id not in survey.stamps]
         self.is_retried = False
         self.arriving = [id for id in survey.stamps if id not in self.stamps]
-        # Why an id gave no document. No reason means that nothing is wrong with it.
+        # This says why an id gave no document. An empty reason means that nothing is wrong with it.
         self.left_out = {id: str(reason) for id, reason in left_out.items() if id in self.stamps}
-        self.doubts = {id: str(doubt) for id, doubt in doubts.items() if id in self.stamps}
+        self.unclear = {id: str(reason) for id, reason in unclear.items() if id in self.stamps}
 
     def as_stored(self) -> tuple[bytes, SourceState]:
-        data, path = checksummed((self.stamps, self.left_out, self.doubts)), self.source.path
+        data, path = checksummed((self.stamps, self.left_out, self.unclear)), self.source.path
         return data, SourceState(
             cursor=None if self.arriving or self.is_retried else self.survey.cursor,
             ledger=int(data[:8], 16),
             ids=len(self.stamps) - len(self.left_out),
             skipped=self.survey.skipped | {path(id): reason for id, reason in self.left_out.items() if reason},
-            doubts={path(id): doubt for id, doubt in self.doubts.items()},
+            unclear={path(id): reason for id, reason in self.unclear.items()},
         )
 
 
@@ -88,7 +88,7 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
     import shutil
 
     with locked(folder / _LOCK_FILE, LOCK_WAIT_SECONDS if build.lock_wait is None else build.lock_wait):
-        # Opened under the lock, since whoever held it may have done the work.
+        # Open the index under the lock, since the last holder may have updated it already.
         if index := None if build.is_anew else open_index(folder):
             try:
                 if updated := _update(folder, index, sources, build):
@@ -99,12 +99,12 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
         _clear(folder)
         make_private_folder(segments := folder / SEGMENTS_FOLDER)
         try:
-            empty = Index(tantivy.Index(make_schema(), str(segments), reuse=False), State())
+            empty = Index(tantivy.Index(make_schema(), str(segments), reuse=False), IndexState())
             return _Update(folder, empty, [_Ledger(source, source.survey()) for source in sources], build).run()
         except (OSError, ValueError) as error:
             is_full = shutil.disk_usage(folder).free < 2**20
-            shutil.rmtree(segments, ignore_errors=True)  # give a full disk its space back
-            if is_full:  # tantivy only says that a thread failed
+            shutil.rmtree(segments, ignore_errors=True)  # If the disk is full, this frees the space.
+            if is_full:  # tantivy says only that a thread failed.
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
             raise
 
@@ -123,9 +123,9 @@ def _clear(folder: Path) -> None:
 
 
 def index_in_memory(sources: Sequence[Source]) -> Index:
-    """For when the cache cannot be written."""
+    """Build an index in memory, for when the cache cannot be written."""
     ledgers = [_Ledger(source, source.survey()) for source in sources]
-    return _Update(None, Index(tantivy.Index(make_schema()), State()), ledgers, Build()).run()
+    return _Update(None, Index(tantivy.Index(make_schema()), IndexState()), ledgers, Build()).run()
 
 
 def _update(folder: Path, index: Index, sources: Sequence[Source], build: Build) -> Index | None:
@@ -159,7 +159,7 @@ class _Update:
 
     def run(self, dropped: Sequence[str] = ()) -> Index:
         with ExitStack() as stack:
-            if self._build.shares_work and self._total >= WORTH_SHARING:
+            if self._build.uses_workers and self._total >= MIN_IDS_FOR_WORKERS:
                 self._workers = stack.enter_context(worker_processes())
             size = _FIRST_BATCH if self._build.in_batches and self._total > 2 * _FIRST_BATCH else self._total
             self._commit(size, dropped)
@@ -205,7 +205,7 @@ class _Update:
             ledger.stamps[id] = None if reading.is_retried else ledger.survey.stamps[id]
             ledger.is_retried |= reading.is_retried
             if not entries or reading.remark:
-                (ledger.doubts if entries else ledger.left_out)[id] = reading.remark
+                (ledger.unclear if entries else ledger.left_out)[id] = reading.remark
             for part, entry in enumerate(entries):
                 writer.add_document(entry.as_document(ledger.source.key, id, part))
                 if entry.terms.endswith(EVERY) and entry.field == RECALLED:
@@ -220,11 +220,11 @@ class _Update:
         for ledger in self._ledgers:
             files[f"{ledger.source.key}.json"], self._sources[ledger.source.key] = ledger.as_stored()
         commit, still_counted = commit_of(folder) if folder else (0, 0)
-        if still_counted != self._deleted:  # a merge dropped some of them, and only counting tells which
-            raw = Index(engine, State())
+        if still_counted != self._deleted:  # A merge dropped some deleted documents, so count again.
+            raw = Index(engine, IndexState())
             self._surplus = Counter({t: raw.frequency(t) - raw.count([t]) for t in self._surplus if still_counted})
         self._deleted = still_counted
-        state = State(commit=commit, updated=time.time(), sources=dict(self._sources), deleted=still_counted)
+        state = IndexState(commit=commit, updated=time.time(), sources=dict(self._sources), deleted=still_counted)
         state = state._replace(days=+self._days, languages=+self._languages, surplus=+self._surplus)
         if folder:
             files[STATE_FILE] = checksummed(state._asdict())

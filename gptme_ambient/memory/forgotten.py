@@ -50,7 +50,7 @@ def forget(store: Store, name: str) -> Entry:
     return entry
 
 
-def forgotten_records(store: Store) -> dict[Path, VersionInfo]:
+def kept_versions(store: Store) -> dict[Path, VersionInfo]:
     """Map each kept version's JSON file to its fields, newest first."""
     return {path: info for path in info_files(store.project) if (info := read_versioned(path, VERSION))}
 
@@ -65,7 +65,7 @@ def restore(store: Store, name: str) -> Entry:
         return wanted in (own, f"{info.get('origin')}:{own}", path.stem.casefold()) or path.name == file
 
     with changing(store.project) as change:
-        versions = {path: info for path, info in forgotten_records(store).items() if is_wanted(info)}
+        versions = {path: info for path, info in kept_versions(store).items() if is_wanted(info)}
         if not versions:
             raise UnknownMemoryError(f"there is no forgotten memory named {one_line(name, 80)!r}")
         newest = next(iter(versions.values()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..errors import UnreadableError
 from ..project import Project
-from ..text.dates import date_doubt
+from ..text.dates import unclear_date
 from ..text.decoding import read_text
 from ..text.frontmatter import read_header
 from .envelope import split_mail
@@ -14,7 +14,7 @@ from .surfaces import SURFACES, files_of, window_of
 def reading_problems(project: Project) -> tuple[dict[str, str], dict[str, str]]:
     """Return two maps by path: why a file is skipped, and which of its dates is unclear."""
     skipped: dict[str, str] = {}
-    doubts = {}
+    unclear = {}
     for surface in SURFACES:
         for path, day, _ in files_of(project, surface, window_of(surface, project.today, None), skipped):
             try:
@@ -22,6 +22,6 @@ def reading_problems(project: Project) -> tuple[dict[str, str], dict[str, str]]:
             except UnreadableError as reason:
                 skipped[path] = str(reason)
                 continue
-            if doubt := date_doubt(fields, ("wait",)) or (not day and date_doubt(fields)):
-                doubts[path] = doubt
-    return skipped, doubts
+            if remark := unclear_date(fields, ("wait",)) or (not day and unclear_date(fields)):
+                unclear[path] = remark
+    return skipped, unclear

@@ -20,7 +20,7 @@ from ..text.values import text_of
 from .envelope import envelope_of, is_automatic, split_mail
 from .lines import Line, open_lines
 from .people import name_forms
-from .summaries import MAX_TEXT_CHARS, FileSummary, Request
+from .summaries import MAX_TEXT_CHARS, FileSummary, ReplyRequest
 from .surfaces import Surface, is_outgoing
 from .wording import CUE, find_request, is_reply, may_ask, plain
 
@@ -68,11 +68,11 @@ def _may_hold_request(data: bytes, known: frozenset[str]) -> bool:
     return "\0" in glance or "\ufffd" in glance or may_ask(normalise(glance.lstrip("\ufeff")), known)
 
 
-def _requests(surface: Surface, shown: str, text: str, found: list[tuple[int, str, bool]]) -> Iterator[Request]:
+def _requests(surface: Surface, shown: str, text: str, found: list[tuple[int, str, bool]]) -> Iterator[ReplyRequest]:
     written, redacted = text.split("\n"), redact(text).split("\n")
     for number, request, is_explicit in found:
         whole = " ".join([redacted[number], *takewhile(compiled(_WRAPPED).match, redacted[number + 1 : number + 4])])
-        yield Request(
+        yield ReplyRequest(
             _identify(surface, shown, written[number], request),
             number + 1,
             _shown_text(whole, request),

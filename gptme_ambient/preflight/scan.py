@@ -17,7 +17,7 @@ from .block import Handoff
 from .cache import SummaryCache
 from .dismissals import add_dismissal, without_dismissed
 from .mail import ReplyStatus, ReplyTracker
-from .summaries import MAX_TEXT_CHARS, Envelope, FileSummary, Request
+from .summaries import MAX_TEXT_CHARS, Envelope, FileSummary, ReplyRequest
 from .surfaces import SURFACES, Surface, files_of, shown_path, window_of
 
 
@@ -119,8 +119,8 @@ class _Scanner:
             yield _Candidate(urgency, item, request.wording, is_settled)
 
     def _owed_by_mail(
-        self, surface: Surface, path: str, envelope: Envelope, requests: list[Request], is_recent: bool
-    ) -> list[Request]:
+        self, surface: Surface, path: str, envelope: Envelope, requests: list[ReplyRequest], is_recent: bool
+    ) -> list[ReplyRequest]:
         if surface.name == "email":
             status = self._replies.status_of_email(path, envelope)
         else:
@@ -133,7 +133,7 @@ class _Scanner:
         return clearest[:1] or [_whole_message(shown_path(self._project, path), envelope)]
 
 
-def _whole_message(shown: str, envelope: Envelope) -> Request:
+def _whole_message(shown: str, envelope: Envelope) -> ReplyRequest:
 
     text = one_line(f"Unanswered, from {envelope.sender}: {envelope.subject or '(no subject)'}", MAX_TEXT_CHARS)
-    return Request(sha256_hex(os.fsencode(shown))[:8], envelope.subject_line, text, "", False, True)
+    return ReplyRequest(sha256_hex(os.fsencode(shown))[:8], envelope.subject_line, text, "", False, True)

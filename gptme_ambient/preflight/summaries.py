@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 MAX_TEXT_CHARS = 200
 
 
-class Request(NamedTuple):
+class ReplyRequest(NamedTuple):
     id: str
     line: int
     text: str
@@ -34,7 +34,7 @@ class Envelope(NamedTuple):
 
 
 class FileSummary(NamedTuple):
-    requests: list[Request]
+    requests: list[ReplyRequest]
     day: int
     """This is the ordinal of the date in the file's header, or 0."""
     task_fields: dict[str, str]
@@ -46,4 +46,4 @@ class FileSummary(NamedTuple):
     @classmethod
     def from_json(cls, values: list[Any]) -> FileSummary:
         requests, day, task_fields, ticked, envelope = values
-        return cls(list(map(Request._make, requests)), day, task_fields, ticked, envelope and Envelope(*envelope))
+        return cls(list(map(ReplyRequest._make, requests)), day, task_fields, ticked, envelope and Envelope(*envelope))

@@ -24,12 +24,12 @@ class Excerpt(NamedTuple):
     excerpt: str
     boosted: bool = False
     age: str = ""
-    """How old a saved memory is, in words. Empty for other notes."""
+    """This is a saved memory's age in words. It is empty for other notes."""
     cautions: tuple[str, ...] = ()
     heading: str = ""
-    """The heading that it stands under, where the excerpt does not show it."""
+    """This is the heading above the excerpt, if the excerpt does not include it."""
     id: str = ""
-    """For a conversation or a commit, what `show` takes."""
+    """For a conversation, a finding or a commit, this is the id that `show` takes."""
 
     def as_json(self) -> dict[str, Any]:
         return {**self._asdict(), "date": self.date.isoformat(), "similarity": round(self.similarity, 4)}
@@ -42,9 +42,9 @@ class Excerpt(NamedTuple):
 
 def render_excerpt(excerpt: Excerpt) -> str:
     facts = [one_line(excerpt.source, 30), str(excerpt.date)]
-    if excerpt.similarity:  # What was chosen by its date has none.
+    if excerpt.similarity:  # An excerpt that was chosen by its date has no similarity.
         facts.append(f"similarity: {excerpt.similarity:.2f}")
-    # An agent that is given a transcript's path reads raw JSON Lines.
+    # Give an id where there is one, since an agent that is given a transcript's path would read raw JSON Lines.
     place = (
         f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, _PATH_CHARS)}`"
     )

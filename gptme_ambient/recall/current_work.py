@@ -1,4 +1,4 @@
-"""The work in hand: the top of the queues, today's journal and the active tasks."""
+"""The current work: the top of the queues, today's journal and the active tasks."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def _summary(fields: Fields, body: str) -> str:
 def _active_tasks(project: Project) -> Iterator[tuple[int, str, str]]:
     for path in task_files(project.workspace):
         with suppress(UnreadableError):
-            # Most are not, and are spared being decoded and parsed. UTF-16 has a zero after each letter.
+            # Most tasks are not active, and this saves parsing them. UTF-16 has a zero after each letter.
             if b"active" in read_bytes(path).replace(b"\0", b"").lower():
                 fields, body = read_header(read_text(path))
                 if state_of(fields) == "active" and not is_dormant(fields, project.today):

@@ -35,7 +35,7 @@ def documents_corpus(project: Project, freshness: Freshness | None = None, curre
 
 class _MemoryFolder(MemorySource):
     def details(self, id: str, document: Document) -> Details:
-        """A memory tells of a past moment, so it is given with its age and with the files that have gone since."""
+        """A memory may be out of date, so give its age and the files that it names and that are now gone."""
         age = describe_age(document.day, self.project.today)
         missing = missing_files("\n".join(document.texts("")), self.project, Path(self.path(id)).parent)
         return Details(

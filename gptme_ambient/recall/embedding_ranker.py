@@ -15,12 +15,12 @@ from .rankers import Candidate, FittedRanker
 EMBEDDED = 8
 
 _PASSAGE_TOKENS, _OPENING_CHARS = 130, 900
-# They are given this share of the time that is left. The rest is for answering without them.
+# The embeddings get this share of the time that is left. The rest is for answering without them.
 _EMBEDDINGS_SHARE = 0.8
 
 
-def meanings_of(embedder: Embedder, candidates: list[Candidate]) -> list[tuple[float, float]]:
-    """For candidates of one query: its cosine with each one's best passage, and with its opening."""
+def embedding_cosines(embedder: Embedder, candidates: list[Candidate]) -> list[tuple[float, float]]:
+    """For each candidate of one query, give the query's cosine with its best passage and with its opening."""
     texts = []
     for candidate in candidates:
         document = candidate.hit.document
@@ -49,7 +49,7 @@ class EmbeddingRanker(FittedRanker):
         if self.faults or not best:
             return candidates
         try:
-            job = Job(lambda: meanings_of(Embedder(self._project, download=self._deadline.at is None), best))
+            job = Job(lambda: embedding_cosines(Embedder(self._project, download=self._deadline.at is None), best))
             meanings = job.result(self._deadline.share(_EMBEDDINGS_SHARE))
         except AmbientError as error:
             self.faults.append(Fault("recall", f"answered without embeddings: {error}", error.kind))
@@ -57,5 +57,5 @@ class EmbeddingRanker(FittedRanker):
         for_passage, for_opening, offset = self.model.meaning
         shifts = [for_passage * passage + for_opening * opening + offset for passage, opening in meanings]
         moved = [c.lifted(s)._replace(meaning=m[0]) for c, s, m in zip(best, shifts, meanings, strict=True)]
-        # The rest must not overtake by not having been looked at.
+        # A candidate that was not embedded must not overtake those that were.
         return moved + [candidate.lifted(min(0, *shifts)) for candidate in candidates[EMBEDDED:]]

@@ -27,7 +27,7 @@ _MAX_TOKENS = 128
 _VECTORS_KEPT = 20_000
 
 
-# A thread that is inside onnxruntime when the interpreter ends aborts the process, so the end waits for one run.
+# The process aborts if it exits while a thread is inside onnxruntime, so exiting waits for the current run.
 _running = threading.Lock()
 atexit.register(_running.acquire, timeout=30)
 
@@ -37,7 +37,7 @@ class ModelMissingError(AmbientError):
 
 
 def model_files(project: Project, *, download: bool) -> tuple[Path, Path]:
-    """The weights and the tokenizer."""
+    """Find the files of the weights and the tokenizer."""
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
         raise AmbientError("the [semantic] extra is not installed; install this package again with it")
     if project.settings.semantic_model:
@@ -58,7 +58,7 @@ def _from_hub(name: str, download: bool) -> Path:
         raise ModelMissingError("the model is not downloaded yet; `gptme-ambient index` fetches it")
     try:
         return Path(hf_hub_download(MODEL, name, revision=REVISION))
-    except Exception as error:  # each HTTP client under the hub has its own errors
+    except Exception as error:  # Each HTTP client that the hub uses has its own errors.
         raise AmbientError(f"cannot download {MODEL} ({describe(error)[:120]})") from None
 
 
@@ -71,7 +71,7 @@ def _load(weights: Path, tokenizer_file: Path) -> tuple[Any, Any]:
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
-    # From tokenizers 1.0 on, only a compiled one encodes.
+    # From tokenizers 1.0 on, a tokenizer must be compiled before it can encode.
     return session, tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
@@ -98,7 +98,7 @@ class Embedder:
             return self._run(text)
 
     def _run(self, text: str) -> Any:
-        """One text a run: a quantised model's output would depend on the rest of a batch."""
+        """Embed one text at a time, since a quantised model's output depends on the rest of a batch."""
         import numpy as np
 
         encoding = self._tokenizer.encode(text[: 10 * _MAX_TOKENS])
@@ -118,7 +118,7 @@ class Embedder:
             database.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
         except sqlite3.Error as error:
             database.close()
-            if not isinstance(error, sqlite3.OperationalError):  # damaged, not merely busy
+            if not isinstance(error, sqlite3.OperationalError):  # The cache is damaged, and not merely busy.
                 self._cache.unlink()
             raise
         return database

@@ -15,7 +15,7 @@ from ..history.records import Turn
 from ..memory.change import changing
 from ..memory.entries import Entry, file_name
 from ..memory.folders import user_folder
-from ..memory.forgotten import forget, forgotten_records
+from ..memory.forgotten import forget, kept_versions
 from ..memory.store import Store, UnknownMemoryError
 from ..project import Project
 from ..storage import write_files
@@ -27,7 +27,7 @@ from .history import record_stores
 
 
 def erase_memory(store: Store, name: str) -> Entry:
-    """It may have been forgotten already."""
+    """Erase a memory, whether it is current or already forgotten."""
     project = store.project
     try:
         entry = forget(store, name)
@@ -44,7 +44,7 @@ def erase_memory(store: Store, name: str) -> Entry:
             with editing_forgotten(project) as forgotten:
                 forgotten.erased_memories.append(digest)
         erase_versions(store, entry.path, entry.name)
-    # The words by which those turns were left out are gone now, so they are listed by their ids.
+    # Those turns were filtered by the memory's words, which are being erased, so list them by id instead.
     allowed = Filter(project)
     if turns := [turn.id for turn in telling if not _tells_a_fact(allowed, turn)]:
         with editing_forgotten(project) as forgotten:
@@ -54,7 +54,7 @@ def erase_memory(store: Store, name: str) -> Entry:
 
 
 def name_digest(file: str) -> str:
-    """What stands for a memory where its name must not. `file` is its path within its folder."""
+    """Hash a memory's name, for places that must not hold the name. `file` is its path within its folder."""
     return sha256_hex(normalise(file).casefold().encode(errors="replace"))[:16]
 
 
@@ -63,7 +63,7 @@ def erase_versions(store: Store, path: Path, name: str = "") -> None:
     project = store.project
     is_users = path.is_relative_to(user_folder(project).path)
     archive = (project.environment.data_folder if is_users else project.data_folder) / "forgotten"
-    infos = {file: info for file, info in forgotten_records(store).items() if file.parent == archive}
+    infos = {file: info for file, info in kept_versions(store).items() if file.parent == archive}
     own = {file: info for file, info in infos.items() if info["path"] == str(path) or info["name"] == name}
     # A kill may have left a copy without the file that describes it.
     endings = {path.name, *(file_name(info["name"]) for info in own.values())}
@@ -83,7 +83,7 @@ def erase_versions(store: Store, path: Path, name: str = "") -> None:
 
 
 def _remove_neighbouring_line(file: Path, info: dict[str, object], path: Path) -> None:
-    """Another forgotten memory notes the line of MEMORY.md that stood above its own, which may be this one's."""
+    """Each forgotten memory stores the MEMORY.md line above its own. Remove that line where it is this memory's."""
     taken = info.get("taken")
     lines = [line for lines in taken.values() for line in lines] if isinstance(taken, dict) else []
     if quoting := [
@@ -96,7 +96,7 @@ def _remove_neighbouring_line(file: Path, info: dict[str, object], path: Path) -
 
 def _forgotten_entry(store: Store, name: str) -> Entry | None:
     wanted = normalise(name).strip().casefold()
-    for info in forgotten_records(store).values():
+    for info in kept_versions(store).values():
         path, origin = Path(info["path"]), info.get("origin", "")
         if wanted in (info["name"].casefold(), f"{origin}:{info['name']}".casefold(), path.stem.casefold()):
             return Entry(info["name"], "", "", "", path, origin, store.project.today)

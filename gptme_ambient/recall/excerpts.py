@@ -1,4 +1,4 @@
-"""Cutting out of a document the passage that matched, and how it ended."""
+"""CutText out of a document the passage that matched, and how it ended."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ _REACH_CHARS = 250
 _NEIGHBOURS = 6
 _MOST_CENTRES = 200
 _CONCLUSION_SHARE = 0.45
-# The share of a query's weight that the user's later words must add to the request to be quoted.
-_TELLING_SHARE = 0.25
+# A later message of the user's is quoted only if it matches this much more of the query than the request does.
+_MIN_ADDED_SHARE = 0.25
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？；])"
 _LABEL = r"(?i)^[\W\d]{0,8}(?:the |final |actual |real |key )*(?:%s)[\s*_]{0,3}(?::|$| was\b| is\b|[—–] )"
-# How surely a line that fits tells how things turned out.
+# Each pattern matches a line that says how things turned out. Its number says how sure a sign that is.
 _CONCLUSIONS = (
     (3, _LABEL % r"root[ -]cause|conclusions?|verdict|resolution|outcome|decision|tl;?dr|bottom line|culprit"),
     (2, _LABEL % r"cause|fix|solution|answer|results?|status|update|correction|findings?|lessons?(?: learned)?"),
@@ -34,21 +34,23 @@ _CONCLUSIONS = (
     (2, r"(?i)\b(?:in the end|(?:fixed|solved|resolved) (?:it )?by|(?:fixed|solved) it|we decided)\b"),
     (1, _LABEL % r"summary|recommendation|implementation notes"),
 )
-# A line with none of these words is spared the patterns.
+# For speed, the patterns are tried only on lines with one of these words.
 _CUES = """
     cause conclusion verdict resolution outcome decision decided tl tldr bottom culprit fix solution solved resolved
     answer result status update correction findings lesson turned real actual end summary recommendation notes
     problem issue reason bug actually ursache fazit lösung causa conclusión conclusione solución oorzaak orsak
     причина итог
 """
-# A section with such a heading goes on with the subject before it.
-_GOES_ON = r"(?i)attempt|try|later|update|afternoon|evening|investigat|debug|revert|analysis|follow|next|again|cont"
+# A section with such a heading continues the subject of the section before it.
+_CONTINUING_HEADING = (
+    r"(?i)attempt|try|later|update|afternoon|evening|investigat|debug|revert|analysis|follow|next|again|cont"
+)
 
 
-class Cutting(NamedTuple):
+class CutText(NamedTuple):
     text: str
     heading: str = ""
-    """The one that the match stands under, where the text does not show it."""
+    """This is the heading above the match, if the text does not include it."""
 
 
 class _Piece(NamedTuple):
@@ -59,15 +61,15 @@ class _Piece(NamedTuple):
     may_conclude: bool
 
 
-def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> Cutting:
+def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> CutText:
     """An excerpt that takes at most `tokens` once quoted, with its heading."""
     files = [f"Files: {one_line(', '.join(document.files), min(240, tokens // 2))}"] if document.files else []
     if any(passage.role for passage in document.passages):
-        return Cutting(_cut_conversation(document, weights, tokens, language, files))
+        return CutText(_cut_conversation(document, weights, tokens, language, files))
     room = tokens - count_tokens(quote("\n".join([*files, ""]))) if files else tokens
-    cutting = _Text("\n\n".join(document.texts("")), weights, room, language).cutting()
-    heading = "" if cutting.heading.casefold() == defuse(document.title).casefold() else cutting.heading
-    return Cutting("\n".join([cutting.text, *files]) if cutting.text else "", heading)
+    best_part = _Text("\n\n".join(document.texts("")), weights, room, language).best_part()
+    heading = "" if best_part.heading.casefold() == defuse(document.title).casefold() else best_part.heading
+    return CutText("\n".join([best_part.text, *files]) if best_part.text else "", heading)
 
 
 def _cut_conversation(
@@ -80,7 +82,7 @@ def _cut_conversation(
         return math.fsum(weights[term] for term in weights.keys() & joined_terms(text, language).split())
 
     best = max([*document.texts("user"), *document.texts("request")[1:]], key=weight_of, default="")
-    if weight_of(f"{document.title} {best}") - weight_of(document.title) >= _TELLING_SHARE:
+    if weight_of(f"{document.title} {best}") - weight_of(document.title) >= _MIN_ADDED_SHARE:
         lines.append(f"User: {' '.join(matching_part(best, weights, min(70, tokens // 4), language).split())}")
     label, texts = "Outcome", document.texts("outcome") or document.texts("")
     if asides := [passage for passage in document.passages if passage.role in ("failure", "report")]:
@@ -97,22 +99,22 @@ def both_ends(text: str, tokens: int, language: str) -> str:
 
 
 def matching_part(text: str, weights: Mapping[str, float], tokens: int, language: str) -> str:
-    return _Text(text, weights, tokens, language).cutting().text
+    return _Text(text, weights, tokens, language).best_part().text
 
 
 def _outcome(replies: list[str], weights: Mapping[str, float], tokens: int, language: str) -> str:
-    """From the reply that has most to do with the query, and of two such the later.
+    """Quote the reply that matches the query best, preferring later replies.
 
-    With no query, the start and the end of the last reply, where what is left open is said.
+    With no query, quote the start and the end of the last reply, since its end says what was left open.
     """
     if not weights and replies:
         return _Text(replies[-1], weights, tokens, language).both_ends()
 
-    def bearing(position: int) -> tuple[float, int]:
+    def relevance(position: int) -> tuple[float, int]:
         held = weights.keys() & joined_terms(replies[position], language).split()
         return math.fsum(weights[term] for term in held) * (1 + position / len(replies)), position
 
-    reply = replies[max(range(len(replies)), key=bearing)] if replies else ""
+    reply = replies[max(range(len(replies)), key=relevance)] if replies else ""
     return matching_part(reply, weights, tokens, language)
 
 
@@ -136,9 +138,9 @@ class _Text:
             for terms in [joined_terms(self._text[start:end], language).split()]
         ]
 
-    def cutting(self) -> Cutting:
+    def best_part(self) -> CutText:
         if not self._pieces or self._tokens < 1:
-            return Cutting("")
+            return CutText("")
         centre = self._centre()
         first, last = self._around(centre, self._tokens)
         text = self._between(first, last)
@@ -153,7 +155,7 @@ class _Text:
         headings = [piece for piece in self._pieces[: centre + 1] if piece.is_heading]
         is_cut_off = headings and headings[-1].start < self._pieces[first].start
         heading = self._text[headings[-1].start : headings[-1].end].strip("# ") if is_cut_off else ""
-        return Cutting(text if self._fits(text, self._tokens) else "", heading)
+        return CutText(text if self._fits(text, self._tokens) else "", heading)
 
     def both_ends(self) -> str:
         end = start = len(self._pieces) - 1
@@ -215,7 +217,7 @@ class _Text:
                 closeness = 0.5 ** (abs(piece.start + piece.end - here.start - here.end) / 2 / _REACH_CHARS)
                 for term in piece.terms:
                     nearness[term] = max(nearness.get(term, 0), closeness)
-            # A heading alone tells nothing.
+            # A heading alone says little, so it counts less.
             return math.fsum(local[term] * near for term, near in nearness.items()) * (0.6 if here.is_heading else 1)
 
         return max(sorted(range(len(pieces)), key=own, reverse=True)[:_MOST_CENTRES], key=with_neighbours)
@@ -244,7 +246,7 @@ class _Text:
         """Whether a line stands under a heading that names something else than the match's heading or the query."""
         theirs, ours = (self._text[self._pieces[at].start : self._pieces[at].end] for at in (section, home))
         near = [self._pieces[section], self._pieces[position]]
-        if section == home or re.search(_GOES_ON, theirs):
+        if section == home or re.search(_CONTINUING_HEADING, theirs):
             return False
         numbers, asked = set(re.findall(r"\d{2,}", theirs)), {term for term in self._weights if term.isdigit()}
         if numbers and asked:
@@ -274,7 +276,7 @@ def _cut(text: str, start: int, end: int, tokens: int, bounds: tuple[str, ...]) 
         yield from ((at, min(at + step, end)) for at in range(start, end, step))
     else:
         for gap in re.compile(bounds[0]).finditer(text, start, end):
-            if len(bounds) > 1 or gap.start() - start >= tokens // 2:  # words go in runs
+            if len(bounds) > 1 or gap.start() - start >= tokens // 2:  # Several words make one piece.
                 yield from _cut(text, start, gap.start(), tokens, bounds[1:])
                 start = gap.end()
         yield from _cut(text, start, end, tokens, bounds[1:])

@@ -23,7 +23,7 @@ class Term(NamedTuple):
     weight: float
 
 
-class Judged(NamedTuple):
+class ExplainedCandidate(NamedTuple):
     path: str
     score: float
     probability: float | None
@@ -34,18 +34,18 @@ class Judged(NamedTuple):
     shown: bool
     reason: str
     drivers: dict[str, float]
-    """The features that moved its log-odds most, and how far."""
+    """These are the features that moved its log-odds most, and how far."""
     features: dict[str, float]
 
 
 class Explanation(NamedTuple):
     origin: str
     topic: float
-    """The probability that the prompt has one."""
+    """This is the probability that the prompt has a topic."""
     terms: list[Term]
     dropped: list[str]
     standing_lines: int
-    candidates: list[Judged]
+    candidates: list[ExplainedCandidate]
 
 
 def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: PromptHistory) -> Explanation:
@@ -66,15 +66,15 @@ def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: Prompt
         terms,
         [word for word in words if word not in kept or not terms_of(word, language)],
         len(history.standing_lines(opening_text(prompt))),
-        [_judged(recaller, verdict) for verdict in recalled.verdicts],
+        [_explained(recaller, verdict) for verdict in recalled.verdicts],
     )
 
 
-def _judged(recaller: Recaller, verdict: Verdict) -> Judged:
+def _explained(recaller: Recaller, verdict: Verdict) -> ExplainedCandidate:
     candidate, features = verdict.candidate, verdict.candidate.features
     is_modelled = recaller.ranker.floor is None and bool(features.query_terms)
     drivers = list(recaller.model.relevance.drivers(features).items())[:_DRIVERS] if is_modelled else []
-    return Judged(
+    return ExplainedCandidate(
         verdict.path,
         round(candidate.score, 3),
         round(candidate.score, 3) if is_modelled else None,

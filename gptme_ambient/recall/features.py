@@ -24,7 +24,7 @@ _TYPICAL_PASSAGE = 60
 _FIRST_WORDS = 40
 _FEW_DOCUMENTS = 15
 _CLEAR_TOPIC = 3.0
-# Notes are often written some days after what they tell of.
+# Notes are often written some days after the events that they describe.
 _DATE_SLACK = (timedelta(1), timedelta(7))
 _SERIAL = r"=(?:[a-z]+-\d{2,}|#\d{3,}|[0-9a-f]{7})"
 
@@ -41,12 +41,12 @@ class Features(NamedTuple):
     similarity_lead: float = 0.0
     """How far the cosine is above the shortlist's median."""
     crowd: float = 0.0
-    """That median, which is high where the notes know the subject."""
+    """The shortlist's median cosine, which is high if many notes are on the subject."""
     bm25: float = 0.0
-    """As a share of the most that any document could score."""
+    """The BM25 score, as a share of the most that any document could score."""
     bm25_of_best: float = 0.0
     shared: float = 0.0
-    """The share that it holds anywhere."""
+    """The share that the document holds anywhere."""
     coverage: float = 0.0
     """The share that its best passage holds, together with its title and labels."""
     coverage_of_best: float = 0.0
@@ -74,7 +74,7 @@ class Features(NamedTuple):
     identifiers_held: float = 0.0
     """The share of the query's identifiers that it holds."""
     identifier_share: float = 0.0
-    """The share of the weightiest rare one."""
+    """The share of the rare shared identifier that weighs most."""
     serial: float = 0.0
     """Whether they share a rare ticket, pull request or commit."""
     rarest: float = 0.0
@@ -84,27 +84,27 @@ class Features(NamedTuple):
     specific: float = 0.0
     """The share of the shared weight that is not in everyday words."""
     dated: float = 0.0
-    """2 within a period that the query names, and 1 near it."""
+    """This is 2 within a period that the query names, and 1 near it."""
     days_behind: float = 0.0
-    """Behind the newest document, so that nothing depends on the clock."""
+    """Its age, counted from the newest document so that nothing depends on the clock."""
     newer_share: float = 0.0
     length: float = 0.0
     commonness: float = 0.0
-    """How like all other documents it is: one less the mean rarity of its terms."""
+    """How ordinary the document is: one minus the mean rarity of its terms."""
     query_terms: float = 0.0
     unknown: float = 0.0
     """The share that no document holds."""
     topic: float = 0.0
     is_question: float = 0.0
     documents: float = 0.0
-    """Up to a few, since the size of a larger corpus would only tell the fit which one it is."""
+    """The number of documents. It is capped, or the model would learn to recognise each corpus by its size."""
 
 
 class Measured(NamedTuple):
     hits: list[Hit]
     features: list[Features]
     weights: dict[str, float]
-    """By term, how surprising it is to find it in a passage. They sum to one."""
+    """Each term's weight is how surprising it is to find it in a passage. The weights sum to one."""
 
 
 def is_serial(term: str) -> bool:
@@ -121,8 +121,8 @@ def measure(index: Index, query: Query, scope: Scope, depth: int = SHORTLIST) ->
     hits = _shortlist(index, query, frequencies, rare, scope, depth)
     if not hits:
         return Measured([], [], dict.fromkeys(query.counts, 1 / max(1, len(query.counts))))
-    gauge = _Gauge(index, query, frequencies, rare, hits)
-    rows = list(map(gauge.features_of, hits))
+    measurer = _QueryMeasurer(index, query, frequencies, rare, hits)
+    rows = list(map(measurer.features_of, hits))
     best = Features(*(max(column) or 1.0 for column in zip(*rows, strict=True)))
     # Documents that did not make the shortlist count as no match.
     cosines = sorted([row.similarity for row in rows] + [0.0] * (SHORTLIST - len(rows)), reverse=True)
@@ -139,7 +139,7 @@ def measure(index: Index, query: Query, scope: Scope, depth: int = SHORTLIST) ->
         )
         for row in rows
     ]
-    return Measured(hits, related, gauge.weights)
+    return Measured(hits, related, measurer.weights)
 
 
 def _shortlist(
@@ -148,7 +148,7 @@ def _shortlist(
     known = [term for term, frequency in frequencies.items() if frequency]
     terms = sorted(known, key=lambda t: -index.idf[t] * (1 + math.log(query.counts[t])))[:_SHORTLIST_TERMS]
     hits = index.shortlist(terms, depth, scope) if terms else []
-    if len(hits) >= depth:  # else it holds every match already
+    if len(hits) >= depth:  # A shorter list holds every match already.
         if rare:
             hits += index.shortlist(rare[:_SHORTLIST_TERMS], _EXTRA_SHORTLIST, scope)
         if len(terms) > 2 * len(query.lead):
@@ -165,8 +165,8 @@ def _vector(counts: Mapping[str, int], idf: Mapping[str, float]) -> tuple[dict[s
     return vector, math.hypot(*vector.values()) or 1.0
 
 
-class _Gauge:
-    """What is the same for every document of one query."""
+class _QueryMeasurer:
+    """Measures documents against one query, and computes once what they have in common."""
 
     def __init__(
         self, index: Index, query: Query, frequencies: dict[str, int], rare: list[str], hits: list[Hit]
@@ -193,7 +193,7 @@ class _Gauge:
     def _passage_weights(self, frequencies: dict[str, int], hits: list[Hit]) -> dict[str, float]:
         """BM25's IDF over passages, which tells terms apart even in a handful of notes.
 
-        The index counts documents, so the shortlist says in how many passages of one a term tends to stand.
+        The index counts documents, so the shortlist is used to estimate how many passages of one hold a term.
         """
         each, weights = self._usual_length / _TYPICAL_PASSAGE, {}
         spreads: dict[str, list[float]] = {}
@@ -204,7 +204,7 @@ class _Gauge:
             passages = frequency * (sum(spread) / len(spread) if (spread := spreads.get(term)) else 1)
             weights[term] = math.log(1 + (max(0, self._index.size * each - passages) + 0.5) / (passages + 0.5))
             if not frequency and is_character_pair(term):
-                weights[term] *= 0.25  # most likely the end of one word and the start of the next
+                weights[term] *= 0.25  # This probably spans two words.
         total = math.fsum(weights.values())
         return {term: weight / total for term, weight in weights.items()}
 

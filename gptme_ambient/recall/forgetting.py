@@ -18,9 +18,9 @@ from ..memory.forgotten import forgotten_facts
 from ..project import Project
 from ..sources.documents import Document, Passage
 
-# The shares of a fact's terms, and of those that are not everyday words, that a sentence must hold to tell it.
+# The shares of a fact's terms, and of those that are not everyday words, that a sentence must hold to state it.
 _TERMS_TOLD, _OWN_TERMS_TOLD = 0.6, 0.66
-# The conversation in which a fact is forgotten may go on this long. A later one says it anew.
+# The conversation in which a fact was forgotten may last this long. After that, stating the fact makes it new.
 _GOING_ON_SECONDS = 12 * 3600
 
 
@@ -39,14 +39,14 @@ class Filter:
         self._project, self.asker = project, asker or Asker()
 
     def left_of_hit(self, corpus: Corpus, hit: Hit) -> Document | None:
-        """What may be given of a document in an index, which may be a little behind its source."""
+        """Return the part of an indexed document that may be given. The index may lag behind its source."""
         source = corpus.source_of(hit)
         if hit.id == self.asker.key or not source.exists(hit.id):
             return None
         return self.left_of(corpus.name_of(source, hit.id), hit.document)
 
     def left_of(self, name: str, document: Document) -> Document | None:
-        """What may be given of a document. `name` is what `forget` takes for it."""
+        """Return the part of a document that may be given. `name` is what `forget` takes for it."""
         if self.is_forgotten(name) or (self.asker.until is not None and document.time > self.asker.until):
             return None
         if not document.family:
@@ -75,7 +75,7 @@ class Filter:
         return name in self._forgotten.ids
 
     def tells_forgotten_fact(self, text: str, time: float) -> bool:
-        """Whether words that were said at that time tell a memory that has been forgotten since."""
+        """Whether a text from that time repeats a memory that has been forgotten since."""
         return _tells(text, self._facts_after(time))
 
     def memories_forgotten_after(self, time: float) -> list[str]:
@@ -111,7 +111,7 @@ def _tells(text: str, facts: Sequence[_Fact]) -> bool:
         return False
     parts = re.split(r"\n|(?<=[.!?]) ", text)
     sentences = [set(terms_of(part)) for part in parts if not part.endswith("?") or "remember" in part.lower()]
-    # Two sentences in a row may tell what one of the memory's did.
+    # One sentence of the memory may be spread over two in a row.
     spans = [one | other for one, other in zip(sentences, [*sentences[1:], set()], strict=False)]
     return any(
         len(fact.terms & span) >= max(2, _TERMS_TOLD * len(fact.terms))

@@ -38,7 +38,7 @@ def host_problems(project: Project) -> list[str]:
 
 
 def record_stores(project: Project, hosts: Iterable[str] | None = None) -> list[RecordStore]:
-    """One for each of these hosts, or of those that are read, that has been used here or has left records."""
+    """List the store of each host that was used here or has records. The default is the hosts that are read."""
     stores = (RecordStore(project, host_named(name)) for name in (read_hosts(project) if hosts is None else hosts))
     return [
         store

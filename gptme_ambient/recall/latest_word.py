@@ -15,12 +15,12 @@ _SHORT_PROMPT_TERMS, _LONG_PROMPT_TERMS = 15, 60
 _NEWEST_READ = 30
 _NUMBERED = "pr prs pull request mr issue ticket bug task"
 _ENDINGS = "merged closed resolved released reverted shipped landed cancelled rejected"
-# Unlike "waiting for it to be merged" and "not merged yet".
+# This matches "was merged", but not "waiting for it to be merged" or "not merged yet".
 _NOT_YET = r"(?i)\b(?:be|being|not|until|once|when|after|if|before|gets?)\W+(?:\S+ +){0,3}$"
 
 
-def mark_of(query: Query, hits: Sequence[Hit], index: Index) -> str:
-    """The term that names what the best document is about: one of the prompt's, or of the titles that it found."""
+def main_identifier(query: Query, hits: Sequence[Hit], index: Index) -> str:
+    """Find the identifier that the best document is about, in the prompt or in the titles that it found."""
     if query.periods or len(query.counts) > _LONG_PROMPT_TERMS:
         return ""
     is_short = len(query.counts) <= _SHORT_PROMPT_TERMS
@@ -36,23 +36,23 @@ def mark_of(query: Query, hits: Sequence[Hit], index: Index) -> str:
 
 
 def latest_on(mark: str, index: Index, scope: Scope) -> list[tuple[Hit, dict[str, float]]]:
-    """The newest documents, each with the terms to quote it by. The last one to tell of an end comes first."""
+    """The newest documents, each with the terms to quote it by. The latest that reports an end comes first."""
     hits = [hit for hit in index.newest([mark], _NEWEST_READ, scope) if not mark.isdigit() or _refers(hit, mark)]
-    ended = next((hit for hit in hits if _tells_an_end(hit, mark)), None)
+    ended = next((hit for hit in hits if _reports_an_end(hit, mark)), None)
     weights = {mark: 1.0} | dict.fromkeys(terms_of(_ENDINGS), 0.5)
     newest = [hit for hit in hits[:1] if not ended or hit.time > ended.time]
     return [(hit, weights) for hit in filter(None, [ended, *newest])]
 
 
 def _refers(hit: Hit, number: str) -> bool:
-    """Whether it has the number as that of something, and not as an amount."""
+    """Whether the document uses the number as a reference, such as "#867", and not as an amount."""
     kinds = set(terms_of(_NUMBERED))
     return f"{IDENTIFIER}#{number}" in hit.counts or any(
         before in kinds and term == number for terms in hit.terms for before, term in pairwise(terms)
     )
 
 
-def _tells_an_end(hit: Hit, mark: str) -> bool:
+def _reports_an_end(hit: Hit, mark: str) -> bool:
     lines = (line for passage in hit.document.passages for line in passage.text.lower().split("\n"))
     return any(
         not re.search(_NOT_YET, line[max(0, ending.start() - 60) : ending.start()])

@@ -60,7 +60,7 @@ class Model(NamedTuple):
     topic: TopicModel
     relevance: RelevanceModel
     bars: Sequence[float]
-    """The probability that each slot needs. The last holds for any further ones."""
+    """These are the probabilities that the slots need. The last applies to any further slots."""
     meaning: Sequence[float]
     """With embeddings: what the log-odds gain for the passage's cosine and the opening's, and an offset."""
 
@@ -70,7 +70,7 @@ def probability(log_odds: float) -> float:
 
 
 def shortness(query_terms: float) -> float:
-    """From 1 for a few words to 0 for a page. It is a half at about 20 terms."""
+    """How short a query is, from 1 for a few words to 0 for a page. It is a half at about 20 terms."""
     return probability(2.5 * (3 - query_terms))
 
 

@@ -22,7 +22,7 @@ _MOST_RETRIES = 2
 _BURST_SESSIONS = 10
 _BURST_SECONDS = 6 * 3600
 _BURST_WINS = 2
-# A launcher fills these in anew on each run.
+# A launcher's template changes these parts on each run.
 _CLOCK = r"\d{4}-\d\d-\d\d(?:[T ]?\d\d:\d\d[\d:.+Z-]*)?|\d\d?:\d\d(?::\d\d)?|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\w*"
 
 
@@ -52,7 +52,7 @@ class PromptHistory:
         self.prompts: list[list[int]] = []
         """The lines of distinct opening prompts, oldest first."""
         self.repeats: dict[str, int] = {}
-        """By the checksum of those lines, how often a prompt has come, where that is more than once."""
+        """For each prompt that came more than once, this maps the checksum of its lines to its count."""
         self.sessions: list[tuple[float, int, list[int]]] = []
         """When each recent session began, its query, and the notes that it was shown."""
 
@@ -65,7 +65,7 @@ class PromptHistory:
             history.repeats = {str(key): int(times) for key, times in stored.get("repeats", {}).items()}
             history.sessions = [(float(at), query, list(notes)) for at, query, notes in stored.get("sessions", [])]
         except (AmbientError, AttributeError, OSError, TypeError, ValueError):
-            return cls()  # two sessions teach it all again
+            return cls()  # Two more sessions restore what was lost.
         return history
 
     def times_seen(self, prompt: str) -> int:

@@ -24,7 +24,7 @@ PROMPT, ATTACHMENTS = "the prompt", "the prompt's attachments"
 CURRENT_WORK, PERIOD = "today's journal and the active tasks", "the days that the prompt names"
 TASK = "the task that the agent opened"
 
-# A prompt in these words alone, with one of the cues, hands the choice of work to the agent.
+# A prompt that has only these words and one of the cues leaves the choice of work to the agent.
 _GETTING_TO_WORK = """
     active afternoon agent ahead assistant autonomous autonomously back begin best carry catch check choose complete
     continue cool cron current daily day doing evening execute find fine finish follow go going good great hello hey
@@ -63,9 +63,9 @@ class Attempt(NamedTuple):
     queries: tuple[str, ...] = ()
     excluded_paths: frozenset[str] = frozenset()
     period: Span | None = None
-    """In place of queries: the newest of what happened then."""
+    """If this is set, the newest documents of the period are given instead of a query's results."""
     latest: Literal["", "conversation", "conversation or journal"] = ""
-    """What comes ahead of the queries' results, to say where the work was left."""
+    """This comes before the queries' results, to say where the work was left."""
 
 
 class Plan(NamedTuple):
@@ -91,7 +91,7 @@ def _is_within(text: str, words: str) -> bool:
 
 
 def _parts(prompt: str) -> tuple[str, str]:
-    """What was typed and what was attached. A file's bare name is no topic."""
+    """Split a prompt into what was typed and what was attached. A file's name alone is not a topic."""
     typed, attached = split_attachments(prompt)
     if not attached:
         return typed, ""
@@ -102,7 +102,7 @@ def _parts(prompt: str) -> tuple[str, str]:
 
 
 def opening_text(prompt: str) -> str:
-    """The prompt as the history knows it."""
+    """Return the prompt in the form that `PromptHistory` stores."""
     return "\n".join(_parts(checked_prompt(prompt))).strip()
 
 
@@ -142,12 +142,12 @@ def has_subject(text: str, project: Project, topics: TopicModel) -> bool:
 
 
 def later_plan(project: Project, prompt: str, topics: TopicModel) -> Plan:
-    """Only what the prompt itself is about. Attached files come second, or they would swamp it."""
+    """Plan to recall only the prompt's own topic. Attached files come second, or they would swamp it."""
     return _own_plan(project, _parts(checked_prompt(prompt)), topics)
 
 
 def task_plan(task: Path, topics: TopicModel) -> Plan:
-    """The notes on a task that the agent has picked."""
+    """Plan to recall the notes on a task that the agent has picked."""
     text = clean(task_text(task))
     has_topic = (terms := set(terms_of(text))) and topics.log_odds(terms) >= 0
     return Plan((Attempt(TASK, (text,), frozenset([str(task)])),) if has_topic else (), prompt=text)
@@ -173,11 +173,11 @@ def opening_plan(project: Project, prompt: str, history: PromptHistory, topics: 
         return Attempt(CURRENT_WORK, queries, paths, latest="conversation or journal" if is_asked else "conversation")
 
     if is_page(own) and re.search(_UNATTENDED, own.lower()) and re.search(_CHOOSES_WORK, own.lower()):
-        return plan._replace(attempts=(work_in_hand(),))  # it says how to work, and leaves open on what
+        return plan._replace(attempts=(work_in_hand(),))  # It says how to work, but not on what.
     if not plan.attempts:
         is_open = not own or asks_to_go_on(own) or (bool(standing) and not terms_of(own))
         return plan._replace(attempts=(work_in_hand(),)) if is_open else plan
-    # A page that comes again word for word is a retry at first, and more likely a schedule as it keeps coming.
+    # A long prompt that is repeated exactly is probably a retry, but after many repeats it is a scheduled job.
     if times := is_page(own) and history.times_seen(whole):
         return plan._replace(attempts=(*plan.attempts, work_in_hand()), is_pooled=times >= _RETRIES)
     return plan

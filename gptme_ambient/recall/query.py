@@ -15,7 +15,7 @@ from ..language.topics import TopicModel
 from ..text.dates import Span
 from ..text.periods import periods_named
 
-# Dates in anything longer are those of a pasted log or plan, and not what is asked about.
+# In a longer prompt, dates belong to a pasted log or plan, and are not what it asks about.
 _MOST_DATED_CHARS = 400
 _MOST_COMPOUNDS = 20
 _PLAIN_TOPIC = 3.0
@@ -47,11 +47,11 @@ class Query(NamedTuple):
     topic: float
     """The log-odds that it has a topic."""
     everyday: frozenset[str]
-    """Its terms that chores have too."""
+    """These are its terms that are also common in chores."""
 
 
 def without_asking(text: str) -> str:
-    """Less an opening such as "Do you remember anything about", which says nothing of the subject."""
+    """Remove an opening such as "Do you remember anything about", which says nothing of the subject."""
     opening = re.finditer(r"[^\W_]+", text[:200])
     run, end = [], 0
     for word in opening:
@@ -59,7 +59,7 @@ def without_asking(text: str) -> str:
         if (lowered not in STOPWORDS and lowered not in _ASKING) or text[word.end() : word.end() + 1] in ("-", "_"):
             break
         run.append(lowered)
-        # The frame ends on a function word. What follows may be the subject, as in "about memory leaks".
+        # The opening ends with a function word. What follows may be the subject, as in "about memory leaks".
         end = word.end() if lowered in STOPWORDS or lowered in ("regarding", "concerning", "remember") else end
         if lowered in ("about", "regarding", "concerning", "on") and _ASKING.intersection(run):
             break
@@ -68,7 +68,7 @@ def without_asking(text: str) -> str:
 
 
 def asks_to_remember(text: str) -> bool:
-    """Whoever asks what is remembered about something, or what it is, has named a topic, however everyday its words."""
+    """Whether the prompt asks what something is, or what is remembered of it. Such a prompt always has a topic."""
     if re.fullmatch(_ASKS_WHAT_IT_IS, text.strip()):
         return True
     frame = text[: max(0, text.find(without_asking(text)[:20]))].lower()
@@ -89,7 +89,7 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
     language = language_of(text)
     others = [other for other in index.state.languages if other != language]
     sequence = _known_terms(subject, language, others, index) if others else terms_of(subject, language)
-    if periods:  # a title may spell a date as the prompt does
+    if periods:  # A title may spell a date as the prompt does.
         sequence += [term for term in terms_of(text, language) if term not in sequence and index.frequency(term)]
     # "#867" and "PR 867" are the same, and notes may have either.
     marks = (f"{IDENTIFIER}#{number}" for number in re.findall(_NUMBERED, subject))
@@ -119,7 +119,7 @@ def _known_terms(text: str, language: str, others: list[str], index: Index) -> l
         own = joined_terms(word, language).split()
         if own and not any(map(index.frequency, own)):
             readings = (joined_terms(word, other).split() for other in others)
-            # A word that is nothing in a language of the notes is one of its function words.
+            # A word that gives no term in one of the notes' languages is a stop word of that language.
             own = next((r for r in readings if any(map(index.frequency, r)) or (not r and language == ENGLISH)), own)
         terms += own
     return terms

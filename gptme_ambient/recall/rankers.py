@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
     hit: Hit
     query: Query
     weights: Mapping[str, float]
-    """By term of the query, its share of the query's weight."""
+    """This maps each term of the query to its share of the query's weight."""
     features: Features
     score: float
     """The probability that it is relevant. With a ranker that has a `floor`, the cosine."""
@@ -42,10 +42,10 @@ class Ranker(ABC):
 
     @abstractmethod
     def rank(self, index: Index, query: Query, scope: Scope, depth: int) -> list[Candidate]:
-        """In any order."""
+        """Return the query's candidates, in any order."""
 
     def prepare(self, index: Index | None, *, downloads: bool) -> None:  # noqa: B027
-        """Do ahead of the prompt what would keep it waiting."""
+        """Do the slow work in advance, so that a prompt need not wait for it."""
 
 
 class FittedRanker(Ranker):

@@ -41,7 +41,7 @@ class Recalled(NamedTuple):
     """Where the queries came from."""
     queries: tuple[Query, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
-    """Those that are shown come first, in the order of the excerpts."""
+    """The verdicts on documents that are shown come first, in the order of the excerpts."""
     faults: tuple[Fault, ...] = ()
     has_topic: bool = False
     """Whether the prompt asked about something of its own."""
@@ -131,7 +131,7 @@ class Recaller:
             features, hit = candidate.features, candidate.hit
             # Among those that match about as well, the period that the query names decides.
             dated = features.dated if features.shared >= 0.8 * best else 0
-            # A search also finds what is far below any bar, where the cosine tells more than the probability.
+            # A search also finds very weak matches, which the cosine orders better than the probability does.
             score = candidate.score + features.similarity if request.scope.is_search else candidate.score
             return -dated, -round(score, 9), -round(features.similarity, 9), -hit.time, hit.address
 
@@ -151,7 +151,7 @@ class Recaller:
         if attempt.period:
             first, last = attempt.period
             scope = scope._replace(since=max(first, scope.since or first), until=min(last, scope.until or last))
-            # What happened on a day is in its conversations and its journal before it is anywhere else.
+            # A day's conversations and journal say best what happened on it, so they come first.
             groups: list[tuple[str, ...]] = [()] if scope.is_search else [(CONVERSATION,), ("journal",), ()]
         else:
             groups = [(kind,) for kind in attempt.latest.split(" or ") if kind]
@@ -162,7 +162,9 @@ class Recaller:
             keys = [key for key in keys if scope.source_keys is None or key in scope.source_keys]
             wanted = request.results if attempt.period else 1
             hits = self.index.newest([], _NEWEST_LOOKED_AT + wanted, scope._replace(source_keys=keys)) if keys else []
-            if not attempt.period:  # A side question is where the work was left only if there was nothing else.
+            if (
+                not attempt.period
+            ):  # A conversation that was only a side question counts as the latest work only if there is no other.
                 hits.sort(key=lambda hit: bool(hit.document.data.get("is_side_question")))
             for hit in hits:
                 path = self.corpus.path_of(hit)
@@ -171,19 +173,19 @@ class Recaller:
         return list(verdicts.values())
 
     def _fit(self, chosen: list[Verdict], request: Request) -> list[tuple[Verdict, Excerpt]]:
-        """Share the tokens out, and leave the last documents out if they cannot all say something."""
+        """Divide the tokens among the documents, and drop the last ones if there are too few for all."""
         frames = [self._frame(verdict) for verdict in chosen]
         while frames and _room(frames, request) < _SHORTEST_EXCERPT * len(frames):
             frames.pop()
         shown: list[tuple[Verdict, Excerpt]] = []
         for position, (verdict, frame) in enumerate(zip(chosen, frames, strict=False)):
             excerpts, waiting = [excerpt for _, excerpt in shown], frames[position:]
-            # What one excerpt leaves goes to the next, and the best match gets a little more.
+            # Tokens that one excerpt does not use go to the next, and the best match gets a little more.
             tokens = min(int(_room(excerpts + waiting, request) * 1.2 / (len(waiting) + 0.2)), _LONGEST_EXCERPT)
             if request.has_findings and verdict.document and verdict.document.family:
                 tokens = min(tokens, _CONVERSATION_EXCERPT)
             excerpt = _cut(verdict, frame, tokens)
-            if count_tokens(render_block([*excerpts, excerpt])) >= request.tokens:  # its heading took the margin
+            if count_tokens(render_block([*excerpts, excerpt])) >= request.tokens:  # Its heading used up the margin.
                 excerpt = _cut(verdict, frame, tokens - count_tokens(excerpt.heading[:100]) - 8)
             is_new = excerpt.excerpt and all(excerpt.excerpt != other.excerpt for other in excerpts)
             if is_new and count_tokens(render_block([*excerpts, excerpt])) < request.tokens:
@@ -191,7 +193,7 @@ class Recaller:
         return shown
 
     def _frame(self, verdict: Verdict) -> Excerpt:
-        """An excerpt with all but its text."""
+        """Make an excerpt with every field but its text."""
         candidate, hit = verdict.candidate, verdict.candidate.hit
         source, document = self.corpus.source_of(hit), verdict.document or hit.document
         title, similarity = one_line(document.title, 200), candidate.features.similarity

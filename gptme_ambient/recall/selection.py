@@ -14,7 +14,7 @@ from ..project import Project
 from ..sources.documents import Document
 from .features import Features
 from .forgetting import Filter
-from .latest_word import latest_on, mark_of
+from .latest_word import latest_on, main_identifier
 from .model import Model
 from .prompts import asks_to_go_on, has_subject
 from .rankers import Candidate
@@ -39,7 +39,7 @@ class Request(NamedTuple):
     tokens: int
     scope: Scope = Scope()
     excluded_paths: frozenset[str] = frozenset()
-    """As results give them."""
+    """These are spelled as in results."""
     known_text: str = ""
     """What the model has been given already."""
     is_overexposed: Callable[[str, str], bool] = lambda path, query: False
@@ -59,7 +59,7 @@ class Verdict(NamedTuple):
     path: str
     reason: str
     document: Document | None = None
-    """What may be quoted of it, if it has a slot."""
+    """This is the part that may be quoted, if it has a slot."""
     is_duplicate: bool = False
 
 
@@ -153,7 +153,7 @@ class Selector:
         is_chore = not any(
             has_subject(request[:4000], self._corpus.project, topics) for request in conversation.texts("request")
         )
-        # "continue" has no subject either, but what it went on to edit is real work.
+        # A conversation that opened with "continue" has no subject either, but counts if it edited files.
         if is_chore and not (conversation.files and any(map(asks_to_go_on, conversation.texts("request")))):
             return "a conversation that only did a chore"
         is_same_question = all(len(terms - asked - topics.everyday) <= len(terms) // 5 for terms in requests)
@@ -174,7 +174,7 @@ class Selector:
 
     def _with_latest_word(self, chosen: list[Verdict], ranked: Sequence[Candidate], asked: set[str]) -> list[Verdict]:
         best = chosen[0].candidate
-        mark = mark_of(best.query, [verdict.candidate.hit for verdict in chosen], self._corpus.index)
+        mark = main_identifier(best.query, [verdict.candidate.hit for verdict in chosen], self._corpus.index)
         latest = []
         for hit, weights in latest_on(mark, self._corpus.index, self._request.scope) if mark else ():
             if document := self.quotable(hit, asked)[0]:

@@ -37,7 +37,7 @@ class SklearnRanker(Ranker):
         stamp = [index.state.commit, index.state.updated]
         try:
             self._load(stamp)
-        except Exception:  # however a cache is damaged, the answer is to build it again
+        except Exception:  # A damaged cache is built again.
             self._fit(index)
             if self._matrix is not None:
                 with suppress(OSError):
@@ -78,7 +78,7 @@ class SklearnRanker(Ranker):
             if text := "\n".join(passage.text for passage in document.passages):
                 self._addresses.append([hit.source_key, hit.id, hit.part])
                 texts.append(f"{'' if document.title in text else document.title}\n{document.labels}\n{text}")
-        with suppress(ValueError):  # no document holds a word
+        with suppress(ValueError):  # No document holds a word.
             self._matrix = self._vectorizer.fit_transform(texts)
 
     def _save(self, stamp: list[float]) -> None:

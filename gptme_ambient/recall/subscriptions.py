@@ -1,4 +1,4 @@
-"""Topics whose notes get a lift when the work touches them."""
+"""Topics whose notes are boosted when the work touches them."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
             ambient.learn(event.prompt, briefing.recalled, exchange.lock_wait)
     if any(fault.kind == "model missing" for fault in exchange.faults):
         start_builder(project, "model")
-    ambient.documents.refresh_behind()
+    ambient.documents.refresh_in_background()
     notice = announcement(exchange, [ambient.documents, ambient.history])
     memories = [*_logged(whole.recalled), *logged_findings(whole.found)]
     faults = exchange.finish("opening", whole.recalled_text, memories, handoffs=briefing.pending)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, describe
-from ..evidence.log import LogEntry, read_records
+from ..evidence.log import LogEntry, read_entries
 from ..history.forgotten import read_forgotten
 from ..hosts.base import HookHost, Host
 from ..hosts.registry import all_hosts
@@ -66,7 +66,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
     project = corpus.project
     problems = list(_setup_problems(project))
     skipped: dict[str, str] = {}
-    doubts: dict[str, str] = {}
+    unclear: dict[str, str] = {}
     sources: Counter[str] = Counter()
     records: list[LogEntry] = []
     age = memory = sessions = None
@@ -77,7 +77,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         if project.settings.semantic:
             model_files(project, download=False)
     with _noting(problems):
-        skipped, doubts = reading_problems(project)
+        skipped, unclear = reading_problems(project)
     with _noting(problems):
         if corpus.sources:
             index = corpus.index
@@ -86,7 +86,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
             for source in corpus.sources:
                 if state := index.state.sources.get(source.key):
                     sources[source.kind] += state.ids
-                    skipped, doubts = {**skipped, **state.skipped}, {**doubts, **state.doubts}
+                    skipped, unclear = {**skipped, **state.skipped}, {**unclear, **state.unclear}
     with _noting(problems):
         for state in history.index.state.sources.values() if history.sources else ():
             skipped |= state.skipped
@@ -100,7 +100,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         problems += index_problems(store)
         memory = _memory(store)
     with _noting(problems):
-        records = read_records(project)
+        records = read_entries(project)
         sessions = _sessions(records)
     with _noting(problems):
         problems += unread_problems(project)
@@ -116,7 +116,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         sources=dict(sources),
         index_age_seconds=age,
         skipped=[{"path": project.shown(path), "reason": why} for path, why in sorted(skipped.items())],
-        unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(doubts.items())],
+        unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(unclear.items())],
         memory=memory,
         sessions=sessions,
         hosts={host.name: _host(project, host, records) for host in all_hosts()},

@@ -14,7 +14,7 @@ from pathlib import Path
 from ..errors import UnreadableError
 from ..project import Project
 from ..project.git import last_changed
-from ..text.dates import date_doubt, date_in_header, date_in_path, day_modified
+from ..text.dates import date_in_header, date_in_path, day_modified, unclear_date
 from ..text.decoding import read_text
 from ..walk import NOTE_SUFFIXES, Listing, find_any_case, is_within, walk_notes
 from .documents import Reading, Source, Survey, digest, stamp_of
@@ -105,7 +105,7 @@ class NoteSource(Source):
             return Reading()
         named = date_in_path(name)
         documents = documents_of(fields, body, name, named or date_in_header(fields) or self.day_changed(name))
-        return Reading(documents, date_doubt(fields) if documents and fields and not named else "")
+        return Reading(documents, unclear_date(fields) if documents and fields and not named else "")
 
     def day_changed(self, name: str) -> date:
         # A checkout resets a file's time, so git knows better.

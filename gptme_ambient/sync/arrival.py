@@ -10,7 +10,7 @@ from ..errors import UnreadableError
 from ..memory.change import Change
 from ..memory.entries import Entry, first_line, is_log, is_superseded, read_entry
 from ..memory.folders import Folder
-from ..memory.forgotten import forgotten_records
+from ..memory.forgotten import kept_versions
 from ..memory.pointers import IndexEditor, RemovedLine
 from ..memory.store import Store
 from ..memory.text_file import TextFile
@@ -48,7 +48,7 @@ class Arrival:
         write_files({self._path: text.encode()})
         os.utime(self._path, (when, when))
         # As after `restore`, the text holds again, so no kept copy of it may hide the conversations that tell it.
-        for file, info in forgotten_records(Store(change.project)).items():
+        for file, info in kept_versions(Store(change.project)).items():
             with suppress(UnreadableError):
                 if info["path"] == str(self._path) and read_text(file.with_suffix(".md")) == text:
                     file.unlink()

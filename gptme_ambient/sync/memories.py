@@ -21,7 +21,7 @@ from ..memory.entries import (
     read_entry,
 )
 from ..memory.folders import Folder, is_in_git_tree, memory_folders, own_folder, private_folder
-from ..memory.forgotten import forgotten_records
+from ..memory.forgotten import kept_versions
 from ..memory.scopes import folder_of
 from ..memory.store import Store
 from ..memory.versions import FORGOTTEN
@@ -162,7 +162,7 @@ class Memories(Kind):
     def _kept(self) -> Iterator[tuple[_Place, Path, float | None]]:
         """Each kept version, newest first: where it was, the file about it, and when it was forgotten, if it was."""
         project = self._project
-        for file, info in forgotten_records(Store(project)).items():
+        for file, info in kept_versions(Store(project)).items():
             path = Path(info["path"])
             if not file.is_relative_to(project.data_folder):
                 continue

@@ -67,7 +67,7 @@ def date_in_header(fields: Fields) -> date | None:
     return next(filter(None, days), None)
 
 
-def date_doubt(fields: Fields, names: tuple[str, ...] = _DATE_FIELDS) -> str:
+def unclear_date(fields: Fields, names: tuple[str, ...] = _DATE_FIELDS) -> str:
     """Describe the first of these fields that has digits but gives no date."""
     for name in names:
         text = text_of(fields.get(name))

@@ -167,8 +167,8 @@ def test_workers_read_what_one_process_reads(many, write, workspace, monkeypatch
 
     alone = contents(corpus.update(writing.Build(progress=progress)))
     assert not workers
-    monkeypatch.setattr(writing, "WORTH_SHARING", 500)
-    assert contents(corpus.update(writing.Build(True, shares_work=True, progress=progress))) == alone
+    monkeypatch.setattr(writing, "MIN_IDS_FOR_WORKERS", 500)
+    assert contents(corpus.update(writing.Build(True, uses_workers=True, progress=progress))) == alone
     assert len(workers) == 2
 
 
@@ -179,7 +179,7 @@ def test_a_build_in_batches_can_be_used_as_it_goes_newest_first(many, write, wor
 
     def progress(read, total):
         if read == total:
-            index = open_index(folder, as_it_stands=True)
+            index = open_index(folder, allows_stale=True)
             seen.append((index.size < total, index.frequency("zeppelin"), corpus.current()))
 
     assert corpus.update(writing.Build(in_batches=True, progress=progress)).size == 606
