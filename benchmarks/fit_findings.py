@@ -53,8 +53,8 @@ def print_scene_figures(real: Sequence[Moment], scenes: Sequence[Moment]) -> Non
     for fold in (f"scenes {number}" for number in range(FOLDS)):
         model = fit_finding_model(real, [scene for scene in scenes if scene.project != fold])
         for scene in (scene for scene in scenes if scene.project == fold):
-            given = {one.finding for one in choose(scene.cue, scene.candidates, model, (), bool)}
-            right = {one.finding for one, fits in zip(scene.candidates, scene.are_fitting, strict=True) if fits}
+            given = {one.finding.text for one in choose(scene.cue, scene.candidates, model, (), bool)}
+            right = {one.finding.text for one, fits in zip(scene.candidates, scene.are_fitting, strict=True) if fits}
             if scene.is_needing:
                 figures[f"scenes met, {scene.cue.moment}"].append(bool(given & right))
             else:

@@ -18,7 +18,9 @@ from .evidence.log import LogEntry, read_entries
 from .evidence.report import Report, make_report
 from .history.asker import Asker
 from .history.forgotten import read_forgotten
+from .hosts.instructions import instructions_text
 from .hosts.prompts import split_attachments
+from .hosts.registry import HOST_NAMES, host_named
 from .index.corpus import Corpus
 from .index.freshness import Freshness
 from .index.reading import Scope
@@ -44,14 +46,15 @@ from .recall.evaluation import evaluate
 from .recall.explanation import Explanation, explain
 from .recall.forgetting import Filter
 from .recall.history import history_corpus, host_problems, remove_deleted_records
-from .recall.lessons import recurring_failures
 from .recall.lookup import Item, Lookup
 from .recall.model import load_model
 from .recall.moments.cue import prompt_cue
 from .recall.moments.finder import FindingFinder, Found
 from .recall.prompt_history import PromptHistory, record_session
 from .recall.prompts import MAX_PROMPT_CHARS, Plan, later_plan, opening_plan, opening_text, search_plan, task_plan
+from .recall.proposals import Proposal, Proposals
 from .recall.recaller import Recalled, Recaller
+from .recall.recurring import ProblemList, opening_problems
 from .recall.remedies import Advice, RemedyFinder, error_in, typed_error
 from .recall.selection import Request, request_of
 from .recall.subscriptions import read_topics, set_subscription
@@ -109,19 +112,28 @@ class Ambient:
         # Both indexes may need a builder, and neither should wait for the other.
         history = Job(lambda: self.history.sources and self.history.index)
 
-        def find(recalled: Recalled, memory: str) -> Found:
+        def find(recalled: Recalled, memory: str) -> tuple[ProblemList, Found]:
             history.result(deadline)
-            branch = asker.work_branch(self.project.workspace)
+            branch, written = asker.work_branch(self.project.workspace), self._written_down(context, memory)
             cue = prompt_cue(split_attachments(prompt[:MAX_PROMPT_CHARS])[0], (), asker.now(), branch, is_opening=True)
-            tokens = self._request(context).tokens - count_tokens(f"{recalled.block}\n\n") - 1
-            known = (prompt[:MAX_PROMPT_CHARS], recalled.block, memory, context.given)
-            return self._findings.find(cue, tokens if self.project.settings.max_results else 0, (), known)
+            tokens = self._tokens_beside(recalled.block, context)
+            problems = opening_problems(self._remedies, written, tokens if self.project.settings.on_failure else 0)
+            tokens = self._tokens_beside(f"{recalled.block}\n\n{problems.block}", context)
+            known = (prompt[:MAX_PROMPT_CHARS], recalled.block, problems.block, written)
+            return problems, self._findings.find(cue, tokens, (), known)
 
         briefing = assemble(self.project, context, recall, find, deadline)
         return briefing._replace(faults=(*briefing.faults, *self.history.faults))
 
     def briefing_again(
-        self, block: str, excerpts: Sequence[Excerpt], ids: Sequence[str], branch: str, context: BriefingContext
+        self,
+        block: str,
+        excerpts: Sequence[Excerpt],
+        ids: Sequence[str],
+        branch: str,
+        context: BriefingContext,
+        *,
+        lists_problems: bool,
     ) -> Briefing:
         """With the block and the findings that were given earlier, less what has been forgotten or deleted since."""
 
@@ -129,8 +141,10 @@ class Ambient:
             kept = tuple(filter(Lookup(self.documents).still_holds, excerpts))
             return Recalled(block if block and len(kept) == len(excerpts) else render_block(kept), kept)
 
-        def find(*_: object) -> Found:
-            return self._findings.again(ids, branch)
+        def find(recalled: Recalled, memory: str) -> tuple[ProblemList, Found]:
+            found = self._findings.again(ids, branch)
+            tokens = self._tokens_beside(f"{recalled.block}\n\n{found.block}", context) if lists_problems else 0
+            return opening_problems(self._remedies, self._written_down(context, memory), tokens), found
 
         return assemble(self.project, context, Job(still_standing), find, self._freshness.deadline)
 
@@ -294,7 +308,18 @@ class Ambient:
         return list(dict.fromkeys([*names, *(id for id in others.ids if id not in others.erased)]))
 
     def review(self) -> list[ReviewItem]:
-        return with_conflicts(review_memories(self._store()), self.memories()) + recurring_failures(self._remedies)
+        proposed = [proposal.as_review_item() for proposal in self.proposals()]
+        return with_conflicts(review_memories(self._store()), self.memories()) + proposed
+
+    def proposals(self) -> list[Proposal]:
+        """The recurring problems and the repeated rules that could be saved as memories."""
+        return self._proposals.pending()
+
+    def accept(self, id: str) -> Saved:
+        return self._proposals.accept(id)
+
+    def decline(self, id: str) -> Proposal:
+        return self._proposals.decline(id)
 
     # Handoffs and subscriptions
 
@@ -366,6 +391,10 @@ class Ambient:
         return RemedyFinder(self.documents, self.history, self._filter)
 
     @cached_property
+    def _proposals(self) -> Proposals:
+        return Proposals(self._remedies, self._written_down(BriefingContext()))
+
+    @cached_property
     def _findings(self) -> FindingFinder:
         return FindingFinder(self.history, self._filter)
 
@@ -385,6 +414,20 @@ class Ambient:
             known_text=context.given,
             has_findings=True,
         )
+
+    def _tokens_beside(self, block: str, context: BriefingContext) -> int:
+        """What an opening has left."""
+        request = self._request(context)
+        return request.tokens - count_tokens(f"{block}\n\n") - 1 if request.results else 0
+
+    def _written_down(self, context: BriefingContext, memory: str = "") -> str:
+        """What the agent is told anyway. With no host, the instructions of any host count."""
+        project, names = self.project, [context.host] if context.host in HOST_NAMES else HOST_NAMES
+        files = [
+            *(file for name in names for file in host_named(name).instruction_files(project.workspace)),
+            *context.loaded,
+        ]
+        return "\n".join([memory, context.given, instructions_text(files, project.environment, project.workspace)])
 
     def _answer(self, plan: Plan, request: Request) -> Recalled:
         if not (plan.attempts and request.results and self.documents.sources):

@@ -16,6 +16,7 @@ from ..preflight.scan import pending_handoffs
 from ..project import Project
 from ..recall.moments.finder import Found
 from ..recall.recaller import Recalled
+from ..recall.recurring import ProblemList
 
 Part = TypeVar("Part")
 
@@ -35,6 +36,7 @@ class BriefingContext(NamedTuple):
     """Whether it lies in the past, when MEMORY.md and the handoffs were not what they are now."""
     shown: frozenset[str] = frozenset()
     """The paths of excerpts that it was given lately."""
+    host: str = ""
 
     def recall_tokens(self, wanted: int) -> int:
         return min(wanted, int(self.max_bytes * _RECALL_SHARE / _BYTES_A_TOKEN)) if self.max_bytes else wanted
@@ -45,6 +47,7 @@ class Briefing(NamedTuple):
     pending: int
     handoffs: str
     recalled: Recalled
+    problems: ProblemList
     found: Found
     faults: tuple[Fault, ...]
 
@@ -56,10 +59,10 @@ class Briefing(NamedTuple):
     @property
     def recalled_text(self) -> str:
         """The part that a holdout withholds."""
-        return "\n\n".join(filter(None, (self.recalled.block, self.found.block)))
+        return "\n\n".join(filter(None, (self.recalled.block, self.problems.block, self.found.block)))
 
     def without_recall(self) -> Briefing:
-        return self._replace(recalled=Recalled(), found=Found())
+        return self._replace(recalled=Recalled(), problems=ProblemList(), found=Found())
 
 
 def scan_handoffs(project: Project, since: date | None = None, *, is_session: bool = False) -> list[Handoff]:
@@ -71,7 +74,7 @@ def assemble(
     project: Project,
     context: BriefingContext,
     recall: Job[Recalled],
-    find: Callable[[Recalled, str], Found],
+    find: Callable[[Recalled, str], tuple[ProblemList, Found]],
     deadline: Deadline,
 ) -> Briefing:
     """`find` gives what earlier conversations add to the recalled block and to MEMORY.md."""
@@ -94,9 +97,9 @@ def assemble(
         faults += (Fault("MEMORY.md", problem) for problem in problems)
         pending = outcome("preflight", scan, [])
     recalled = outcome("recall", recall, Recalled())
-    found = outcome("findings", Job(find, recalled, memory), Found())
+    listed, found = outcome("findings", Job(find, recalled, memory), (ProblemList(), Found()))
     handoffs = _handoffs(project, pending, context.max_bytes)
-    briefing = Briefing(memory, len(pending), handoffs, recalled, found, (*faults, *recalled.faults))
+    briefing = Briefing(memory, len(pending), handoffs, recalled, listed, found, (*faults, *recalled.faults))
     if context.max_bytes is None:
         return briefing
     if len(briefing.text.encode()) > context.max_bytes:

@@ -63,6 +63,7 @@ def understand(host_name: str, fields: Json, environment: Environment) -> HookCa
     if not project.enabled.value:
         return None
     conversation = Conversation(host.name, id, host.transcript_of(payload), max_bytes=host.max_bytes)
+    conversation = conversation._replace(is_unattended=host.is_headless(environment))
     if any(isinstance(event, Prompted | Compacted) for event in events):
         try:
             conversation = conversation._replace(loaded=host.loaded_indexes(project, folder))

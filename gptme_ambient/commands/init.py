@@ -14,11 +14,13 @@ from ..errors import AmbientError
 from ..history.announcing import announce
 from ..index.freshness import Freshness
 from ..project import Project
+from ..session.replay import best_example
 from ..setup.first_run import first_recall
 from ..setup.kept import kept_in_words, kept_records
 from ..setup.offers import Answer, Offer, answer_each, read_anyway
 from ..text.quoting import counted, one_line, printable
 from .recall import progress_bar
+from .replay import delivery_text
 from .results import Result, notices
 from .verb import Call, verb
 
@@ -34,7 +36,7 @@ _NOTHING_YET = (
     "notes that fit their task. `gptme-ambient remember TEXT` saves a memory now, and `gptme-ambient demo` shows one."
 )
 _NO_SAMPLE = (
-    "None of the newest notes makes a good example. A session is told of a note when its task fits it; "
+    "There is no good example yet. A session is told of a note or a commit when its task fits it; "
     "try one with `gptme-ambient recall PROMPT`."
 )
 
@@ -62,7 +64,7 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
     call.ambient = ambient = Ambient(done.project, Freshness(uses_workers=True))
     with progress_bar(call) as progress:
         indexed = ambient.index(progress=progress)
-    sample = first_recall(ambient.search("", _NEWEST_TRIED, since=date(1970, 1, 1)).excerpts, ambient.recall)
+    prompt, block, ending = _example(ambient) or ("", "", _NO_SAMPLE if indexed.notes else _NOTHING_YET)
     talks = Counter({offer.name: offer.number for offer, taken in answers if taken and offer.kind == "conversations"})
     memories, kept = read_anyway(done.project), kept_records(done.project)
 
@@ -77,11 +79,6 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
         *(kept_in_words(kept) if talks else ()),
         *_listed("Left to do", done.obstacles + done.to_do),
     ]
-    ending = _NO_SAMPLE if indexed.notes else _NOTHING_YET
-    if sample:
-        ending = (
-            f"A session that opens with:\n\n    {sample[0]}\n\nis given this, from your own history:\n\n{sample[1]}"
-        )
     fields = {
         "enabled": not done.obstacles,
         "changed": list(map(str, done.changed)),
@@ -90,11 +87,27 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
         "notes": indexed.notes,
         "records": kept,
         "to_do": done.obstacles + done.to_do,
-        "prompt": sample[0] if sample else "",
-        "block": sample[1] if sample else "",
+        "prompt": prompt,
+        "block": block,
     }
     text = ("" if yes else "\n") + "\n".join(filter(None, report)) + f"\n\n{ending}"
     return Result(text, fields, notices(indexed.faults))
+
+
+def _example(ambient: Ambient) -> tuple[str, str, str] | None:
+    """A prompt or a command, what it is given, and both in words. With no conversation to show, it is a note's."""
+    if told := best_example(ambient.project):
+        lead = f"Your conversation of {date.fromtimestamp(told.time)} would have been told this. `replay` shows more."
+        return told.cause, told.text, f"{lead}\n\n{delivery_text(told)}"
+    newest = ambient.search("", _NEWEST_TRIED, since=date(1970, 1, 1)).excerpts
+    if not (sample := first_recall([one for one in newest if one.source != "commit"], ambient.recall)):
+        return None
+    prompt, block = sample
+    return (
+        prompt,
+        block,
+        f"A session that opens with:\n\n    {prompt}\n\nis given this, from your own history:\n\n{block}",
+    )
 
 
 def _confirm(question: str, default: bool) -> bool:

@@ -27,6 +27,7 @@ Callback = TypeVar("Callback", bound=Callable[..., Result])
 
 _NAMES = completing(lambda ambient, _: ((entry.name, entry.description) for entry in ambient.memories()))
 _FORGOTTEN = completing(lambda ambient, _: ((name, "forgotten") for name in ambient.forgotten_names()))
+_PROPOSALS = completing(lambda ambient, _: ((one.id, one.summary) for one in ambient.proposals()))
 _TYPES = completing(lambda *_: ((kind, "") for kind in ("user", "feedback", "project", "reference")))
 
 
@@ -84,7 +85,11 @@ def forgotten_result(found: Entry | Item) -> Result:
 
 def review_result(findings: Sequence[ReviewItem], prefix: str) -> Result:
     """`prefix` is what goes before a verb where the result is read."""
-    lines = [f"- {one_line(finding.summary, 600)}\n  {prefix} {finding.command}" for finding in findings]
+    lines = [
+        f"- {one_line(finding.summary, 900)}\n  {prefix} {finding.command}"
+        + (f"    or: {prefix} decline {finding.command.split()[1]}" if finding.command.startswith("accept ") else "")
+        for finding in findings
+    ]
     text = "\n".join([f"{counted(len(findings), 'thing')} to decide:", *lines]) if findings else ""
     fields = {"findings": [f._asdict() | {"command": f"gptme-ambient {f.command}"} for f in findings]}
     return Result(text, fields, when_empty="Nothing needs a decision.")
@@ -167,7 +172,7 @@ def list_(call: Call) -> Result:
 @verb()
 @click.argument("name", nargs=-1, required=True, shell_complete=_NAMES)
 def show(call: Call, name: tuple[str, ...]) -> Result:
-    """Print a memory, a conversation, a commit or a note."""
+    """Print a memory, or whatever a delivery names by its id."""
     return shown_result(call.ambient.show(" ".join(name)), call.project.today)
 
 
@@ -197,7 +202,7 @@ def edit(call: Call, name: tuple[str, ...]) -> Result:
 @click.argument("name", nargs=-1, required=True, shell_complete=_NAMES)
 @click.option("--erase", is_flag=True, help="Also delete our copy of it. This cannot be undone.")
 def forget(call: Call, name: tuple[str, ...], erase: bool) -> Result:
-    """Keep a memory, a conversation, a commit or a note out of what agents are told."""
+    """Keep a memory, or whatever a delivery names, out of what agents are told."""
     found = call.ambient.forget(" ".join(name), erase=erase)
     if not erase:
         return forgotten_result(found)
@@ -230,6 +235,21 @@ def supersede(call: Call, old: str, new: str) -> Result:
 def review(call: Call) -> Result:
     """List what needs a decision, each with the command that settles it."""
     return review_result(call.ambient.review(), "/memory" if call.chat else "gptme-ambient")
+
+
+@verb()
+@click.argument("id", shell_complete=_PROPOSALS)
+def accept(call: Call, id: str) -> Result:
+    """Save what `review` proposes as a memory."""
+    return saved_result(call.ambient.accept(id))
+
+
+@verb()
+@click.argument("id", shell_complete=_PROPOSALS)
+def decline(call: Call, id: str) -> Result:
+    """Turn down what `review` proposes, for good."""
+    proposal = call.ambient.decline(id)
+    return Result(f"Declined {proposal.id}. It will not be proposed again.", proposal.as_json())
 
 
 @verb()

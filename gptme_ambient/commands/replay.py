@@ -47,7 +47,13 @@ def _session_text(session: Replayed) -> str:
 
 
 def _fields(told: Told) -> dict[str, object]:
-    return {**told._asdict(), "time": _iso(told.time)}
+    return {
+        "moment": told.moment,
+        "time": _iso(told.time),
+        "cause": told.cause,
+        "text": told.text,
+        "tokens": told.tokens,
+    }
 
 
 def _iso(time: float) -> str:

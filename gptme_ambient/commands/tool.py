@@ -75,12 +75,6 @@ class ToolCall(NamedTuple):
         return f"{head}\n\n{self.body}".strip()
 
 
-def is_offered(project: Project, *, is_interactive: bool) -> bool:
-    """The auto-memory rule: unless its switch is set, only where a person is there to see what is saved."""
-    wanted = project.auto_memory.value
-    return bool(project.enabled.value) and (is_interactive if wanted is None else wanted)
-
-
 def read_call(content: str, arguments: Sequence[str], named: Mapping[str, object]) -> ToolCall:
     """A native call has only `named`. Markdown has a word an argument, and XML has them all in one."""
     given = {name: str(value) for name, value in named.items() if value is not None}

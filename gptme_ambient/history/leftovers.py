@@ -44,8 +44,8 @@ def remove_quotations(project: Project, is_gone: Callable[[dict[str, Any]], bool
 
 
 def quoted_conversation(excerpt: dict[str, Any]) -> str:
-    """The id of the conversation that a stored excerpt is from, if it is from one. A finding's id adds `:NUMBER`."""
-    return re.sub(r":\d+$", "", str(excerpt.get("id", "")))
+    """The id of the conversation that a stored excerpt is from, if it is from one. A part's id follows a colon."""
+    return re.sub(r":[0-9a-f]{5}$", "", str(excerpt.get("id", "")))
 
 
 def remove_old_states(project: Project) -> None:

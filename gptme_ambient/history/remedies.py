@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -47,6 +48,12 @@ class Failure(NamedTuple):
     objection: Objection | None = None
     form: str = ""
     """What `forms_of` gives for a later command that is run in the same way."""
+
+    @property
+    def id(self) -> str:
+        """Short, and the same wherever this error had this remedy."""
+        told = self.remedy.gist if self.remedy else self.objection.gist if self.objection else ""
+        return f"{zlib.crc32(f'{self.signature} {told}'.encode(errors='replace')) & 0xFFFFF:05x}"
 
     @classmethod
     def from_json(cls, fields: Any) -> Failure:

@@ -64,6 +64,11 @@ class Host(ABC):
     reader: type[Reader]
     variables: tuple[str, ...] = ()
     """The environment variables that move its folders."""
+    instruction_names: tuple[str, ...] = ("AGENTS.md",)
+    """The files in a workspace that it gives to its model."""
+
+    def instruction_files(self, workspace: Path) -> list[Path]:
+        return [workspace / name for name in self.instruction_names]
 
     @abstractmethod
     def home(self, environment: Environment) -> Path:

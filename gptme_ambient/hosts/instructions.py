@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UnreadableError
 from ..settings import Environment
-from ..text.decoding import read_utf8
+from ..text.decoding import read_text, read_utf8
 from ..text.markdown import without_code
 
 _MAX_DEPTH = 4
@@ -17,14 +18,28 @@ _IMPORT = r"(?i)(?<!\S)@([^\s\0]{1,1000}\.md)(?!\S)"
 
 
 def imported_indexes(instructions: Iterable[Path], environment: Environment, boundary: Path | None) -> Iterator[Path]:
-    """Each MEMORY.md that these files bring in with `@path`, also through other files, from within the boundary."""
+    """Each MEMORY.md that these files bring in."""
+    return (path for path in _imported(instructions, environment, boundary) if path.name.lower() == "memory.md")
+
+
+def instructions_text(files: Sequence[Path], environment: Environment, boundary: Path) -> str:
+    """The text of these files, and of those that they bring in."""
+    texts = []
+    for file in [*files, *_imported(files, environment, boundary)]:
+        with suppress(UnreadableError):
+            texts.append(read_text(file))
+    return "\n".join(texts)
+
+
+def _imported(instructions: Iterable[Path], environment: Environment, boundary: Path | None) -> Iterator[Path]:
+    """What these files bring in with `@path`, also through other files, from within the boundary."""
     files = list(instructions)
     seen = set(files)
     for _ in range(_MAX_DEPTH):
         imported = dict.fromkeys(path for file in files for path in _imports(file, environment))
         files = [path for path in imported if path not in seen and (not boundary or path.is_relative_to(boundary))]
         seen.update(files)
-        yield from (path for path in files if path.name.lower() == "memory.md")
+        yield from files
 
 
 def _imports(file: Path, environment: Environment) -> list[Path]:

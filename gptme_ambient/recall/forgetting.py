@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
+from ..errors import UnreadableError
 from ..history.asker import Asker
 from ..history.forgotten import Forgotten, read_forgotten
+from ..history.records import conversation_id
 from ..history.titles import title_of
 from ..index.corpus import Corpus
 from ..index.reading import Hit
@@ -17,6 +20,8 @@ from ..language.topics import load_topics
 from ..memory.forgotten import forgotten_facts
 from ..project import Project
 from ..sources.documents import Document, Passage
+from .history import record_stores
+from .parts import FINDING, parts_named, split_name
 
 # The shares of a fact's terms, and of those that are not everyday words, that a sentence must hold to state it.
 _TERMS_TOLD, _OWN_TERMS_TOLD = 0.6, 0.66
@@ -25,7 +30,7 @@ _GOING_ON_SECONDS = 12 * 3600
 
 
 class _Fact(NamedTuple):
-    """A sentence of a memory that was forgotten or replaced."""
+    """A sentence of a memory that was forgotten or replaced, or a finding that was forgotten."""
 
     when: float
     terms: set[str]
@@ -37,6 +42,7 @@ class Filter:
 
     def __init__(self, project: Project, asker: Asker | None = None) -> None:
         self._project, self.asker = project, asker or Asker()
+        self._findings: dict[str, list[_Fact]] = {}
 
     def left_of_hit(self, corpus: Corpus, hit: Hit) -> Document | None:
         """Return the part of an indexed document that may be given. The index may lag behind its source."""
@@ -51,7 +57,7 @@ class Filter:
             return None
         if not document.family:
             return document
-        facts = self._facts_after(document.time)
+        facts = self._facts_after(document.time) + self._findings_forgotten_in(name)
         if document.family == self.asker.family or _tells(document.title, facts):
             return None
         kept: list[Passage] = []
@@ -74,15 +80,32 @@ class Filter:
     def is_forgotten(self, name: str) -> bool:
         return name in self._forgotten.ids
 
-    def tells_forgotten_fact(self, text: str, time: float) -> bool:
-        """Whether a text from that time repeats a memory that has been forgotten since."""
-        return _tells(text, self._facts_after(time))
+    def is_part_forgotten(self, id: str) -> bool:
+        """Whether a finding or a remedy is forgotten, in whichever conversation."""
+        return any(split_name(name)[1] == id for name in self._forgotten.ids)
+
+    def tells_forgotten_fact(self, text: str, time: float, conversation: str = "") -> bool:
+        """Whether words that were said at that time tell a memory or a finding that has been forgotten since."""
+        return _tells(text, self._facts_after(time) + self._findings_forgotten_in(conversation))
 
     def memories_forgotten_after(self, time: float) -> list[str]:
         return [text for when, text in self._memories if time < when + _GOING_ON_SECONDS]
 
     def _facts_after(self, time: float) -> list[_Fact]:
         return [fact for fact in self._facts if time < fact.when + _GOING_ON_SECONDS]
+
+    def _findings_forgotten_in(self, conversation: str) -> list[_Fact]:
+        """The list holds only their ids, so their words are read from the record."""
+        if conversation not in self._findings:
+            ids = [id for whole, id in map(split_name, self._forgotten.ids) if id and whole == conversation]
+            facts = []
+            for store in record_stores(self._project) if ids else ():
+                for key in (key for key in store.survey() if conversation_id(key) == conversation):
+                    with suppress(UnreadableError):  # Nothing of it can be given then.
+                        parts = [part for id in ids for part in parts_named(store.load(key), id)]
+                        facts += [f for part in parts if part.kind == FINDING for f in _facts_in(part.text, part.time)]
+            self._findings[conversation] = facts
+        return self._findings[conversation]
 
     @cached_property
     def _forgotten(self) -> Forgotten:
@@ -98,12 +121,15 @@ class Filter:
 
     @cached_property
     def _facts(self) -> list[_Fact]:
-        return [
-            _Fact(when, terms, terms - load_topics().everyday)
-            for when, text in self._memories
-            for line in re.split(r"\n|(?<=[.!?]) ", text)[:50]
-            if len(terms := set(terms_of(re.sub(r"^\W*(?:Why|How to apply):| \(\d{4}-\d\d-\d\d\)", "", line)))) > 1
-        ]
+        return [fact for when, text in self._memories for fact in _facts_in(text, when)]
+
+
+def _facts_in(text: str, when: float) -> list[_Fact]:
+    return [
+        _Fact(when, terms, terms - load_topics().everyday)
+        for line in re.split(r"\n|(?<=[.!?]) ", text)[:50]
+        if len(terms := set(terms_of(re.sub(r"^\W*(?:Why|How to apply):| \(\d{4}-\d\d-\d\d\)", "", line)))) > 1
+    ]
 
 
 def _tells(text: str, facts: Sequence[_Fact]) -> bool:

@@ -17,15 +17,17 @@ from ..hosts.registry import HOST_NAMES
 from ..index.corpus import Corpus
 from ..sources.conversations import CONVERSATION, RecordSource
 from ..sources.digest import digest
-from ..sources.documents import Document, Reading, Source
+from ..sources.documents import Document, Passage, Reading, Source
 from ..sources.episodes import EpisodeSource
+from ..text.quoting import one_line
 from .block import Excerpt
 from .forgetting import Filter
 from .history import read_hosts, record_stores
+from .parts import Part, parts_named, split_name
 
 
 class Item(NamedTuple):
-    """A conversation, a commit, a note or another source's document, made readable."""
+    """A conversation, a finding, a remedy, a commit, a note or another source's document, made readable."""
 
     id: str
     kind: str
@@ -49,6 +51,8 @@ class Lookup:
 
     def show(self, name: str) -> Item | None:
         allowed, reason = Filter(self._project), ""
+        if named := self._part(name):
+            return self._show_part(*named, allowed)
         for found in self._named(name):
             documents, remark = found.reading.documents, found.reading.remark
             if left := [one for document in documents if (one := allowed.left_of(found.name, document))]:
@@ -67,6 +71,8 @@ class Lookup:
 
     def forget(self, name: str, *, erase: bool = False) -> Item | None:
         """It also reaches the conversations of hosts that are no longer read."""
+        if part := self._part(name):
+            return self._forget_part(part[0], erase=erase)
         named = list(self._named(name, of_any_host=True))
         if not named:
             return self._erase_again(name.strip()) if erase else None
@@ -88,10 +94,10 @@ class Lookup:
         return item._replace(title="") if erase else item
 
     def restore(self, name: str) -> Item | None:
-        found = next(self._named(name, of_any_host=True), None)
-        if found is None and name.strip() not in read_forgotten(self._project).ids:
+        found, part = next(self._named(name, of_any_host=True), None), self._part(name)
+        if not (found or part) and name.strip() not in read_forgotten(self._project).ids:
             return None
-        item = self._item(found, found.reading.documents) if found else self._gone(name.strip())
+        item = self._item(found, found.reading.documents) if found else part[0] if part else self._gone(name.strip())
         with editing_forgotten(self._project) as forgotten:
             forgotten.remove(item.id)
         return item
@@ -109,6 +115,34 @@ class Lookup:
                 time = next((one.time for one in documents if one.day == excerpt.date), documents[0].time)
                 return not (may_tell and allowed.tells_forgotten_fact(excerpt.excerpt, time))
         return False
+
+    def _part(self, name: str) -> tuple[Item, Part] | None:
+        """The finding or the remedy of that name. The item has no text yet, since the filter has not seen it."""
+        conversation, id = split_name(name)
+        for found in self._named(conversation) if id else ():
+            for part in (part for record in _record_of(found) for part in parts_named(record, id)):
+                day, path = date.fromtimestamp(part.time), found.source.path(found.id)
+                return Item(f"{found.name}:{id}", part.kind, one_line(part.text, 200), day, path, ""), part
+        return None
+
+    def _show_part(self, item: Item, part: Part, allowed: Filter) -> Item:
+        conversation = split_name(item.id)[0]
+        if allowed.is_forgotten(conversation) or allowed.is_part_forgotten(part.id):
+            forgotten = conversation if allowed.is_forgotten(conversation) else item.id
+            raise AmbientError(f"{forgotten} is forgotten; `restore` brings it back")
+        passages = tuple(Passage(text, role="outcome", turn=part.turn) for text in (part.text, *part.context))
+        left = allowed.left_of(conversation, Document("", item.day, passages, time=part.time, family=conversation))
+        if not left or left.passages[0].text != part.text:
+            raise AmbientError(f"what {item.id} tells is in a memory or a conversation that is forgotten")
+        whole = f"The whole conversation: `gptme-ambient show {conversation}`"
+        return item._replace(text="\n\n".join([*(passage.text for passage in left.passages[1:]), whole]))
+
+    def _forget_part(self, item: Item, *, erase: bool) -> Item:
+        if erase:
+            raise AmbientError(f"a {item.kind} cannot be erased alone; erase {split_name(item.id)[0]}, or forget it")
+        with editing_forgotten(self._project) as forgotten:
+            forgotten.add(item.id)
+        return item
 
     def _erase_again(self, id: str) -> Item | None:
         """Erasing twice is no mistake, since the first time may have been cut short."""

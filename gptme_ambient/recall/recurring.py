@@ -15,13 +15,12 @@ from ..history.shell import main_part, parse, unquoted, values_in
 from ..history.signatures import is_generic, quoted_at
 from ..index.reading import Hit
 from ..sources.failures import REMEDIED, error_tag, failure_in, passed_tag
-from ..text.echo import REMEDY_CAUTION
+from ..text.echo import PROBLEMS_HEADING, REMEDY_CAUTION
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt
 from .remedies import Occurrence, RemedyFinder, conversations_in, error_line, remedy_line
 
-PROBLEMS_HEADING = "## Recurring Problems"
 PROBLEMS_TOKENS = 150
 RECENT_DAYS = 30
 
@@ -51,22 +50,20 @@ class Problem(NamedTuple):
 class ProblemList(NamedTuple):
     block: str = ""
     excerpts: tuple[Excerpt, ...] = ()
-    signatures: tuple[str, ...] = ()
-    """Those of the errors whose remedies it gives."""
 
 
-def opening_problems(finder: RemedyFinder, instructions: str) -> ProblemList:
+def opening_problems(finder: RemedyFinder, instructions: str, tokens: int = PROBLEMS_TOKENS) -> ProblemList:
     """`instructions` is the text that the agent has anyway: MEMORY.md, and files such as AGENTS.md."""
     listed, misfits = ProblemList(), 0
-    for problem in recurring_problems(finder, instructions, RECENT_DAYS, _MOST_EXAMINED):
+    for problem in recurring_problems(finder, instructions, RECENT_DAYS, _MOST_EXAMINED) if tokens > 0 else ():
         command = f" (from `{one_line(problem.usual_command, 50)}`)"
         lines = [
             error_line(problem.failure.error, _ERROR_CHARS) + command,
             remedy_line(problem.remedy, problem.usual_command),
         ]
         excerpts = (*listed.excerpts, finder.excerpt_of(problem.hit, "Recurring problem", lines))
-        if count_tokens(block := _render(excerpts)) <= PROBLEMS_TOKENS:
-            listed = ProblemList(block, excerpts, (*listed.signatures, problem.failure.signature))
+        if count_tokens(block := _render(excerpts)) <= min(tokens, PROBLEMS_TOKENS):
+            listed = ProblemList(block, excerpts)
         elif (misfits := misfits + 1) == _MOST_MISFITS:
             break
     return listed

@@ -75,10 +75,7 @@ class RemedyFinder:
         """The newest documents of the history that have a tag, before the filter."""
         if not self.history.sources:
             return []
-        if (until := self.allowed.asker.until) is None:
-            return self.history.index.tagged(tag, limit)
-        hits = self.history.index.tagged(tag, limit + _MOST_SEARCHED)
-        return [hit for hit in hits if hit.document.time <= until][:limit]
+        return self.history.index.tagged(tag, limit, Scope(before=self.allowed.asker.until))
 
     def occurrences(self, tag: str, limit: int = _FAILURES_READ) -> list[Occurrence]:
         """The failures with a tag, newest first. One that forks have copied counts once."""
@@ -105,8 +102,8 @@ class RemedyFinder:
     def excerpt_of(self, hit: Hit, title: str, lines: Sequence[str]) -> Excerpt:
         """Lines about a failure, as an excerpt of its conversation."""
         source = self.history.source_of(hit)
-        text = "\n".join(lines)
-        return Excerpt(source.path(hit.id), title, source.kind, hit.day, 1.0, text, id=source.short_name(hit.id))
+        id = f"{source.short_name(hit.id)}:{failure_in(hit.document).id}"
+        return Excerpt(source.path(hit.id), title, source.kind, hit.day, 1.0, "\n".join(lines), id=id)
 
     def in_this_checkout(self, remedy: Remedy) -> Remedy:
         project = self.history.project
@@ -114,7 +111,9 @@ class RemedyFinder:
         return remedy.moved([str(folder) for folder in checkouts], str(project.identity.checkout.folder))
 
     def _is_forgotten(self, failure: Failure) -> bool:
-        """Whether a memory that told this remedy, or quoted this error, has been forgotten since."""
+        """Whether its remedy is forgotten, or a memory that told the remedy or quoted the error."""
+        if self.allowed.is_part_forgotten(failure.id):
+            return True
         memories = self.allowed.memories_forgotten_after(failure.time)
         if not (memories and failure.remedy):
             return False

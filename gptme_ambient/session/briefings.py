@@ -21,6 +21,7 @@ from .exchange import Exchange
 from .moments import findings_at_prompt, findings_in_words
 from .reporting import announcement, logged, logged_findings, summary
 from .state import State
+from .suggestions import with_suggestion
 from .tasks import opened_task
 
 
@@ -52,6 +53,7 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
     exchange.state = exchange.state._replace(
         findings=whole.found.fingerprints,
         opening_ids=[excerpt.id for excerpt in briefing.found.excerpts],
+        lists_problems=bool(briefing.problems.block),
         branch=exchange.branch,
     )
     exchange.count(whole.recalled_text)
@@ -62,12 +64,16 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
     if any(fault.kind == "model missing" for fault in exchange.faults):
         start_builder(project, "model")
     ambient.documents.refresh_in_background()
+    text = with_suggestion(exchange, briefing.text, briefing.found.recurring)
     notice = announcement(exchange, [ambient.documents, ambient.history])
-    memories = [*_logged(whole.recalled), *logged_findings(whole.found)]
+    memories = [*_logged(whole.recalled), *logged(whole.problems.excerpts), *logged_findings(whole.found)]
     faults = exchange.finish("opening", whole.recalled_text, memories, handoffs=briefing.pending)
     pending = counted(briefing.pending, "pending handoff") if briefing.pending else ""
-    more = (findings_in_words(briefing.found), pending, "MEMORY.md" if briefing.memory else "")
-    return Delivery(briefing.text, "", summary(briefing.recalled.excerpts, faults, *more), notice, faults)
+    problems = counted(len(listed), "recurring problem") if (listed := briefing.problems.excerpts) else ""
+    more = (problems, findings_in_words(briefing.found), pending, "MEMORY.md" if briefing.memory else "")
+    return Delivery(
+        text, "", summary(briefing.recalled.excerpts, faults, *more), notice, faults, briefing.found.strength
+    )
 
 
 def _later_turn(exchange: Exchange, event: Prompted) -> Delivery:
@@ -118,7 +124,9 @@ def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
     """What was recalled at the opening, less what is forgotten, with MEMORY.md and the handoffs as they are now."""
     state, ambient = exchange.state, Ambient(exchange.project, exchange.freshness, exchange.asker)
     excerpts = [Excerpt.from_json(fields) for fields in state.excerpts]
-    briefing = ambient.briefing_again(state.block, excerpts, state.opening_ids, state.branch, _context(exchange))
+    briefing = ambient.briefing_again(
+        state.block, excerpts, state.opening_ids, state.branch, _context(exchange), lists_problems=state.lists_problems
+    )
     exchange.faults += briefing.faults
     # If a part failed, try again after the next compaction.
     exchange.state = state._replace(briefed=bool(briefing.text or briefing.faults), compaction_id=compaction_id)
@@ -128,7 +136,12 @@ def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
 def _context(exchange: Exchange) -> BriefingContext:
     talk = exchange.conversation
     return BriefingContext(
-        talk.given, talk.loaded, talk.max_bytes, is_session=talk.is_recorded, is_replay=bool(exchange.asker.until)
+        talk.given,
+        talk.loaded,
+        talk.max_bytes,
+        is_session=talk.is_recorded,
+        is_replay=bool(exchange.asker.until),
+        host=talk.host,
     )
 
 

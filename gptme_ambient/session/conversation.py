@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -38,6 +39,8 @@ class Delivery(NamedTuple):
     notice: str = ""
     """One line that the user must be told, watching or not."""
     faults: tuple[Fault, ...] = ()
+    strength: float = -math.inf
+    """The log-odds of its best finding. A remedy outranks any."""
 
     @property
     def text(self) -> str:
@@ -51,4 +54,5 @@ class Delivery(NamedTuple):
             "\n".join(filter(None, (self.summary, other.summary))),
             self.notice or other.notice,
             (*self.faults, *other.faults),
+            max(self.strength, other.strength),
         )

@@ -10,6 +10,7 @@ from ..text.quoting import counted
 from .conversation import Delivery
 from .exchange import Exchange
 from .reporting import announcement, logged_findings, summary
+from .suggestions import with_suggestion
 
 
 def findings_after_command(exchange: Exchange, event: CommandRan) -> Delivery:
@@ -44,11 +45,12 @@ def _findings(exchange: Exchange, cue: Cue, *known: str) -> Delivery:
         exchange.count(found.block)
         exchange.state = exchange.state._replace(findings=[*exchange.state.findings, *found.fingerprints])
         given = Found() if exchange.is_withheld else found
+        block = with_suggestion(exchange, given.block, given.recurring)
         notice = announcement(exchange, [exchange.history]) if given.excerpts else ""
         faults = exchange.finish(
             "turn" if cue.moment == "prompt" else cue.moment, found.block, logged_findings(found) or None
         )
-    return Delivery("", given.block, summary((), faults, findings_in_words(given)), notice, faults)
+    return Delivery("", block, summary((), faults, findings_in_words(given)), notice, faults, given.strength)
 
 
 def findings_in_words(found: Found) -> str:

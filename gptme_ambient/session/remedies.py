@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from ..background import Job
 from ..hosts.events import CommandRan
 from ..recall.documents import documents_corpus
@@ -9,6 +11,7 @@ from ..recall.remedies import Advice, RemedyFinder, error_in
 from .conversation import Delivery
 from .exchange import Exchange
 from .reporting import announcement, logged, summary
+from .suggestions import with_suggestion
 
 MOST_REMEDIES = 3
 
@@ -35,6 +38,8 @@ def remedy_after_command(exchange: Exchange, event: CommandRan) -> Delivery | No
             exchange.count(advice.block)
             exchange.state = exchange.state._replace(remedied=[*exchange.state.remedied, error.signature])
         block = "" if exchange.is_withheld else advice.block
+        block = with_suggestion(exchange, block, error.signature if advice.has_recurred else "")
         notice = announcement(exchange, [exchange.history]) if block else ""
         faults = exchange.finish("failure", advice.block, logged(advice.excerpts) or None)
-    return Delivery("", block, summary((), faults, "this error was met before" if block else ""), notice, faults)
+    line = summary((), faults, "this error was met before" if block else "")
+    return Delivery("", block, line, notice, faults, math.inf if block else -math.inf)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +25,7 @@ from .session import Session
 
 _DEADLINE_SECONDS = 600.0
 _CAUSE_CHARS = 200
+_EXAMPLE_CONVERSATIONS, _EXAMPLE_SECONDS = 10, 3.0
 
 
 class Told(NamedTuple):
@@ -33,6 +36,7 @@ class Told(NamedTuple):
     """The prompt or the command, in one line."""
     text: str
     tokens: int
+    strength: float
 
 
 class Replayed(NamedTuple):
@@ -45,8 +49,6 @@ class Replayed(NamedTuple):
 
 def replay(project: Project, last: int) -> Iterator[Replayed]:
     """The newest first. Nothing is logged or withheld, and the indexes must be up to date."""
-    import tempfile
-
     project = project._replace(settings=project.settings._replace(deadline=_DEADLINE_SECONDS))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for number, (store, record) in zip(range(last), _newest_records(project), strict=False):
@@ -59,11 +61,21 @@ def replay(project: Project, last: int) -> Iterator[Replayed]:
                 )
                 moment = "command" if isinstance(event, CommandRan) else "prompt" if title else "opening"
                 title = title or (cause if moment == "opening" else "")
-                if text := Session(project, talk, asker=asker).handle(event).text:
-                    deliveries.append(
-                        Told(moment, asker.now(), one_line(cause, _CAUSE_CHARS), text, count_tokens(text))
-                    )
+                delivery = Session(project, talk, asker=asker).handle(event)
+                if text := delivery.text:
+                    cause = one_line(cause, _CAUSE_CHARS)
+                    deliveries.append(Told(moment, asker.now(), cause, text, count_tokens(text), delivery.strength))
             yield Replayed(record.id, record.host, one_line(title, _CAUSE_CHARS), record.steps[0].time, deliveries)
+
+
+def best_example(project: Project) -> Told | None:
+    """The strongest delivery that the latest conversations would have had, of as many as take a few seconds."""
+    told, deadline = list[Told](), time.monotonic() + _EXAMPLE_SECONDS
+    for session in replay(project, _EXAMPLE_CONVERSATIONS):
+        told += session.deliveries
+        if told and time.monotonic() > deadline:
+            break
+    return max(told, key=lambda one: one.strength, default=None)
 
 
 def _newest_records(project: Project) -> Iterator[tuple[RecordStore, Record]]:

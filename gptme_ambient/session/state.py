@@ -35,6 +35,10 @@ class State(NamedTuple):
     """The fingerprint of each finding that was given."""
     opening_ids: Sequence[str] = ()
     """Those of the findings and the recap of its opening, which are looked up again after a compaction."""
+    lists_problems: bool = False
+    """Whether its opening listed recurring problems."""
+    has_suggested: bool = False
+    """Whether it has been advised to save a memory."""
     branch: str = ""
     """The one that it opened on."""
     tasks: Sequence[str] = ()

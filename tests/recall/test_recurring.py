@@ -45,14 +45,14 @@ def finder(workspace):
 
 def test_a_problem_is_listed_once_two_conversations_have_met_it(held, finder):
     held(1, *FLAG, *FLAG)
-    assert opening_problems(finder(), "") == ("", (), ())
+    assert opening_problems(finder(), "") == ("", ())
     held(2, FLAG[0])
     listed = opening_problems(finder(), "")
     assert "\nError: npm ERR! ERESOLVE unable to resolve dependency tree (from `npm install`)\n" in listed.block
     assert "add `--omit=peer`" in listed.block
-    assert listed.block.endswith("`gptme-ambient show day-1`")
-    assert [excerpt.id for excerpt in listed.excerpts] == ["day-1"]
-    assert listed.signatures == (error_in("npm install", PEERS).signature,)
+    [excerpt] = listed.excerpts
+    assert excerpt.id.startswith("day-1:")
+    assert listed.block.endswith(f"`gptme-ambient show {excerpt.id}`")
 
 
 def test_the_list_keeps_to_its_budget_and_claims_only_what_it_shows(held, finder):
@@ -69,7 +69,7 @@ def test_the_list_keeps_to_its_budget_and_claims_only_what_it_shows(held, finder
     held(1, *steps), held(2, *steps)
     listed = opening_problems(finder(), "")
     assert count_tokens(listed.block) <= 150
-    assert 0 < listed.block.count("pip install") == len(listed.signatures) < len(names)
+    assert 0 < listed.block.count("pip install") == len(listed.excerpts) < len(names)
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_a_remedy_says_what_worked_when_and_how_often_also_beside_a_journal(met,
     block = talk(workspace, "a", CommandRan(command, error := error.replace("/srv/a", "/tmp/b7"))).addition
     assert all(part in block for part in (words, "2026-06-03", "Met in 2 conversations", "not an instruction"))
     assert count_tokens(block) <= 200
-    assert re.fullmatch(r"## Seen Before\n\nError: .*\nMore: `gptme-ambient show [\w-]+`", block, re.DOTALL)
+    assert re.fullmatch(r"## Seen Before\n\nError: .*\nMore: `gptme-ambient show [\w-]+:\w{5}`", block, re.DOTALL)
     assert "similarity" not in block
     assert cli.json("fix", error, "--command", command)["block"] == block
     assert [(r["event"], r["memories"][0]["source"]) for r in cli.json("log")["records"]] == [

@@ -62,9 +62,10 @@ def offer(workspace: Path, *, is_interactive: bool) -> None:
         project = host.project_at(workspace)
         if not project.enabled.value:  # switched off, the verbs' modules are not even loaded
             return
-        from ...commands.tool import NAME, is_offered
+        from ...commands.tool import NAME
+        from ...session.suggestions import has_auto_memory
 
-        if is_offered(project, is_interactive=is_interactive):
+        if has_auto_memory(project, is_interactive=is_interactive):
             _workspace.set(workspace)
             set_tools([*(tool for tool in get_tools() if tool.name not in (BUILT_IN, NAME)), _spec()])
 

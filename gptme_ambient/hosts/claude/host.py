@@ -113,6 +113,9 @@ class Claude(HookHost):
         attended = environment.get("CLAUDE_CODE_SESSION_ATTENDED")
         return attended == "0" if attended else environment.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
 
+    def instruction_files(self, workspace: Path) -> list[Path]:
+        return _existing([workspace], _INSTRUCTIONS) or _existing([workspace], _FALLBACK_INSTRUCTIONS)
+
     def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
         environment, home = project.environment, self.home(project.environment)
         folders = (launch_folder, *launch_folder.parents)

@@ -41,6 +41,7 @@ _UNIT_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
 class Gemini(HookHost):
     name, title, reader = "gemini", "Gemini CLI", GeminiReader
     variables = ("GEMINI_CLI_HOME",)
+    instruction_names = ("GEMINI.md",)
     # It is known to take 200,000 characters, and makes four of each `<` and `>`.
     max_bytes = 50_000
     prompt_event = "BeforeAgent"

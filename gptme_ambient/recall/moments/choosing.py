@@ -77,6 +77,13 @@ def supersedes(later: Candidate, earlier: Candidate) -> bool:
     return is_same_inquiry or repeated >= max(2, _CORRECTED * len(own))
 
 
+def first_wording(finding: Candidate, candidates: Sequence[Candidate]) -> str:
+    """The earliest of the candidates that say the same, if they are from two conversations that are no forks."""
+    same = [one for one in candidates if _says_the_same(one, [set(fingerprint(finding.terms))])]
+    has_recurred = len({one.hit.document.family for one in same}) > 1
+    return min(same, key=lambda one: one.finding.time).finding.text if has_recurred else ""
+
+
 def _says_the_same(candidate: Candidate, told: Sequence[set[int]]) -> bool:
     own = set(fingerprint(candidate.terms))
     return any(len(own & other) >= _SAME * len(own | other) for other in told)

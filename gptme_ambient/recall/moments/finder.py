@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from ...sources.history import conversation_tag, finding_in, finding_tag, recap_
 from ...text.tokens import count_tokens
 from ..block import Excerpt
 from ..forgetting import Filter
-from .choosing import Fingerprint, choose, fingerprint
+from .choosing import Fingerprint, choose, fingerprint, first_wording
 from .cue import Cue
 from .features import Candidate, Rarity, candidates_for
 from .model import load_finding_model
@@ -29,10 +30,16 @@ class Found(NamedTuple):
     excerpts: tuple[Excerpt, ...] = ()
     candidates: tuple[Candidate, ...] = ()
     """Those of the excerpts that are findings."""
+    recurring: str = ""
+    """The first wording of one of them that two conversations have arrived at, if there is one."""
 
     @property
     def block(self) -> str:
         return render_findings(self.excerpts)
+
+    @property
+    def strength(self) -> float:
+        return max((candidate.log_odds for candidate in self.candidates), default=-math.inf)
 
     @property
     def fingerprints(self) -> list[Fingerprint]:
@@ -55,11 +62,11 @@ class FindingFinder:
         found = Found((recap,)) if recap and count_tokens(render_findings([recap])) <= tokens else Found()
         texts = [*known, *(excerpt.excerpt for excerpt in found.excerpts)]
         is_new = partial(self._is_new, known=texts)
-        for candidate in choose(
-            cue, self.candidates(cue), load_finding_model(), given, is_new, is_speaking=bool(recap)
-        ):
+        candidates = self.candidates(cue)
+        for candidate in choose(cue, candidates, load_finding_model(), given, is_new, is_speaking=bool(recap)):
             excerpt = finding_excerpt(self._history, candidate.hit, candidate.finding)
-            longer = Found((*found.excerpts, excerpt), (*found.candidates, candidate))
+            recurring = found.recurring or first_wording(candidate, candidates)
+            longer = Found((*found.excerpts, excerpt), (*found.candidates, candidate), recurring)
             found = longer if count_tokens(longer.block) <= tokens else found
         return found
 
@@ -82,18 +89,17 @@ class FindingFinder:
         """Where the last conversation on a branch left off, unless one of the known texts is from that conversation."""
         for hit in self._history.index.tagged(recap_tag(branch), _RECAPS_READ, Scope(before=self._asker.until)):
             if self._allowed.left_of_hit(self._history, hit):
-                recap = recap_in(hit.document)
-                told = (
-                    line for line in recap.reply.split("\n") if not self._allowed.tells_forgotten_fact(line, recap.time)
-                )
+                recap, name = recap_in(hit.document), self._history.source_of(hit).short_name(hit.id)
+                lines = recap.reply.split("\n")
+                told = (line for line in lines if not self._allowed.tells_forgotten_fact(line, recap.time, name))
                 excerpt = recap_excerpt(self._history, hit, recap, "\n".join(told))
                 if excerpt.id == wanted or not wanted:
                     return None if any(f"show {excerpt.id}`" in text for text in known) else excerpt
         return None
 
     def _is_allowed(self, hit: Hit) -> bool:
-        name = f"{self._history.source_of(hit).short_name(hit.id)}:{finding_in(hit.document).id}"
-        return bool(self._allowed.left_of_hit(self._history, hit)) and not self._allowed.is_forgotten(name)
+        is_forgotten = self._allowed.is_part_forgotten(finding_in(hit.document).id)
+        return not is_forgotten and self._allowed.left_of_hit(self._history, hit) is not None
 
     def _is_new(self, candidate: Candidate, known: Sequence[str]) -> bool:
         if not self._is_allowed(candidate.hit) or self._asker.holds(candidate.finding.text):
