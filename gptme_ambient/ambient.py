@@ -40,6 +40,7 @@ from .project.identity import adopt, register
 from .project.merging import Merged
 from .recall.block import Excerpt, render_block
 from .recall.choice_of_ranker import ranker_of
+from .recall.deliveries import DeliveryLookup, PastDelivery
 from .recall.documents import documents_corpus
 from .recall.erasing import erase_memory
 from .recall.evaluation import evaluate
@@ -350,6 +351,10 @@ class Ambient:
 
     def log(self, since: date | None = None) -> list[LogEntry]:
         return read_entries(self.project, since)
+
+    def deliveries(self, entries: Iterable[LogEntry]) -> list[PastDelivery]:
+        """What the agent was told at each of these entries of the log."""
+        return list(map(DeliveryLookup(self.documents, self.history).look_up, entries))
 
     def report(self, since: date | None = None, grades: Path | None = None) -> Report:
         sessions = {record["session"] for record in self.log(since)}

@@ -50,6 +50,8 @@ class Briefing(NamedTuple):
     problems: ProblemList
     found: Found
     faults: tuple[Fault, ...]
+    handoff_ids: tuple[str, ...] = ()
+    """These are the ids of the handoffs that it lists."""
 
     @property
     def text(self) -> str:
@@ -100,6 +102,7 @@ def assemble(
     listed, found = outcome("findings", Job(find, recalled, memory), (ProblemList(), Found()))
     handoffs = _handoffs(project, pending, context.max_bytes)
     briefing = Briefing(memory, len(pending), handoffs, recalled, listed, found, (*faults, *recalled.faults))
+    briefing = briefing._replace(handoff_ids=tuple(item.id for item in pending if f"- [{item.id}] " in handoffs))
     if context.max_bytes is None:
         return briefing
     if len(briefing.text.encode()) > context.max_bytes:

@@ -1,38 +1,16 @@
-"""`log`, `report` and `eval`."""
+"""`report` and `eval`."""
 
 from __future__ import annotations
 
 import click
 
-from ..evidence.log import LogEntry
 from ..evidence.presentation import report_page, report_text
-from ..text.quoting import one_line, table
+from ..text.quoting import table
 from .recall import WHEN
 from .results import Result
 from .verb import Call, verb
 
 _FEW_QUERIES = 20
-
-
-@verb()
-@click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
-@click.option("--limit", type=click.IntRange(0), default=20, metavar="N", help="The most records; 0 means no limit.")
-def log(call: Call, since: str | None, limit: int) -> Result:
-    """Show what recent sessions were given."""
-    records = call.ambient.log(call.day(since))[-limit:]
-    text = "\n".join(map(_record_text, records))
-    return Result(text, {"records": records}, when_empty="No session has been logged yet.")
-
-
-def _record_text(record: LogEntry) -> str:
-    outcome = "nothing recalled" if not record["memories"] else "withheld" if record["withheld"] else "injected"
-    lines = [
-        f"{record['time'][:16].replace('T', ' ')}  {one_line(record['session'], 80)}  {record['event']}: {outcome}, "
-        f"{record['tokens']} tokens, {record['seconds']:.2f} s",
-        *(f"    {memory['similarity']:.2f}  {one_line(memory['path'], 400)}" for memory in record["memories"]),
-        *(f"    fault: {one_line(fault, 400)}" for fault in record["faults"]),
-    ]
-    return "\n".join(lines)
 
 
 @verb()

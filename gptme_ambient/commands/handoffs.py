@@ -28,7 +28,7 @@ def preflight(call: Call, since: str | None, pending_limit: int | None, check: b
     shown = pending[: limit or None]
     fields = {"pending": [item.as_json() for item in shown], "total": len(pending), "more": len(pending) - len(shown)}
     text = render_handoffs(pending, limit, call.project.today)
-    return Result(text, fields, (), int(check and bool(pending)), "Nothing is pending.")
+    return Result(text, fields, (), int(check and bool(pending)), "Nothing is pending.", is_for_scripts=check)
 
 
 def dismissed_result(item: Handoff) -> Result:

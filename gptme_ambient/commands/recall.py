@@ -37,7 +37,8 @@ def context(call: Call, prompt: tuple[str, ...]) -> Result:
     checked_prompt(asked)
     briefing = call.ambient.briefing(asked)
     text = "\n\n".join(filter(None, (GUIDANCE if call.project.auto_memory.value else "", briefing.text)))
-    return Result(text, {"text": text}, list(map(str, briefing.faults)), 0, "A new session would be given nothing.")
+    nothing = "A new session would be given nothing."
+    return Result(text, {"text": text}, list(map(str, briefing.faults)), when_empty=nothing, is_for_scripts=True)
 
 
 @verb()
@@ -64,7 +65,7 @@ def recall(call: Call, query: tuple[str, ...], batch: str | None = None) -> Resu
 def found_result(found: Recalled) -> Result:
 
     text, fields = "\n\n".join(map(render_excerpt, found.excerpts)), {"memories": found.as_json()["memories"]}
-    return Result(text, fields, notices(found.faults), when_empty="No note matches.")
+    return Result(text, fields, notices(found.faults), when_empty="Nothing matches.")
 
 
 @verb()
@@ -86,14 +87,14 @@ def search(call: Call, query: tuple[str, ...], limit: int, since: str | None, un
 
 
 def remedy_result(remedy: Advice) -> Result:
-    return Result(remedy.block, remedy.as_json(), notices(remedy.faults), 0, "Nothing is known to get past this error.")
+    return Result(remedy.block, remedy.as_json(), notices(remedy.faults), 0, "No fix for this error is known.")
 
 
 @verb()
 @click.argument("error", nargs=-1, required=True)
 @click.option("--command", default="", metavar="C", help="The command that failed.")
 def fix(call: Call, error: tuple[str, ...], command: str) -> Result:
-    """Print what got past an error before.
+    """Print what fixed an error before.
 
     In a shell, - reads the error from standard input.
     """

@@ -25,6 +25,8 @@ class Result(NamedTuple):
     """What a person is told when there is no text."""
     changes_memory: bool = False
     """Whether a running conversation's briefing is now out of date."""
+    is_for_scripts: bool = False
+    """Whether scripts and prompts rely on its silence, so that `when_empty` is said only on a terminal."""
 
     def for_chat(self) -> str:
         return defuse("\n".join([self.text or self.when_empty, *self.notices]))
@@ -36,7 +38,7 @@ def notices(faults: Iterable[Fault]) -> list[str]:
 
 def recalled_result(recalled: Recalled) -> Result:
     nothing = "Nothing fits well enough. `search` shows weaker matches, and `explain` says why."
-    return Result(recalled.block, recalled.as_json(), notices(recalled.faults), when_empty=nothing)
+    return Result(recalled.block, recalled.as_json(), notices(recalled.faults), when_empty=nothing, is_for_scripts=True)
 
 
 def print_result(run: Callable[[], tuple[Result, bool]]) -> int:
@@ -52,7 +54,7 @@ def print_result(run: Callable[[], tuple[Result, bool]]) -> int:
             print(json.dumps(result.fields, default=str))
         elif result.text:
             print(printable(result.text))
-        elif result.when_empty and sys.stderr.isatty():
+        elif result.when_empty and (sys.stderr.isatty() or not result.is_for_scripts):
             print(result.when_empty, file=sys.stderr)
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`; Python would complain again as it exits

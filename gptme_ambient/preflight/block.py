@@ -25,7 +25,8 @@ class Handoff(NamedTuple):
         return {**self._asdict(), "date": self.date.isoformat()}
 
 
-def render_handoffs(pending: Sequence[Handoff], limit: int, today: datetime.date) -> str:
+def render_handoffs(pending: Sequence[Handoff], limit: int, today: datetime.date, *, unlisted: int = 0) -> str:
+    """`unlisted` counts the items that are pending besides these."""
     if not pending:
         return ""
     shown = pending[: limit or None]
@@ -35,6 +36,6 @@ def render_handoffs(pending: Sequence[Handoff], limit: int, today: datetime.date
         for item in shown
     ]
     closing = "`gptme-ambient dismiss ID` silences one that is settled."
-    if more := len(pending) - len(shown):
+    if more := len(pending) - len(shown) + unlisted:
         closing = f"{more} more not shown: `gptme-ambient preflight --pending-limit 0` lists all. {closing}"
     return "\n\n".join([HANDOFFS_HEADING, HANDOFFS_CAUTION, "\n".join(items), closing])

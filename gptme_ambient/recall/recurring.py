@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -56,17 +56,21 @@ def opening_problems(finder: RemedyFinder, instructions: str, tokens: int = PROB
     """`instructions` is the text that the agent has anyway: MEMORY.md, and files such as AGENTS.md."""
     listed, misfits = ProblemList(), 0
     for problem in recurring_problems(finder, instructions, RECENT_DAYS, _MOST_EXAMINED) if tokens > 0 else ():
-        command = f" (from `{one_line(problem.usual_command, 50)}`)"
-        lines = [
-            error_line(problem.failure.error, _ERROR_CHARS) + command,
-            remedy_line(problem.remedy, problem.usual_command),
-        ]
-        excerpts = (*listed.excerpts, finder.excerpt_of(problem.hit, "Recurring problem", lines))
-        if count_tokens(block := _render(excerpts)) <= min(tokens, PROBLEMS_TOKENS):
+        excerpts = (*listed.excerpts, problem_excerpt(finder, problem))
+        if count_tokens(block := render_problems(excerpts)) <= min(tokens, PROBLEMS_TOKENS):
             listed = ProblemList(block, excerpts)
         elif (misfits := misfits + 1) == _MOST_MISFITS:
             break
     return listed
+
+
+def problem_excerpt(finder: RemedyFinder, problem: Problem) -> Excerpt:
+    command = f" (from `{one_line(problem.usual_command, 50)}`)"
+    lines = [
+        error_line(problem.failure.error, _ERROR_CHARS) + command,
+        remedy_line(problem.remedy, problem.usual_command),
+    ]
+    return finder.excerpt_of(problem.hit, "Recurring problem", lines)
 
 
 def recurring_problems(finder: RemedyFinder, instructions: str, days: int, most: int) -> Iterator[Problem]:
@@ -151,7 +155,7 @@ def _is_written_down(problem: Problem, instructions: str) -> bool:
     return False
 
 
-def _render(excerpts: tuple[Excerpt, ...]) -> str:
+def render_problems(excerpts: Sequence[Excerpt]) -> str:
     first, *others = dict.fromkeys(excerpt.id for excerpt in excerpts)
     more = ", ".join([f"More: `gptme-ambient show {first}`", *(f"`show {id}`" for id in others)])
     problems = "\n".join(excerpt.excerpt for excerpt in excerpts)

@@ -20,6 +20,8 @@ from ..history.signatures import is_generic, is_part_of, quoted_at
 from ..index.corpus import Corpus
 from ..index.reading import Hit, Scope
 from ..language.terms import IDENTIFIER, terms_of
+from ..sources.conversations import CONVERSATION
+from ..sources.documents import Document
 from ..sources.failures import REMEDIED, WRONG_FOLDER, error_tag, failure_in
 from ..text.echo import REMEDY_CAUTION, REMEDY_HEADING
 from ..text.quoting import counted, defuse, one_line, quote
@@ -32,6 +34,7 @@ __all__ = ["Advice", "Error", "Occurrence", "RemedyFinder", "error_in", "typed_e
 
 REMEDY_TOKENS = 200
 
+_FIXED, _OBJECTED = "Fixed before", "Objected to before"
 _FAILURES_READ = 100
 _NOTES_READ = 8
 _MOST_SEARCHED = 1000
@@ -52,6 +55,8 @@ class Advice(NamedTuple):
     faults: tuple[Fault, ...] = ()
     has_recurred: bool = False
     """Whether the remedy is worth a memory: an earlier conversation needed it, and none of the notes holds it."""
+    note: Document | None = None
+    """The note or memory that it quotes, unless it comes from a conversation."""
 
     def as_json(self) -> dict[str, Any]:
         return {"block": self.block, "memories": [excerpt.as_json() for excerpt in self.excerpts]}
@@ -167,8 +172,8 @@ class RemedyFinder:
             if objection:
                 words = f': "{one_line(objection.words, chars + 40)}"' if objection.words else "."
                 lines.append(f"The user objected to {one_line(objection.to, 200)}{words}")
-            excerpt = self.excerpt_of(hit, "Fixed before" if remedy else "Objected to before", [*lines, count])
-            if block := _within_budget(excerpt.excerpt, excerpt):
+            excerpt = self.excerpt_of(hit, _FIXED if remedy else _OBJECTED, [*lines, count])
+            if block := _within_budget(excerpt):
                 return Advice(block, (excerpt,), has_recurred=bool(remedy and not remedy.skips_a_check))
         return None
 
@@ -187,9 +192,8 @@ class RemedyFinder:
         for chars in range(600, 0, -40):
             shown = onwards if len(onwards) <= chars else re.sub(r"\s+\S{0,40}$", "", onwards[:chars]) + "…"
             excerpt = frame._replace(excerpt=defuse(shown).strip())
-            text = f"From {one_line(source.kind, 30)}, {hit.day}: {title}\n{quote(excerpt.excerpt)}"
-            if block := _within_budget(text, excerpt):
-                return Advice(block, (excerpt,))
+            if block := _within_budget(excerpt):
+                return Advice(block, (excerpt,), note=hit.document)
         return None
 
 
@@ -233,8 +237,14 @@ def _promise(text: str, onwards: str, error: str) -> tuple[bool, bool]:
     return has_solution, error in text
 
 
-def _within_budget(text: str, excerpt: Excerpt) -> str:
+def remedy_block(excerpt: Excerpt) -> str:
+    text = excerpt.excerpt
+    if excerpt.source != CONVERSATION or excerpt.title not in (_FIXED, _OBJECTED):
+        text = f"From {one_line(excerpt.source, 30)}, {excerpt.date}: {one_line(excerpt.title, 40)}\n{quote(text)}"
     # An agent that is given a transcript's path reads raw JSON Lines.
     place = f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, 400)}`"
-    block = "\n\n".join([REMEDY_HEADING, text, f"{REMEDY_CAUTION}\n{place}"])
-    return block if count_tokens(block) <= REMEDY_TOKENS else ""
+    return "\n\n".join([REMEDY_HEADING, text, f"{REMEDY_CAUTION}\n{place}"])
+
+
+def _within_budget(excerpt: Excerpt) -> str:
+    return block if count_tokens(block := remedy_block(excerpt)) <= REMEDY_TOKENS else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..history.signatures import digest_of
 from ..project import Project
 from ..storage import LOCK_WAIT_SECONDS, locked, read_texts, write_versioned
+from ..text.echo import SUGGESTION
 
 VERSION = 1
 SUGGESTED_FILE = "suggested.json"
@@ -21,6 +22,12 @@ def claim_suggestion(project: Project, key: str, wait: float = LOCK_WAIT_SECONDS
     Only a digest of the key is stored, so the key may be anyone's words.
     """
     return not was_suggested(project, key) and _add(project, SUGGESTED_FILE, [digest_of(key)], wait)
+
+
+def suggesting(block: str) -> str:
+    """Add the suggestion to a block. Its last line stays the one that says where more can be read."""
+    told, _, place = block.rpartition("\n")
+    return f"{told}\n{SUGGESTION}\n{place}"
 
 
 def settled_keys(project: Project) -> set[str]:

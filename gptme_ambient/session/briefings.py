@@ -14,12 +14,13 @@ from ..hosts.events import CommandRan, Compacted, Event, FileRead, Opened, Promp
 from ..index.freshness import Freshness, start_builder
 from ..project.claims import claim
 from ..recall.block import Excerpt
+from ..recall.logged import LoggedItem, logged_item
 from ..recall.recaller import Recalled
 from ..text.quoting import counted
 from .conversation import Delivery
 from .exchange import Exchange
 from .moments import findings_at_prompt, findings_in_words
-from .reporting import announcement, logged, logged_findings, summary
+from .reporting import announcement, logged_findings, summary
 from .state import State
 from .suggestions import with_suggestion
 from .tasks import opened_task
@@ -66,7 +67,12 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
     ambient.documents.refresh_in_background()
     text = with_suggestion(exchange, briefing.text, briefing.found.recurring)
     notice = announcement(exchange, [ambient.documents, ambient.history])
-    memories = [*_logged(whole.recalled), *logged(whole.problems.excerpts), *logged_findings(whole.found)]
+    memories = [
+        *_logged(whole.recalled),
+        *(logged_item(excerpt, "problems") for excerpt in whole.problems.excerpts),
+        *logged_findings(whole.found, exchange.branch),
+    ]
+    exchange.log_fields |= {"handoff_ids": briefing.handoff_ids, "memory_lines": len(briefing.memory.splitlines())}
     faults = exchange.finish("opening", whole.recalled_text, memories, handoffs=briefing.pending)
     pending = counted(briefing.pending, "pending handoff") if briefing.pending else ""
     problems = counted(len(listed), "recurring problem") if (listed := briefing.problems.excerpts) else ""
@@ -97,6 +103,7 @@ def _notes_on_task(exchange: Exchange, task: Path) -> Delivery:
     recalled = _recall(exchange, lambda ambient, context: ambient.recall_for_task(task, context, exchange.tokens_left))
     exchange.state = exchange.state._replace(tasks=[*exchange.state.tasks, name])
     exchange.count(recalled.block)
+    exchange.log_fields["task"] = name
     return _deliver(exchange, "task", recalled, is_lasting=False)
 
 
@@ -130,7 +137,9 @@ def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
     exchange.faults += briefing.faults
     # If a part failed, try again after the next compaction.
     exchange.state = state._replace(briefed=bool(briefing.text or briefing.faults), compaction_id=compaction_id)
-    return Delivery(briefing.text, faults=exchange.finish("compaction", briefing.recalled_text))
+    return Delivery(
+        briefing.text, faults=exchange.finish("compaction", briefing.recalled_text, [] if briefing.text else None)
+    )
 
 
 def _context(exchange: Exchange) -> BriefingContext:
@@ -154,9 +163,10 @@ def _keep_block(exchange: Exchange, lasting: Recalled, cooling: Recalled) -> Non
     exchange.state = state._replace(shown={**state.shown, **{e.path: state.turn for e in cooling.excerpts}})
 
 
-def _logged(recalled: Recalled) -> list[dict[str, object]]:
-    entries = logged(recalled.excerpts)
-    for entry, verdict in zip(entries, recalled.verdicts, strict=False):
+def _logged(recalled: Recalled) -> list[LoggedItem]:
+    items = []
+    for excerpt, verdict in zip(recalled.excerpts, recalled.verdicts, strict=False):
         features = {name: round(value, 3) for name, value in verdict.candidate.features._asdict().items()}
-        entry |= {"probability": round(verdict.candidate.score, 3), "features": features}
-    return entries
+        probability = round(verdict.candidate.score, 3)
+        items.append(logged_item(excerpt, "notes", verdict.document, probability=probability, features=features))
+    return items

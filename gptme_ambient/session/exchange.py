@@ -10,9 +10,12 @@ from typing import Any
 
 from ..background import Deadline
 from ..errors import AmbientError, Fault
+from ..evidence.causes import cause_number
 from ..evidence.holdout import is_withheld
 from ..evidence.log import append_entry
 from ..history.asker import Asker
+from ..history.records import conversation_id
+from ..hosts.events import Event
 from ..index.corpus import Corpus
 from ..index.freshness import Freshness, start_builder
 from ..project import Project
@@ -42,6 +45,9 @@ class Exchange:
         self.faults: list[Fault] = []
         self.corpora: list[Corpus] = []
         """Those that `Ambient` has used for this event."""
+        self.event: Event | None = None
+        self.log_fields: dict[str, Any] = {}
+        """These are added to the next entry in the log."""
         self._is_locked = False
 
     @cached_property
@@ -144,8 +150,12 @@ class Exchange:
                 "tokens": count_tokens(block),
                 "seconds": round(time.monotonic() - self._began, 3),
                 "faults": news,
+                "conversation": conversation_id(self.asker.key),
+                "cause": cause_number(self.event),
+                **self.log_fields,
                 **more,
             }
+            self.log_fields = {}
             with self.sparing("log"):
                 append_entry(self.project, entry, self.lock_wait)
         return tuple(dict.fromkeys(fault for fault in self.faults if str(fault) not in known))

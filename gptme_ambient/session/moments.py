@@ -48,7 +48,7 @@ def _findings(exchange: Exchange, cue: Cue, *known: str) -> Delivery:
         block = with_suggestion(exchange, given.block, given.recurring)
         notice = announcement(exchange, [exchange.history]) if given.excerpts else ""
         faults = exchange.finish(
-            "turn" if cue.moment == "prompt" else cue.moment, found.block, logged_findings(found) or None
+            "turn" if cue.moment == "prompt" else cue.moment, found.block, logged_findings(found, cue.branch) or None
         )
     return Delivery("", block, summary((), faults, findings_in_words(given)), notice, faults, given.strength)
 

@@ -7,10 +7,11 @@ import math
 from ..background import Job
 from ..hosts.events import CommandRan
 from ..recall.documents import documents_corpus
+from ..recall.logged import logged_item
 from ..recall.remedies import Advice, RemedyFinder, error_in
 from .conversation import Delivery
 from .exchange import Exchange
-from .reporting import announcement, logged, summary
+from .reporting import announcement, summary
 from .suggestions import with_suggestion
 
 MOST_REMEDIES = 3
@@ -40,6 +41,7 @@ def remedy_after_command(exchange: Exchange, event: CommandRan) -> Delivery | No
         block = "" if exchange.is_withheld else advice.block
         block = with_suggestion(exchange, block, error.signature if advice.has_recurred else "")
         notice = announcement(exchange, [exchange.history]) if block else ""
-        faults = exchange.finish("failure", advice.block, logged(advice.excerpts) or None)
+        items = [logged_item(excerpt, "remedy", advice.note, error=error.signature) for excerpt in advice.excerpts]
+        faults = exchange.finish("failure", advice.block, items or None)
     line = summary((), faults, "this error was met before" if block else "")
     return Delivery("", block, line, notice, faults, math.inf if block else -math.inf)

@@ -5,32 +5,25 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from ..errors import AmbientError, Fault
 from ..history.announcing import announce
 from ..index.corpus import Corpus
 from ..recall.block import Excerpt
+from ..recall.logged import LoggedItem, logged_item
 from ..recall.moments.finder import Found
 from ..sources.conversations import RecordSource
 from ..text.quoting import counted, one_line
 from .exchange import Exchange
 
 
-def logged(excerpts: Sequence[Excerpt]) -> list[dict[str, Any]]:
-    """Numbers, paths and ids. There are no titles, since a conversation's title is its prompt."""
-    return [
-        {"path": e.path, "source": e.source, "similarity": round(e.similarity, 3), "boosted": e.boosted, "id": e.id}
-        for e in excerpts
-    ]
-
-
-def logged_findings(found: Found) -> list[dict[str, Any]]:
-    entries = logged(found.excerpts)
-    for entry, candidate in zip(entries[::-1], found.candidates[::-1], strict=False):
-        entry["features"] = {name: round(value, 3) for name, value in candidate.features._asdict().items()}
-        entry["log_odds"] = round(candidate.log_odds, 2)
-    return entries
+def logged_findings(found: Found, branch: str) -> list[LoggedItem]:
+    recaps = found.excerpts[: len(found.excerpts) - len(found.candidates)]
+    items = [logged_item(recap, "findings", branch=branch) for recap in recaps]
+    for excerpt, candidate in zip(found.excerpts[len(recaps) :], found.candidates, strict=True):
+        features = {name: round(value, 3) for name, value in candidate.features._asdict().items()}
+        items.append(logged_item(excerpt, "findings", features=features, log_odds=round(candidate.log_odds, 2)))
+    return items
 
 
 def summary(excerpts: Sequence[Excerpt], faults: Sequence[Fault], *more: str) -> str:

@@ -26,6 +26,7 @@ class Session:
 
     def handle(self, event: Event) -> Delivery:
         """Never raises: a crash is logged, so that `status` shows it."""
+        self._exchange.event = event
         try:
             return self._dispatch(event)
         except BusyError:  # A second copy of the hook is answering the same event.

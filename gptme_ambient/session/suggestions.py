@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..project import Project
-from ..recall.suggestions import claim_suggestion
+from ..recall.suggestions import claim_suggestion, suggesting
 from ..text.echo import SUGGESTION
 from .exchange import Exchange
 
@@ -23,7 +23,6 @@ def with_suggestion(exchange: Exchange, block: str, subject: str) -> str:
             if claim_suggestion(exchange.project, subject, exchange.lock_wait):
                 exchange.state = exchange.state._replace(has_suggested=True)
                 exchange.count(SUGGESTION)
-                # The last line stays the one that says where more can be read.
-                told, _, place = block.rpartition("\n")
-                return f"{told}\n{SUGGESTION}\n{place}"
+                exchange.log_fields["suggestion"] = True
+                return suggesting(block)
     return block
