@@ -85,7 +85,7 @@ class Ambient:
     def __init__(self, project: Project, freshness: Freshness | None = None, asker: Asker | None = None) -> None:
         """`asker` is the conversation that the answers are for, if there is one."""
         self.project, self._freshness, self._filter = project, freshness or Freshness(), Filter(project, asker)
-        register(project)
+        register(project, self._freshness.deadline)
 
     @cached_property
     def documents(self) -> Corpus:

@@ -1,7 +1,7 @@
 """The process that works behind a session: `python -m gptme_ambient.builder WORKSPACE TASK...`.
 
-A task is the name of an index to update, or `model` to download the embedding model. With none, it updates every
-index. It writes one line when it is done, and then tidies up.
+A task is the name of an index to update, `model` to download the embedding model, or `sync`. With none, it updates
+every index and syncs. It writes one line when the indexes are done, since a shared folder may be slow or away.
 """
 
 from __future__ import annotations
@@ -15,26 +15,42 @@ from contextlib import suppress
 from .history.leftovers import remove_old_states
 from .index.writing import Build
 from .memory.folders import memory_folders
-from .project import open_project
+from .project import Project, open_project
 from .project.cleanup import clean_up
+from .project.identity import register
 from .recall.documents import documents_corpus
 from .recall.embeddings import model_files
 from .recall.history import history_corpus, remove_deleted_records
 from .settings import Environment
+from .sync.syncing import sync_in_background
 
 
 def run_tasks(workspace: str, tasks: Sequence[str]) -> None:
     project = open_project(workspace, Environment.current())
-    for corpus in (documents_corpus(project), history_corpus(project)):
-        if (corpus.folder.name in tasks or not tasks) and corpus.sources and not corpus.current():
-            corpus.update(Build(in_batches=True, uses_workers=True))
+    register(project)
+    try:
+        _prepare(project, tasks)
+    finally:  # The folder is also a backup, which a cache that cannot be written must not hold up.
+        has_received = (not tasks or "sync" in tasks) and sync_in_background(project)
+    if has_received:
+        _update_indexes(project, ())
+    remove_deleted_records(project)
+    remove_old_states(project)
+    clean_up(project, [folder.path for folder in memory_folders(project)])
+
+
+def _prepare(project: Project, tasks: Sequence[str]) -> None:
+    _update_indexes(project, tasks)
     if "model" in tasks:
         model_files(project, download=True)
     with suppress(OSError):  # The session may have ended.
         os.write(sys.stdout.fileno(), b"done\n")
-    remove_deleted_records(project)
-    remove_old_states(project)
-    clean_up(project, [folder.path for folder in memory_folders(project)])
+
+
+def _update_indexes(project: Project, tasks: Sequence[str]) -> None:
+    for corpus in (documents_corpus(project), history_corpus(project)):
+        if (corpus.folder.name in tasks or not tasks) and corpus.sources and not corpus.current():
+            corpus.update(Build(in_batches=True, uses_workers=True))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from ..errors import AmbientError, Fault, StillBuildingError, describe
 from ..project import Project
 from ..sources.documents import Source
 from ..storage import write_files
+from .copying import start_from_another
 from .freshness import Freshness, start_builder
 from .reading import Hit, Index, open_index
 from .state import read_checksummed
@@ -69,6 +70,7 @@ class Corpus:
 
     def current(self) -> Index | None:
         """Return the stored index, or None if a source has a change that a query must wait for."""
+        self._start_from_another_checkouts()
         began, index = time.time(), open_index(self.folder)
         if index is None or index.state.sources.keys() != self.by_key.keys():
             return None
@@ -80,6 +82,8 @@ class Corpus:
         return index
 
     def update(self, build: Build) -> Index:
+        if not build.is_anew:
+            self._start_from_another_checkouts()
         began = time.time()
         try:
             index = update_index(self.folder, self.sources, build)
@@ -93,6 +97,12 @@ class Corpus:
         latest = max(self._time_in(_CHECKED_FILE), self._time_in(_STARTED_FILE))
         if self.sources and not 0 <= time.time() - latest < _REFRESH_SECONDS:
             self._start_builder()
+
+    def _start_from_another_checkouts(self) -> None:
+        """A project's worktrees and clones have the same conversations, and most of the same commits."""
+        own = self.project.cache_folder
+        if self.folder.parent == own:
+            start_from_another(self.folder, own.parent.glob(f"*/{self.folder.name}"))
 
     def _has_changes(self, source: Source, ledger: int) -> bool:
         if source.unawaited:

@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 LOCK_WAIT_SECONDS = 120.0
+LOCK_FILE = "index.lock"
 
-_LOCK_FILE = "index.lock"
 _WRITER_BYTES = 50_000_000
 # Above this share of deleted documents, correcting the term counts costs more than a rebuild.
 _MOST_DELETED = 0.5
@@ -87,7 +87,7 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
     """Bring the index up to date with these sources, and drop any other. What cannot be updated is built again."""
     import shutil
 
-    with locked(folder / _LOCK_FILE, LOCK_WAIT_SECONDS if build.lock_wait is None else build.lock_wait):
+    with locked(folder / LOCK_FILE, LOCK_WAIT_SECONDS if build.lock_wait is None else build.lock_wait):
         # Open the index under the lock, since the last holder may have updated it already.
         if index := None if build.is_anew else open_index(folder):
             try:
@@ -96,7 +96,7 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
             except BaseException as error:
                 if not is_index_fault(error):
                     raise
-        _clear(folder)
+        clear_index(folder)
         make_private_folder(segments := folder / SEGMENTS_FOLDER)
         try:
             empty = Index(tantivy.Index(make_schema(), str(segments), reuse=False), IndexState())
@@ -110,11 +110,12 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
 
 
 def remove_index(folder: Path) -> None:
-    with locked(folder / _LOCK_FILE, LOCK_WAIT_SECONDS):
-        _clear(folder)
+    with locked(folder / LOCK_FILE, LOCK_WAIT_SECONDS):
+        clear_index(folder)
 
 
-def _clear(folder: Path) -> None:
+def clear_index(folder: Path) -> None:
+    """The caller holds its lock."""
     import shutil
 
     for stale in folder.glob("*.json"):

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ..errors import AmbientError
 from ..project import Project
+from ..project.git import GitError, GitTimeoutError, find_checkout
 from ..storage import read_versioned, write_versioned
-from .folders import is_in_git_tree
 
 VERSION = 1
 
@@ -113,23 +113,19 @@ def _ends_with(path: str, name: str) -> bool:
 
 def _once_tracked(names: Collection[str], project: Project, seconds: float) -> set[str] | None:
     """Keep the names that a commit held and that are missing now. Return None if there is no git history."""
-    if not is_in_git_tree(project, project.workspace):
+    checkout = find_checkout(project.workspace, project.environment)
+    if checkout is None:
         return None
-    import subprocess
-
-    files = sorted({os.path.basename(name) for name in names})
-    command = ["git", "-C", str(project.workspace), "log", "--format=", "--name-only", "--no-renames", "--relative"]
-    command += ["--no-show-signature", "-z", "--", *(f"*{file}" for file in files)]
+    within = project.workspace.relative_to(checkout.folder).as_posix()
     try:
-        listed = subprocess.run(
-            command, env=project.environment.variables, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
-        )
-    except subprocess.TimeoutExpired:
+        # A file that is gone was added once, and adding is rare enough to list every case of it.
+        commits = checkout.log(("%H",), "--name-only", "--diff-filter=A", "HEAD", "--", within, seconds=seconds)
+        files = {file for commit in commits for file in commit.files}
+    except GitTimeoutError:
         return set()
-    except OSError:
+    except GitError:
         return None
-    if listed.returncode:
-        return None
-    paths = {project.workspace / path.strip("\n") for path in os.fsdecode(listed.stdout).split("\0")}
+    wanted = set(map(os.path.basename, names))
+    paths = (checkout.folder / file for file in files if os.path.basename(file) in wanted)
     gone = [path.as_posix() for path in paths if not os.path.exists(path)]
     return {name for name in names if any(_ends_with(path, name) for path in gone)}

@@ -28,7 +28,7 @@ def would_be_committed(project: Project, path: Path) -> bool:
     chosen = project.settings.memory_dir
     if not is_in_git_tree(project, path):
         return False
-    layers = read_layers(project.workspace, project.environment, {}, []) if chosen else []
+    layers = read_layers(project.workspace, project.environment, {}, [], project.main_workspace) if chosen else []
     is_users = any(
         layer.is_trusted and layer.table("plugin", PLUGIN_NAME).get("memory_dir") == chosen for layer in layers
     )

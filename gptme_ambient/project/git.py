@@ -83,11 +83,13 @@ class Checkout(NamedTuple):
             raise GitError(f"git failed ({said[:200]})")
         return done.stdout
 
-    def log(self, fields: Sequence[str], *words: str, given: str = "") -> Iterator[Logged]:
+    def log(
+        self, fields: Sequence[str], *words: str, given: str = "", seconds: float = _TIMEOUT_SECONDS
+    ) -> Iterator[Logged]:
         """For each commit, the values of some format placeholders, and the files if `words` ask for their names."""
         # No message can hold a mark that it could not foresee.
         mark = os.urandom(12).hex()
-        output = self.run(*_PLAIN_LOG, f"--format={mark}{'%x00'.join(fields)}", *words, given=given)
+        output = self.run(*_PLAIN_LOG, f"--format={mark}{'%x00'.join(fields)}", *words, given=given, seconds=seconds)
         for entry in output.split(mark.encode())[1:]:
             values = entry.split(b"\0")
             files = [os.fsdecode(name.lstrip(b"\n")) for name in values[len(fields) :] if name.strip(b"\n")]

@@ -4,6 +4,7 @@ import os
 import time
 from pathlib import Path
 
+from ..background import Deadline
 from ..errors import AmbientError
 from ..storage import LOCK_WAIT_SECONDS, BusyError
 from .folders import data_folders, name_for_path
@@ -17,15 +18,20 @@ from .registry import Place, Registration, changing_registry, read_registrations
 
 __all__ = ["Merged", "Orphan", "adopt", "orphans", "register"]
 
+# A lock may take this share of the time that a hook has left, and so many seconds where there is no deadline.
+_LOCKS_SHARE, _LONGEST_WAIT = 0.15, 10.0
 
-def register(project: Project, wait: float = 2.0) -> None:
-    """Store who and where the project is, waiting at most `wait` seconds for each lock.
+
+def register(project: Project, deadline: Deadline | None = None) -> None:
+    """Store who and where the project is.
 
     Call it before using the project's folders: they change if it turns out to share an origin with another.
     If nothing can be stored, the project keeps the folders that it has.
     """
     if _is_registered(project):
         return
+    left = deadline.share(_LOCKS_SHARE).left() if deadline else None
+    wait = _LONGEST_WAIT if left is None else left
     try:
         with changing_registry(project.environment, wait):
             if not _is_registered(project):

@@ -125,11 +125,6 @@ class Project(NamedTuple):
         return workspace_cache(self.shared_cache_folder, self.workspace)
 
     @property
-    def main_cache_folder(self) -> Path:
-        """The `cache_folder` that the main checkout has."""
-        return workspace_cache(self.shared_cache_folder, self.main_workspace)
-
-    @property
     def origin(self) -> str:
         """The address of the remote `origin`, such as `github.com/owner/name`. It is empty if there is none."""
         return self.identity.checkout.origin

@@ -15,6 +15,7 @@ from ..index.freshness import Freshness, start_builder
 from ..project.claims import claim
 from ..recall.block import Excerpt
 from ..recall.recaller import Recalled
+from ..sync.syncing import is_sync_due
 from ..text.quoting import counted
 from .conversation import Delivery
 from .exchange import Exchange
@@ -61,6 +62,8 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
             ambient.learn(event.prompt, briefing.recalled, exchange.lock_wait)
     if any(fault.kind == "model missing" for fault in exchange.faults):
         start_builder(project, "model")
+    if talk.is_recorded and is_sync_due(project):
+        start_builder(project, "sync")
     ambient.documents.refresh_in_background()
     notice = announcement(exchange, [ambient.documents, ambient.history])
     memories = [*_logged(whole.recalled), *logged_findings(whole.found)]

@@ -104,6 +104,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         sessions = _sessions(records)
     with _noting(problems):
         problems += unread_problems(project)
+    hosts, kept = {host.name: _host(project, host, records) for host in all_hosts()}, kept_records(project)
     return Status(
         bool(project.enabled.value),
         project.enabled.origin,
@@ -112,15 +113,16 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         str(project.workspace),
         str(project.data_folder),
         str(project.cache_folder),
-        problems=problems,
+        # These are read last, since they name each ignored variable that some part has asked for.
+        problems=[*project.problems, *problems],
         sources=dict(sources),
         index_age_seconds=age,
         skipped=[{"path": project.shown(path), "reason": why} for path, why in sorted(skipped.items())],
         unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(unclear.items())],
         memory=memory,
         sessions=sessions,
-        hosts={host.name: _host(project, host, records) for host in all_hosts()},
-        records=kept_records(project),
+        hosts=hosts,
+        records=kept,
     )
 
 
@@ -133,7 +135,6 @@ def _noting(problems: list[str]) -> Iterator[None]:
 
 
 def _setup_problems(project: Project) -> Iterator[str]:
-    yield from project.problems
     yield from host_problems(project)
     for host in all_hosts():
         if isinstance(host, HookHost) and installed_in(project, host.name):

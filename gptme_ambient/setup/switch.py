@@ -27,8 +27,8 @@ _OVERRIDDEN_BY = {"gptme.toml": LOCAL_NAME, "config.runtime.toml": "config.local
 
 
 def project_file(project: Project) -> Path:
-    """Where this person's settings for this project go."""
-    workspace = project.workspace
+    """Where this person's settings for this project go. A worktree's go to the main checkout, which outlasts it."""
+    workspace = project.main_workspace if _follows_main_checkout(project) else project.workspace
     for folder in (workspace, workspace / ".github"):
         if (folder / "gptme.toml").exists():
             return folder / LOCAL_NAME
@@ -39,6 +39,14 @@ def project_file(project: Project) -> Path:
     return workspace / "gptme.toml"
 
 
+def _follows_main_checkout(project: Project) -> bool:
+    """It does not if it has settings of its own, since those would override what is written there."""
+    folders = (project.workspace, project.workspace / ".github")
+    own = (layer for layer in _file_layers(project) if Path(layer.origin).parent in folders)
+    has_own = any(layer.table("plugin", PLUGIN_NAME) or read_switch(MASTER_SWITCH, [layer], []).origin for layer in own)
+    return project.main_workspace.is_dir() and not has_own
+
+
 def switch_file(project: Project, *, everywhere: bool) -> Path:
     return project.environment.home / ".config/gptme/config.local.toml" if everywhere else project_file(project)
 
@@ -46,7 +54,8 @@ def switch_file(project: Project, *, everywhere: bool) -> Path:
 def why_unwritable(project: Project, path: Path) -> str:
     """Empty if the file may be changed."""
     is_projects = path.name.startswith("gptme.")
-    if is_projects and not is_within(path, project.workspace):
+    workspace = path.parent.parent if path.parent.name == ".github" else path.parent
+    if is_projects and not is_within(path, workspace):
         return f"{path} is {OUTSIDE}, so it is not read"
     if is_projects and _is_listed(project, Path(os.path.realpath(path)), "--cached"):
         return f"{path} is tracked by git, so your choices would become everyone's"
@@ -97,12 +106,11 @@ def obstacles(project: Project) -> Iterator[str]:
 
 def _file_layers(project: Project) -> list[Layer]:
     """Those that last: a variable may be set for this one command."""
-    layers = read_layers(project.workspace, project.environment, {}, [])
+    layers = read_layers(project.workspace, project.environment, {}, [], project.main_workspace)
     return [layer for layer in layers if layer.origin.endswith(".toml")]
 
 
 def _off_in_dotenv(project: Project) -> str:
-
     from dotenv import dotenv_values
 
     path = project.workspace / ".env"
@@ -114,7 +122,7 @@ def _off_in_dotenv(project: Project) -> str:
 
 
 def _is_listed(project: Project, path: Path, *which: str) -> bool:
-    checkout = find_checkout(project.workspace, project.environment)
+    checkout = find_checkout(path.parent, project.environment)
     with suppress(GitError):
         return bool(checkout and checkout.run("ls-files", *which, "--", str(path)))
     return False

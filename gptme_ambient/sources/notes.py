@@ -38,7 +38,8 @@ class NoteSource(Source):
     """A note's id is its path under the folder."""
 
     def __init__(self, project: Project, kind: str, root: Path, boundary: Path) -> None:
-        super().__init__(kind, f"{root} {project.settings.exclude}")
+        # The key is the same in every checkout, so that one's index can stand in for another's while that is updated.
+        super().__init__(kind, f"{project.shown(root)} {project.settings.exclude}")
         self.project, self.root, self.boundary = project, root, boundary
 
     def path(self, id: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -36,6 +37,7 @@ WHAT_LEAVES = (
 
 _LAST_VERSION = 1
 _MAX_NAME_CHARS = 200
+_RECENT_SECONDS = 60
 
 
 class Synced(NamedTuple):
@@ -107,6 +109,15 @@ def sync_in_background(project: Project) -> bool:
     with suppress(OSError):
         write_versioned(_last_file(project), _LAST_VERSION, {"problems": problems}, durable=False)
     return bool(received)
+
+
+def is_sync_due(project: Project) -> bool:
+    """Whether a session's first prompt must start one, as it must in a host that does not tell of its start."""
+    if not project.settings.sync_folder:
+        return False
+    with suppress(OSError):
+        return not 0 <= time.time() - _last_file(project).stat().st_mtime < _RECENT_SECONDS
+    return True
 
 
 def background_problems(project: Project) -> list[str]:

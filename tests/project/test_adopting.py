@@ -9,7 +9,7 @@ import pytest
 from checkouts import RELEASED, converse, names, orphan_paths, put, released, repository, save, set_origin, visit
 
 from gptme_ambient import AmbientError, forget_memory, restore_memory
-from gptme_ambient.history.forgotten import add_forgotten, read_forgotten
+from gptme_ambient.history.forgotten import editing_forgotten, read_forgotten
 from gptme_ambient.project.cleanup import clean_up
 from gptme_ambient.project.folders import is_worth_keeping
 from gptme_ambient.project.identity import adopt, orphans
@@ -91,7 +91,8 @@ def test_forgotten_conversations_of_both_formats_are_merged(home, order):
     a, b = repository(home / "a", "a"), repository(home / "b", "b")
     old, new = (visit(folder) for folder in (a, b)[::order])
     put(old.data_folder / "forgotten-conversations.json", '{"version": 1, "ids": ["old"]}')
-    add_forgotten(new, "new", is_erased=True)
+    with editing_forgotten(new) as listed:
+        listed.add("new", is_erased=True)
     forgotten = read_forgotten(visit(set_origin(b, "a")))
     assert (sorted(forgotten.ids), forgotten.erased) == (["new", "old"], ["new"])
 

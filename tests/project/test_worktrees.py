@@ -62,8 +62,7 @@ def test_the_switch_the_settings_and_the_cache_are_shared(home, place):
     project = opened(put(tree / "src/x.py").parent)
     assert project.enabled == (True, f"GPTME_AMBIENT_MEMORY in {main / 'gptme.local.toml'}")
     assert (project.workspace, project.settings, project.problems) == (tree, opened(main).settings, ())
-    assert project.main_cache_folder == opened(main).cache_folder == opened(main).main_cache_folder
-    assert project.cache_folder != project.main_cache_folder
+    assert project.cache_folder != opened(main).cache_folder
     assert project.cache_folder.parents[1] == project.shared_cache_folder == opened(main).shared_cache_folder
     put(tree / "gptme.local.toml", "[env]\nGPTME_AMBIENT_MEMORY = false")
     assert (opened(tree).enabled.value, opened(main).enabled.value) == (False, True)

@@ -21,7 +21,7 @@ PUFFIN, GANNET = "The staging host is called puffin", "The staging host is calle
 def test_memories_records_and_dismissals_go_both_ways_and_a_second_run_changes_nothing(a, b):
     for one in (a, b):
         (one.workspace / "tasks").mkdir()
-        (one.workspace / "tasks/lease.md").write_text("# Lease\n\nPlease review the new lease terms.\n")
+        (one.workspace / "tasks/lease.md").write_text("- [ ] Reply to Ana about the lease\n")
     [handoff] = a.json("preflight")["pending"]
     a("dismiss", handoff["id"]), a.save("staging", PUFFIN), a.talk()
     b.save("release", "Releases are on Fridays"), b.talk(2, FONTS)
