@@ -70,7 +70,7 @@ from .text.tokens import count_tokens
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
 TURN_TOKENS = 200
-MOST_SEARCH_RESULTS = 100
+USUAL_SEARCH_RESULTS, MOST_SEARCH_RESULTS = 5, 100
 
 _SEARCH_TOKENS_A_RESULT = 300
 
@@ -199,7 +199,12 @@ class Ambient:
         return self._remedies.advise(typed_error(command, output))
 
     def search(
-        self, query: str, limit: int = 5, since: date | None = None, until: date | None = None, source: str = ""
+        self,
+        query: str,
+        limit: int = USUAL_SEARCH_RESULTS,
+        since: date | None = None,
+        until: date | None = None,
+        source: str = "",
     ) -> Recalled:
         kinds = sorted(
             {"journal", "knowledge", "memory", "conversation", "commit", *(s.kind for s in self.documents.sources)}

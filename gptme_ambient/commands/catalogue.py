@@ -48,6 +48,16 @@ VERBS: dict[str, Verb] = {
     for verb in vars(module).values()
     if isinstance(verb, Verb)
 }
+# The help lists the verbs in this order.
+GROUPS = {
+    "Start here": "init status log search remember forget",
+    "Memories": "list show save edit restore supersede review accept decline path",
+    "Try what an agent would get": "context recall fix replay explain demo",
+    "Handoffs and subscriptions": "preflight dismiss subscribe unsubscribe subscriptions",
+    "Measure": "report eval",
+    "Set up and maintain": "install uninstall chat index sync adopt completion",
+    "Run by agents and editors": "hook mcp acp",
+}
 HELP_WORDS = ("help", "-h", "--help")
 
 
@@ -56,7 +66,11 @@ def verbs_for(call: Call) -> dict[str, Verb]:
 
 
 def overview(call: Call) -> str:
-    return "\n".join(f"  {name:14} {verb.get_short_help_str(100)}" for name, verb in verbs_for(call).items())
+    verbs, sections = verbs_for(call), []
+    for title, names in GROUPS.items():
+        if lines := [f"  {name:14} {verbs[name].get_short_help_str(100)}" for name in names.split() if name in verbs]:
+            sections.append("\n".join([f"{title}:", *lines]))
+    return "\n\n".join(sections)
 
 
 def run_verb(call: Call, name: str, words: Sequence[str]) -> Result:

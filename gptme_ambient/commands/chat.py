@@ -35,7 +35,7 @@ def answer(project: Project, line: str, *, has_terminal: bool) -> Result:
     """The reply to what follows `/memory`."""
     call = Call(project.environment, Chat(in_chat(project), has_terminal))
     name, rest = [*line.split(None, 1), "", ""][:2]
-    verbs = f"/memory VERB, or /memory VERB --help:\n{catalogue.overview(call)}"
+    verbs = f"/memory VERB, or /memory VERB --help:\n\n{catalogue.overview(call)}"
     if not name:
         status = catalogue.run_verb(call, "status", [])
         return status._replace(text=f"{status.text}\n\n{verbs}")

@@ -95,7 +95,7 @@ class _MemoryTool:
         if not (guidance := self.guidance()):
             return []
         properties = {
-            parameter.name: {"type": "string", "description": parameter.description}
+            parameter.name: {"type": parameter.type, "description": parameter.description}
             | ({"enum": list(parameter.choices)} if parameter.choices else {})
             for parameter in tool.PARAMETERS
         }

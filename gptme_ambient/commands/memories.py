@@ -120,7 +120,7 @@ def _offering_the_override() -> Iterator[None]:
 def remember(
     call: Call, text: tuple[str, ...], scope: str | None, supersedes: str | None, allow_secret: bool
 ) -> Result:
-    """Save one line."""
+    """Save one line as a memory."""
     with _offering_the_override():
         saved = call.ambient.remember(call.text(text), scope=scope, supersedes=supersedes, allows_secrets=allow_secret)
     return saved_result(saved)
@@ -154,10 +154,8 @@ def save(
     return saved_result(saved)
 
 
-@verb()
-def list_(call: Call) -> Result:
-    """List the project's memories."""
-    memories = list(map(_fields, call.ambient.memories()))
+def listed_result(entries: Sequence[Entry]) -> Result:
+    memories = list(map(_fields, entries))
     rows = [
         (
             *(one_line(memory[name], 60) for name in ("name", "type", "origin")),
@@ -167,6 +165,12 @@ def list_(call: Call) -> Result:
     ]
     text = table([("name", "type", "origin", "description"), *rows]) if rows else ""
     return Result(text, {"memories": memories}, when_empty="No memories yet. `remember TEXT` saves one.")
+
+
+@verb()
+def list_(call: Call) -> Result:
+    """List the project's memories."""
+    return listed_result(call.ambient.memories())
 
 
 @verb()

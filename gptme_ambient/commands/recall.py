@@ -75,9 +75,9 @@ def found_result(found: Recalled) -> Result:
 @click.option("--until", metavar="WHEN", help="The last day.")
 @click.option("--source", default="", metavar="S", help="journal, knowledge, memory, conversation or commit.")
 def search(call: Call, query: tuple[str, ...], limit: int, since: str | None, until: str | None, source: str) -> Result:
-    """Print the best matches, however weak.
+    """Search notes, memories, conversations and commits.
 
-    With --since or --until, the query may be left out.
+    The best matches are printed, however weak. With --since or --until, the query may be left out.
     """
     if not (query or since or until):
         raise click.UsageError("a query is required, unless --since or --until is given")

@@ -4,29 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
+from ..ambient import USUAL_SEARCH_RESULTS, Ambient
 from ..errors import AmbientError
 from ..memory.entries import TYPES
 from ..project import Project
+from ..text.periods import parse_day
+from ..text.quoting import one_line
 from .chat import in_chat
 from .handoffs import dismissed_result
-from .memories import forgotten_result, review_result, saved_result, shown_result
+from .memories import forgotten_result, listed_result, review_result, saved_result, shown_result
 from .recall import found_result, remedy_result, subscribed_result
 from .results import Result
 
 NAME = "ambient_memory"
 SUMMARY = "Keep this project's memory between sessions"
-ACTIONS = ("save", "update", "forget", "show", "search", "fix", "review", "dismiss", "subscribe", "unsubscribe")
+ACTIONS = ("save", "update", "forget", "show", "list", "search", "fix", "review", "dismiss", "subscribe", "unsubscribe")
 INSTRUCTIONS = """\
 Actions:
 - `save` creates a memory of this project from a name, a type, a one-line description and a body. \
 With `scope: user` it reaches every project, so use that only for what is true of the person everywhere. \
 `supersedes` names an older memory that it replaces.
 - `update` changes only the parts that you give. A new body replaces the old one.
-- `forget` and `show` take a memory's name, or the id of a recalled conversation. `show` also takes a commit.
-- `search` looks through the memories, the project's notes and its history.
-- `fix` takes an error's text, and finds what got past it before.
+- `forget` and `show` take a memory's name, or the id or path of anything recalled.
+- `list` names the memories, and `search` looks through them, the project's notes and its history. \
+Both take `since`, `until` and `limit`.
+- `fix` takes an error's text, and finds what fixed it before.
 - `review` lists memories that need a decision, and failures that keep recurring.
 - `dismiss` takes the id of a pending handoff that is settled.
 - `subscribe` and `unsubscribe` take a topic, whose notes are boosted when later work touches it."""
@@ -36,11 +41,12 @@ class Parameter(NamedTuple):
     name: str
     description: str
     choices: Sequence[str] = ()
+    type: str = "string"
 
 
 PARAMETERS = (
     Parameter("action", "What to do", ACTIONS),
-    Parameter("name", "The memory's name, or for forget and show a conversation's id"),
+    Parameter("name", "The memory's name, or for forget and show a recalled id or path"),
     Parameter("type", "The memory's type", TYPES),
     Parameter("description", "One line for MEMORY.md"),
     Parameter("body", "The memory itself, in Markdown"),
@@ -48,9 +54,13 @@ PARAMETERS = (
     Parameter("supersedes", "The name of an older memory that this one replaces"),
     Parameter("query", "The words for search, the error for fix, the id for dismiss, or the topic to (un)subscribe"),
     Parameter("command", "For fix, the command that failed"),
+    Parameter("since", "For search and list, the first day: a date, or a time such as '2 days ago'"),
+    Parameter("until", "For search and list, the last day"),
+    Parameter("limit", "For search and list, the most results", type="integer"),
 )
 
-_FIELD = re.compile(r"(name|type|description|scope|supersedes|command|query):[ \t]*(.*)(?:\n|$)")
+_FIELDS = ("name", "type", "description", "scope", "supersedes", "command", "query")
+_FILTERS = ("since", "until", "limit")
 
 
 class ToolCall(NamedTuple):
@@ -63,10 +73,15 @@ class ToolCall(NamedTuple):
     scope: str = ""
     supersedes: str = ""
     command: str = ""
+    since: str = ""
+    until: str = ""
+    limit: str = ""
+    ignored: Sequence[str] = ()
+    """These arguments were given, but mean nothing for the action."""
 
     @property
     def changes_something(self) -> bool:
-        return self.action not in ("show", "search", "fix", "review")
+        return self.action not in ("show", "list", "search", "fix", "review")
 
     def as_text(self) -> str:
         """For the user to confirm. If they edit it, `read_call` reads it back."""
@@ -82,7 +97,8 @@ def read_call(content: str, arguments: Sequence[str], named: Mapping[str, object
     action = given.get("action") or (words.pop(0) if words else "")
     if action not in ACTIONS:
         raise AmbientError(f"unknown action {action[:40]!r}; use one of {', '.join(ACTIONS)}")
-    while field := _FIELD.match(body):
+    filters = _FILTERS if action in ("search", "list") else ()
+    while field := re.match(rf"({'|'.join([*_FIELDS, *filters])}):[ \t]*(.*)(?:\n|$)", body):
         given.setdefault(field[1], field[2].strip())
         body = body[field.end() :]
     is_writing = action in ("save", "update")
@@ -90,13 +106,21 @@ def read_call(content: str, arguments: Sequence[str], named: Mapping[str, object
         given.setdefault("type", words.pop())
     body = given.get("body", body).strip("\n")
     subject = given.get("name") or given.get("query") or " ".join(words) or ("" if is_writing else body.strip())
-    if not subject and action != "review":
+    has_window = action == "search" and (given.get("since") or given.get("until"))
+    if not (subject or has_window or action in ("review", "list")):
         raise AmbientError(f"{action} needs a {'name' if action in ACTIONS[:4] else 'query'}")
-    more = {name: given.get(name, "") for name in ("type", "description", "scope", "supersedes", "command")}
-    return ToolCall(action, subject, body=body if is_writing else "", **more)
+    more = {name: given.get(name, "") for name in ("type", "description", "scope", "supersedes", "command", *filters)}
+    ignored = [name for name, value in given.items() if value and name not in ("action", "body", *_FIELDS, *filters)]
+    return ToolCall(action, subject, body=body if is_writing else "", ignored=ignored, **more)
 
 
 def run_call(project: Project, call: ToolCall) -> Result:
+    result = _run(project, call)
+    ignored = (f"`{one_line(name, 40)}` was ignored, since {call.action} does not take it." for name in call.ignored)
+    return result._replace(notices=[*result.notices, *ignored])
+
+
+def _run(project: Project, call: ToolCall) -> Result:
     ambient, action, subject = in_chat(project), call.action, call.subject
     if action in ("save", "update"):
         parts = (call.type or None, call.description or None, call.body or None)
@@ -108,11 +132,27 @@ def run_call(project: Project, call: ToolCall) -> Result:
     if action in ("subscribe", "unsubscribe"):
         is_wanted = action == "subscribe"
         return subscribed_result(ambient.subscribe(subject, subscribed=is_wanted), subscribed=is_wanted)
+    if action in ("search", "list"):
+        return _look_up(ambient, call)
     return {
         "forget": lambda: forgotten_result(ambient.forget(subject)),
         "show": lambda: shown_result(ambient.show(subject), project.today),
-        "search": lambda: found_result(ambient.search(subject)),
         "fix": lambda: remedy_result(ambient.fix(subject, call.command)),
         "review": lambda: review_result(ambient.review(), "gptme-ambient"),
         "dismiss": lambda: dismissed_result(ambient.dismiss(subject)),
     }[action]()
+
+
+def _look_up(ambient: Ambient, call: ToolCall) -> Result:
+    today = ambient.project.today
+    since = parse_day(call.since, today, is_end=False) if call.since else None
+    until = parse_day(call.until, today, is_end=True) if call.until else None
+    if not (number := re.fullmatch(r"([0-9]{0,9})(?:\.0)?", call.limit.strip())):
+        raise AmbientError(f"limit must be a whole number, not {call.limit[:40]!r}")
+    if call.action == "search":
+        return found_result(ambient.search(call.subject, int(number[1] or USUAL_SEARCH_RESULTS), since, until))
+    memories = [one for one in ambient.memories() if (since or date.min) <= one.updated <= (until or date.max)]
+    newest = sorted(memories, key=lambda one: one.updated, reverse=True)[: int(number[1] or 0) or None]
+    more = [f"{len(memories) - len(newest)} more not shown."] if len(newest) < len(memories) else []
+    nothing = "No memory was saved or changed in that time." if since or until else "There are no memories yet."
+    return listed_result(newest)._replace(notices=more, when_empty=nothing)

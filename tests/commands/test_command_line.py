@@ -5,7 +5,7 @@ import pytest
 from conftest import SCRIPTS
 
 from gptme_ambient import __version__
-from gptme_ambient.commands.catalogue import VERBS
+from gptme_ambient.commands.catalogue import GROUPS, VERBS
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -18,9 +18,30 @@ def test_every_verb_has_help(cli, verb):
     "words",
     [["backup", "--json", "--today", "2026-06-09"], ["backup", "--today", "June"], ["x", "--workspace", "no"], []],
 )
-def test_the_quick_way_to_recall_answers_as_the_other(cli, spawn, notes, words):
+def test_the_installed_command_answers_as_main_does(cli, spawn, notes, words):
     with spawn("recall", *words) as process:
         assert (*process.communicate(), process.wait()) == (*cli("recall", *words)[1:], cli("recall", *words).code)
+
+
+def test_the_help_has_each_verb_in_one_group_and_leads_with_a_few(cli):
+    assert sorted(" ".join(GROUPS.values()).split()) == sorted(VERBS)
+    first = cli("--help").out.partition("Start here:\n")[2].partition("\n\n")[0]
+    assert [line.split()[0] for line in first.splitlines()] == ["init", "status", "log", "search", "remember", "forget"]
+
+
+@pytest.mark.parametrize(
+    "words", ["review", "list", "fix KeyError", "search mast", "preflight", "log", "subscriptions"]
+)
+def test_an_empty_result_is_said_on_standard_error(cli, words):
+    code, out, err = cli(*words.split())
+    assert (code, out, err.count("\n")) == (0, "", 1)
+    assert err.startswith("No")
+    assert cli(*words.split(), "--json").err == ""
+
+
+@pytest.mark.parametrize("words", ["recall mast", "context", "preflight --check"])
+def test_what_scripts_call_stays_silent(cli, words):
+    assert cli(*words.split()) == (0, "", "")
 
 
 def test_version(cli):

@@ -9,7 +9,7 @@ import pytest
 from conftest import project_at, talk
 from hypothesis import given
 from hypothesis import strategies as st
-from transcripts import HOSTS, ask, run, say, write_transcript
+from transcripts import HOSTS, ask, edit, run, say, write_transcript
 
 from gptme_ambient.evidence.log import FILE_NAME, append_entry
 from gptme_ambient.evidence.spans import checksum, find_excerpt, spans_of
@@ -36,7 +36,7 @@ def stored(workspace):
 
 @pytest.fixture
 def fixed_before(home, workspace):
-    steps = [ask("run the tests"), run(INSTALL, ERROR, 1), run(f"{INSTALL} --legacy-peer-deps", "fine"), say("Done.")]
+    steps = [ask("run the tests"), run(INSTALL, ERROR, 1), run(f"{INSTALL} --omit=peer", "fine"), say("Done.")]
     return lambda name, start: write_transcript("claude", home, workspace, steps, name, start)
 
 
@@ -45,7 +45,7 @@ def test_each_delivery_is_shown_with_its_moment_and_cause(host, home, workspace,
     fixed_before("earlier", datetime(2026, 6, 1, 12))
     steps = [ask(ASK), run("ls", "a"), run(f"{INSTALL} --silent", ERROR, 1), say("It failed.")]
     path = write_transcript(host, home, workspace, steps, "now", datetime(2026, 6, 5, 12))
-    more = {"host": host, "transcript": str(path.parent if host == "gptme" else path)}
+    more = {"host": host, "transcript": str(path)}
     opening = talk(workspace, "now", ASK, **more).text
     remedy = talk(workspace, "now", CommandRan(f"{INSTALL} --silent", ERROR), **more).text
     out = cli("log").out
@@ -56,7 +56,7 @@ def test_each_delivery_is_shown_with_its_moment_and_cause(host, home, workspace,
     assert is_shown(opening, cli) and is_shown(remedy, cli)
     assert "since" not in out and "different" not in out
     for text in (stored(workspace), cli("log", "--json").out):
-        assert not re.search("(?i)qualified|collid|npm|legacy|ERESOLVE", text)
+        assert not re.search("(?i)qualified|collid|npm|omit|ERESOLVE", text)
 
 
 def test_a_remedy_is_shown_as_it_was_then_even_without_a_transcript(workspace, fixed_before, cli):
@@ -67,7 +67,7 @@ def test_a_remedy_is_shown_as_it_was_then_even_without_a_transcript(workspace, f
 
 
 def test_a_remedy_from_a_memory_is_shown(workspace, cli):
-    cli("save", "peers", "--description", "npm peers", f"`{ERROR}` means that you must run it with --legacy-peer-deps.")
+    cli("remember", f"`{ERROR}` means that you must run it with `--omit=peer`.")
     assert is_shown(talk(workspace, "a", CommandRan(INSTALL, ERROR)).text, cli)
 
 
@@ -87,7 +87,7 @@ def test_conversations_findings_recaps_and_commits_are_shown(home, workspace, wr
     message = "Keep harbour tide tables in UTC\n\nLocal time made the harbour tide tables jump twice a year."
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", message], ["checkout", "-qb", "ledger-cents"]):
         subprocess.run([*git, *words], check=True)
-    steps = [ask("Why do the ledger export totals differ from the invoices by a cent?"), say(FINDING)]
+    steps = [ask("Why do the ledger export totals differ from the invoices by a cent?"), edit("a.txt"), say(FINDING)]
     path = write_transcript("claude", home, workspace, steps, "ledger", datetime.fromtimestamp(1e9).replace(2026))
     path.write_text(path.read_text().replace('"isSidechain"', '"gitBranch": "ledger-cents", "isSidechain"'))
     prompts = ["ledger export totals differ from the invoices by a cent again", "why are harbour tide tables in UTC?"]

@@ -113,8 +113,8 @@ def _spec() -> ToolSpec:
     from ...commands.tool import INSTRUCTIONS, NAME, PARAMETERS, SUMMARY
 
     parameters = [
-        Parameter(name, "string", description, enum=list(choices) or None, required=name == "action")
-        for name, description, choices in PARAMETERS
+        Parameter(name, type, description, enum=list(choices) or None, required=name == "action")
+        for name, description, choices, type in PARAMETERS
     ]
     return _StandIn(
         name=NAME, desc=SUMMARY, instructions=INSTRUCTIONS, execute=_execute, block_types=[NAME], parameters=parameters
