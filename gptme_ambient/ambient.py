@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -69,6 +69,8 @@ TURN_TOKENS = 200
 MOST_SEARCH_RESULTS = 100
 
 _SEARCH_TOKENS_A_RESULT = 300
+# The wait for the registry's lock, as a share of the time that is left and at most.
+_REGISTERING_SHARE, _REGISTERING_SECONDS = 0.3, 2.0
 
 
 class Indexed(NamedTuple):
@@ -85,7 +87,8 @@ class Ambient:
     def __init__(self, project: Project, freshness: Freshness | None = None, asker: Asker | None = None) -> None:
         """`asker` is the conversation that the answers are for, if there is one."""
         self.project, self._freshness, self._filter = project, freshness or Freshness(), Filter(project, asker)
-        register(project)
+        wait = self._freshness.deadline.share(_REGISTERING_SHARE).left()
+        register(project, _REGISTERING_SECONDS if wait is None else min(wait, _REGISTERING_SECONDS))
 
     @cached_property
     def documents(self) -> Corpus:
@@ -105,12 +108,14 @@ class Ambient:
         """All that an opening gets, in a session or a preview."""
         context, task = context or BriefingContext(), self.project.environment.get(QUERY_VARIABLE)
         prompt, asker, deadline = task or prompt, self._filter.asker, self._freshness.deadline
-        recall = Job(self.recall, prompt, PromptHistory() if task else None, context)
-        # Both indexes may need a builder, and neither should wait for the other.
-        history = Job(lambda: self.history.sources and self.history.index)
+        history = cache(lambda: Job(lambda: self.history.sources and self.history.index))
+
+        def recall() -> Recalled:
+            history()  # Both indexes may need a builder, and neither should wait for the other.
+            return self.recall(prompt, PromptHistory() if task else None, context)
 
         def find(recalled: Recalled, memory: str) -> Found:
-            history.result(deadline)
+            history().result(deadline)
             branch = asker.work_branch(self.project.workspace)
             cue = prompt_cue(split_attachments(prompt[:MAX_PROMPT_CHARS])[0], (), asker.now(), branch, is_opening=True)
             tokens = self._request(context).tokens - count_tokens(f"{recalled.block}\n\n") - 1
@@ -132,7 +137,7 @@ class Ambient:
         def find(*_: object) -> Found:
             return self._findings.again(ids, branch)
 
-        return assemble(self.project, context, Job(still_standing), find, self._freshness.deadline)
+        return assemble(self.project, context, still_standing, find, self._freshness.deadline)
 
     def recall(
         self, prompt: str, history: PromptHistory | None = None, context: BriefingContext | None = None

@@ -34,6 +34,10 @@ class Deadline(NamedTuple):
         left = self.left()
         return self if left is None else Deadline(time.monotonic() + fraction * left)
 
+    def at_least(self, seconds: float) -> Deadline:
+        """The same deadline, or a later one if fewer seconds than these are left."""
+        return self if self.at is None else Deadline(max(self.at, time.monotonic() + seconds))
+
 
 class Job(Generic[Result]):
     """Runs at once, on a thread that cannot keep the process alive, as an executor's would."""

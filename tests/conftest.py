@@ -62,6 +62,7 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     for name, value in {
         "HOME": str(folder),
+        "TMPDIR": str(tmp_path),
         "GPTME_TIKTOKEN_TIMEOUT": "0",
         "GPTME_NO_LOCAL_DISCOVERY": "1",
         "HOOK_ALLOWLIST": "markdown_validation",

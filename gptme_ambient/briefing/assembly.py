@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeVar
 from ..background import Deadline, Job
 from ..errors import AmbientError, Fault
 from ..evidence.log import last_session_day
-from ..memory.index_file import render_indexes
+from ..memory.index_block import IndexBlock
+from ..memory.index_file import read_indexes
 from ..preflight.block import Handoff, render_handoffs
 from ..preflight.scan import pending_handoffs
 from ..project import Project
@@ -22,6 +23,8 @@ Part = TypeVar("Part")
 # Under a host's limit, recall and the handoffs may take these shares. MEMORY.md gets the rest.
 _RECALL_SHARE, _HANDOFFS_SHARE = 0.5, 0.25
 _BYTES_A_TOKEN = 4
+# MEMORY.md takes milliseconds to read. This is for a disk that has stopped answering.
+_MEMORY_SECONDS = 3.0
 
 
 class BriefingContext(NamedTuple):
@@ -63,55 +66,46 @@ class Briefing(NamedTuple):
 
 
 def scan_handoffs(project: Project, since: date | None = None, *, is_session: bool = False) -> list[Handoff]:
-
     return pending_handoffs(project, since, last_session_day(project), is_session=is_session)
 
 
 def assemble(
     project: Project,
     context: BriefingContext,
-    recall: Job[Recalled],
+    recall: Callable[[], Recalled],
     find: Callable[[Recalled, str], Found],
     deadline: Deadline,
 ) -> Briefing:
     """`find` gives what earlier conversations add to the recalled block and to MEMORY.md."""
     faults: list[Fault] = []
 
-    def outcome(name: str, job: Job[Part], nothing: Part) -> Part:
+    def outcome(name: str, job: Job[Part], nothing: Part, until: Deadline = deadline) -> Part:
         try:
-            return job.result(deadline)
+            return job.result(until)
         except AmbientError as error:
             faults.append(Fault.of(name, error))
             return nothing
 
-    memory, pending = "", list[Handoff]()
+    indexes, pending = IndexBlock(), list[Handoff]()
     if not context.is_replay:
-        indexes, scan = (
-            Job(_indexes, project, context, None),
-            Job(scan_handoffs, project, is_session=context.is_session),
-        )
-        memory, problems = outcome("MEMORY.md", indexes, ("", []))
+        # It must always arrive, so it is read before any other part can slow it, and even if the deadline has passed.
+        reading = Job(read_indexes, project, context.given, context.loaded)
+        indexes, problems = outcome("MEMORY.md", reading, (indexes, []), deadline.at_least(_MEMORY_SECONDS))
         faults += (Fault("MEMORY.md", problem) for problem in problems)
-        pending = outcome("preflight", scan, [])
-    recalled = outcome("recall", recall, Recalled())
+    memory, recalling = indexes.render(), Job(recall)
+    if not context.is_replay:
+        pending = outcome("preflight", Job(scan_handoffs, project, is_session=context.is_session), [])
+    recalled = outcome("recall", recalling, Recalled())
     found = outcome("findings", Job(find, recalled, memory), Found())
     handoffs = _handoffs(project, pending, context.max_bytes)
     briefing = Briefing(memory, len(pending), handoffs, recalled, found, (*faults, *recalled.faults))
-    if context.max_bytes is None:
+    if context.max_bytes is None or len(briefing.text.encode()) <= context.max_bytes:
         return briefing
-    if len(briefing.text.encode()) > context.max_bytes:
-        room = context.max_bytes - len(briefing._replace(memory="\n").text.encode())
-        briefing = briefing._replace(memory=outcome("MEMORY.md", Job(_indexes, project, context, room), ("", []))[0])
-    return briefing
-
-
-def _indexes(project: Project, context: BriefingContext, max_bytes: int | None) -> tuple[str, list[str]]:
-
-    return render_indexes(project, context.given, context.loaded, max_bytes)
+    room = context.max_bytes - len(briefing._replace(memory="\n").text.encode())
+    return briefing._replace(memory=indexes.render(room))
 
 
 def _handoffs(project: Project, pending: list[Handoff], max_bytes: int | None) -> str:
-
     limit = min(project.settings.pending_limit or len(pending), len(pending))
     block = render_handoffs(pending, limit, project.today)
     while max_bytes and limit > 1 and len(block.encode()) > max_bytes * _HANDOFFS_SHARE:

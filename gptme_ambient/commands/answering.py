@@ -21,6 +21,10 @@ from ..settings import Environment, Settings
 from ..settings.schema import READERS
 from ..text.quoting import printable
 
+# MEMORY.md must arrive even on a machine so busy that starting up took the whole deadline. So the project is given
+# this long to open, and a briefing this much longer to be handed over. All other work still stops at the deadline.
+_OPENING_SECONDS, _GRACE_SECONDS = 2.0, 6.0
+
 
 class HookCall(NamedTuple):
     project: Project
@@ -32,16 +36,18 @@ class HookCall(NamedTuple):
 
 
 def respond(host_name: str, read_payload: Callable[[], Json], began: float) -> str:
-    """The JSON for the host, or nothing if that is not ready by the deadline. The work is done on threads."""
+    """The JSON for the host, or nothing if that is not ready in time. The work is done on threads."""
     environment, seconds = Environment.current(), Settings().deadline
     with suppress(ValueError):  # Until the project's files are read, only the variable can set it.
         seconds = float(str(READERS["deadline"](environment.get("GPTME_AMBIENT_DEADLINE"))))
+    understood_by = Deadline(began + max(seconds, Settings().deadline))
     with suppress(AmbientError):
-        fields = Job(read_payload).result(Deadline(began + seconds))
+        fields = Job(read_payload).result(understood_by)
         if fields.get("hook_event_name") == CHECK_EVENT:
             return _self_check()
-        if call := Job(understand, host_name, fields, environment).result(Deadline(began + seconds)):
-            return Job(answer, call, began).result(Deadline(began + call.project.settings.deadline))
+        if call := Job(understand, host_name, fields, environment).result(understood_by.at_least(_OPENING_SECONDS)):
+            grace = _GRACE_SECONDS if _may_brief(call.events) else 0.0
+            return Job(answer, call, began).result(Deadline(began + call.project.settings.deadline + grace))
     return ""
 
 
@@ -63,7 +69,7 @@ def understand(host_name: str, fields: Json, environment: Environment) -> HookCa
     if not project.enabled.value:
         return None
     conversation = Conversation(host.name, id, host.transcript_of(payload), max_bytes=host.max_bytes)
-    if any(isinstance(event, Prompted | Compacted) for event in events):
+    if _may_brief(events):
         try:
             conversation = conversation._replace(loaded=host.loaded_indexes(project, folder))
         except Exception as error:
@@ -82,6 +88,10 @@ def answer(call: HookCall, began: float) -> str:
     if lines := [line for delivery in deliveries for line in (delivery.summary, delivery.notice) if line]:
         fields["systemMessage"] = printable("\n".join(lines))
     return json.dumps(fields, ensure_ascii=False).encode(errors="replace").decode() + "\n" if fields else ""
+
+
+def _may_brief(events: list[Event]) -> bool:
+    return any(isinstance(event, Prompted | Compacted) for event in events)
 
 
 def _self_check() -> str:

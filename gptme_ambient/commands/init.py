@@ -28,6 +28,7 @@ _QUESTIONS = {
     "conversations": "Recall from {}? Excerpts would go to your model.",
     "commits": "Recall from {}?",
     "host": "Brief {} too? This adds hooks to your settings for it.",
+    "repair": "Our hooks or MCP server in {} do not work. Install them again?",
 }
 _NOTHING_YET = (
     "There is nothing to recall yet. Work as usual: later sessions are told of the earlier conversations, commits and "
@@ -69,7 +70,7 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
     report = [
         "Ambient memory is set up, but not yet on." if done.obstacles else f"Ambient memory is on for {where}.",
         *_listed("Changed", [_shown(project, path) for path in done.changed]),
-        *_choices(answers),
+        *_choices([(o, taken) for o, taken in answers if o.number or o.name not in done.failed_hosts]),
         *_listed("Memories, which are always read", memories),
         f"Indexed {counted(indexed.notes, 'item')} in {indexed.seconds:.1f} s.",
         f"Skipped {counted(indexed.skipped, 'file')}: `status` says why." if indexed.skipped else "",
@@ -114,9 +115,13 @@ def _confirm(question: str, default: bool) -> bool:
 
 
 def _choices(answers: list[Answer]) -> list[str]:
+    def accepted(*kinds: str) -> list[str]:
+        return [offer.label for offer, taken in answers if taken and offer.kind in kinds]
+
     return [
-        *_listed("Recalls from", [offer.label for offer, taken in answers if taken and offer.kind != "host"]),
-        *_listed("Other hosts", [offer.label for offer, taken in answers if taken and offer.kind == "host"]),
+        *_listed("Recalls from", accepted("folder", "conversations", "commits")),
+        *_listed("Hooks and the MCP server were added to", accepted("host")),
+        *_listed("Hooks and the MCP server were mended in", accepted("repair")),
         *_listed("Left out", [offer.label for offer, taken in answers if not taken]),
     ]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ..hosts.registry import hook_hosts
 from ..memory.index_file import MAX_BYTES, MAX_LINES
 from ..setup.kept import kept_in_words
 from ..text.quoting import counted, one_line, table
@@ -46,8 +47,27 @@ def _minute(time: str) -> str:
     return time[:16].replace("T", " ")
 
 
-def _as_text(fields: dict[str, Any]) -> str:
+def _host_in_words(name: str, state: dict[str, Any]) -> str:
+    if name not in hook_hosts():
+        clauses = ["loads this plugin" if state["installed"] else "leaves this plugin out (see Problems)"]
+    elif not state["installed"]:
+        how_to = f"our hooks are not installed; `gptme-ambient install {name}` adds them"
+        clauses = [how_to if state["found"] else "not used on this machine, and has none of our hooks"]
+    elif not state["hooks_work"]:
+        clauses = ["our hooks do not work (see Problems)"]
+    else:
+        clauses = [
+            f"our hooks are installed, but {state['awaits']}" if state["awaits"] else "our hooks are installed and run"
+        ]
+        clauses += [] if state["server_works"] else ["the MCP server is down (see Problems)"]
+    if state["last_briefed"]:
+        clauses.append(f"last briefed {_minute(state['last_briefed'])}")
+    elif state["installed"]:
+        clauses.append("never briefed in this project")
+    return "; ".join(clauses)
 
+
+def _as_text(fields: dict[str, Any]) -> str:
     how_to = '`gptme-ambient init` switches it on, as does GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml'
     auto = {None: "on in interactive sessions, off in headless ones", True: "on", False: "off"}[fields["auto_memory"]]
     notes = ", ".join(f"{kind} {count:,}" for kind, count in fields["sources"].items())
@@ -72,9 +92,7 @@ def _as_text(fields: dict[str, Any]) -> str:
         rows.append(("Sessions", share))
         if fault := sessions["last_fault"]:
             rows.append(("Last fault", f"{_minute(fault['time'])} {'; '.join(fault['faults'])}"))
-    for state in fields["hosts"].values():
-        briefed = f"last briefed {_minute(state['last_briefed'])}" if state["last_briefed"] else "never briefed"
-        rows.append((state["title"], f"{'installed' if state['installed'] else 'not installed'}, {briefed}"))
+    rows += [(state["title"], _host_in_words(name, state)) for name, state in fields["hosts"].items()]
     skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
     blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]
     blocks.append("\n".join(kept_in_words(fields["records"])))

@@ -1,4 +1,4 @@
-"""A hook as a process, which ends with status 0 by the deadline whatever becomes of its work."""
+"""A hook as a process, which ends in time and with status 0, whatever becomes of its work."""
 
 from __future__ import annotations
 

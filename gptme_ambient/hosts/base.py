@@ -187,6 +187,10 @@ class HookHost(Host):
         """The settings that keep hooks from running, or that will not do what the user expects, a sentence each."""
         yield from ()
 
+    def awaited_approval(self, project: Project) -> str:
+        """What the user has still to approve before it runs our hooks, as a clause, if its files tell that."""
+        return ""
+
     def why_server_is_off(self, project: Project) -> str:
         """The host's own setting that keeps it from starting the MCP server, or nothing."""
         return ""

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -50,7 +50,25 @@ class _Line(NamedTuple):
     """Each date comes with the column at which it is inserted."""
 
 
-def render_block(texts: dict[Folder, str], given: str, loaded: Collection[Path], max_bytes: int | None) -> str:
+class IndexBlock(NamedTuple):
+    """The lines that a session lacks. Rendering them reads no file, so it can be repeated with less room."""
+
+    pending: Mapping[str, list[_Line]] = {}
+    """By the path of their MEMORY.md."""
+
+    def render(self, max_bytes: int | None = None) -> str:
+        """With `max_bytes`, the whole text stays within it, headings and notes included."""
+        pending = self.pending
+        days = Counter(saved.day for lines in pending.values() for line in lines for _, saved in line.dates)
+        heads = {path: _shown(lines[:MAX_LINES], days) for path, lines in pending.items()}
+        room = MAX_BYTES
+        if max_bytes is not None:
+            frame = _joined(pending, {path: [] for path in pending})
+            room = min(room, max_bytes - _size(frame) - len(pending))
+        return _joined(pending, _shares(heads, room)) if pending and room >= 0 else ""
+
+
+def block_of(texts: dict[Folder, str], given: str, loaded: Collection[Path]) -> IndexBlock:
     known = set(map(_key, normalise(given).split("\n")))
     by_host = set(map(os.path.realpath, loaded))
     for folder, text in texts.items():
@@ -61,16 +79,10 @@ def render_block(texts: dict[Folder, str], given: str, loaded: Collection[Path],
         if fresh := _fresh_lines(folder, lines_of(text), known):
             pending[one_line(str(folder.index_file), 1000)] = fresh
             known.update(_key(line.text) for line in fresh[:MAX_LINES])
-    days = Counter(saved.day for lines in pending.values() for line in lines for _, saved in line.dates)
-    heads = {path: _shown(lines[:MAX_LINES], days) for path, lines in pending.items()}
-    room = MAX_BYTES
-    if max_bytes is not None:
-        frame = _joined(pending, {path: [] for path in pending})
-        room = min(room, max_bytes - _size(frame) - len(pending))
-    return _joined(pending, _shares(heads, room)) if pending and room >= 0 else ""
+    return IndexBlock(pending)
 
 
-def _joined(pending: dict[str, list[_Line]], shares: dict[str, list[str]]) -> str:
+def _joined(pending: Mapping[str, list[_Line]], shares: dict[str, list[str]]) -> str:
     parts = [HEADING]
     for path, lines in shares.items():
         parts += [f"Kept from earlier sessions in `{path}`. The files that it links to are beside it."]

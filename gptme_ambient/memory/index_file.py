@@ -14,7 +14,7 @@ from ..text.decoding import normalise, read_text
 from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
 from .entries import is_project_document
 from .folders import Folder, index_holders
-from .index_block import render_block
+from .index_block import IndexBlock, block_of
 from .links import links_in, unescaped
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "linked_files",
     "overflow",
     "read_index",
+    "read_indexes",
     "render_indexes",
 ]
 
@@ -83,13 +84,10 @@ def linked_files(line: str) -> list[str]:
     return [link.file for link in links_in(line) if link.form != "bare"]
 
 
-def render_indexes(
-    project: Project, given: str, loaded: Collection[Path] = (), max_bytes: int | None = None
-) -> tuple[str, list[str]]:
-    """Render every index for a session within one cap, and list the faults.
+def read_indexes(project: Project, given: str, loaded: Collection[Path] = ()) -> tuple[IndexBlock, list[str]]:
+    """Read every index for a session, and list the faults.
 
     Lines that `given` holds are left out, and so is the head of each file in `loaded`, which the host reads itself.
-    With `max_bytes`, the whole text stays within it, headings and notes included.
     """
     texts, faults = {}, []
     for folder in index_holders(project):
@@ -97,7 +95,12 @@ def render_indexes(
             texts[folder] = read_index(folder)
         except AmbientError as error:
             faults.append(str(error))
-    if not texts:
-        return "", faults
+    return block_of(texts, given, loaded) if texts else IndexBlock(), faults
 
-    return render_block(texts, given, loaded, max_bytes), faults
+
+def render_indexes(
+    project: Project, given: str, loaded: Collection[Path] = (), max_bytes: int | None = None
+) -> tuple[str, list[str]]:
+    """The same as text, within one cap."""
+    block, faults = read_indexes(project, given, loaded)
+    return block.render(max_bytes), faults

@@ -65,6 +65,8 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
     notice = announcement(exchange, [ambient.documents, ambient.history])
     memories = [*_logged(whole.recalled), *logged_findings(whole.found)]
     faults = exchange.finish("opening", whole.recalled_text, memories, handoffs=briefing.pending)
+    if exchange.is_repeating("opening") and not event.is_first:
+        return Delivery()
     pending = counted(briefing.pending, "pending handoff") if briefing.pending else ""
     more = (findings_in_words(briefing.found), pending, "MEMORY.md" if briefing.memory else "")
     return Delivery(briefing.text, "", summary(briefing.recalled.excerpts, faults, *more), notice, faults)
@@ -122,7 +124,8 @@ def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
     exchange.faults += briefing.faults
     # If a part failed, try again after the next compaction.
     exchange.state = state._replace(briefed=bool(briefing.text or briefing.faults), compaction_id=compaction_id)
-    return Delivery(briefing.text, faults=exchange.finish("compaction", briefing.recalled_text))
+    faults = exchange.finish("compaction", briefing.recalled_text)
+    return Delivery("" if compaction_id and exchange.is_repeating(compaction_id) else briefing.text, faults=faults)
 
 
 def _context(exchange: Exchange) -> BriefingContext:

@@ -21,7 +21,7 @@ from ..recall.history import history_corpus
 from ..storage import BusyError, locked
 from ..text.tokens import count_tokens
 from .conversation import Conversation
-from .state import read_state, state_file, write_state
+from .state import StateStore
 
 # This share of the deadline, up to a second, is left for storing the state and handing the answer over.
 _FINISHING_SHARE, _MOST_FINISHING_SECONDS = 0.2, 1.0
@@ -37,8 +37,8 @@ class Exchange:
         self._end = Deadline(self._began + seconds)
         self.deadline = Deadline(self._began + seconds - min(seconds * _FINISHING_SHARE, _MOST_FINISHING_SECONDS))
         """When the looking up must be done."""
-        self._file = state_file(project, conversation)
-        self.state = read_state(self._file)
+        self._store = StateStore(project, conversation)
+        self.state = self._store.read()
         self.faults: list[Fault] = []
         self.corpora: list[Corpus] = []
         """Those that `Ambient` has used for this event."""
@@ -92,6 +92,18 @@ class Exchange:
     def lock_wait(self) -> float:
         return self._end.share(_LOCKS_SHARE).left() or 0.0
 
+    def is_repeating(self, occasion: str) -> bool:
+        """After `finish`: whether a conversation whose state can be stored nowhere was briefed for this before."""
+        if not self._store.has_failed:
+            return False
+        try:
+            self._store.mark(occasion)
+        except FileExistsError:
+            return True
+        except OSError:
+            return any(step.kind == "reply" for step in self.asker.latest_steps())
+        return False
+
     def start_builder(self) -> None:
         start_builder(self.project)
 
@@ -104,12 +116,12 @@ class Exchange:
         with ExitStack() as stack:
             if not (self.conversation.state_file or self._is_locked):
                 try:
-                    stack.enter_context(locked(self._file.with_suffix(".lock"), self.deadline.left() or 0.0))
+                    stack.enter_context(locked(self._store.file.with_suffix(".lock"), self.deadline.left() or 0.0))
                 except BusyError:
                     raise
                 except (AmbientError, OSError):
                     pass  # Writing the state meets the same fault, and reports it.
-                self.state, self._is_locked = read_state(self._file), True
+                self.state, self._is_locked = self._store.read(), True
                 stack.callback(setattr, self, "_is_locked", False)
             yield
 
@@ -131,7 +143,7 @@ class Exchange:
         known = self.state.faults
         self.state = self.state._replace(faults=list(dict.fromkeys([*known, *map(str, self.faults)])))
         with self.sparing("conversation state"):
-            write_state(self._file, self.state)
+            self._store.write(self.state)
         news = [str(fault) for fault in self.faults if str(fault) not in known]
         if self.conversation.is_recorded and (memories is not None or news):
             entry = {

@@ -14,6 +14,8 @@ from .moments import findings_after_command, findings_at_prompt
 from .remedies import remedy_after_command
 from .tasks import opened_task
 
+_PROMPT_END_CHARS = 20_000
+
 
 class Session:
     """Use one instance for each event."""
@@ -27,7 +29,7 @@ class Session:
     def handle(self, event: Event) -> Delivery:
         """Never raises: a crash is logged, so that `status` shows it."""
         try:
-            return self._dispatch(event)
+            return self._dispatch(_shortened(event) if isinstance(event, Prompted) else event)
         except BusyError:  # A second copy of the hook is answering the same event.
             return Delivery()
         except Exception as error:
@@ -74,3 +76,11 @@ class Session:
         from .briefings import brief
 
         return brief(self._exchange, event)
+
+
+def _shortened(event: Prompted) -> Prompted:
+    """Reading all of a pasted log would take the whole deadline, and the request is at one of its ends."""
+    if len(event.prompt) <= 2 * _PROMPT_END_CHARS:
+        return event
+    head, tail = event.prompt[:_PROMPT_END_CHARS], event.prompt[-_PROMPT_END_CHARS:]
+    return event._replace(prompt=f"{head}\n{tail}")

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import re
+import stat
+import sys
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError
 from ..history.leftovers import STATE_VERSION, sessions_folder
 from ..project import Project
+from ..settings.environment import APP_NAME
 from ..storage import read_versioned, write_versioned
 from .conversation import Conversation
+
+_USER = 0 if sys.platform == "win32" else os.geteuid()
 
 
 class State(NamedTuple):
@@ -50,27 +57,68 @@ class State(NamedTuple):
         return self.turn >= 0
 
 
-def state_file(project: Project, conversation: Conversation) -> Path:
-    if conversation.state_file:
-        return conversation.state_file
-    name = re.sub(r"[^A-Za-z0-9-]", "_", conversation.id)[:80]
-    if name != conversation.id:
-        name += f"-{zlib.crc32(conversation.id.encode(errors='replace')):08x}"
-    return sessions_folder(project) / f"{conversation.host}-{name}.json"
+class StateStore:
+    """One conversation's state file, and a spare in the temporary folder for when that cannot be written."""
+
+    def __init__(self, project: Project, conversation: Conversation) -> None:
+        name = re.sub(r"[^A-Za-z0-9-]", "_", conversation.id)[:80]
+        if name != conversation.id:
+            name += f"-{_checksum(conversation.id)}"
+        name = f"{conversation.host}-{name}"
+        self.file = conversation.state_file or sessions_folder(project) / f"{name}.json"
+        temporary = project.environment.get("TMPDIR") or project.environment.get("TEMP")
+        folder = Path(temporary if os.path.isabs(temporary) else "/tmp", f"{APP_NAME}-{_USER}")
+        self._spare = folder / f"{name}-{_checksum(str(project.root))}.json"
+        self.has_failed = False
+        """Whether neither file could be written."""
+
+    def read(self) -> State:
+        """A state that cannot be read costs the conversation a second briefing, and nothing else."""
+        try:
+            stored = read_versioned(self._spare if self._has_spare() else self.file, STATE_VERSION)
+        except (AmbientError, OSError):
+            return State()
+        kinds = {name: (list,) if default == () else type(default) for name, default in State._field_defaults.items()}
+        usable: dict[str, Any] = {
+            name: value for name, value in stored.items() if name in kinds and isinstance(value, kinds[name])
+        }
+        return State(**usable)
+
+    def write(self, state: State) -> None:
+        """Raises if the file itself cannot be written, whether or not the spare can."""
+        try:
+            write_versioned(self.file, STATE_VERSION, state._asdict(), durable=False)
+        except OSError:
+            self.has_failed = True
+            with suppress(OSError):
+                self._make_spare_folder()
+                # It quotes nothing, since `forget --erase` does not look here.
+                write_versioned(self._spare, STATE_VERSION, state._replace(block="", excerpts=())._asdict())
+                self.has_failed = False
+            raise
+        if self._has_spare():
+            self._spare.unlink(missing_ok=True)
+
+    def mark(self, occasion: str) -> None:
+        """Note something as an empty file, which even a full disk may take. Raises `FileExistsError` the next time."""
+        self._make_spare_folder()
+        self._spare.with_suffix(f".{_checksum(occasion)}").touch(0o600, exist_ok=False)
+
+    def _has_spare(self) -> bool:
+        return os.path.exists(self._spare) and _is_private(self._spare.parent)
+
+    def _make_spare_folder(self) -> None:
+        with suppress(FileExistsError):
+            self._spare.parent.mkdir(0o700)
+        if not _is_private(self._spare.parent):
+            raise PermissionError(f"{self._spare.parent} is not private")
 
 
-def read_state(path: Path) -> State:
-    """A state that cannot be read costs the conversation a second briefing, and nothing else."""
-    try:
-        stored = read_versioned(path, STATE_VERSION)
-    except (AmbientError, OSError):
-        return State()
-    kinds = {name: (list,) if default == () else type(default) for name, default in State._field_defaults.items()}
-    usable: dict[str, Any] = {
-        name: value for name, value in stored.items() if name in kinds and isinstance(value, kinds[name])
-    }
-    return State(**usable)
+def _is_private(folder: Path) -> bool:
+    """Anyone may have made a folder of this name. On Windows each user has a temporary folder of their own."""
+    status = folder.lstat()
+    return sys.platform == "win32" or (status.st_uid == _USER and status.st_mode & 0o170077 == stat.S_IFDIR)
 
 
-def write_state(path: Path, state: State) -> None:
-    write_versioned(path, STATE_VERSION, state._asdict(), durable=False)
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"

@@ -12,7 +12,7 @@ from ..project import Project, open_project
 from ..recall.block import Excerpt
 from ..recall.recaller import Recalled
 from ..text.quoting import one_line
-from .hosts import install
+from .host_checks import mend_host
 from .offers import Answer, only_for_the_user, settings_for
 from .switch import obstacles, project_file, switch_on, why_unwritable
 
@@ -27,6 +27,8 @@ class SetUp(NamedTuple):
     obstacles: list[str]
     """What keeps sessions from being briefed all the same."""
     to_do: list[str]
+    failed_hosts: Sequence[str] = ()
+    """Those that were accepted and could not be installed. `to_do` says why."""
 
 
 def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False) -> SetUp:
@@ -44,15 +46,17 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
     for name in settings:
         if project.environment.get(variable := f"GPTME_AMBIENT_{name.upper()}"):
             to_do.append(f"{variable} in the environment overrides your answers; unset it")
-    for host in (offer.name for offer, is_accepted in answers if is_accepted and offer.kind == "host"):
+    failed = []
+    for host in (offer.name for offer, is_accepted in answers if is_accepted and offer.kind in ("host", "repair")):
         try:
-            installed = install(project, host, in_project=False)
+            installed = mend_host(project, host)
         except (AmbientError, OSError) as error:
+            failed.append(host)
             to_do.append(f"{describe(error)}; then run `gptme-ambient install {host}`")
         else:
             changed += installed.changed
             to_do += installed.to_do
-    return SetUp(project, changed, list(obstacles(project)), to_do)
+    return SetUp(project, changed, list(obstacles(project)), to_do, failed)
 
 
 def first_recall(newest: Sequence[Excerpt], recall: Callable[[str], Recalled]) -> tuple[str, str] | None:

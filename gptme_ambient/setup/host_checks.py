@@ -16,6 +16,7 @@ from ..background import Deadline, DeadlineError, Job
 from ..errors import AmbientError, describe
 from ..hosts.base import CHECK_EVENT, HookHost, Launch
 from ..hosts.jsonl import Json, fields, parse_line, string
+from ..hosts.registry import hook_hosts
 from ..project import Project
 from ..project.project import MASTER_SWITCH
 from ..text.quoting import one_line
@@ -39,7 +40,7 @@ class HostCheck(NamedTuple):
     upgrades: Sequence[str] = ()
     """The entries work, and installing again adds more."""
     scopes_to_mend: Sequence[bool] = ()
-    """The values of `in_project` with which `install` would help."""
+    """The values of `in_project` with which `install` would mend a problem."""
 
     @property
     def problems(self) -> list[str]:
@@ -61,16 +62,24 @@ def check_host(project: Project, name: str) -> HostCheck:
         if server_fault:
             servers.append(f"{_server_is_down(host)}: {server_fault}; {remedy}")
         if is_old and not (hook_fault or server_fault):
-            upgrades.append(f"{host.title}'s hooks work, and installing again adds more; {remedy}")
-        if hook_fault or server_fault or is_old:
+            upgrades.append(
+                f"{host.title} has an earlier release's hooks. They work, but installing again adds more: {remedy}"
+            )
+        if hook_fault or server_fault:
             scopes.append(in_project)
     if scopes_of(project, name) and (reason := host.why_server_is_off(project)):
         servers.append(f"{_server_is_down(host)}: {reason}")
     return HostCheck(hooks, servers, upgrades, scopes)
 
 
+def check_hosts(project: Project) -> dict[str, HostCheck]:
+    """By name, all the hosts that take hooks. They are tried side by side."""
+    jobs = {name: Job(check_host, project, name) for name in hook_hosts()}
+    return {name: job.result(Deadline()) for name, job in jobs.items()}
+
+
 def mend_host(project: Project, name: str) -> Installed:
-    """Install again wherever that would help, or for the user if the host has none of our entries."""
+    """Install again wherever the entries do not work, or for the user if the host has none of our entries."""
     scopes = check_host(project, name).scopes_to_mend if scopes_of(project, name) else [False]
     done = [install(project, name, in_project=in_project) for in_project in scopes]
     to_do = dict.fromkeys(step for one in done for step in one.to_do)

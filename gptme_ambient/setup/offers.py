@@ -17,11 +17,12 @@ from ..sources.notes import note_sources
 from ..text.quoting import counted
 from ..walk import walk_notes
 from .discovery import NOTES, NoteFolder, unread_folders
+from .host_checks import check_hosts
 from .hosts import installed_in
 
 
 class Offer(NamedTuple):
-    kind: Literal["folder", "conversations", "commits", "host"]
+    kind: Literal["folder", "conversations", "commits", "host", "repair"]
     name: str
     """The folder as `sources` takes it, or the host."""
     number: int
@@ -120,6 +121,9 @@ def _commits(project: Project) -> Iterator[Offer]:
 
 
 def _hosts(project: Project) -> Iterator[Offer]:
+    checks = check_hosts(project)
     for name, host in hook_hosts().items():
-        if host.home(project.environment).is_dir() and not installed_in(project, name):
+        if checks[name].scopes_to_mend:
+            yield Offer("repair", name, 0, host.title)
+        elif host.home(project.environment).is_dir() and not installed_in(project, name):
             yield Offer("host", name, 0, host.title)

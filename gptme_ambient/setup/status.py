@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import time
 from collections import Counter
@@ -29,6 +30,7 @@ from ..settings import Settings
 from ..text.quoting import counted
 from ..walk import OUTSIDE
 from .discovery import unread_problems
+from .host_checks import HostCheck, check_hosts
 from .hosts import installed_in
 from .kept import kept_problems, kept_records
 
@@ -56,7 +58,7 @@ class Status(NamedTuple):
     memory: Fields | None
     sessions: Fields | None
     hosts: dict[str, Fields]
-    """By host: whether it is installed, in which files, and when it was last briefed."""
+    """By host: whether it is found, whether our entries are installed and work, and when it was last briefed."""
     records: Fields
     """The records of conversations that are kept."""
 
@@ -70,6 +72,10 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
     sources: Counter[str] = Counter()
     records: list[LogEntry] = []
     age = memory = sessions = None
+    checks: dict[str, HostCheck] = {}
+    with _noting(problems):
+        checks = check_hosts(project)
+        problems += (problem for one in checks.values() for problem in one.problems)
     for check in (read_dismissals, read_topics, read_forgotten):
         with _noting(problems):
             check(project)
@@ -119,7 +125,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         unclear=[{"path": project.shown(path), "reason": why} for path, why in sorted(unclear.items())],
         memory=memory,
         sessions=sessions,
-        hosts={host.name: _host(project, host, records) for host in all_hosts()},
+        hosts={host.name: _host(project, host, checks.get(host.name, HostCheck()), records) for host in all_hosts()},
         records=kept_records(project),
     )
 
@@ -178,12 +184,16 @@ def _memory(store: Store) -> Fields:
     }
 
 
-def _host(project: Project, host: Host, records: list[LogEntry]) -> Fields:
+def _host(project: Project, host: Host, check: HostCheck, records: list[LogEntry]) -> Fields:
     files = installed_in(project, host.name) if isinstance(host, HookHost) else []
     openings = (r for r in reversed(records) if r.get("event") == "opening" and r.get("host", "gptme") == host.name)
     return {
         "title": host.title,
         "installed": bool(files) if isinstance(host, HookHost) else not project.left_out_by,
+        "found": os.path.isdir(host.home(project.environment)),
+        "hooks_work": not check.hook_problems if files else None,
+        "server_works": not check.server_problems if files else None,
+        "awaits": host.awaited_approval(project) if files and isinstance(host, HookHost) else "",
         "files": list(map(str, files)),
         "last_briefed": next((record["time"] for record in openings), None),
     }

@@ -110,6 +110,12 @@ class Codex(HookHost):
                 "Set it under [env] in gptme.toml instead, as `gptme-ambient init` does."
             )
 
+    def awaited_approval(self, project: Project) -> str:
+        """An approval is stored under the hook's file and event. An edit voids it, which only Codex can tell."""
+        approved = (key for _, one in self._settings(project) for key in fields(fields(one.get("hooks")).get("state")))
+        is_approved = any("hooks.json:user_prompt_submit:" in key for key in approved)
+        return "" if is_approved else "Codex skips them until you start `codex` and approve them"
+
     def why_server_is_off(self, project: Project) -> str:
         for file, settings in self._settings(project):
             server = fields(fields(settings.get("mcp_servers")).get(SERVER_NAME))
