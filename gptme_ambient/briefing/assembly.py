@@ -17,6 +17,7 @@ from ..preflight.scan import pending_handoffs
 from ..project import Project
 from ..recall.moments.finder import Found
 from ..recall.recaller import Recalled
+from ..recall.recurring import ProblemList
 
 Part = TypeVar("Part")
 
@@ -38,6 +39,7 @@ class BriefingContext(NamedTuple):
     """Whether it lies in the past, when MEMORY.md and the handoffs were not what they are now."""
     shown: frozenset[str] = frozenset()
     """The paths of excerpts that it was given lately."""
+    host: str = ""
 
     def recall_tokens(self, wanted: int) -> int:
         return min(wanted, int(self.max_bytes * _RECALL_SHARE / _BYTES_A_TOKEN)) if self.max_bytes else wanted
@@ -48,6 +50,7 @@ class Briefing(NamedTuple):
     pending: int
     handoffs: str
     recalled: Recalled
+    problems: ProblemList
     found: Found
     faults: tuple[Fault, ...]
 
@@ -59,10 +62,10 @@ class Briefing(NamedTuple):
     @property
     def recalled_text(self) -> str:
         """The part that a holdout withholds."""
-        return "\n\n".join(filter(None, (self.recalled.block, self.found.block)))
+        return "\n\n".join(filter(None, (self.recalled.block, self.problems.block, self.found.block)))
 
     def without_recall(self) -> Briefing:
-        return self._replace(recalled=Recalled(), found=Found())
+        return self._replace(recalled=Recalled(), problems=ProblemList(), found=Found())
 
 
 def scan_handoffs(project: Project, since: date | None = None, *, is_session: bool = False) -> list[Handoff]:
@@ -73,7 +76,7 @@ def assemble(
     project: Project,
     context: BriefingContext,
     recall: Callable[[], Recalled],
-    find: Callable[[Recalled, str], Found],
+    find: Callable[[Recalled, str], tuple[ProblemList, Found]],
     deadline: Deadline,
 ) -> Briefing:
     """`find` gives what earlier conversations add to the recalled block and to MEMORY.md."""
@@ -96,9 +99,9 @@ def assemble(
     if not context.is_replay:
         pending = outcome("preflight", Job(scan_handoffs, project, is_session=context.is_session), [])
     recalled = outcome("recall", recalling, Recalled())
-    found = outcome("findings", Job(find, recalled, memory), Found())
+    listed, found = outcome("findings", Job(find, recalled, memory), (ProblemList(), Found()))
     handoffs = _handoffs(project, pending, context.max_bytes)
-    briefing = Briefing(memory, len(pending), handoffs, recalled, found, (*faults, *recalled.faults))
+    briefing = Briefing(memory, len(pending), handoffs, recalled, listed, found, (*faults, *recalled.faults))
     if context.max_bytes is None or len(briefing.text.encode()) <= context.max_bytes:
         return briefing
     room = context.max_bytes - len(briefing._replace(memory="\n").text.encode())

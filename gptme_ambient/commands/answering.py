@@ -69,6 +69,7 @@ def understand(host_name: str, fields: Json, environment: Environment) -> HookCa
     if not project.enabled.value:
         return None
     conversation = Conversation(host.name, id, host.transcript_of(payload), max_bytes=host.max_bytes)
+    conversation = conversation._replace(is_unattended=host.is_headless(environment))
     if _may_brief(events):
         try:
             conversation = conversation._replace(loaded=host.loaded_indexes(project, folder))

@@ -80,7 +80,7 @@ def test_a_conversation_is_its_request_outcome_files_and_failures(host, log, sou
     assert document.files == ["src/client.py"]
     [failure] = failures_of(source().store.load(key))
     assert (failure.command, failure.error) == ("python sim.py", "error: cannot open a socket for [REDACTED]")
-    assert failure.remedy.in_words() == "ran `python3 sim.py` instead"
+    assert failure.remedy.in_words() == "use `python3` instead"
     assert sidelights.is_search_only
     assert failure.error in sidelights.passages[0].text
     assert pickle.loads(pickle.dumps(source())).cursor() == source().survey().cursor
@@ -191,7 +191,7 @@ def test_a_digest_reads_as_text(log, documents):
     log("gemini", [TALK[0], run("./go.sh", "sh: ./go.sh: Permission denied", 126), run("sh go.sh"), edit("a"), TALK[1]])
     assert digest(documents()) == (
         f"## {REQUEST} (2026-06-01)\n\nRequest: {REQUEST}\n\nOutcome: {OUTCOME}\n\nFiles: a\n\n"
-        "Failed: `./go.sh`\nError: sh: ./go.sh: Permission denied\nRemedy: ran `sh go.sh` instead"
+        "Failed: `./go.sh`\nError: sh: ./go.sh: Permission denied\nRemedy: use `sh` instead"
     )
 
 
@@ -363,7 +363,8 @@ def test_failed_commands_in_real_gptme(form, request, model, home, documents, so
     assert [(step.text, step.status) for step in commands] == list(zip(RUNS, (0, 1, 1, 127), strict=True))
     assert [step.output for step in commands[1:3]] == ["first\nsecond\n\nerror: no gizmo", ""]
     assert said(documents()[0]) == [("request", REQUEST), ("outcome", OUTCOME)]
-    assert [failure.command for failure in failures_of(source().store.load("gptme/real"))] == [LONG, "nosuchprogram"]
+    errors = [failure.command for failure in failures_of(source().store.load("gptme/real"))]
+    assert errors == ["echo 'error: no gizmo'", "nosuchprogram"]
 
 
 def test_listing_transcripts_imports_nothing_heavy(log):

@@ -120,3 +120,43 @@ def test_a_server_that_the_host_has_switched_off(host, name, text, cli, check, w
     found = check(host)
     assert (found.problems, found.scopes_to_mend) == (found.server_problems, [])
     assert str(path.resolve()) in found.problems[0]
+
+
+def row(cli, title):
+    return next(line for line in cli("status").out.split("\n") if line.startswith(f"{title}:"))
+
+
+def test_status_tells_a_host_that_is_missing_from_one_without_our_hooks(cli, home):
+    (home / ".codex").mkdir()
+    assert "not used on this machine" in row(cli, "Gemini CLI")
+    assert "our hooks are not installed; `gptme-ambient install codex` adds them" in row(cli, "Codex")
+
+
+def test_status_names_what_is_dead_and_init_mends_it(install_with, cli, home):
+    install_with("/gone/bin/python", "gemini")
+    cli.json("install", "claude")
+    (home / ".claude.json").unlink()
+    text = cli("status").out
+    assert "our hooks do not work" in text.partition("Gemini CLI:")[2].partition("\n")[0]
+    assert "our hooks are installed and run; the MCP server is down" in text.partition("Claude Code:")[2]
+    assert "/gone/bin/python does not exist" in text.partition("Problems:")[2]
+
+    assert "were mended in:\n- Claude Code\n- Gemini CLI\n" in cli("init", "--yes").out
+    status = cli.json("status")
+    assert status["problems"] == []
+    assert [status["hosts"][name]["server_works"] for name in ("claude", "gemini", "codex")] == [True, True, None]
+
+
+def test_init_does_not_claim_a_host_that_it_could_not_install(cli, write):
+    write("../.gemini/settings.json", "{broken")
+    text = cli("init", "--yes").out
+    assert "were added to" not in text
+    assert "then run `gptme-ambient install gemini`" in text
+
+
+def test_status_warns_of_codexs_daemon_and_of_hooks_that_await_approval(cli, monkeypatch):
+    cli.json("install", "codex")
+    monkeypatch.setenv("GPTME_AMBIENT_MEMORY", "true")
+    text = cli("status").out
+    assert "share one daemon" in text
+    assert "Codex skips them until you start `codex` and approve them" in text
