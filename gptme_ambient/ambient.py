@@ -50,6 +50,7 @@ from .recall.lookup import Item, Lookup
 from .recall.model import load_model
 from .recall.moments.cue import prompt_cue
 from .recall.moments.finder import FindingFinder, Found
+from .recall.other_projects import ProjectHits, search_all_projects
 from .recall.prompt_history import PromptHistory, record_session
 from .recall.prompts import MAX_PROMPT_CHARS, Plan, later_plan, opening_plan, opening_text, search_plan, task_plan
 from .recall.proposals import Proposal, Proposals
@@ -200,18 +201,34 @@ class Ambient:
     def search(
         self, query: str, limit: int = 5, since: date | None = None, until: date | None = None, source: str = ""
     ) -> Recalled:
+        return self._answer(*self._search_for(query, limit, since, until, self._kind_of(source)))
+
+    def search_all_projects(
+        self, query: str, limit: int = 5, since: date | None = None, until: date | None = None, source: str = ""
+    ) -> ProjectHits:
+        """Through their memories and records. It is for a person who asks, and never for a session."""
+        if (kind := self._kind_of(source)) not in ("", "memory", "conversation"):
+            raise AmbientError("only the memories and the conversations of other projects are searched")
+        return search_all_projects(self.project, *self._search_for(query, limit, since, until, kind), kind)
+
+    def _kind_of(self, source: str) -> str:
         kinds = sorted(
             {"journal", "knowledge", "memory", "conversation", "commit", *(s.kind for s in self.documents.sources)}
         )
         kind = next((kind for kind in kinds if source.lower() in (kind, f"{kind}s", f"{kind[:-1]}ies")), "")
         if source and not kind:
             raise AmbientError(f"there is no source {source[:40]!r}; use one of {', '.join(kinds)}")
+        return kind
+
+    def _search_for(
+        self, query: str, limit: int, since: date | None, until: date | None, kind: str
+    ) -> tuple[Plan, Request]:
         if since and until and since > until:
             raise AmbientError(f"the window begins on {since}, after its end on {until}")
         scope = Scope([s.key for s in self.documents.sources if s.kind == kind] if kind else None, since, until, True)
         limit = min(limit or MOST_SEARCH_RESULTS, MOST_SEARCH_RESULTS)
         plan = search_plan(self.project, query, has_window=bool(since or until))
-        return self._answer(plan, Request(limit, limit * _SEARCH_TOKENS_A_RESULT, scope))
+        return plan, Request(limit, limit * _SEARCH_TOKENS_A_RESULT, scope)
 
     def explain(self, prompt: str) -> tuple[Explanation, Sequence[Fault]]:
         history = PromptHistory.load(self.project.data_folder)

@@ -13,6 +13,7 @@ from ..ambient import Ambient
 from ..errors import AmbientError
 from ..history.announcing import announce
 from ..index.freshness import Freshness
+from ..memory.team import Shared, team_folder
 from ..project import Project
 from ..session.replay import best_example
 from ..setup.first_run import first_recall
@@ -30,7 +31,9 @@ _QUESTIONS = {
     "conversations": "Recall from {}? Excerpts would go to your model.",
     "commits": "Recall from {}?",
     "host": "Brief {} too? This adds hooks to your settings for it.",
+    "team": "Keep this project's memories in {}, to commit for your team? Those about you stay private.",
 }
+_TEAM_HINT = "To share this project's memories with your team through git, run `gptme-ambient init --team`."
 _NOTHING_YET = (
     "There is nothing to recall yet. Work as usual: later sessions are told of the earlier conversations, commits and "
     "notes that fit their task. `gptme-ambient remember TEXT` saves a memory now, and `gptme-ambient demo` shows one."
@@ -44,19 +47,24 @@ _NO_SAMPLE = (
 @verb(in_chat=False)
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing: take all that is found and that you have not turned off.")
 @click.option("--global", "everywhere", is_flag=True, help="Switch it on for every project.")
-def init(call: Call, yes: bool, everywhere: bool) -> Result:
+@click.option("--team", is_flag=True, help="Keep the project's memories in the repository, and move them there.")
+def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
     """Switch on, find your notes and history, and index them.
 
     Running it again changes only what you answer differently.
     """
 
     project = call.project
+    if team:
+        team_folder(project)  # It says why there is none, before anything is changed.
     where = "every project" if everywhere else _shown(project, project.workspace, is_whole=True)
     if not (yes or _confirm(f"Switch ambient memory on for {where}?", True)):
         return Result("Nothing was changed.", {"enabled": bool(project.enabled.value), "changed": []})
 
     def accepts(offer: Offer) -> bool:
         question = _QUESTIONS[offer.kind].format(offer.label)
+        if offer.kind == "team":  # Piped answers that were written for an earlier release end before this question.
+            return team or (not yes and _confirm(question, False, is_optional=True))
         return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
 
     answers = list(answer_each(call.ambient.offers(), accepts))
@@ -72,6 +80,7 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
         "Ambient memory is set up, but not yet on." if done.obstacles else f"Ambient memory is on for {where}.",
         *_listed("Changed", [_shown(project, path) for path in done.changed]),
         *_choices(answers),
+        *(_sharing(done.project, done.shared) if done.shared else ()),
         *_listed("Memories, which are always read", memories),
         f"Indexed {counted(indexed.notes, 'item')} in {indexed.seconds:.1f} s.",
         f"Skipped {counted(indexed.skipped, 'file')}: `status` says why." if indexed.skipped else "",
@@ -84,6 +93,7 @@ def init(call: Call, yes: bool, everywhere: bool) -> Result:
         "changed": list(map(str, done.changed)),
         "found": [{"kind": o.kind, "name": o.name, "count": o.number, "accepted": taken} for o, taken in answers],
         "memories": memories,
+        "moved": done.shared.moved if done.shared else [],
         "notes": indexed.notes,
         "records": kept,
         "to_do": done.obstacles + done.to_do,
@@ -110,14 +120,14 @@ def _example(ambient: Ambient) -> tuple[str, str, str] | None:
     )
 
 
-def _confirm(question: str, default: bool) -> bool:
+def _confirm(question: str, default: bool, *, is_optional: bool = False) -> bool:
     """On standard error, which `--json` leaves free. Unlike click's, it asks nothing where nobody can answer."""
     is_terminal = bool(sys.stdin and sys.stdin.isatty())
     shown = f"{printable(question)} [{'Y/n' if default else 'y/N'}]"
     if is_terminal:
         return click.confirm(shown, default, show_default=False, prompt_suffix=" ", err=True)
     line = sys.stdin.buffer.readline(100).decode(errors="replace") if sys.stdin else ""
-    if not line:
+    if not (line or is_optional):
         raise AmbientError("init has questions, and no terminal or piped answer for them; `init --yes` asks nothing")
     word = line.strip().lower()
     if word not in ("", "y", "yes", "n", "no"):
@@ -128,9 +138,20 @@ def _confirm(question: str, default: bool) -> bool:
 
 def _choices(answers: list[Answer]) -> list[str]:
     return [
-        *_listed("Recalls from", [offer.label for offer, taken in answers if taken and offer.kind != "host"]),
+        *_listed(
+            "Recalls from", [offer.label for offer, taken in answers if taken and offer.kind not in ("host", "team")]
+        ),
         *_listed("Other hosts", [offer.label for offer, taken in answers if taken and offer.kind == "host"]),
-        *_listed("Left out", [offer.label for offer, taken in answers if not taken]),
+        *_listed("Left out", [offer.label for offer, taken in answers if not taken and offer.kind != "team"]),
+        *(_TEAM_HINT for offer, taken in answers if not taken and offer.kind == "team"),
+    ]
+
+
+def _sharing(project: Project, shared: Shared) -> list[str]:
+    return [
+        f"This project's memories are now saved in {_shown(project, shared.folder)}/.",
+        *_listed("Moved there", shared.moved),
+        *_listed("Still private", [f"{name}, since {reason}" for name, reason in shared.kept.items()]),
     ]
 
 

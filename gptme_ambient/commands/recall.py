@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +13,12 @@ import click
 from ..briefing.guidance import GUIDANCE
 from ..errors import AmbientError, Fault
 from ..recall.block import render_excerpt
+from ..recall.other_projects import ProjectHit
 from ..recall.prompts import checked_prompt
 from ..recall.recaller import Recalled
 from ..recall.remedies import Advice
 from ..text.input_files import read_queries
-from ..text.quoting import counted, one_line, table
+from ..text.quoting import counted, one_line, printable, table
 from .results import Result, notices, recalled_result
 from .verb import Call, ShellOption, completing, verb
 
@@ -73,16 +75,39 @@ def found_result(found: Recalled) -> Result:
 @click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
 @click.option("--until", metavar="WHEN", help="The last day.")
 @click.option("--source", default="", metavar="S", help="journal, knowledge, memory, conversation or commit.")
-def search(call: Call, query: tuple[str, ...], limit: int, since: str | None, until: str | None, source: str) -> Result:
+@click.option("--all-projects", is_flag=True, help="Look through every project's memories and conversations.")
+def search(
+    call: Call,
+    query: tuple[str, ...],
+    limit: int,
+    since: str | None,
+    until: str | None,
+    source: str,
+    all_projects: bool,
+) -> Result:
     """Print the best matches, however weak.
 
     With --since or --until, the query may be left out.
     """
     if not (query or since or until):
         raise click.UsageError("a query is required, unless --since or --until is given")
-    return found_result(
-        call.ambient.search(call.text(query), limit, call.day(since), call.day(until, is_end=True), source)
-    )
+    asked = call.text(query), limit, call.day(since), call.day(until, is_end=True), source
+    if not all_projects:
+        return found_result(call.ambient.search(*asked))
+    hits, faults = call.ambient.search_all_projects(*asked)
+    memories = [
+        {"project": hit.project, "workspace": hit.workspace and str(hit.workspace), **hit.excerpt.as_json()}
+        for hit in hits
+    ]
+    text = "\n\n".join(map(_render_hit, hits))
+    return Result(text, {"memories": memories}, notices(faults), when_empty="Nothing matches in any project.")
+
+
+def _render_hit(hit: ProjectHit) -> str:
+    """`show` needs a checkout of the project. Without one, the hit gives its path."""
+    id = hit.excerpt.id and hit.workspace and f"{hit.excerpt.id} --workspace {shlex.quote(str(hit.workspace))}"
+    heading, _, rest = render_excerpt(hit.excerpt._replace(id=printable(id or ""))).partition("\n")
+    return f"{heading}\nProject: {one_line(hit.project, 400)}\n{rest}"
 
 
 def remedy_result(remedy: Advice) -> Result:

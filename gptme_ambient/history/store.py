@@ -192,5 +192,17 @@ class RecordStore:
         remove_records(self.project, records)
 
 
+class KeptRecords(RecordStore):
+    """Another project's records as they are. None is made or removed, and no transcript is read."""
+
+    def __init__(self, project: Project, host: Host) -> None:
+        super().__init__(project, host)
+        self.transcripts = {}
+
+    def survey(self) -> dict[str, Stamped]:
+        found = summaries(self.project, self.folder, self.host.name)
+        return {key: Stamped(summary.modified, summary.file_stamp) for key, summary in found.items()}
+
+
 def _stamp(listed: Listed) -> int:
     return listed.transcript.stamp + READING_VERSION

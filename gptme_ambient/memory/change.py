@@ -18,7 +18,7 @@ from .pointers import IndexEditor, RemovedLine
 from .text_file import TextFile
 
 # gptme uses the same lock file, so the two never write to a folder at once.
-_LOCK_NAME = ".memory.lock"
+LOCK_NAME = ".memory.lock"
 
 RemovedLines = dict[str, list[RemovedLine]]
 """This maps a folder's path to the lines that were removed from its MEMORY.md."""
@@ -27,7 +27,7 @@ RemovedLines = dict[str, list[RemovedLine]]
 @contextmanager
 def changing(project: Project) -> Iterator[Change]:
     """Start a change. One lock covers all of a user's memories, because projects share some folders."""
-    with locked(project.environment.data_folder / _LOCK_NAME), ExitStack() as locks:
+    with locked(project.environment.data_folder / LOCK_NAME), ExitStack() as locks:
         yield Change(project, locks)
 
 
@@ -60,7 +60,7 @@ class Change:
         place = folder.target(folder.path)
         if place in self._locked or folder.origin == "root":
             return False
-        self._locks.enter_context(locked(place / _LOCK_NAME))
+        self._locks.enter_context(locked(place / LOCK_NAME))
         self._locked.add(place)
         if all(folder.path != known.path for known in self.folders):
             self.folders.append(folder)

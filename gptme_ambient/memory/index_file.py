@@ -14,6 +14,7 @@ from ..text.decoding import normalise, read_text
 from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
 from .entries import is_project_document
 from .folders import Folder, index_holders
+from .git_merges import without_stale_lines
 from .index_block import render_block
 from .links import links_in, unescaped
 
@@ -94,7 +95,7 @@ def render_indexes(
     texts, faults = {}, []
     for folder in index_holders(project):
         try:
-            texts[folder] = read_index(folder)
+            texts[folder] = without_stale_lines(read_index(folder), folder)
         except AmbientError as error:
             faults.append(str(error))
     if not texts:

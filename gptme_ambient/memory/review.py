@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from ..errors import AmbientError
-from ..text.decoding import normalise
+from ..errors import AmbientError, UnreadableError
+from ..text.decoding import normalise, read_text
 from ..text.markdown import BLANK, without_code
 from ..text.quoting import one_line
 from ..text.secrets import redact
 from .entries import Entry, is_log
 from .folders import Folder, index_holders, user_folder
+from .git_merges import has_conflict
 from .index_file import cap_warning, lines_of, read_index
 from .links import Link, definitions_in, links_in
 from .named_files import gone_files
@@ -28,7 +30,7 @@ _GIT_SECONDS = 10
 
 class ReviewItem(NamedTuple):
     kind: str
-    """It is `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
+    """It is `conflict`, `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
     summary: str
     names: tuple[str, ...]
     """These are the memories concerned, the older first."""
@@ -38,12 +40,27 @@ class ReviewItem(NamedTuple):
 
 def review_memories(store: Store) -> list[ReviewItem]:
     entries = store.entries()
-    items = [*_overlap_items(entries), *_missing_file_items(store, entries), *_index_items(store, entries)]
+    items = [
+        *_merge_conflicts(entries),
+        *_overlap_items(entries),
+        *_missing_file_items(store, entries),
+        *_index_items(store, entries),
+    ]
     return [item._replace(summary=one_line(redact(item.summary), 1500)) for item in items]
 
 
 def index_problems(store: Store) -> list[str]:
-    return [item.summary for item in _index_items(store, store.entries())]
+    entries = store.entries()
+    return [item.summary for item in (*_merge_conflicts(entries), *_index_items(store, entries))]
+
+
+def _merge_conflicts(entries: list[Entry]) -> Iterator[ReviewItem]:
+    for entry in entries:
+        with suppress(UnreadableError):
+            if entry.origin == "workspace" and has_conflict(read_text(entry.path)):
+                name = name_for(entry, entries)
+                summary = f"git has left two versions in {entry.path}; keep one, or save the other under a new name"
+                yield ReviewItem("conflict", summary, (name,), shlex.join(["edit", name]))
 
 
 def _overlap_items(entries: list[Entry]) -> Iterator[ReviewItem]:

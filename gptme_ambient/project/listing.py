@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ..settings.environment import Environment
 from ..walk import is_git_folder, names_in
-from .checkout import checkout_at_root, has_git, upwards
+from .checkout import CheckoutInfo, checkout_at_root, has_git, upwards
 from .folders import data_folders, is_worth_keeping, name_for_path, readable, without_hash
 from .merging import files_in, is_memory
-from .project import Project
+from .project import Project, open_project
 from .recognition import checkout_around, recognise
 from .registry import Registration, read_registrations
 
@@ -20,6 +20,7 @@ class StoredProject(NamedTuple):
     title: str
     """A name for people: its origin, or else its path."""
     data_folder: Path
+    registration: Registration
 
 
 class Orphan(NamedTuple):
@@ -34,8 +35,21 @@ def all_projects(environment: Environment) -> list[StoredProject]:
     found = []
     for each in with_data(environment, read_registrations(environment)):
         title = each.origin or (each.checkouts[-1].root if each.checkouts else without_hash(each.name))
-        found.append(StoredProject(title, data_folders(environment) / each.name))
-    return sorted(found)
+        found.append(StoredProject(title, data_folders(environment) / each.name, each))
+    return sorted(found, key=lambda stored: stored.title)
+
+
+def open_stored(stored: StoredProject, environment: Environment) -> Project:
+    """From the checkout that was last used and is still its own. With none, its workspace is a path with no folder."""
+    for known in reversed(stored.registration.checkouts):
+        if os.path.isdir(known.root):
+            project = open_project(known.root, environment)
+            if project.data_folder == stored.data_folder:
+                return project
+    nowhere = stored.data_folder / "no-checkout"
+    project = open_project(stored.data_folder, environment)
+    project.identity.update(CheckoutInfo(nowhere, nowhere), stored.registration)
+    return project._replace(workspace=nowhere, root=nowhere, main_workspace=nowhere)
 
 
 def with_data(environment: Environment, registrations: list[Registration]) -> list[Registration]:

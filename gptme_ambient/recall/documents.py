@@ -25,7 +25,7 @@ INDEX_NAME = "index"
 
 def documents_corpus(project: Project, freshness: Freshness | None = None, current: str = "") -> Corpus:
     """`current` is the key of the conversation that is asking, if one is."""
-    sources: list[Source] = [*note_sources(project), *_memory_sources(project)]
+    sources: list[Source] = [*note_sources(project), *memory_sources(project)]
     if recalls_conversations(project):
         sources += (EpisodeSource(store, current) for store in record_stores(project))
     if recalls_commits(project):
@@ -48,9 +48,9 @@ class _RootIndex(_MemoryFolder, RootIndexSource):
     pass
 
 
-def _memory_sources(project: Project) -> Iterator[Source]:
+def memory_sources(project: Project, *, with_shared: bool = True) -> Iterator[Source]:
     for folder in memory_folders(project):
-        if os.path.isdir(folder.path):
+        if os.path.isdir(folder.path) and (with_shared or not folder.is_shared):
             yield _MemoryFolder(project, folder.path, folder.boundary, folder.origin)
     if root := root_index(project):
         yield _RootIndex(project, root)

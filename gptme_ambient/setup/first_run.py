@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, describe
+from ..memory.team import Shared, share
 from ..project import Project, open_project
 from ..recall.block import Excerpt
 from ..recall.recaller import Recalled
@@ -27,6 +28,8 @@ class SetUp(NamedTuple):
     obstacles: list[str]
     """What keeps sessions from being briefed all the same."""
     to_do: list[str]
+    shared: Shared | None
+    """What was moved into the repository, if the user asked for that."""
 
 
 def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False) -> SetUp:
@@ -44,6 +47,15 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
     for name in settings:
         if project.environment.get(variable := f"GPTME_AMBIENT_{name.upper()}"):
             to_do.append(f"{variable} in the environment overrides your answers; unset it")
+    shared = None
+    if any(is_accepted and offer.kind == "team" for offer, is_accepted in answers):
+        try:
+            shared = share(project)
+        except (AmbientError, OSError) as error:
+            to_do.append(f"{describe(error)}; then run `gptme-ambient init --team`")
+        else:
+            changed += shared.changed
+            to_do.append(f"Read what is in {project.shown(shared.folder)}/, and commit it")
     for host in (offer.name for offer, is_accepted in answers if is_accepted and offer.kind == "host"):
         try:
             installed = install(project, host, in_project=False)
@@ -52,7 +64,7 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
         else:
             changed += installed.changed
             to_do += installed.to_do
-    return SetUp(project, changed, list(obstacles(project)), to_do)
+    return SetUp(project, changed, list(obstacles(project)), to_do, shared)
 
 
 def first_recall(newest: Sequence[Excerpt], recall: Callable[[str], Recalled]) -> tuple[str, str] | None:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from ..history.store import RecordStore
 from ..hosts.registry import all_hosts, hook_hosts
 from ..memory.folders import memory_folders, root_index
+from ..memory.team import team_folder, to_share
 from ..project import Project
 from ..recall.history import wanted_hosts
 from ..settings.trust import objection
@@ -21,7 +22,7 @@ from .hosts import installed_in
 
 
 class Offer(NamedTuple):
-    kind: Literal["folder", "conversations", "commits", "host"]
+    kind: Literal["folder", "conversations", "commits", "host", "team"]
     name: str
     """The folder as `sources` takes it, or the host."""
     number: int
@@ -36,7 +37,7 @@ Answer = tuple[Offer, bool]
 
 
 def find_offers(project: Project) -> list[Offer]:
-    return [*_folders(project), *_conversations(project), *_commits(project), *_hosts(project)]
+    return [*_folders(project), *_conversations(project), *_commits(project), *_hosts(project), *_team(project)]
 
 
 def answer_each(offers: Sequence[Offer], accepts: Callable[[Offer], bool]) -> Iterator[Answer]:
@@ -123,3 +124,10 @@ def _hosts(project: Project) -> Iterator[Offer]:
     for name, host in hook_hosts().items():
         if host.home(project.environment).is_dir() and not installed_in(project, name):
             yield Offer("host", name, 0, host.title)
+
+
+def _team(project: Project) -> Iterator[Offer]:
+    """It is never suggested, since what is committed cannot be taken back."""
+    if (entries := to_share(project)) is not None:
+        folder = project.shown(team_folder(project).path)
+        yield Offer("team", folder, len(entries), f"{folder}/ in the repository", is_suggested=False)

@@ -63,7 +63,9 @@ def test_clones_share_a_project_and_so_does_a_clone_made_after_all_are_deleted(h
     assert names(save(b, "van")) == names(a) == ["kiln", "van"]
     shutil.rmtree(a), shutil.rmtree(b)
     assert names(repository(home / "c", "x")) == ["kiln", "van"]
-    assert all_projects(Environment.current()) == [("example.com/team/x", visit(home / "c").data_folder)]
+    assert [stored[:2] for stored in all_projects(Environment.current())] == [
+        ("example.com/team/x", visit(home / "c").data_folder)
+    ]
 
 
 def test_a_copy_shares_the_project_and_a_local_clone_does_not(home):

@@ -1,7 +1,16 @@
 """A worktree shares its main checkout's memory, switch and settings."""
 
+import time
+from threading import Event
+
 import pytest
 from checkouts import git, names, opened, orphan_paths, put, released, repository, save, visit
+from keeping import ASK, FONTS, STORM, WORDS, holders, our_folders, uuid
+from transcripts import ask, say, write_transcript
+
+from gptme_ambient.ambient import Ambient
+from gptme_ambient.background import Deadline, Job
+from gptme_ambient.index.freshness import Freshness
 
 ON = "[env]\nGPTME_AMBIENT_MEMORY = true\n"
 
@@ -96,3 +105,42 @@ def test_only_the_worktrees_own_list_of_plugins_counts_as_in_gptme(home):
     put(main / "gptme.local.toml", '[plugins]\nenabled = ["other", "ambient"]')
     tree = worktree(main, home / "tree")
     assert (opened(main).left_out_by, opened(tree).left_out_by) == ("", str(tree / "gptme.toml"))
+
+
+@pytest.fixture
+def busy(home, cli):
+    """A main checkout with conversations, commits and a note, all indexed."""
+    main = repository(home / "a")
+    commit(main, "docs/kiln.md", "# Kiln\n\nThe kiln is fired on Tuesdays.\n")
+    put(main / "gptme.local.toml", f'{ON}[plugin.ambient]\nsources = ["docs"]\nconversations = true\ncommits = true')
+    for number, steps in enumerate((STORM, FONTS)):
+        write_transcript("claude", home, main, steps, uuid(number))
+    assert cli.json("index", "--workspace", main)["read"] == 5
+    return main
+
+
+def test_a_new_worktree_reads_only_what_differs_from_the_latest_index(home, cli, busy):
+    first, second = (worktree(busy, home / name) for name in ("first", "second"))
+    commit(first, "docs/kiln.md", "# Kiln\n\nThe kiln is fired on Sundays.\n")
+    write_transcript("claude", home, first, [ask("Why does the glaze crack?"), say("It cools too fast.")], uuid(2))
+    # The first reads its note, its commit and its conversation, and the second its note alone.
+    assert [cli.json("index", "--workspace", tree)["read"] for tree in (first, second)] == [3, 1]
+    for folder, day in ((busy, "Tuesdays"), (first, "Sundays"), (second, "Tuesdays")):
+        found = cli.json("search", "kiln fired glaze jitter", "--limit", "20", "--workspace", folder)["memories"]
+        assert [day in hit["excerpt"] for hit in found if hit["path"] == "docs/kiln.md"] == [True]
+        assert sum(hit["source"] == "conversation" for hit in found) == 2
+
+
+def test_a_new_worktrees_first_prompt_is_answered_while_its_builder_is_still_at_work(home, busy, monkeypatch):
+    monkeypatch.setattr("gptme_ambient.index.corpus.start_builder", lambda *_: Job(Event().wait, 5))
+    freshness = Freshness(Deadline(time.monotonic() + 1))
+    recalled = Ambient(opened(worktree(busy, home / "tree")), freshness).recall(f"Why the {ASK} after a deploy?")
+    assert ("jitter" in recalled.block, [fault.kind for fault in recalled.faults]) == (True, ["building"])
+
+
+def test_a_damaged_index_is_not_copied_and_erasing_reaches_a_copy(home, cli, busy):
+    first, second = (worktree(busy, home / name) for name in ("first", "second"))
+    next(opened(busy).cache_folder.glob("index/segments/*.store")).write_bytes(b"")
+    assert [cli.json("index", "--workspace", tree)["read"] for tree in (first, second)] == [5, 1]
+    cli.json("forget", uuid(0)[-12:], "--erase", "--workspace", busy)
+    assert holders(WORDS, *our_folders(home)) == set()

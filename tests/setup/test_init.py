@@ -58,6 +58,26 @@ def test_a_worktree_stays_clean_too(cli, home, monkeypatch):
     assert cli.json("init", "--yes")["enabled"] and git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("has_own", [False, True])
+def test_init_in_a_worktree_sets_the_main_checkout_up_unless_it_has_settings_of_its_own(
+    cli, write, workspace, home, monkeypatch, has_own
+):
+    write("docs/keys.md", NOTE), commit()
+    for name in ("tree", "next"):
+        git("worktree", "add", "-q", str(home / name))
+    if has_own:
+        write("../tree/gptme.local.toml", '[env]\nGPTME_AMBIENT_MEMORY = "false"\n')
+    monkeypatch.chdir(home / "tree")
+    assert cli.json("init", "--yes")["changed"][0] == str(
+        (home / "tree" if has_own else workspace) / "gptme.local.toml"
+    )
+    for folder in (home / "tree", workspace, home / "next"):
+        project, is_set_up = project_at(folder), not has_own or folder.name == "tree"
+        assert (bool(project.enabled.value), "docs" in project.settings.sources) == (is_set_up, is_set_up)
+        assert git("-C", folder, "status", "--porcelain") == ""
+    assert cli.json("init", "--yes")["changed"] == []
+
+
 def test_a_config_in_dot_github_is_not_hidden(cli, write, workspace):
     write(".github/gptme.toml", "[plugin.ambient]\nmax_results = 1\n")
     cli.json("init", "--yes")

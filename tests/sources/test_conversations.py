@@ -80,9 +80,8 @@ def test_the_user_is_told_once_of_each_host(log, workspace):
 
 def test_the_user_is_told_also_when_the_first_prompt_is_a_chore(log, workspace):
     log(host="claude")
-    assert talk(workspace, "a", "commit and push").notice == ""
-    later = talk(workspace, "a", ASK)
-    assert ("jitter" in later.addition, "Claude Code" in later.notice) == (True, True)
+    first, later = (talk(workspace, "a", prompt) for prompt in ("commit and push", ASK))
+    assert ("jitter" in later.addition, (first.notice + later.notice).count("Claude Code")) == (True, 1)
 
 
 @pytest.mark.parametrize(

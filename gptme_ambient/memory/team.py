@@ -1,0 +1,150 @@
+"""Keeping a project's memories in its repository's `memory/`, where git carries them to the team."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import AmbientError
+from ..project import Project
+from ..project.git import GitError, find_checkout
+from ..project.git_config import read_config
+from ..storage import write_files
+from ..text.decoding import read_bytes, read_text
+from ..text.secrets import kind_of_secret
+from ..walk import NOTE_SUFFIXES, find_any_case, names_in
+from .change import LOCK_NAME, Change, changing
+from .entries import Entry, is_log, read_entries
+from .folders import Folder, is_in_git_tree, own_folder, private_folder
+from .forgotten import kept_versions
+from .git_merges import ATTRIBUTES_NAME, UNION_LINE, is_merged_by_union
+from .store import Store
+from .text_file import TextFile
+
+
+class Shared(NamedTuple):
+    folder: Path
+    moved: list[str]
+    kept: dict[str, str]
+    """By name, why a memory stays private."""
+    changed: list[Path]
+    """The files that were written, apart from the memories."""
+
+
+def team_folder(project: Project) -> Folder:
+    """Raises `AmbientError` with the reason if the repository has no place for the memories."""
+    folder = _folder_in_repository(project)
+    checkout = find_checkout(folder.boundary, project.environment)
+    with suppress(GitError):  # It also fails if the file is not ignored.
+        if checkout and checkout.run("--no-literal-pathspecs", "check-ignore", "--", str(folder.index_file)):
+            raise AmbientError(f"git ignores {folder.index_file}, so the memories there would reach nobody")
+    return folder
+
+
+def _folder_in_repository(project: Project) -> Folder:
+    checkout = project.identity.checkout
+    if not checkout.git_folder:
+        raise AmbientError("this project is no git repository, so it has no place for a team's memories")
+    own = own_folder(project)
+    if own.is_cloned and is_in_git_tree(project, own.path):
+        return own
+    if project.settings.memory_dir:
+        raise AmbientError(f"memory_dir keeps the memories in {own.path}; unset it to keep them in the repository")
+    # A worktree may be thrown away with all that is not committed, so the main checkout takes them if there is one.
+    is_bare = read_config(checkout.git_folder / "config").get("core.bare") == ["true"]
+    top = project.workspace if is_bare or project.root == checkout.git_folder else project.root
+    path = next(iter(find_any_case(top, "memory")), top / "memory")
+    others = [name for name in names_in(path) if not (name.startswith(".") or name.lower().endswith(NOTE_SUFFIXES))]
+    if others or path.is_symlink() or (path.exists() and not path.is_dir()):
+        raise AmbientError(f"{path} is used for something else; set memory_dir to another folder of the repository")
+    return Folder("workspace", path, top)
+
+
+def to_share(project: Project) -> list[Entry] | None:
+    """The memories that `share` would move. None if it would do nothing, or cannot be done."""
+    try:
+        team = team_folder(project)
+    except AmbientError:
+        return None
+    entries = [entry for entry in read_entries([private_folder(project)]) if not _why_private(entry, team, project)]
+    return entries if entries or not is_merged_by_union(team) else None
+
+
+def share(project: Project) -> Shared:
+    """Make the repository's folder the project's, and move the memories there that the team may read."""
+    team, private = team_folder(project), private_folder(project)
+    team.path.mkdir(exist_ok=True)  # Unlike our own folders, it gets the mode of the repository's others.
+    with changing(project) as change:
+        for folder in (team, private):
+            change.lock(folder)
+        reasons = {entry: _why_private(entry, team, project) for entry in read_entries([private])}
+        moving = {entry: _place_in(team, entry, project) for entry, reason in reasons.items() if not reason}
+        for entry, path in moving.items():
+            change.files[path] = read_bytes(entry.path)
+            _move_line(change, entry, private, entry._replace(path=path), team)
+        index = change.index(team).file
+        index.lines = index.lines or ["# Memory"]
+        changed = [index.path] if index.is_changed else []
+        for name, line in ((ATTRIBUTES_NAME, UNION_LINE.format(team.index_file.name)), (".gitignore", LOCK_NAME)):
+            if line not in (file := TextFile(team.path / name)).lines:
+                if file.path.is_symlink():
+                    raise AmbientError(f"{file.path} is a link, which git does not follow; nothing was changed")
+                file.lines.append(line)
+                change.files[file.path] = file.as_bytes()
+                changed.append(file.path)
+        change.commit()
+        _move_versions(project, {str(entry.path): path for entry, path in moving.items()})
+        # The old files go last, so a move that was cut short can be run again.
+        for entry, path in moving.items():
+            os.utime(path, (modified := entry.path.stat().st_mtime, modified))
+            entry.path.unlink()
+    kept = {entry.name: reason for entry, reason in reasons.items() if reason}
+    return Shared(team.path, [entry.name for entry in moving], kept, changed)
+
+
+def _place_in(team: Folder, entry: Entry, project: Project) -> Path:
+    return team.path / entry.path.relative_to(private_folder(project).path)
+
+
+def _why_private(entry: Entry, team: Folder, project: Project) -> str:
+    path = _place_in(team, entry, project)
+    if entry.type == "user":
+        return "it is about you"
+    if is_log(entry):
+        return "it is a daily log"
+    if entry.is_superseded:
+        return "it is superseded"
+    if entry.path.is_symlink() or os.path.realpath(path) != str(team.target(team.path) / path.relative_to(team.path)):
+        return "a link is in the way"
+    if kind_of_secret(read_text(entry.path)):
+        return "it holds what looks like a secret"
+    if path.exists() and not (path.is_file() and path.read_bytes() == entry.path.read_bytes()):
+        return "the repository has another memory of that name"
+    return ""
+
+
+def _move_line(change: Change, old: Entry, private: Folder, new: Entry, team: Folder) -> None:
+    """The team gets a new line, since what the user wrote beside the old one was not meant for them."""
+    index, link = change.index(private), f"]({old.path.relative_to(private.path).as_posix()})"
+    lines = index.file.lines
+    for at, links in reversed(index.mentions(old).items()):
+        has_more = "".join(lines[at + 1 : at + 2]).startswith((" ", "\t"))
+        if len(links) == 1 and lines[at].endswith(f" {old.description}") and not has_more:
+            del lines[at]
+        else:
+            lines[at] = lines[at].replace(link, f"](<{new.path.as_posix()}>)")
+    if not change.index(team).mentions(new):
+        change.index(team).add(new)
+
+
+def _move_versions(project: Project, moved: dict[str, Path]) -> None:
+    """The copies stay private. They name the new path, so that `restore` and `forget --erase` still find them."""
+    files = {}
+    for file, info in kept_versions(Store(project)).items():
+        if info["path"] in moved:
+            text = json.dumps(info | {"path": str(moved[info["path"]])}, indent=2, ensure_ascii=False) + "\n"
+            files[file] = text.encode(errors="backslashreplace")
+    write_files(files)

@@ -1,0 +1,77 @@
+"""Searching every project's memories and records. Only a command leads here, and no hook does."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import AmbientError, Fault, describe
+from ..history.store import KeptRecords
+from ..hosts.registry import host_named
+from ..index.corpus import Corpus
+from ..index.freshness import Freshness
+from ..project import Project
+from ..project.listing import StoredProject, all_projects, open_stored
+from ..sources.documents import Source
+from ..sources.episodes import EpisodeSource
+from .block import Excerpt
+from .documents import memory_sources
+from .forgetting import Filter
+from .history import read_hosts, remove_deleted_records
+from .model import load_model
+from .prompts import Plan
+from .rankers import FittedRanker
+from .recaller import Recaller
+from .selection import Request
+
+INDEX_NAME = "search"
+
+
+class ProjectHit(NamedTuple):
+    project: str
+    """Its origin, or else its path."""
+    workspace: Path | None
+    """A checkout of it, if there still is one."""
+    excerpt: Excerpt
+    """Its path is absolute."""
+
+
+class ProjectHits(NamedTuple):
+    hits: Sequence[ProjectHit]
+    faults: Sequence[Fault]
+
+
+def search_all_projects(here: Project, plan: Plan, request: Request, kind: str) -> ProjectHits:
+    """Each project has an index of its own for this, in its own cache, where erasing reaches it."""
+    faults = [Fault("recall", problem) for problem in remove_deleted_records(here)]
+    hits: dict[str, ProjectHit] = {}
+    # This project comes first, so that a folder which another reads too is named as its own.
+    others = (stored for stored in all_projects(here.environment) if stored.data_folder != here.data_folder)
+    for stored in (StoredProject(here.origin or str(here.root), here.data_folder, here.identity.registration), *others):
+        try:
+            project = here if stored.data_folder == here.data_folder else open_stored(stored, here.environment)
+            for hit in _search(stored, project, plan, request, kind, is_here=project is here):
+                hits.setdefault(hit.excerpt.path, hit)
+        except (AmbientError, OSError) as error:
+            faults.append(Fault("recall", f"{stored.title} was not searched: {describe(error)}"))
+    best = sorted(hits.values(), key=lambda hit: (hit.excerpt.similarity, hit.excerpt.date), reverse=True)
+    return ProjectHits(best[: request.results], faults)
+
+
+def _search(
+    stored: StoredProject, project: Project, plan: Plan, request: Request, kind: str, *, is_here: bool
+) -> Iterator[ProjectHit]:
+    # A folder that all projects read is searched once, with this one.
+    sources: list[Source] = list(memory_sources(project, with_shared=is_here))
+    stores = (KeptRecords(project, host_named(name)) for name in read_hosts(project))
+    sources += (EpisodeSource(store) for store in stores if os.path.isdir(store.folder / store.host.name))
+    keys = [source.key for source in sources if kind in ("", source.kind)]
+    if not keys:
+        return
+    corpus = Corpus(project, project.shared_cache_folder / INDEX_NAME, sources, Freshness())
+    recaller = Recaller(corpus, Filter(project), load_model(), FittedRanker(load_model()))
+    workspace = project.workspace if project.workspace.is_dir() else None
+    for excerpt in recaller.recall(plan, request._replace(scope=request.scope._replace(source_keys=keys))).excerpts:
+        yield ProjectHit(stored.title, workspace, excerpt._replace(path=str(project.workspace / excerpt.path)))
