@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -109,12 +109,14 @@ class Ambient:
         """All that an opening gets, in a session or a preview."""
         context, task = context or BriefingContext(), self.project.environment.get(QUERY_VARIABLE)
         prompt, asker, deadline = task or prompt, self._filter.asker, self._freshness.deadline
-        recall = Job(self.recall, prompt, PromptHistory() if task else None, context)
-        # Both indexes may need a builder, and neither should wait for the other.
-        history = Job(lambda: self.history.sources and self.history.index)
+        history = cache(lambda: Job(lambda: self.history.sources and self.history.index))
+
+        def recall() -> Recalled:
+            history()  # Both indexes may need a builder, and neither should wait for the other.
+            return self.recall(prompt, PromptHistory() if task else None, context)
 
         def find(recalled: Recalled, memory: str) -> tuple[ProblemList, Found]:
-            history.result(deadline)
+            history().result(deadline)
             branch, written = asker.work_branch(self.project.workspace), self._written_down(context, memory)
             cue = prompt_cue(split_attachments(prompt[:MAX_PROMPT_CHARS])[0], (), asker.now(), branch, is_opening=True)
             tokens = self._tokens_beside(recalled.block, context)
@@ -147,7 +149,7 @@ class Ambient:
             tokens = self._tokens_beside(f"{recalled.block}\n\n{found.block}", context) if lists_problems else 0
             return opening_problems(self._remedies, self._written_down(context, memory), tokens), found
 
-        return assemble(self.project, context, Job(still_standing), find, self._freshness.deadline)
+        return assemble(self.project, context, still_standing, find, self._freshness.deadline)
 
     def recall(
         self, prompt: str, history: PromptHistory | None = None, context: BriefingContext | None = None

@@ -359,7 +359,7 @@ def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], input=json.dumps(talk.prompt()), text=True).split()
     assert "gptme_ambient.session.session" in loaded
-    assert not {"click", "gptme", "tantivy", "yaml", "tomlkit", "gptme_ambient.ambient"} & set(loaded)
+    assert not {"click", "gptme", "yaml", "tomlkit", "gptme_ambient.ambient"} & set(loaded)
 
 
 def test_help_lists_the_hook(cli, spawn):

@@ -4,10 +4,10 @@ import shutil
 import stat
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
+import click
 import pytest
 from conftest import project_at
 from hypothesis import given, settings
@@ -286,7 +286,7 @@ def test_the_command_needs_no_environment_and_outlives_the_package(is_on_path, h
     folder = home / "it's a $venv"
     venv.create(folder, symlinks=True)
     (packages,) = folder.glob("lib/*/site-packages")
-    put(packages / "others.pth", sysconfig.get_path("purelib"))
+    put(packages / "others.pth", str(Path(click.__file__).parents[1]))
     place = home / "my code" if is_on_path else packages
     copy = shutil.copytree(gptme_ambient.__path__[0], place / "gptme_ambient")
     command = [folder / "bin/python", "-m", "gptme_ambient", "install", "gemini"]

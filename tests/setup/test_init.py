@@ -220,7 +220,7 @@ def test_declining_changes_only_what_it_must(cli, write, workspace, home, piped)
     ]
     assert settings_in(workspace / "gptme.local.toml") == {
         "sources": ["journal", "knowledge", "docs/adr"],
-        "conversation_hosts": ["gptme", "claude", "gemini"],
+        "conversation_hosts": ["gptme", "claude", "gemini", "opencode"],
         "commits": False,
     }
 
