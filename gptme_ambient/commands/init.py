@@ -31,11 +31,8 @@ _QUESTIONS = {
     "conversations": "Recall from {}? Excerpts would go to your model.",
     "commits": "Recall from {}?",
     "host": "Brief {} too? This adds hooks to your settings for it.",
-<<<<<<< HEAD
-    "team": "Keep this project's memories in {}, to commit for your team? Those about you stay private.",
-=======
     "repair": "Our hooks or MCP server in {} do not work. Install them again?",
->>>>>>> main
+    "team": "Keep this project's memories in {}, to commit for your team? Those about you stay private.",
 }
 _TEAM_HINT = "To share this project's memories with your team through git, run `gptme-ambient init --team`."
 _NOTHING_YET = (
@@ -83,12 +80,8 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
     report = [
         "Ambient memory is set up, but not yet on." if done.obstacles else f"Ambient memory is on for {where}.",
         *_listed("Changed", [_shown(project, path) for path in done.changed]),
-<<<<<<< HEAD
-        *_choices(answers),
-        *(_sharing(done.project, done.shared) if done.shared else ()),
-=======
         *_choices([(o, taken) for o, taken in answers if o.number or o.name not in done.failed_hosts]),
->>>>>>> main
+        *(_sharing(done.project, done.shared) if done.shared else ()),
         *_listed("Memories, which are always read", memories),
         f"Indexed {counted(indexed.notes, 'item')} in {indexed.seconds:.1f} s.",
         f"Skipped {counted(indexed.skipped, 'file')}: `status` says why." if indexed.skipped else "",
@@ -149,11 +142,9 @@ def _choices(answers: list[Answer]) -> list[str]:
         return [offer.label for offer, taken in answers if taken and offer.kind in kinds]
 
     return [
-<<<<<<< HEAD
-        *_listed(
-            "Recalls from", [offer.label for offer, taken in answers if taken and offer.kind not in ("host", "team")]
-        ),
-        *_listed("Other hosts", [offer.label for offer, taken in answers if taken and offer.kind == "host"]),
+        *_listed("Recalls from", accepted("folder", "conversations", "commits")),
+        *_listed("Hooks and the MCP server were added to", accepted("host")),
+        *_listed("Hooks and the MCP server were mended in", accepted("repair")),
         *_listed("Left out", [offer.label for offer, taken in answers if not taken and offer.kind != "team"]),
         *(_TEAM_HINT for offer, taken in answers if not taken and offer.kind == "team"),
     ]
@@ -164,12 +155,6 @@ def _sharing(project: Project, shared: Shared) -> list[str]:
         f"This project's memories are now saved in {_shown(project, shared.folder)}/.",
         *_listed("Moved there", shared.moved),
         *_listed("Still private", [f"{name}, since {reason}" for name, reason in shared.kept.items()]),
-=======
-        *_listed("Recalls from", accepted("folder", "conversations", "commits")),
-        *_listed("Hooks and the MCP server were added to", accepted("host")),
-        *_listed("Hooks and the MCP server were mended in", accepted("repair")),
-        *_listed("Left out", [offer.label for offer, taken in answers if not taken]),
->>>>>>> main
     ]
 
 

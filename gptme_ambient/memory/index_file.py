@@ -14,12 +14,8 @@ from ..text.decoding import normalise, read_text
 from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
 from .entries import is_project_document
 from .folders import Folder, index_holders
-<<<<<<< HEAD
 from .git_merges import without_stale_lines
-from .index_block import render_block
-=======
 from .index_block import IndexBlock, block_of
->>>>>>> main
 from .links import links_in, unescaped
 
 __all__ = [

@@ -28,13 +28,10 @@ class SetUp(NamedTuple):
     obstacles: list[str]
     """What keeps sessions from being briefed all the same."""
     to_do: list[str]
-<<<<<<< HEAD
-    shared: Shared | None
-    """What was moved into the repository, if the user asked for that."""
-=======
     failed_hosts: Sequence[str] = ()
     """Those that were accepted and could not be installed. `to_do` says why."""
->>>>>>> main
+    shared: Shared | None = None
+    """What was moved into the repository, if the user asked for that."""
 
 
 def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False) -> SetUp:
@@ -52,7 +49,6 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
     for name in settings:
         if project.environment.get(variable := f"GPTME_AMBIENT_{name.upper()}"):
             to_do.append(f"{variable} in the environment overrides your answers; unset it")
-<<<<<<< HEAD
     shared = None
     if any(is_accepted and offer.kind == "team" for offer, is_accepted in answers):
         try:
@@ -62,11 +58,8 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
         else:
             changed += shared.changed
             to_do.append(f"Read what is in {project.shown(shared.folder)}/, and commit it")
-    for host in (offer.name for offer, is_accepted in answers if is_accepted and offer.kind == "host"):
-=======
     failed = []
     for host in (offer.name for offer, is_accepted in answers if is_accepted and offer.kind in ("host", "repair")):
->>>>>>> main
         try:
             installed = mend_host(project, host)
         except (AmbientError, OSError) as error:
@@ -75,11 +68,7 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
         else:
             changed += installed.changed
             to_do += installed.to_do
-<<<<<<< HEAD
-    return SetUp(project, changed, list(obstacles(project)), to_do, shared)
-=======
-    return SetUp(project, changed, list(obstacles(project)), to_do, failed)
->>>>>>> main
+    return SetUp(project, changed, list(obstacles(project)), to_do, failed, shared)
 
 
 def first_recall(newest: Sequence[Excerpt], recall: Callable[[str], Recalled]) -> tuple[str, str] | None:

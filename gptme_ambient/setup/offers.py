@@ -23,11 +23,7 @@ from .hosts import installed_in
 
 
 class Offer(NamedTuple):
-<<<<<<< HEAD
-    kind: Literal["folder", "conversations", "commits", "host", "team"]
-=======
-    kind: Literal["folder", "conversations", "commits", "host", "repair"]
->>>>>>> main
+    kind: Literal["folder", "conversations", "commits", "host", "repair", "team"]
     name: str
     """The folder as `sources` takes it, or the host."""
     number: int
