@@ -1,0 +1,87 @@
+"""What `sync` costs with many records, beside a listing of the same files.
+
+sync.py [RECORDS]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from make_history import prose
+
+from gptme_ambient.history.record_files import kept_folder
+from gptme_ambient.history.records import SUFFIX, Record, record_bytes
+from gptme_ambient.hosts.steps import Step
+from gptme_ambient.project import Project, open_project
+from gptme_ambient.project.identity import register
+from gptme_ambient.settings import Environment
+from gptme_ambient.storage import write_files
+from gptme_ambient.sync.syncing import sync
+
+# With these, a record has about 20 KB.
+TURNS = 20
+
+
+def machine(home: Path) -> Project:
+    """The commands that follow run in its home."""
+    os.environ.update(HOME=str(home), XDG_DATA_HOME=f"{home}/data", XDG_CACHE_HOME=f"{home}/cache")
+    subprocess.run(["git", "init", "-q", home / "shop"], check=True)
+    subprocess.run(["git", "-C", home / "shop", "remote", "add", "origin", "git@example.org:kim/shop"], check=True)
+    register(project := open_project(home / "shop", Environment.current()))
+    return project
+
+
+def write_records(project: Project, count: int) -> None:
+    texts = [prose(60) for _ in range(997)]
+    for number in range(count):
+        name, when = f"00000000-0000-4000-8000-{number:012x}", 1_750_000_000.0 + 3600 * number
+        steps = [
+            Step(("request", "reply")[at % 2], texts[(number + at) % len(texts)], id=f"{number}-{at}", time=when)
+            for at in range(2 * TURNS)
+        ]
+        record = Record("claude", name, steps, family=name, modified=when)
+        write_files({kept_folder(project) / f"{record.key}{SUFFIX}": record_bytes(record)}, durable=False)
+
+
+def first_sync(title: str, project: Project, shared: Path) -> None:
+    moments = [time.perf_counter()]
+    done = sync(project, shared, progress=lambda *_: moments.append(time.perf_counter()))
+    moments.append(time.perf_counter())
+    pause = max(later - earlier for earlier, later in zip(moments, moments[1:], strict=False))
+    print(
+        f"{title}: {done.sent + done.received:,} records in {moments[-1] - moments[0]:.1f} s, "
+        f"and at most {pause:.1f} s without progress"
+    )
+
+
+def fastest(work: Callable[[], object]) -> float:
+    def once() -> float:
+        began = time.perf_counter()
+        work()
+        return time.perf_counter() - began
+
+    return min(once() for _ in range(7))
+
+
+def command(*words: object) -> float:
+    return fastest(lambda: subprocess.run([sys.executable, *map(str, words)], check=True, capture_output=True))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        (shared := Path(name, "shared")).mkdir()
+        write_records(project := machine(Path(name, "first")), int(sys.argv[1]) if sys.argv[1:] else 5000)
+        first_sync("Sending", project, shared)
+        first_sync("Restoring", project := machine(Path(name, "second")), shared)
+        folders = [kept_folder(project) / "claude", *shared.glob("*/records")]
+        listing = fastest(lambda: [entry.stat() for folder in folders for entry in os.scandir(folder)])
+        unchanged = fastest(lambda: sync(project, shared))
+        print(f"Unchanged: {unchanged:.3f} s, {unchanged / listing:.1f} times a listing of both sides ({listing:.3f} s)")
+        ours = ("-m", "gptme_ambient")
+        whole = command(*ours, "sync", shared, "--workspace", project.workspace)
+        start = command(*ours, "path", "--workspace", project.workspace)
+        print(f"As a command: {whole:.2f} s, {whole / start:.1f} times a command that does nothing ({start:.2f} s)")
