@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from gptme_ambient.language.terms import IDENTIFIER, terms_of
 from gptme_ambient.language.topics import TOPICS_FILE, TopicModel, features_of
@@ -51,7 +52,7 @@ def shared_terms(projects: Iterable[History]) -> set[str]:
 
 def fit_topics(
     chores: Sequence[str], turns: Sequence[Turn], shared: set[str], prompts: Mapping[str, Sequence[str]]
-) -> tuple[TopicModel, LogisticRegression]:
+) -> tuple[TopicModel, Pipeline]:
     """`prompts` have a topic. Each kind of them weighs the same, so that short ones count beside the many long."""
     kinds = {kind: [frozenset(terms_of(text)) for text in texts] for kind, texts in prompts.items()}
     kinds["chore"] = [frozenset(terms_of(text)) for text in chores]
@@ -76,7 +77,7 @@ def fit_topics(
     named = dict(zip(vectorizer.get_feature_names_out(), fitted.coef_[0].round(_DIGITS).tolist(), strict=True))
     everyday = frozenset(filter(is_everyday, counts["chore"] + counts["typed chore"]))
     kept = {name: weight for name, weight in named.items() if name in everyday or name.startswith("=")}
-    return TopicModel(everyday, kept, round(float(fitted.intercept_[0]), _DIGITS)), fitted
+    return TopicModel(everyday, kept, round(float(fitted.intercept_[0]), _DIGITS)), make_pipeline(vectorizer, fitted)
 
 
 def save_topics(model: TopicModel) -> None:

@@ -46,7 +46,7 @@ _DISPOSABLE = (
 )
 _SKIPS_A_CHECK = (
     r"--no-(?:verify|gpg-sign|check\S*|strict\S*|sandbox|frozen-lockfile)|--(?:insecure|force|trusted-host)\b"
-    r"|--(?:skip|ignore|allow|disable)[\w-]*|--break-system-packages|--legacy-peer-deps|-dskip|\.skip\b|gpgsign.false"
+    r"|--(?:skip|ignore|allow|disable)[\w-]*|--break-system-packages|-dskip|\.skip\b|gpgsign.false"
     r"|\b(?:husky|lefthook|\w*reject_unauthorized|\w*verify\w*|strict-?ssl)[= ](?:0|false)|\b\w*(?:skip|no_verify)\w*="
     r"|hookspath|hostkeychecking=no|\bcurl\b.* -\w*k\b|\bgit commit\b.* -n\b|\bgit add\b.* -f\b|--admin\b| -x test\b"
 )

@@ -17,7 +17,7 @@ from ..text.cleaning import clean
 from ..text.dates import Span
 from .current_work import current_work, task_text
 from .prompt_history import PromptHistory, is_page
-from .query import asks_to_remember, subject_of
+from .query import asks_to_remember, subject_of, ticket_marks
 
 MAX_PROMPT_CHARS = 1_000_000
 PROMPT, ATTACHMENTS = "the prompt", "the prompt's attachments"
@@ -118,7 +118,7 @@ def _attempt(origin: str, text: str, project: Project, topics: TopicModel) -> At
     subject, periods = subject_of(text, project.today)
     if periods and _is_within(subject, _LOOKING_BACK):
         return Attempt(PERIOD, period=_whole(periods))
-    terms = set(terms_of(subject))
+    terms = {*terms_of(subject), *ticket_marks(subject)}
     has_topic = terms and (topics.log_odds(terms) >= 0 or asks_to_remember(text)) and not asks_to_go_on(text)
     return Attempt(origin, (text,)) if has_topic else None
 

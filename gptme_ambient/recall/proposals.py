@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
@@ -17,6 +17,7 @@ from ..language.terms import terms_of
 from ..memory.review import ReviewItem
 from ..memory.store import Saved, Store
 from ..sources.documents import Document, Passage
+from ..sources.failures import REMEDIED
 from ..text.quoting import counted, one_line
 from .history import record_stores
 from .recurring import Problem, recurring_problems
@@ -70,8 +71,10 @@ class Proposals:
         written = "\n".join([self._instructions, *(f"{entry.description}\n{entry.body}" for entry in memories)])
         lines = [set(terms_of(line, "english")) for line in written.split("\n")]
         rules = (rule for rule in repeated_rules(list(self._sayings())) if not _is_written_down(rule, lines))
+        latest = self._finder.tagged(REMEDIED, 1)  # A project that has rested has the problems that it was left with.
+        since = (latest[0].day if latest else self._project.today) - timedelta(_DAYS)
         found = [
-            *map(_of_problem, recurring_problems(self._finder, written, _DAYS, _MOST_PROBLEMS)),
+            *map(_of_problem, recurring_problems(self._finder, written, since, _MOST_PROBLEMS)),
             *map(_of_rule, rules),
         ]
         settled = settled_keys(self._project)

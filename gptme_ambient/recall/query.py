@@ -84,6 +84,11 @@ def subject_of(text: str, today: date) -> tuple[str, list[Span]]:
     return without_asking(undated), periods
 
 
+def ticket_marks(text: str) -> list[str]:
+    """The terms that "PR 867" would have if it were written "#867", since prompts and notes may have either."""
+    return list(dict.fromkeys(f"{IDENTIFIER}#{number}" for number in re.findall(_NUMBERED, text)))
+
+
 def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_search: bool = False) -> Query:
     subject, periods = subject_of(text, today)
     language = language_of(text)
@@ -91,9 +96,7 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
     sequence = _known_terms(subject, language, others, index) if others else terms_of(subject, language)
     if periods:  # A title may spell a date as the prompt does.
         sequence += [term for term in terms_of(text, language) if term not in sequence and index.frequency(term)]
-    # "#867" and "PR 867" are the same, and notes may have either.
-    marks = (f"{IDENTIFIER}#{number}" for number in re.findall(_NUMBERED, subject))
-    sequence += [mark for mark in dict.fromkeys(marks) if mark not in sequence and index.frequency(mark)]
+    sequence += [mark for mark in ticket_marks(subject) if mark not in sequence and index.frequency(mark)]
     sequence = [
         term
         for term in sequence

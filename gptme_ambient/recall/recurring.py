@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from ..history.fitting import best_remedy, lost_path
@@ -54,8 +54,9 @@ class ProblemList(NamedTuple):
 
 def opening_problems(finder: RemedyFinder, instructions: str, tokens: int = PROBLEMS_TOKENS) -> ProblemList:
     """`instructions` is the text that the agent has anyway: MEMORY.md, and files such as AGENTS.md."""
-    listed, misfits = ProblemList(), 0
-    for problem in recurring_problems(finder, instructions, RECENT_DAYS, _MOST_EXAMINED) if tokens > 0 else ():
+    listed, misfits, until = ProblemList(), 0, finder.allowed.asker.until
+    since = (date.fromtimestamp(until) if until else finder.history.project.today) - timedelta(RECENT_DAYS)
+    for problem in recurring_problems(finder, instructions, since, _MOST_EXAMINED) if tokens > 0 else ():
         command = f" (from `{one_line(problem.usual_command, 50)}`)"
         lines = [
             error_line(problem.failure.error, _ERROR_CHARS) + command,
@@ -69,14 +70,12 @@ def opening_problems(finder: RemedyFinder, instructions: str, tokens: int = PROB
     return listed
 
 
-def recurring_problems(finder: RemedyFinder, instructions: str, days: int, most: int) -> Iterator[Problem]:
-    """Those of the last days that still stand and are not written down, the most often fixed first.
+def recurring_problems(finder: RemedyFinder, instructions: str, since: date, most: int) -> Iterator[Problem]:
+    """Those met since a day that still stand and are not written down, the most often fixed first.
 
     At most `most` errors are examined.
     """
-    until = finder.allowed.asker.until
-    today = date.fromtimestamp(until) if until else finder.history.project.today
-    remedied = (hit for hit in finder.tagged(REMEDIED, _MOST_REMEDIED) if (today - hit.day).days <= days)
+    remedied = (hit for hit in finder.tagged(REMEDIED, _MOST_REMEDIED) if hit.day >= since)
     fixes = dict.fromkeys((failure_in(hit.document).signature, hit.document.family) for hit in remedied)
     gists: set[str] = set()
     examined = 0
@@ -88,7 +87,7 @@ def recurring_problems(finder: RemedyFinder, instructions: str, days: int, most:
         if (examined := examined + 1) > most:
             break
         met = finder.occurrences(error_tag(signature), _MOST_OCCURRENCES)
-        problem = _problem(finder, [one for one in met if (today - one.hit.day).days <= days])
+        problem = _problem(finder, [one for one in met if one.hit.day >= since])
         # Two errors may be the same problem.
         if problem and gists.isdisjoint(words := {problem.remedy.in_words(), *problem.remedy.change.blamed[:1]}):
             gists.update(words)

@@ -18,13 +18,17 @@ _HIT = (
     r"### .* \(.{0,80}similarity: [\d.]+[^()]{0,40}\)$"
     r"|### .* \((?:conversation|commit|journal|knowledge|memory), \d{4}-\d\d-\d\d\)$"
     r"|\d{4}-\d\d-\d\d, (?:the agent|the user|where the last conversation)\b.*:$"
+    rf"|{REMEDY_HEADING}$|{PROBLEMS_HEADING}$"
 )
 _FRAME = (
     rf"{MEMORIES_HEADING}$|{HANDOFFS_HEADING}$|{MEMORIES_CAUTION}|{HANDOFFS_CAUTION}"
-    rf"|{PROBLEMS_HEADING}$|{SUGGESTION}|{REMEDY_HEADING}$|{REMEDY_CAUTION}|{re.escape(FINDINGS_HEADING)}$"
+    rf"|{SUGGESTION}|{REMEDY_CAUTION}|{re.escape(FINDINGS_HEADING)}$"
     r"|\*Top \d+ results? from .*\*$|- \[[0-9a-f]{8}\] `.*:\d+` \(|.*`gptme-ambient dismiss ID` silences"
 )
-_UNDER_HIT = r"$|>|Path: |Under: |More: |Caution: |This has come up more than once"
+_UNDER_HIT = (
+    r"$|>|(?:Path|Under|More|Caution|Error|What worked|The agent said): |The user objected to |Met in \d"
+    rf"|From \w+, \d{{4}}-|{REMEDY_CAUTION}|{SUGGESTION}"
+)
 
 
 def without_echo(text: str) -> str:

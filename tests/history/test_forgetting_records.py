@@ -128,7 +128,8 @@ def test_one_filter_serves_recall_remedies_show_review_and_compaction(cli, log, 
     assert "3 conversations" in cli("review").out
     assert "jitter" in talk(workspace, "running", ASK).text
     cli("forget", "three")
-    assert (cli("review").out, "is forgotten" in cli.error("show", "three")) == ("", True)
+    assert "2 conversations" in cli("review").out
+    assert "is forgotten" in cli.error("show", "three")
     cli("forget", "one"), cli("forget", "two")
     assert all_that_is_given(cli) == ""
     assert [talk(workspace, "running", event).text for event in (Compacted("1"), FAILED)] == ["", ""]
@@ -139,7 +140,9 @@ def test_one_filter_serves_recall_remedies_show_review_and_compaction(cli, log, 
 def test_nothing_later_than_a_given_moment_is_recalled_or_given_as_a_remedy(log, workspace):
     log(day=2)
     for day, is_known in ((1, False), (3, True)):
-        ambient = Ambient(project_at(workspace), asker=Asker(until=datetime(2026, 6, day).timestamp()))
+        asker = Asker()
+        asker.until = datetime(2026, 6, day).timestamp()
+        ambient = Ambient(project_at(workspace), asker=asker)
         assert (bool(ambient.recall(ASK).block), bool(ambient.fix(ERROR).block)) == (is_known, is_known)
 
 

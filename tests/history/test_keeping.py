@@ -14,6 +14,7 @@ from transcripts import HOSTS, append, ask, records, run, say, write_transcript
 
 from gptme_ambient.history.leftovers import INDEX_LOCK
 from gptme_ambient.history.record_files import kept_folder, record_files
+from gptme_ambient.hosts.registry import host_named
 from gptme_ambient.project.claims import claim
 from gptme_ambient.session import CommandRan, Compacted
 from gptme_ambient.storage import locked
@@ -297,6 +298,6 @@ def test_a_conversation_belongs_to_the_project_that_its_hook_ran_in(cli, log, ho
     cli("path"), cli("path", "--workspace", other)
     path = log(host, place=other)
     assert (cli.paths(ASK), cli.paths(ASK, "--workspace", other)) == ([], [str(path)])
-    claim(project_at(workspace), host, path.parent.name if host == "gptme" else path.stem, str(path))
+    claim(project_at(workspace), host, host_named(host).name_of(str(path)), str(path))
     assert (cli.paths(ASK), cli.paths(ASK, "--workspace", other)) == ([str(path)], [])
     assert (len(kept(workspace)), kept(other)) == (1, {})

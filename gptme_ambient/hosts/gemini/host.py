@@ -69,7 +69,8 @@ class Gemini(HookHost):
         header = read_json(path) if path.endswith(".json") else next(opening_lines(path), {})
         if not header or header.get("kind") == "subagent":
             return Start()
-        return Start(transcript.folder, seconds(header.get("startTime") or header.get("timestamp")))
+        folder = transcript.folder or _project_of(Path(path).parent.parent)
+        return Start(folder, seconds(header.get("startTime") or header.get("timestamp")))
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         if not transcript.path.endswith(".json"):
