@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 from make_history import prose
@@ -51,7 +52,7 @@ def first_sync(title: str, project: Project, shared: Path) -> None:
     moments = [time.perf_counter()]
     done = sync(project, shared, progress=lambda *_: moments.append(time.perf_counter()))
     moments.append(time.perf_counter())
-    pause = max(later - earlier for earlier, later in zip(moments, moments[1:], strict=False))
+    pause = max(later - earlier for earlier, later in pairwise(moments))
     print(
         f"{title}: {done.sent + done.received:,} records in {moments[-1] - moments[0]:.1f} s, "
         f"and at most {pause:.1f} s without progress"
@@ -80,7 +81,9 @@ if __name__ == "__main__":
         folders = [kept_folder(project) / "claude", *shared.glob("*/records")]
         listing = fastest(lambda: [entry.stat() for folder in folders for entry in os.scandir(folder)])
         unchanged = fastest(lambda: sync(project, shared))
-        print(f"Unchanged: {unchanged:.3f} s, {unchanged / listing:.1f} times a listing of both sides ({listing:.3f} s)")
+        print(
+            f"Unchanged: {unchanged:.3f} s, {unchanged / listing:.1f} times a listing of both sides ({listing:.3f} s)"
+        )
         ours = ("-m", "gptme_ambient")
         whole = command(*ours, "sync", shared, "--workspace", project.workspace)
         start = command(*ours, "path", "--workspace", project.workspace)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -59,7 +59,9 @@ def record_files(folder: Path) -> Iterator[tuple[str, Path]]:
         yield from ((key, Path(path)) for key, path, _ in _files_of(folder, host))
 
 
-def summaries(project: Project, folder: Path, host: str) -> dict[str, Summary]:
+def summaries(
+    project: Project, folder: Path, host: str, progress: Callable[[int, int], None] = lambda done, total: None
+) -> dict[str, Summary]:
     """By key, one host's records in a folder."""
     cache = (
         project.shared_cache_folder / "summaries" / f"{'kept' if folder == kept_folder(project) else 'cached'}-{host}"
@@ -68,13 +70,15 @@ def summaries(project: Project, folder: Path, host: str) -> dict[str, Summary]:
     with suppress(AmbientError, OSError):
         known = read_versioned(cache, _VERSION).get("records", {})
     found, is_changed = {}, False
-    for key, path, stamp in _files_of(folder, host):
+    files = list(_files_of(folder, host))
+    for key, path, stamp in files:
         with suppress(KeyError, TypeError):
             if (summary := Summary(*known[key])).file_stamp == stamp:
                 found[key] = summary
                 continue
         with suppress(FileNotFoundError):  # Another process has removed it.
             found[key], is_changed = _summary_of(path, stamp), True
+            progress(len(found), len(files))
     if is_changed or len(found) != len(known):
         with suppress(OSError):
             # A newer record is left out, so that the release which can read it does.

@@ -62,7 +62,8 @@ class CommitSource(Source):
         for file in files:
             with suppress(OSError):
                 stamps.append(stamp_of(os.stat(file)))
-        return digest(heads, stamps)
+        # Where the commit is known, the branch's name is left out, so that a new branch or worktree is no change.
+        return digest(heads[-1:] if heads[-1] else heads, stamps)
 
     def survey(self) -> Survey:
         # Taken first, so that a commit made meanwhile moves it.

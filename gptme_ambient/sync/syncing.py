@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError, describe
 from ..history.forgotten import editing_forgotten, read_forgotten
-from ..history.record_files import kept_folder, record_files
+from ..history.record_files import kept_folder, record_files, summaries
 from ..history.removal import finish_erasing
 from ..history.upkeep import keep_up_records
 from ..hosts.registry import HOST_NAMES
@@ -65,6 +65,9 @@ def sync(
     with locked(project.data_folder / "sync.lock"):
         state = SyncState(project)
         place = top / _folder_name(project, state, name)
+        # What follows would read new records too, but with no progress to show.
+        for host in HOST_NAMES if str(place) not in state.folders else ():
+            summaries(project, kept_folder(project), host, progress)
         failures = keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project), progress)
         if str(place) not in state.folders:
             announce(_first_time(project, place))
