@@ -177,8 +177,8 @@ def test_a_finding_is_shown_forgotten_and_restored_by_its_id(earlier, later, cli
     assert "earlier is forgotten" in cli.error("show", id)
 
 
-def test_a_finding_that_two_conversations_arrived_at_is_suggested_as_a_memory_once(earlier, later):
-    earlier()
+def test_a_finding_that_two_conversations_arrived_at_is_suggested_as_a_memory_once(earlier, later, configure):
+    configure(), earlier()
     assert SUGGESTION not in later(FAILS)
     earlier([ask("Close the quarter"), *SETTLEMENT[1:3]], "second", days=1)
     assert SUGGESTION not in later(FAILS, "unattended", is_unattended=True)

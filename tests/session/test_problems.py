@@ -78,8 +78,8 @@ def test_a_proposal_is_accepted_or_declined_with_the_command_that_review_prints(
     cli.json(*flag), cli.json("decline", service[1])
     assert cli.json("review")["findings"] == []
     told = talk(workspace, "a", PROMPT).text
-    assert told.count("--legacy-peer-deps") == 1
-    assert told.index("--legacy-peer-deps") < told.index("## Recurring Problems")
+    memory, listed = told.split("## Recurring Problems")
+    assert (REMEDY in memory, REMEDY in listed, "docker compose up" in listed) == (True, False, True)
 
 
 def test_a_remedy_is_shown_forgotten_and_restored_by_its_id(workspace, cli):
