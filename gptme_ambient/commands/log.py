@@ -62,15 +62,13 @@ def _conversation_text(deliveries: Sequence[PastDelivery]) -> str:
 
 
 def _delivery_text(delivery: PastDelivery) -> str:
-    entry, remarks = delivery.entry, delivery.remarks
+    entry = delivery.entry
     moment = _MOMENTS.get(entry["event"], "In a hook") + (f": {delivery.cause}" if delivery.cause else "")
     amount = f"{counted(entry['tokens'], 'token')} recalled" if entry["tokens"] else "nothing recalled"
-    if entry["event"] == "compaction" and not entry["faults"]:
-        remarks = ["The opening was given again, with MEMORY.md and the handoffs as they were by then."]
     lines = [
         f"{entry['time'][11:16]}  {moment}",
         f"       ({amount}, {entry['seconds']:.2f} s)",
-        *(f"       {remark}" for remark in remarks),
+        *(f"       {remark}" for remark in delivery.remarks),
         *(f"       fault: {one_line(fault, 400)}" for fault in entry["faults"]),
     ]
     return "\n\n".join(filter(None, ("\n".join(lines), indent(delivery.text, "    "))))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -160,7 +160,8 @@ class DeliveryLookup:
 def _remedies(finder: RemedyFinder, item: LoggedItem, step: Step | None) -> Iterator[Excerpt]:
     """Work out the remedies again. If the record lacks the failed command, earlier ones with its error stand in."""
     if item["block"] == "problems":
-        problems = recurring_problems(finder, "", RECENT_DAYS, _MAX_PROBLEMS_EXAMINED)
+        since = date.fromtimestamp(finder.allowed.asker.until or 0) - timedelta(RECENT_DAYS)
+        problems = recurring_problems(finder, "", since, _MAX_PROBLEMS_EXAMINED)
         yield from (problem_excerpt(finder, problem) for problem in problems)
         return
     met = finder.occurrences(error_tag(item["error"]), _MAX_ERRORS_TRIED)

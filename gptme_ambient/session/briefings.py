@@ -142,7 +142,7 @@ def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
     exchange.faults += briefing.faults
     # If a part failed, try again after the next compaction.
     exchange.state = state._replace(briefed=bool(briefing.text or briefing.faults), compaction_id=compaction_id)
-    faults = exchange.finish("compaction", briefing.recalled_text, [] if briefing.text else None)
+    faults = exchange.finish("compaction", briefing.recalled_text)
     return Delivery("" if compaction_id and exchange.is_repeating(compaction_id) else briefing.text, faults=faults)
 
 

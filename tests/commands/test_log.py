@@ -13,7 +13,7 @@ from transcripts import HOSTS, ask, edit, run, say, write_transcript
 
 from gptme_ambient.evidence.log import FILE_NAME, append_entry
 from gptme_ambient.evidence.spans import checksum, find_excerpt, spans_of
-from gptme_ambient.hosts.events import CommandRan, Compacted
+from gptme_ambient.hosts.events import CommandRan
 from gptme_ambient.sources.documents import Document, Passage
 
 ASK = "why do qualified symbol IDs collide in the codegraph?"
@@ -115,15 +115,16 @@ def test_what_is_forgotten_is_named_but_not_shown(home, workspace, notes, cli):
     assert "qualified" not in out.lower()
 
 
-def test_last_is_the_latest_conversation_with_all_its_deliveries(workspace, notes, cli):
+def test_last_is_the_latest_conversation_with_all_its_deliveries(workspace, notes, fixed_before, cli):
+    fixed_before("earlier", datetime(2026, 6, 1, 12))
     cli("remember", "Deploys go to staging first.")
     talk(workspace, "first", ASK)
     talk(workspace, "second", "why did the nightly backup fail on a locked database?")
-    talk(workspace, "first", Compacted())
+    talk(workspace, "first", CommandRan(INSTALL, ERROR))
     out = cli("log", "--last").out
     assert "collisions" in out and "busy timeout" not in out
-    assert "MEMORY.md came first" in out and "The opening was given again" in out
-    assert [entry["event"] for entry in cli.json("log", "--last")["records"]] == ["opening", "compaction"]
+    assert "MEMORY.md came first" in out and "--omit=peer" in out
+    assert [entry["event"] for entry in cli.json("log", "--last")["records"]] == ["opening", "failure"]
 
 
 def test_a_held_out_conversation_is_marked(workspace, notes, configure, cli):
