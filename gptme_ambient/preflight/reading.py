@@ -17,6 +17,7 @@ from ..text.patterns import compiled
 from ..text.quoting import one_line
 from ..text.secrets import redact
 from ..text.values import text_of
+from .context import context_of
 from .envelope import envelope_of, is_automatic, split_mail
 from .lines import Line, open_lines
 from .people import name_forms
@@ -24,8 +25,11 @@ from .summaries import MAX_TEXT_CHARS, FileSummary, ReplyRequest
 from .surfaces import Surface, is_outgoing
 from .wording import CUE, find_request, is_reply, may_ask, plain
 
+_MAX_CONTEXT_CHARS = 80
+# These carry a line forward from file to file, and it is still one request.
+_CARRYING_SURFACES = ("journal", "queue")
 _NEXT_ACTION = r"(?i)next[_ -]action[ \t]*[:=][ \t]*(?:[>|][+-]?[ \t]*$)?"
-_TICKED_LINE = r"(?m)^[ \t]*[-*+] \[[xX]\].*"
+_TICKED_LINE = r"[ \t]*[-*+] \[[xX]\]"
 _WRAPPED = r"[ \t]+[^\W\d][^:]*$"
 _BULLET = r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)?(?:\[.\]\s*)?(?:next_action\s*[:=]\s*)?"
 
@@ -51,13 +55,18 @@ def read_file(surface: Surface, path: str, shown: str, people: tuple[str, ...]) 
         for line in lines
         if (request := find_request(line.text, line.before, known, imperatives=imperatives, is_mail=surface.is_mail))
     ]
-    ticked = filter(compiled(CUE).search, compiled(_TICKED_LINE).findall(body)) if surface.name == "journal" else ()
+    written, title = text.split("\n"), envelope.subject if envelope else redact(text_of(fields.get("title"))[:400])
+    ticked = [
+        (_identify(surface, shown, line, ""), context_of(written, number, offset, title).references)
+        for number, line in enumerate(written if surface.name == "journal" else ())
+        if compiled(_TICKED_LINE).match(line) and compiled(CUE).search(line)
+    ]
     day = date_in_header(fields)
     return FileSummary(
-        list(_requests(surface, shown, text, found)) if found else [],
+        _requests(surface, shown, text, found, offset, title) if found else [],
         day.toordinal() if day else 0,
         {name: redact(text_of(fields[name])[:200]) for name in STANDING_FIELDS if name in fields},
-        [_identify(surface, shown, line, "") for line in ticked],
+        ticked,
         envelope,
     )
 
@@ -68,18 +77,34 @@ def _may_hold_request(data: bytes, known: frozenset[str]) -> bool:
     return "\0" in glance or "\ufffd" in glance or may_ask(normalise(glance.lstrip("\ufeff")), known)
 
 
-def _requests(surface: Surface, shown: str, text: str, found: list[tuple[int, str, bool]]) -> Iterator[ReplyRequest]:
-    written, redacted = text.split("\n"), redact(text).split("\n")
+def _requests(
+    surface: Surface, shown: str, text: str, found: list[tuple[int, str, bool]], first: int, title: str
+) -> list[ReplyRequest]:
+    """The file's body starts at line `first`, and `title` is from its header."""
+    written, redacted, requests = text.split("\n"), redact(text).split("\n"), []
+    contexts: dict[str, set[str]] = {}
     for number, request, is_explicit in found:
         whole = " ".join([redacted[number], *takewhile(compiled(_WRAPPED).match, redacted[number + 1 : number + 4])])
-        yield ReplyRequest(
-            _identify(surface, shown, written[number], request),
-            number + 1,
-            _shown_text(whole, request),
-            sha256_hex(_wording(request).encode())[:16],
-            is_explicit,
-            is_reply(request),
+        context, id = context_of(redacted, number, first, title), _identify(surface, shown, written[number], request)
+        context_id = sha256_hex(f"{id} {context.references or _wording(context.words)}".encode(errors="replace"))[:8]
+        contexts.setdefault(id, set()).add(context_id)
+        # A carried line may stand under other headings in each file, so only a reference changes its id.
+        is_qualified = context.references and surface.name in _CARRYING_SURFACES
+        requests.append(
+            ReplyRequest(
+                id=context_id if is_qualified else id,
+                line=number + 1,
+                text=_shown_text(whole, request),
+                wording=sha256_hex(_wording(request).encode())[:16],
+                is_explicit=is_explicit,
+                is_reply=is_reply(request),
+                context=one_line(context.words, _MAX_CONTEXT_CHARS),
+                references=context.references,
+                plain_id=id,
+                context_id=context_id,
+            )
         )
+    return [one._replace(id=one.context_id) if len(contexts[one.plain_id]) > 1 else one for one in requests]
 
 
 def _next_action(head: str) -> Iterator[Line]:
@@ -102,8 +127,7 @@ def _identify(surface: Surface, path: str, line: str, request: str) -> str:
     words = re.findall(r"\w+", plain(compiled(_BULLET).sub("", line)).casefold())
     if surface.name == "queue" and len(_wording(request).split()) > 3:
         words = _wording(request).split()  # Each run renumbers a queue and rewrites its remarks.
-    # Journals and queues carry a line forward from file to file, and it is still one request.
-    scope = surface.name if surface.name in ("journal", "queue") and len(words) > 3 else path
+    scope = surface.name if surface.name in _CARRYING_SURFACES and len(words) > 3 else path
     return sha256_hex(os.fsencode(scope) + " ".join(["", *words]).encode())[:8]
 
 

@@ -15,7 +15,8 @@ from ..text.hashing import sha256_hex
 from ..text.quoting import one_line
 from .block import Handoff
 from .cache import SummaryCache
-from .dismissals import add_dismissal, without_dismissed
+from .dismissals import add_dismissal, read_dismissals, without_dismissed
+from .line_dates import LineDates
 from .mail import ReplyStatus, ReplyTracker
 from .summaries import MAX_TEXT_CHARS, Envelope, FileSummary, ReplyRequest
 from .surfaces import SURFACES, Surface, files_of, shown_path, window_of
@@ -25,7 +26,7 @@ class _Candidate(NamedTuple):
     urgency: tuple[int, bool, int, date, str, int]
     """Items are sorted by this. Of two that are alike, the one that has waited longer comes first."""
     item: Handoff
-    wording: str
+    request: ReplyRequest
     is_settled: bool
 
 
@@ -68,18 +69,32 @@ class _Scanner:
         self._now = now_on(project.today)
         self._replies = ReplyTracker(project, summaries, self._now)
         self._seen: set[str] = set()
-        self._ticked: dict[str, date] = {}
-        """This maps an id to the last day on which a journal ticked that line off."""
+        self._line_dates, self._dismissed = LineDates(project, summaries), read_dismissals(project)
+        self._ticked: dict[str, list[tuple[str, date]]] = {}
+        """This maps a plain id to the references and the day of each journal line that ticked it off."""
 
     def open_items(self) -> list[Handoff]:
         """List the open items, including every copy of a line that was carried forward."""
         found = [one for surface in SURFACES for one in self.scan(surface)]
-        in_tasks = {one.wording for one in found if one.item.surface == "tasks" and not one.is_settled}
-        in_any_task = {one.wording for one in found if one.item.surface == "tasks"}
+        in_tasks: dict[str, list[_Candidate]] = {}
+        for one in found:
+            if one.item.surface == "tasks":
+                in_tasks.setdefault(one.request.wording, []).append(one)
+        with_references = {one.request.plain_id for one in found if one.request.references}
         items = []
-        for _, item, wording, is_settled in sorted(found):
-            is_copy = item.surface == "queue" and wording in (in_any_task if "generated" in item.path else in_tasks)
-            if not (is_settled or is_copy or self._ticked.get(item.id, date.min) > item.date):
+        for _, item, request, is_settled in sorted(found):
+            is_copy = item.surface == "queue" and any(
+                _may_be_same(request.references, task.request.references)
+                for task in in_tasks.get(request.wording, ())
+                if "generated" in item.path or not task.is_settled
+            )
+            # The line was carried forward without the heading that said what it is about.
+            is_copy |= item.surface == "journal" and not request.references and request.plain_id in with_references
+            is_ticked = any(
+                day > item.date and _may_be_same(request.references, references)
+                for references, day in self._ticked.get(request.plain_id, ())
+            )
+            if not (is_settled or is_copy or is_ticked):
                 items.append(item)
         return items
 
@@ -94,29 +109,39 @@ class _Scanner:
             if not (summary := self._summaries.of_file(surface, path, status)):
                 continue
             # A queue is rewritten in place, so a date in its header says little.
-            if not day:
-                is_dated = summary.day and surface.name != "queue"
-                day = date.fromordinal(summary.day) if is_dated else day_modified(status)
+            if not day and summary.day and surface.name != "queue":
+                day = date.fromordinal(summary.day)
+            is_dated, day = bool(day), day or day_modified(status)
             if reach and (day if surface.days else max(day, day_modified(status))) < reach:
                 continue
-            for identifier in summary.ticked:
-                self._ticked[identifier] = max(day, self._ticked.get(identifier, day))
+            for identifier, references in summary.ticked:
+                self._ticked.setdefault(identifier, []).append((references, day))
             if summary.envelope:
                 is_recent = not since or day >= since
                 requests = self._owed_by_mail(surface, path, summary.envelope, summary.requests, is_recent)
                 summary = summary._replace(requests=requests)
             if summary.requests:
-                yield from self._candidates(surface, shown_path(self._project, path), day, summary)
+                for one in self._candidates(surface, path, day, summary, None if is_dated else status):
+                    if not (surface.days and reach and one.item.date < reach):
+                        yield one
 
-    def _candidates(self, surface: Surface, shown: str, day: date, summary: FileSummary) -> Iterator[_Candidate]:
+    def _candidates(
+        self, surface: Surface, path: str, file_day: date, summary: FileSummary, undated: os.stat_result | None
+    ) -> Iterator[_Candidate]:
+        """`undated` is the file's status if neither its path nor its header gives a date."""
         is_settled = surface.name in ("tasks", "dispatch") and is_dormant(
             summary.task_fields, self._project.today, self._now
         )
         priority = priority_of(summary.task_fields) if surface.name == "tasks" else USUAL_PRIORITY
+        shown, numbers = shown_path(self._project, path), [request.line for request in summary.requests]
+        committed = self._line_dates.of_lines(path, undated, numbers) if undated and not is_settled else {}
         for request in summary.requests:
+            day = min(file_day, committed.get(request.line, file_day))
+            # A dismissal holds whichever id the request had then. Earlier releases knew only the plain one.
+            id = next((id for id in (request.context_id, request.plain_id) if id in self._dismissed), request.id)
             urgency = (priority, not request.is_explicit, SURFACES.index(surface), day, shown, request.line)
-            item = Handoff(request.id, shown, request.line, request.text, surface.name, day)
-            yield _Candidate(urgency, item, request.wording, is_settled)
+            item = Handoff(id, shown, request.line, request.text, surface.name, day, request.context)
+            yield _Candidate(urgency, item, request, is_settled)
 
     def _owed_by_mail(
         self, surface: Surface, path: str, envelope: Envelope, requests: list[ReplyRequest], is_recent: bool
@@ -127,13 +152,15 @@ class _Scanner:
             status = self._replies.status_of_message(path, envelope, may_expire=not self._since)
         if status is not ReplyStatus.AWAITS_REPLY:
             return requests if status is ReplyStatus.UNKNOWN and is_recent else []
-        # The clearest request represents the message, so that its id is the same whether or not the agent's name is
-        # set.
+        # The clearest request represents the message, so its id does not depend on whether the agent is named.
         clearest = sorted(requests, key=lambda request: (not request.is_explicit, not request.is_reply))
         return clearest[:1] or [_whole_message(shown_path(self._project, path), envelope)]
 
 
-def _whole_message(shown: str, envelope: Envelope) -> ReplyRequest:
+def _may_be_same(references: str, others: str) -> bool:
+    return not (references and others) or not set(references.split()).isdisjoint(others.split())
 
+
+def _whole_message(shown: str, envelope: Envelope) -> ReplyRequest:
     text = one_line(f"Unanswered, from {envelope.sender}: {envelope.subject or '(no subject)'}", MAX_TEXT_CHARS)
     return ReplyRequest(sha256_hex(os.fsencode(shown))[:8], envelope.subject_line, text, "", False, True)

@@ -15,6 +15,14 @@ class ReplyRequest(NamedTuple):
     """This is a hash of the request's words alone. It identifies a task's copy in a queue."""
     is_explicit: bool
     is_reply: bool
+    context: str = ""
+    """This is the list item, heading, title or subject that the request stands under."""
+    references: str = ""
+    """These are the pull requests, issues or tickets that it is about."""
+    plain_id: str = ""
+    """This id comes from its words alone. `id` differs from it where the context tells two requests apart."""
+    context_id: str = ""
+    """This id comes from its words and its context."""
 
 
 class Envelope(NamedTuple):
@@ -39,8 +47,8 @@ class FileSummary(NamedTuple):
     """This is the ordinal of the date in the file's header, or 0."""
     task_fields: dict[str, str]
     """These are a task's state, wait and priority."""
-    ticked: list[str]
-    """These are the ids of the lines that a journal ticks off."""
+    ticked: list[tuple[str, str]]
+    """For each line that a journal ticks off, these are its plain id and its references."""
     envelope: Envelope | None
 
     @classmethod

@@ -122,7 +122,7 @@ def test_a_dismissal_outlives_edits_around_it_and_can_be_undone(write, pending, 
     assert [item["path"] for item in pending()] == ["tasks/b.md"]
     assert first["id"] in cli("dismiss").out
     assert cli("dismiss", first["id"], "--undo").code == 0
-    assert pending()[0] == first | {"line": 4, "text": f"**{REQUEST}**"}
+    assert pending()[0] == first | {"line": 4, "context": "Lease", "text": f"**{REQUEST}**"}
     assert "nothing pending has the id" in cli.error("dismiss", "0000")
 
 
