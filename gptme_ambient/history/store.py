@@ -200,8 +200,9 @@ class KeptRecords(RecordStore):
         self.transcripts = {}
 
     def survey(self) -> dict[str, Stamped]:
+        """The stamps are those that the project's own survey gives, so that its index can be copied."""
         found = summaries(self.project, self.folder, self.host.name)
-        return {key: Stamped(summary.modified, summary.file_stamp) for key, summary in found.items()}
+        return {key: Stamped(one.modified, one.stamp or one.file_stamp) for key, one in found.items()}
 
 
 def _stamp(listed: Listed) -> int:

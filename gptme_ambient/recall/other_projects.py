@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import AmbientError, Fault, describe
 from ..history.store import KeptRecords
 from ..hosts.registry import host_named
+from ..index.copying import start_from_another
 from ..index.corpus import Corpus
 from ..index.freshness import Freshness
 from ..project import Project
@@ -17,7 +18,7 @@ from ..project.listing import StoredProject, all_projects, open_stored
 from ..sources.documents import Source
 from ..sources.episodes import EpisodeSource
 from .block import Excerpt
-from .documents import memory_sources
+from .documents import INDEX_NAME, memory_sources
 from .forgetting import Filter
 from .history import read_hosts, remove_deleted_records
 from .model import load_model
@@ -26,7 +27,7 @@ from .rankers import FittedRanker
 from .recaller import Recaller
 from .selection import Request
 
-INDEX_NAME = "search"
+SEARCH_NAME = "search"
 
 
 class ProjectHit(NamedTuple):
@@ -36,6 +37,7 @@ class ProjectHit(NamedTuple):
     """A checkout of it, if there still is one."""
     excerpt: Excerpt
     """Its path is absolute."""
+    score: float
 
 
 class ProjectHits(NamedTuple):
@@ -56,7 +58,7 @@ def search_all_projects(here: Project, plan: Plan, request: Request, kind: str) 
                 hits.setdefault(hit.excerpt.path, hit)
         except (AmbientError, OSError) as error:
             faults.append(Fault("recall", f"{stored.title} was not searched: {describe(error)}"))
-    best = sorted(hits.values(), key=lambda hit: (hit.excerpt.similarity, hit.excerpt.date), reverse=True)
+    best = sorted(hits.values(), key=lambda hit: (hit.score, hit.excerpt.date), reverse=True)
     return ProjectHits(best[: request.results], faults)
 
 
@@ -70,8 +72,11 @@ def _search(
     keys = [source.key for source in sources if kind in ("", source.kind)]
     if not keys:
         return
-    corpus = Corpus(project, project.shared_cache_folder / INDEX_NAME, sources, Freshness())
+    corpus = Corpus(project, project.shared_cache_folder / SEARCH_NAME, sources, Freshness())
+    start_from_another(corpus.folder, project.cache_folder.parent.glob(f"*/{INDEX_NAME}"))
     recaller = Recaller(corpus, Filter(project), load_model(), FittedRanker(load_model()))
     workspace = project.workspace if project.workspace.is_dir() else None
-    for excerpt in recaller.recall(plan, request._replace(scope=request.scope._replace(source_keys=keys))).excerpts:
-        yield ProjectHit(stored.title, workspace, excerpt._replace(path=str(project.workspace / excerpt.path)))
+    found = recaller.recall(plan, request._replace(scope=request.scope._replace(source_keys=keys)))
+    for excerpt, verdict in zip(found.excerpts, found.verdicts, strict=False):
+        score = verdict.candidate.score + excerpt.similarity  # A search within one project is ordered by the same.
+        yield ProjectHit(stored.title, workspace, excerpt._replace(path=str(project.workspace / excerpt.path)), score)

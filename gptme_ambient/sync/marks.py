@@ -1,9 +1,9 @@
-"""The small decisions that are synced: what is forgotten, erased, deleted or dismissed."""
+"""The small decisions that are synced: what is forgotten, erased, deleted, dismissed or settled."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import date
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..history.forgotten import Forgotten, editing_forgotten
 from ..history.records import LATEST_TIME
 from ..preflight.dismissals import Dismissal, editing_dismissals
 from ..project import Project
+from ..recall.suggestions import settle, settled_keys
 from ..text.secrets import redact
 from .kind import Content, Fate, Kind
 from .local_ids import LocalIds
@@ -132,3 +133,25 @@ class Dismissals(Kind):
         else:
             for id in [id for id in self._dismissals if digest(id) == item]:
                 del self._dismissals[id]
+
+
+class SettledProposals(Kind):
+    """Those that `review` made and the user accepted or declined. That is never undone, so the set only grows."""
+
+    name = "settled"
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def locked(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def scan(self) -> dict[str, Content | None]:
+        return {digest(key): Content(json_body(id=key)) for key in settled_keys(self._project)}
+
+    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
+        return missing
+
+    def apply(self, item: str, content: Content, old: Fate) -> None:
+        if content.body:
+            settle(self._project, [_fields(item, content.body)["id"]])

@@ -24,7 +24,7 @@ from ..text.quoting import counted
 from .exchange import Exchange
 from .folder import Progress, SharedFolder
 from .index_notes import IndexNotes, the_item
-from .marks import DeletedMarks, Dismissals, ErasedMarks, ForgottenMarks
+from .marks import DeletedMarks, Dismissals, ErasedMarks, ForgottenMarks, SettledProposals
 from .memories import Memories, synced_folders
 from .records import RecordExchange
 from .state import SyncState
@@ -80,7 +80,7 @@ def sync(
         # What is erased or deleted comes first, so that no record of it is sent.
         kinds = [ErasedMarks(project), DeletedMarks(project), ForgottenMarks(project), Dismissals(project)]
         received = conflicts = 0
-        for kind in (*kinds, memories, IndexNotes(project)):
+        for kind in (*kinds, SettledProposals(project), memories, IndexNotes(project)):
             (exchange := Exchange(kind, shared, state)).run()
             received, conflicts = received + exchange.received, conflicts + exchange.conflicts
         state.memory_folders = memories.folders()

@@ -288,3 +288,21 @@ def test_two_processes_on_each_of_two_machines_lose_nothing(a, b, spawn):
     settle(a, b)
     assert a.memories() == b.memories()
     assert (len(a.memories()), b.json("status")["records"]["count"]) == (4, 20)
+
+
+def test_a_declined_proposal_is_not_made_on_another_machine(a, b):
+    for number in range(3):
+        a.talk(number, [ask(f"Run probe number {number}"), *STORM[1:]], day=number + 1)
+    settle(a, b)
+    [proposal] = b.json("review")["findings"]
+    assert a("decline", proposal["command"].split()[-1]).code == 0
+    settle(a, b)
+    assert b.json("review")["findings"] == []
+
+
+def test_memories_that_move_into_the_repository_are_not_brought_back(a, b):
+    a.save("staging", PUFFIN), a.save("release", "Releases are on Fridays"), settle(a, b)
+    a("init", "--yes", "--team"), shutil.copytree(a.workspace / "memory", b.workspace / "memory"), settle(a, b)
+    for one in (a, b):
+        assert [memory["origin"] for memory in one.json("list")["memories"]] == ["workspace"] * 2
+        assert "puffin" in one("search", "staging host").out
