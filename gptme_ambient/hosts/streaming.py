@@ -23,8 +23,8 @@ MIN_CHECKPOINT_BYTES = 256 * 2**10
 # A transcript that has rested this long is unlikely to grow.
 _ACTIVE_SECONDS = 2 * 86_400
 _CHUNK_BYTES = 2**20
-# The second is for an ending that is all one long output.
-_ENDING_BYTES = (128 * 2**10, 2**20)
+# The latest words are seldom far back. The longer ones are for an ending that is all one long output.
+_ENDING_BYTES = (16 * 2**10, 128 * 2**10, 2**20)
 _OPENING_LINES = 200
 
 

@@ -8,20 +8,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from ..background import Deadline, DeadlineError, Job
+from ..background import Deadline, DeadlineError
 from ..errors import AmbientError, Fault, StillBuildingError, describe
 from ..project import Project
 from ..sources.documents import Source
-from ..storage import write_files
 from .copying import start_from_another
-from .freshness import Freshness, start_builder
+from .freshness import Freshness, Upkeep
 from .reading import Hit, Index, open_index
 from .state import read_checksummed
 from .writing import Build, index_in_memory, update_index
 
-# These files hold two times: when the last full check for changes began, and when a builder was last started.
-_CHECKED_FILE, _STARTED_FILE = "checked", "started"
-_REFRESH_SECONDS = 30
 # A builder is given this share of the time that is left. The rest is for answering from the last commit.
 _BUILDERS_SHARE = 0.6
 
@@ -33,13 +29,14 @@ class Corpus:
         """The folder's name also identifies the corpus on a builder's command line."""
         self.project, self.folder, self.sources, self.freshness = project, folder, list(sources), freshness
         self.by_key = {source.key: source for source in sources}
+        self._upkeep = Upkeep(project, folder)
         self.faults: list[Fault] = []
         """These say why `index` is incomplete or could not be stored."""
 
     @cached_property
     def index(self) -> Index:
         deadline, since = self.freshness.deadline, self.freshness.since
-        if since is not None and self._time_in(_CHECKED_FILE) >= since and (index := self._last_committed()):
+        if self._upkeep.was_checked_since(since) and (index := self._last_committed()):
             self.refresh_in_background()
             return index
         if index := self.current():
@@ -78,7 +75,7 @@ class Corpus:
             state, cursor = index.state.sources[source.key], source.cursor()
             if state.cursor is None or (cursor != state.cursor and self._has_changes(source, state.ledger)):
                 return None
-        self._set_time(_CHECKED_FILE, began)
+        self._upkeep.note_check(began)
         return index
 
     def update(self, build: Build) -> Index:
@@ -89,14 +86,12 @@ class Corpus:
             index = update_index(self.folder, self.sources, build)
         except (OSError, ValueError) as error:
             raise AmbientError(f"cannot write the index in {self.folder}: {describe(error)}") from error
-        self._set_time(_CHECKED_FILE, began)
+        self._upkeep.note_check(began)
         return index
 
     def refresh_in_background(self) -> None:
-        """Start a builder, unless the sources were checked or a builder was started recently."""
-        latest = max(self._time_in(_CHECKED_FILE), self._time_in(_STARTED_FILE))
-        if self.sources and not 0 <= time.time() - latest < _REFRESH_SECONDS:
-            self._start_builder()
+        if self.sources:
+            self._upkeep.refresh_in_background()
 
     def _start_from_another_checkouts(self) -> None:
         """A project's worktrees and clones have the same conversations, and most of the same commits."""
@@ -118,7 +113,7 @@ class Corpus:
     def _from_builder(self, deadline: Deadline) -> Index | None:
         """Have a builder update the index. If it fails, return None, so that an update here can report why."""
         try:
-            has_succeeded = self._start_builder().result(deadline.share(_BUILDERS_SHARE))
+            has_succeeded = self._upkeep.start_builder().result(deadline.share(_BUILDERS_SHARE))
         except DeadlineError:
             if not (index := self._last_committed()):
                 raise StillBuildingError from None
@@ -126,17 +121,3 @@ class Corpus:
             self.faults.append(Fault("recall", message, "building"))
             return index
         return self._last_committed() if has_succeeded else None
-
-    def _start_builder(self) -> Job[bool]:
-        self._set_time(_STARTED_FILE, time.time())
-        return start_builder(self.project, self.folder.name)
-
-    def _time_in(self, name: str) -> float:
-        try:
-            return float((self.folder / name).read_bytes())
-        except (OSError, ValueError):
-            return 0.0
-
-    def _set_time(self, name: str, when: float) -> None:
-        with suppress(OSError):
-            write_files({self.folder / name: str(when).encode()}, durable=False)

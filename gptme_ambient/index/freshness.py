@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..background import Deadline, Job
 from ..project import Project
+from ..storage import write_files
+
+# These files hold two times: when the last full check for changes began, and when a builder was last started.
+_CHECKED_FILE, _STARTED_FILE = "checked", "started"
+_REFRESH_SECONDS = 30
 
 
 class Freshness(NamedTuple):
@@ -20,6 +27,39 @@ class Freshness(NamedTuple):
     """This is in seconds since 1970. None means now."""
     uses_workers: bool = False
     """Whether a long build in this process may start workers, which import the main module."""
+
+
+class Upkeep:
+    """When the sources of the index in a folder were last checked for changes, and when a builder is due."""
+
+    def __init__(self, project: Project, folder: Path) -> None:
+        self._project, self._folder = project, folder
+
+    def was_checked_since(self, since: float | None) -> bool:
+        return since is not None and self._time_in(_CHECKED_FILE) >= since
+
+    def note_check(self, began: float) -> None:
+        self._set_time(_CHECKED_FILE, began)
+
+    def refresh_in_background(self) -> None:
+        """Start a builder, unless the sources were checked or a builder was started recently."""
+        latest = max(self._time_in(_CHECKED_FILE), self._time_in(_STARTED_FILE))
+        if not 0 <= time.time() - latest < _REFRESH_SECONDS:
+            self.start_builder()
+
+    def start_builder(self) -> Job[bool]:
+        self._set_time(_STARTED_FILE, time.time())
+        return start_builder(self._project, self._folder.name)
+
+    def _time_in(self, name: str) -> float:
+        try:
+            return float((self._folder / name).read_bytes())
+        except (OSError, ValueError):
+            return 0.0
+
+    def _set_time(self, name: str, when: float) -> None:
+        with suppress(OSError):
+            write_files({self._folder / name: str(when).encode()}, durable=False)
 
 
 def start_builder(project: Project, *tasks: str) -> Job[bool]:

@@ -13,8 +13,7 @@ from ..index.corpus import Corpus
 from ..index.freshness import Freshness
 from ..project import Project
 from ..sources.history import HistorySource
-
-HISTORY_NAME = "history"
+from ..sources.history_documents import HISTORY_NAME
 
 
 def history_corpus(project: Project, freshness: Freshness | None = None, current: str = "") -> Corpus:

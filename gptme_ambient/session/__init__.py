@@ -2,7 +2,7 @@
 
 from ..hosts.events import CommandRan, Compacted, Ended, Event, FileRead, MemoryChanged, Opened, Prompted
 from .conversation import Conversation, Delivery
-from .session import Session
+from .entry import Session
 
 CommandFailed = CommandRan
 """Its name in release 0.2.0. A command that is given no status has failed."""

@@ -21,7 +21,7 @@ from ..text.cleaning import clean
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .conversation import Conversation
-from .session import Session
+from .entry import Session
 
 _DEADLINE_SECONDS = 600.0
 _CAUSE_CHARS = 200

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import date
 
-from ..history.findings import Finding, findings_of
+from ..history.findings import findings_of
 from ..history.recaps import Recap, recaps_of
 from ..history.records import Record
 from ..language.languages import language_of
 from .conversations import RecordSource
 from .documents import Document, Passage
 from .failures import failure_documents
+from .history_documents import NOTABLE, branch_tag, conversation_tag, finding_tag, recap_tag
 
 # Below these log-odds a passage is narration, which no match could make worth giving.
 LEAST_WORTH = -4.0
-NOTABLE = "notable"
-"""The tag of the findings whose wording is most promising."""
 
 _NOTABLE_WORTH = -2.4
 
@@ -47,27 +46,6 @@ def history_documents(record: Record) -> Iterator[Document]:
             data=finding._replace(text="", subject="", command="", error="")._asdict(),
             language=language,
         )
-
-
-def conversation_tag(key: str) -> str:
-    return f"conversation:{key}"
-
-
-def finding_tag(id: str) -> str:
-    return f"finding:{id}"
-
-
-def branch_tag(branch: str) -> str:
-    return f"branch:{branch}"
-
-
-def recap_tag(branch: str) -> str:
-    return f"recap:{branch}"
-
-
-def finding_in(document: Document) -> Finding:
-    """It lacks its command and its error, of which only the terms are needed."""
-    return Finding(**{**document.data, "text": document.passages[0].text, "subject": document.title})
 
 
 def recap_in(document: Document) -> Recap:

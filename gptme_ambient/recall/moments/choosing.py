@@ -48,7 +48,7 @@ def choose(
     """
     scored = [candidate._replace(log_odds=model.log_odds(candidate.features)) for candidate in candidates]
     told, room = [set(one) for one in given], MOST_AT_OPENING if cue.moment == "opening" else MOST_LATER
-    bar = model.rise * len(told)
+    bar = _bar(model, given)
     for best in sorted(scored, key=lambda candidate: (-candidate.log_odds, -candidate.finding.time)):
         slack = model.slack * (1 - best.features.scarcity) if is_speaking else 0.0
         if not room or best.log_odds < bar - slack:
@@ -62,6 +62,15 @@ def choose(
             told += [set(fingerprint(one.terms)) for one in (best, chosen)]
             room, is_speaking = room - 1, True
             yield chosen._replace(log_odds=best.log_odds)
+
+
+def could_be_chosen(candidates: Sequence[Candidate], model: FindingModel, given: Sequence[Fingerprint]) -> bool:
+    """If not, `choose` gives nothing at a moment when nothing else is being said."""
+    return any(model.log_odds(candidate.features) >= _bar(model, given) for candidate in candidates)
+
+
+def _bar(model: FindingModel, given: Sequence[Fingerprint]) -> float:
+    return model.rise * len(given)
 
 
 def supersedes(later: Candidate, earlier: Candidate) -> bool:

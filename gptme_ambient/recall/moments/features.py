@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from ...history.asker import Asker
 from ...history.findings import KEYWORDS, Finding
 from ...index.reading import Hit, Index, Scope
 from ...language.topics import load_topics
-from ...sources.history import NOTABLE, branch_tag, finding_in
+from ...sources.history_documents import NOTABLE, branch_tag, conversation_tag, finding_in
 from .cue import Cue
 
 _QUERY_TERMS, _ERROR_TERMS = 40, 10
@@ -98,6 +99,11 @@ class Rarity(dict[str, float]):
     def rarest_known(self, terms: Collection[str], count: int) -> list[str]:
         known = (term for term in terms if self[term] not in (1.0, _EVERYDAY_WEIGHT))
         return sorted(known, key=lambda term: (-self[term], term))[:count]
+
+
+def scope_of(cue: Cue, asker: Asker, max_age_days: float | None) -> Scope:
+    after = cue.time - max_age_days * 86_400 if max_age_days else 0
+    return Scope(after=after if after > 0 else None, before=asker.until, excluded_tag=conversation_tag(asker.key))
 
 
 def candidates_for(cue: Cue, rarity: Rarity, scope: Scope) -> list[Candidate]:

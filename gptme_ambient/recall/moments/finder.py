@@ -11,13 +11,14 @@ from ...history.asker import Asker
 from ...index.corpus import Corpus
 from ...index.reading import Hit, Scope
 from ...language.terms import terms_of
-from ...sources.history import conversation_tag, finding_in, finding_tag, recap_in, recap_tag
+from ...sources.history import recap_in
+from ...sources.history_documents import finding_in, finding_tag, recap_tag
 from ...text.tokens import count_tokens
 from ..block import Excerpt
 from ..forgetting import Filter
 from .choosing import Fingerprint, choose, fingerprint, first_wording
 from .cue import Cue
-from .features import Candidate, Rarity, candidates_for
+from .features import Candidate, Rarity, candidates_for, scope_of
 from .model import load_finding_model
 from .rendering import finding_excerpt, recap_excerpt, render_findings
 
@@ -71,10 +72,8 @@ class FindingFinder:
         return found
 
     def candidates(self, cue: Cue) -> list[Candidate]:
-        index, settings = self._history.index, self._history.project.settings
-        after = cue.time - settings.max_age_days * 86_400 if settings.max_age_days else None
-        scope = Scope(after=after if after and after > 0 else None, before=self._asker.until)
-        return candidates_for(cue, Rarity(index), scope._replace(excluded_tag=conversation_tag(self._asker.key)))
+        scope = scope_of(cue, self._asker, self._history.project.settings.max_age_days)
+        return candidates_for(cue, Rarity(self._history.index), scope)
 
     def again(self, ids: Sequence[str], branch: str) -> Found:
         """What was given earlier under these ids, as far as it may still be given."""

@@ -1,4 +1,4 @@
-"""One conversation's memory: which events need work, and who does it."""
+"""Which events need work, and who does it."""
 
 from __future__ import annotations
 
@@ -17,13 +17,10 @@ from .tasks import opened_task
 _PROMPT_END_CHARS = 20_000
 
 
-class Session:
+class Dispatcher:
     """Use one instance for each event."""
 
-    def __init__(
-        self, project: Project, conversation: Conversation, began: float | None = None, asker: Asker | None = None
-    ) -> None:
-        """`began` is the reading of `time.monotonic()` from which the deadline counts. A replay gives an `asker`."""
+    def __init__(self, project: Project, conversation: Conversation, began: float, asker: Asker | None) -> None:
         self._exchange = Exchange(project, conversation, began, asker)
 
     def handle(self, event: Event) -> Delivery:
