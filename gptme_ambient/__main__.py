@@ -8,6 +8,7 @@ def run() -> int:
     # Collecting during the imports and again at exit would be a tenth of a query's time.
     gc.set_threshold(100_000)
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
+        gc.disable()
         # A hook must never exit with click's status for a usage error, which would block the prompt.
         from .hooks.process import serve
 

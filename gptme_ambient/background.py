@@ -1,7 +1,5 @@
 """Work that the caller can stop waiting for."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable
@@ -29,12 +27,12 @@ class Deadline(NamedTuple):
         """In seconds."""
         return None if self.at is None else max(0.0, self.at - time.monotonic())
 
-    def share(self, fraction: float) -> Deadline:
+    def share(self, fraction: float) -> "Deadline":
         """An earlier deadline, after that fraction of the time that is left."""
         left = self.left()
         return self if left is None else Deadline(time.monotonic() + fraction * left)
 
-    def at_least(self, seconds: float) -> Deadline:
+    def at_least(self, seconds: float) -> "Deadline":
         """The same deadline, or a later one if fewer seconds than these are left."""
         return self if self.at is None else Deadline(max(self.at, time.monotonic() + seconds))
 

@@ -1,7 +1,5 @@
 """The errors that a user can act on, and the faults that cost a session one of its parts."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 FaultKind = Literal["error", "building", "model missing"]
@@ -32,7 +30,7 @@ class Fault(NamedTuple):
     kind: FaultKind = "error"
 
     @classmethod
-    def of(cls, part: str, error: BaseException) -> Fault:
+    def of(cls, part: str, error: BaseException) -> "Fault":
         return cls(part, describe(error), error.kind if isinstance(error, AmbientError) else "error")
 
     def __str__(self) -> str:

@@ -1,7 +1,5 @@
 """Answering a host's hook, in a process of its own or in the MCP server."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from contextlib import suppress

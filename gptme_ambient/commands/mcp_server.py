@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import re
@@ -25,6 +26,8 @@ from ..text.quoting import defuse
 from . import tool
 from .answering import respond
 from .results import tell
+
+_COLLECTING_THRESHOLD = 2_000
 
 
 def serve(find_project: Callable[[], Project], host: str | None) -> None:
@@ -56,6 +59,9 @@ def serve(find_project: Callable[[], Project], host: str | None) -> None:
             async with stdio_server(requests, anyio.wrap_file(output)) as (reader, writer):
                 await server.run(reader, writer, server.create_initialization_options())
 
+    # The entry point made collecting rare, which suits only a short process. What is loaded by now stays anyway.
+    gc.freeze()
+    gc.set_threshold(_COLLECTING_THRESHOLD)
     anyio.run(run)
 
 

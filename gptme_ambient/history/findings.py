@@ -1,7 +1,5 @@
 """Findings: the passages of a record that a later session may need, each with what was going on at the time."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections import Counter

@@ -1,7 +1,5 @@
 """Whether a command failed, and the few lines of its output that tell how."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

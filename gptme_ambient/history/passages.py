@@ -1,7 +1,5 @@
 """Cutting a message into passages of a sentence or two."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A record: one conversation in our own words, and the file that holds it."""
 
-from __future__ import annotations
-
 import json
 import re
 import zlib
@@ -86,7 +84,7 @@ class Record(NamedTuple):
             return self.key
         return f"{self.key}-{zlib.crc32(self.family.encode(errors='replace')):08x}"
 
-    def detached(self) -> Record:
+    def detached(self) -> "Record":
         """Without what ties it to a transcript on this machine."""
         return self._replace(transcript="", host_folder="", retention_days=0.0, stamp=0)
 
@@ -94,7 +92,7 @@ class Record(NamedTuple):
         starts = [at for at, step in enumerate(self.steps) if step.kind == "request" or at == 0]
         return [Turn(at, self.steps[at:end]) for at, end in zip(starts, [*starts[1:], len(self.steps)], strict=False)]
 
-    def without_turns(self, ids: frozenset[str]) -> Record:
+    def without_turns(self, ids: frozenset[str]) -> "Record":
         """The title and whatever precedes the first request go with that request, since a fork copies them too."""
         turns = self.turns() if ids else []
         if not any(turn.id in ids for turn in turns):

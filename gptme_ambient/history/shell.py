@@ -1,7 +1,5 @@
 """What a shell command does, as far as its words tell. Nothing is ever run."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from functools import lru_cache

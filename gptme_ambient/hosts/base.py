@@ -1,7 +1,5 @@
 """What each host provides."""
 
-from __future__ import annotations
-
 import os
 import stat
 from abc import ABC, abstractmethod

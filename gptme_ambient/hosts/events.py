@@ -1,7 +1,5 @@
 """What happens in a running conversation, in the same terms for every host."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -1,7 +1,5 @@
 """The JSON that a host gives a hook, and the events that all hosts make of it in the same way."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from pathlib import Path

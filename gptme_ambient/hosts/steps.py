@@ -1,7 +1,5 @@
 """The steps of a conversation, and the base of the readers that find them in a transcript."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """How fresh an index must be, and the process that keeps it so."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,13 +1,11 @@
 """Reading the index: shortlists, stored documents, and how many documents hold a term."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import date, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,8 +83,8 @@ class Scope(NamedTuple):
 
 
 class _Idf(dict[str, float]):
-    def __init__(self, index: Index) -> None:
-        self._frequency, self._size = index.frequency, index.size
+    def __init__(self, frequency: Callable[[str], int], size: int) -> None:
+        self._frequency, self._size = frequency, size
 
     def __missing__(self, term: str) -> float:
         self[term] = value = math.log((1 + self._size) / (1 + self._frequency(term))) + 1
@@ -102,7 +100,7 @@ class Index:
         self._schema, self._searcher = engine.schema, engine.searcher()
         self._use(RECALLED)
 
-    def for_search(self) -> Index:
+    def for_search(self) -> "Index":
         """The same commit, with the documents that only a search may find."""
         wider = object.__new__(Index)
         vars(wider).update(vars(self))
@@ -111,14 +109,12 @@ class Index:
 
     def _use(self, *fields: str) -> None:
         self._fields = fields
+        # No method, since `idf` would then hold the index in a cycle, and its files would stay mapped into memory.
+        self.frequency = partial(_frequency, self._searcher, self.state.surplus, SEARCH_ONLY in fields)
+        """How many documents hold a term."""
         self.size = self.frequency(EVERY)
-        self.idf: dict[str, float] = _Idf(self)
+        self.idf: dict[str, float] = _Idf(self.frequency, self.size)
         """This maps a term to its IDF, smoothed as in scikit-learn."""
-
-    def frequency(self, term: str) -> int:
-        """How many documents hold the term."""
-        count = self._searcher.doc_freq(RECALLED, term) - self.state.surplus.get(term, 0)
-        return max(0, count) + (self._searcher.doc_freq(SEARCH_ONLY, term) if SEARCH_ONLY in self._fields else 0)
 
     def count(self, terms: Iterable[str]) -> int:
         """How many documents hold all the terms."""
@@ -190,6 +186,11 @@ class Index:
     def _fetch(self, query: Query, limit: int, order: str | None = None) -> list[Hit]:
         found = self._searcher.search(query, limit, count=False, order_by_field=order)
         return [Hit(self._searcher.doc(address)) for _, address in found.hits]
+
+
+def _frequency(searcher: tantivy.Searcher, surplus: Mapping[str, int], is_search: bool, term: str) -> int:
+    count = max(0, searcher.doc_freq(RECALLED, term) - surplus.get(term, 0))
+    return count + searcher.doc_freq(SEARCH_ONLY, term) if is_search else count
 
 
 def _any_of(queries: list[Query]) -> Query:

@@ -1,7 +1,5 @@
 """The index's schema, and the files that record what tantivy does not."""
 
-from __future__ import annotations
-
 import json
 import os
 import zlib

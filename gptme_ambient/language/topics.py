@@ -1,7 +1,5 @@
 """Whether words name a topic, unlike "commit and push". benchmarks/fit.py fits the model and its vocabulary."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Who a session is for, and what it hands back to the host."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 from pathlib import Path
@@ -46,7 +44,7 @@ class Delivery(NamedTuple):
     def text(self) -> str:
         return "\n\n".join(filter(None, (self.briefing, self.addition)))
 
-    def joined(self, other: Delivery) -> Delivery:
+    def joined(self, other: "Delivery") -> "Delivery":
         """With the addition, the lines and the faults of a later one."""
         return Delivery(
             self.briefing,

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import sys
+from functools import lru_cache
+from pathlib import Path
+
 from ..history.asker import Asker
 from ..history.outcomes import outcome_of
 from ..hosts.events import CommandRan
 from ..index.freshness import Upkeep
-from ..index.reading import open_index
+from ..index.reading import Index, open_index
+from ..index.state import STATE_FILE, commit_of
 from ..project import Project
 from ..recall.moments.choosing import could_be_chosen
 from ..recall.moments.cue import command_cue
@@ -31,7 +36,7 @@ def gets_nothing(project: Project, conversation: Conversation, event: CommandRan
     if settings.conversations is False or not settings.max_results or state.tokens >= settings.conversation_budget:
         return True
     upkeep = Upkeep(project, folder)
-    if not (upkeep.was_checked_since(state.opened_at or None) and (index := open_index(folder, allows_stale=True))):
+    if not (upkeep.was_checked_since(state.opened_at or None) and (index := _index_in(folder))):
         return False
     asker = Asker.of_transcript(conversation.host, conversation.transcript)
     cue = command_cue(event, asker.latest_steps(), asker.now(), asker.work_branch(project.workspace))
@@ -40,3 +45,16 @@ def gets_nothing(project: Project, conversation: Conversation, event: CommandRan
         return False
     upkeep.refresh_in_background()
     return True
+
+
+def _index_in(folder: Path) -> Index | None:
+    """A process that outlives the command keeps the index open until its files change. Windows would lock them."""
+    if sys.platform == "win32":
+        return open_index(folder, allows_stale=True)
+    status = (folder / STATE_FILE).stat()
+    return _opened(folder, (status.st_ino, status.st_ctime_ns, *commit_of(folder)))
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: Path, stamp: tuple[int, ...]) -> Index | None:
+    return open_index(folder, allows_stale=True)

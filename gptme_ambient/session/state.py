@@ -1,7 +1,5 @@
 """What a session must know of a conversation's past, across processes and resumes."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

@@ -1,7 +1,5 @@
 """Every setting, with its default and the values that it takes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

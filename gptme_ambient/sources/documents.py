@@ -1,7 +1,5 @@
 """What a source is, and the documents that it gives."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from abc import ABC, abstractmethod

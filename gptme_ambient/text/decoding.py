@@ -1,7 +1,5 @@
 """Bytes to text, however the file was saved."""
 
-from __future__ import annotations
-
 import os
 import re
 import stat

@@ -1,7 +1,5 @@
 """What is going on in a conversation at one moment, as terms to look findings up by."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple

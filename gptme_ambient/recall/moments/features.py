@@ -1,7 +1,5 @@
 """Shortlisting findings for a cue, and measuring how each matches it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The model that says whether a finding is needed now. benchmarks/fit_findings.py fits it."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Secrets that can be recognised by their form alone."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
