@@ -40,6 +40,7 @@ from .project.identity import adopt, register
 from .project.merging import Merged
 from .recall.block import Excerpt, render_block
 from .recall.choice_of_ranker import ranker_of
+from .recall.deliveries import DeliveryLookup, PastDelivery
 from .recall.documents import documents_corpus
 from .recall.erasing import erase_memory
 from .recall.evaluation import evaluate
@@ -70,7 +71,7 @@ from .text.tokens import count_tokens
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
 TURN_TOKENS = 200
-MOST_SEARCH_RESULTS = 100
+USUAL_SEARCH_RESULTS, MOST_SEARCH_RESULTS = 5, 100
 
 _SEARCH_TOKENS_A_RESULT = 300
 
@@ -201,7 +202,12 @@ class Ambient:
         return self._remedies.advise(typed_error(command, output))
 
     def search(
-        self, query: str, limit: int = 5, since: date | None = None, until: date | None = None, source: str = ""
+        self,
+        query: str,
+        limit: int = USUAL_SEARCH_RESULTS,
+        since: date | None = None,
+        until: date | None = None,
+        source: str = "",
     ) -> Recalled:
         return self._answer(*self._search_for(query, limit, since, until, self._kind_of(source)))
 
@@ -369,6 +375,10 @@ class Ambient:
 
     def log(self, since: date | None = None) -> list[LogEntry]:
         return read_entries(self.project, since)
+
+    def deliveries(self, entries: Iterable[LogEntry]) -> list[PastDelivery]:
+        """What the agent was told at each of these entries of the log."""
+        return list(map(DeliveryLookup(self.documents, self.history).look_up, entries))
 
     def report(self, since: date | None = None, grades: Path | None = None) -> Report:
         sessions = {record["session"] for record in self.log(since)}

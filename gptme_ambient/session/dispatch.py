@@ -25,6 +25,7 @@ class Dispatcher:
 
     def handle(self, event: Event) -> Delivery:
         """Never raises: a crash is logged, so that `status` shows it."""
+        self._exchange.event = event
         try:
             return self._dispatch(_shortened(event) if isinstance(event, Prompted) else event)
         except BusyError:  # A second copy of the hook is answering the same event.
