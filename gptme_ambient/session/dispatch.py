@@ -1,4 +1,4 @@
-"""One conversation's memory: which events need work, and who does it."""
+"""Which events need work, and who does it."""
 
 from __future__ import annotations
 
@@ -17,17 +17,15 @@ from .tasks import opened_task
 _PROMPT_END_CHARS = 20_000
 
 
-class Session:
+class Dispatcher:
     """Use one instance for each event."""
 
-    def __init__(
-        self, project: Project, conversation: Conversation, began: float | None = None, asker: Asker | None = None
-    ) -> None:
-        """`began` is the reading of `time.monotonic()` from which the deadline counts. A replay gives an `asker`."""
+    def __init__(self, project: Project, conversation: Conversation, began: float, asker: Asker | None) -> None:
         self._exchange = Exchange(project, conversation, began, asker)
 
     def handle(self, event: Event) -> Delivery:
         """Never raises: a crash is logged, so that `status` shows it."""
+        self._exchange.event = event
         try:
             return self._dispatch(_shortened(event) if isinstance(event, Prompted) else event)
         except BusyError:  # A second copy of the hook is answering the same event.
