@@ -12,6 +12,7 @@ from ..language.terms import joined_terms
 from ..sources.documents import Document
 from ..text.quoting import defuse, one_line, quote
 from ..text.tokens import count_tokens
+from .prohibitions import rule_for
 
 GAP = "\n[…]\n"
 
@@ -144,8 +145,10 @@ class _Text:
         centre = self._centre()
         first, last = self._around(centre, self._tokens)
         text = self._between(first, last)
-        ending = self._conclusion(centre)
-        if ending is not None and ending + self._pieces[ending].is_heading > last:
+        rule = rule_for([self._text[piece.start : piece.end] for piece in self._pieces], range(first, last + 1))
+        if rule is not None:
+            first, text = self._with_rule(centre, rule)
+        elif (ending := self._conclusion(centre)) is not None and ending + self._pieces[ending].is_heading > last:
             end = self._grown(ending, int(self._tokens * _CONCLUSION_SHARE))
             tail = self._between(ending, end)
             start, stop = self._around(centre, self._tokens - count_tokens(quote(GAP + tail)), before=ending)
@@ -156,6 +159,19 @@ class _Text:
         is_cut_off = headings and headings[-1].start < self._pieces[first].start
         heading = self._text[headings[-1].start : headings[-1].end].strip("# ") if is_cut_off else ""
         return CutText(text if self._fits(text, self._tokens) else "", heading)
+
+    def _with_rule(self, centre: int, rule: int) -> tuple[int, str]:
+        """Join the match and its rule, and say at which piece the text starts. If only one fits, it is the rule."""
+        end = self._grown(rule, int(self._tokens * _CONCLUSION_SHARE))
+        end = min(max(end, rule + self._pieces[rule].is_heading), len(self._pieces) - 1)
+        room = self._tokens - count_tokens(quote(GAP + self._between(rule, end)))
+        start, stop = self._around(centre, room, before=rule if rule > centre else None)
+        (first, gap_start), (gap_end, last) = sorted([(start, stop), (rule, end)])
+        if gap_end <= gap_start + 1:
+            text = self._between(first, max(gap_start, last))
+        else:
+            text = self._between(first, gap_start) + GAP + self._between(gap_end, last)
+        return (first, text) if self._fits(text, self._tokens) else (rule, self._between(rule, end))
 
     def both_ends(self) -> str:
         end = start = len(self._pieces) - 1

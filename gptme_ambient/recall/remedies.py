@@ -28,7 +28,9 @@ from ..text.quoting import counted, defuse, one_line, quote
 from ..text.tokens import count_tokens
 from ..walk import is_under
 from .block import Excerpt
+from .excerpts import GAP
 from .forgetting import Filter
+from .prohibitions import rule_beside
 
 __all__ = ["Advice", "Error", "Occurrence", "RemedyFinder", "error_in", "typed_error"]
 
@@ -189,8 +191,12 @@ class RemedyFinder:
             name = os.path.splitext(hit.id)[0]
         title = one_line(hit.document.title, 40)
         frame = Excerpt(self.documents.path_of(hit), title, source.kind, hit.day, 1.0, "", id=name)
+        text = _text(hit)
+        start = text.find(onwards)
         for chars in range(600, 0, -40):
             shown = onwards if len(onwards) <= chars else re.sub(r"\s+\S{0,40}$", "", onwards[:chars]) + "…"
+            if rule := rule_beside(text, start, start + len(shown.removesuffix("…"))):
+                shown += GAP + rule
             excerpt = frame._replace(excerpt=defuse(shown).strip())
             if block := _within_budget(excerpt):
                 return Advice(block, (excerpt,), note=hit.document)

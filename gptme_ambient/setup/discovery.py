@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ..memory.folders import memory_folders
 from ..project import Project
+from ..project.git import GitError, find_checkout
 from ..settings.trust import objection
 from ..sources.notes import exclusion_test, note_sources
 from ..text.quoting import counted, one_line
@@ -24,6 +25,7 @@ VAULT, LOGSEQ = "an Obsidian vault", "a Logseq graph"
 MAX_ENTRIES = 30_000
 _MAX_ENTRIES_A_FOLDER = 2_000
 _DEEPEST_NAMED = 3
+_MAX_HIDDEN = 100
 _PROBLEMS_NAMED = 8
 
 _NAMES = {
@@ -42,6 +44,12 @@ _NOT_OURS = (
 # An agent's workspace keeps these for the preflight or for gptme itself.
 _AGENT_FOLDERS = ("tasks", "lessons", "skills", "email", "messages", "people", "state")
 _TOOL_MEMORIES = (".claude/memory", ".claude/agent-memory", ".cursor/memory", ".serena/memories", ".notes", ".memory")
+# These hidden folders hold a tool's prompts, rules and templates, which are Markdown too.
+_TOOL_FOLDERS = (
+    r"git(hub|lab|ea|book)|forgejo|changesets?|vscode|idea|devcontainer|husky|obsidian|trash|(vite|vue)press|storybook"
+    r"|agents?|claude(-plugin)?|codex|gemini|opencode|cursor|windsurf|continue|roo|kiro|serena|junie|clinerules|gptme"
+    r"|amazonq|augment|kilocode|qwen|trae|factory|specify|bmad(-core)?"
+)
 _BOILERPLATE = (
     r"(readme.*|licen[cs]e.*|copying|notice|authors|change(log|s)|history|contributing|code.of.conduct|security|agents"
     r"|claude|gemini|memory|skill)\.\w+|(requirements.*|constraints|cmakelists|robots)\.txt"
@@ -100,12 +108,15 @@ def unread_folders(project: Project) -> list[NoteFolder]:
     """The largest first. A home folder is no project, so what lies in it is left alone."""
     if project.environment.home.resolve().is_relative_to(project.workspace):
         return []
-    top = _Walk(project).tally(())
+    walk = _Walk(project)
+    top = walk.tally(())
     found = [top.as_folder(kind)] if (kind := _kind_of_whole(project, top)) else list(_folders_in(top))
     for name in _TOOL_MEMORIES:
         path = project.workspace / name
         if os.path.isdir(path) and not objection("sources", path, project.workspace):
             found.append(_Walk(project).tally(Path(name).parts).as_folder(NOTES if name == ".notes" else MEMORIES))
+    known = {folder.path for folder in found}
+    found += [folder for folder in _hidden_folders(project, walk.hidden) if folder.path not in known]
     return sorted((folder for folder in found if folder.notes), key=lambda folder: (-folder.notes, folder.path))
 
 
@@ -120,6 +131,37 @@ def unread_problems(project: Project) -> list[str]:
         more = counted(len(rest), "more folder")
         problems.append(f"the notes of {more} are not read; `gptme-ambient init` offers to add them to `sources`")
     return problems
+
+
+def _hidden_folders(project: Project, hidden: list[tuple[str, ...]]) -> Iterator[NoteFolder]:
+    """Only what git tracks is meant to be read by others. A tool's own folder may have notes in a subfolder."""
+    allowed = [
+        parts for parts in hidden if not objection("sources", project.workspace.joinpath(*parts), project.workspace)
+    ]
+    walk = _Walk(project)
+    for parts, tracked in _tracked_under(project, allowed[:_MAX_HIDDEN]).items():
+        tally, sorts = walk.tally(parts), Counter(_sort_of(name.rpartition("/")[2]) for name in tracked)
+        written = sorts["note"] + sorts["dated"]
+        if not re.fullmatch(_TOOL_FOLDERS, tally.name) and written >= max(1 if tally.kind else 2, sorts["other"]):
+            yield tally.as_folder(tally.kind or NOTES)
+            continue
+        for folder in _folders_in(tally):
+            if any(name.startswith(f"{folder.path}/") for name in tracked):
+                yield folder
+
+
+def _tracked_under(project: Project, folders: list[tuple[str, ...]]) -> dict[tuple[str, ...], list[str]]:
+    """Map each folder to the files in it that git tracks, as paths from the workspace."""
+    checkout = find_checkout(project.workspace, project.environment) if folders else None
+    if checkout is None:
+        return {}
+    try:
+        listing = checkout.run("-C", str(project.workspace), "ls-files", "-z", "--", *map("/".join, folders))
+    except GitError:  # `status` reports this where it lists the commits.
+        return {}
+    names = os.fsdecode(listing).split("\0")
+    tracked = {parts: [name for name in names if name.startswith("/".join(parts) + "/")] for parts in folders}
+    return {parts: files for parts, files in tracked.items() if files}
 
 
 def _plain(name: str) -> str:
@@ -185,6 +227,8 @@ class _Walk:
 
     def __init__(self, project: Project) -> None:
         self._workspace, self._left = project.workspace, MAX_ENTRIES
+        self.hidden: list[tuple[str, ...]] = []
+        """These are the hidden folders that it has passed by."""
         self._is_excluded = exclusion_test(project.settings.exclude) or (lambda path: False)
         read = [*(source.root for source in note_sources(project)), *(f.path for f in memory_folders(project))]
         self._read = {*map(str, read), *map(os.path.realpath, read)}
@@ -226,6 +270,8 @@ class _Walk:
             return Counter()
         files = Counter(unseen=int(len(entries) == _MAX_ENTRIES_A_FOLDER))
         for name, is_folder in sorted(entries.items()):
+            if is_folder and name[0] == "." and name.isprintable() and len(tally.parts) < _DEEPEST_NAMED:
+                self.hidden.append((*tally.parts, name))
             if name[0] == "." or (is_folder and not name.isprintable()):
                 continue
             if not is_folder:
