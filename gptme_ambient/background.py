@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 
 
 class DeadlineError(AmbientError):
+    kind = "late"
+
     def __init__(self, message: str = "not ready by the deadline") -> None:
         super().__init__(message)
 

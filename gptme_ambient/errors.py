@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-FaultKind = Literal["error", "building", "model missing"]
+FaultKind = Literal["error", "building", "model missing", "late", "index unwritable"]
 
 
 class AmbientError(Exception):

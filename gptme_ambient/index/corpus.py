@@ -46,7 +46,7 @@ class Corpus:
         try:
             return self.update(Build(uses_workers=self.freshness.uses_workers, lock_wait=deadline.left()))
         except AmbientError as error:
-            self.faults.append(Fault("recall", f"{error}; searched without it"))
+            self.faults.append(Fault("recall", f"{error}; searched without it", "index unwritable"))
             return index_in_memory(self.sources)
 
     def counts(self) -> list[tuple[Source, int]]:

@@ -65,7 +65,8 @@ class Exchange:
     @property
     def has_history(self) -> bool:
         """Whether there can be findings to give."""
-        return self.tokens_left > 0 and bool(self.project.settings.max_results and self.history.sources)
+        is_wanted = self.tokens_left > 0 and not self.state.lacks_index
+        return is_wanted and bool(self.project.settings.max_results and self.history.sources)
 
     @property
     def tokens_left(self) -> int:
@@ -148,6 +149,10 @@ class Exchange:
         """
         known = self.state.faults
         self.state = self.state._replace(faults=list(dict.fromkeys([*known, *map(str, self.faults)])))
+        used = [*self.corpora, *([self.history] if "history" in vars(self) else [])]
+        kinds = {fault.kind for faults in (self.faults, *(corpus.faults for corpus in used)) for fault in faults}
+        if kinds >= {"index unwritable", "late"}:
+            self.state = self.state._replace(lacks_index=True)
         with self.sparing("conversation state"):
             self._store.write(self.state)
         news = [str(fault) for fault in self.faults if str(fault) not in known]

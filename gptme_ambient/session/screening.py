@@ -28,11 +28,11 @@ def gets_nothing(project: Project, conversation: Conversation, event: CommandRan
     settings = project.settings
     if conversation.is_unattended and opened_task(project.workspace, event):
         return False
-    if not settings.on_failure:
+    state, folder = StateStore(project, conversation).read(), project.shared_cache_folder / HISTORY_NAME
+    if not settings.on_failure or state.lacks_index:
         return True
     if outcome_of(event.command, event.output, event.status).error:
         return False
-    state, folder = StateStore(project, conversation).read(), project.shared_cache_folder / HISTORY_NAME
     if settings.conversations is False or not settings.max_results or state.tokens >= settings.conversation_budget:
         return True
     upkeep = Upkeep(project, folder)

@@ -10,6 +10,7 @@ import signal
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from ..background import Deadline, DeadlineError, Job
@@ -60,7 +61,7 @@ def check_host(project: Project, name: str) -> HostCheck:
         if hook_fault:
             hooks.append(f"{host.title} {hook_fault}; {remedy}")
         if server_fault:
-            servers.append(f"{_server_is_down(host)}: {server_fault}; {remedy}")
+            servers.append(f"{_server_is_down(project, host)}: {server_fault}; {remedy}")
         if is_old and not (hook_fault or server_fault):
             upgrades.append(
                 f"{host.title} has an earlier release's hooks. They work, but installing again adds more: {remedy}"
@@ -68,7 +69,7 @@ def check_host(project: Project, name: str) -> HostCheck:
         if hook_fault or server_fault:
             scopes.append(in_project)
     if scopes_of(project, name) and (reason := host.why_server_is_off(project)):
-        servers.append(f"{_server_is_down(host)}: {reason}")
+        servers.append(f"{_server_is_down(project, host)}: {reason}")
     return HostCheck(hooks, servers, upgrades, scopes)
 
 
@@ -86,19 +87,29 @@ def mend_host(project: Project, name: str) -> Installed:
     return Installed(tuple(path for one in done for path in one.changed), tuple(to_do))
 
 
-def _server_is_down(host: HookHost) -> str:
-    lost = "no memory tool and is told nothing after a command" if host.served_fields else "no memory tool"
+def _server_is_down(project: Project, host: HookHost) -> str:
+    is_served = False
+    for in_project in scopes_of(project, host.name):
+        with suppress(AmbientError):
+            is_served |= any("server" in one for one in _found(project, host, in_project)[1].hooks.values())
+    lost = "no memory tool and is told nothing after a command" if is_served else "no memory tool"
     return f"The MCP server is down in {host.title}, so the agent has {lost}"
 
 
-def _check_scope(project: Project, host: HookHost, in_project: bool) -> tuple[str, str, bool]:
-    """What is wrong with the hooks, what with the server, and whether the entries are an earlier release's."""
+def _found(project: Project, host: HookHost, in_project: bool) -> tuple[dict[Path, str], Found]:
+    """The text of each of the host's files, and our entries in them."""
     texts, found = {}, Found()
     for path, entries in entries_of(project, host.name, in_project).items():
         texts[path] = read_file(path) or ""
         with refusing(path):
             more = entries.found(texts[path])
         found = Found({**found.hooks, **more.hooks}, found.server or more.server)
+    return texts, found
+
+
+def _check_scope(project: Project, host: HookHost, in_project: bool) -> tuple[str, str, bool]:
+    """What is wrong with the hooks, what with the server, and whether the entries are an earlier release's."""
+    texts, found = _found(project, host, in_project)
     commands = list(dict.fromkeys(filter(None, (string(one.get("command")) for one in found.hooks.values()))))
     server, variables = _words_of(found.server), {**project.environment.variables, MASTER_SWITCH: "false"}
     trial = Job(_try_server, server, variables | _variables_of(found.server, in_project), in_project, host.name)

@@ -5,8 +5,12 @@ import re
 import sys
 
 import pytest
+from attended import connected
 from fake_model import whole_text
+from finding import CAUSE, SETTLEMENT, TIMEOUT, held
 from real_clients import CLIENTS, Call
+from transcripts import ask, say
+from transcripts import run as ran
 
 from gptme_ambient.briefing.guidance import server_guidance
 from gptme_ambient.hosts.claude.folders import claude_id
@@ -72,14 +76,15 @@ def test_a_fix_made_in_one_host_is_recalled_in_another(host, other, client, cli,
     configure("conversations = true")
     agent = client(host)
     report = agent.shell("sh report.sh")
-    fixing = agent.run(PROMPT, report, agent.create("report.ini", "profile = main"), report)
+    (workspace / "report.ini.example").write_text("profile = main\n")
+    fixing = agent.run(PROMPT, report, agent.shell("cp report.ini.example report.ini"), report)
     assert MEMORIES_HEADING in fixing.text()
     assert REMEDY_HEADING not in fixing.text()
     (workspace / "report.ini").unlink()
 
     agent = client(other)
     told = agent.run("Print the quarterly report.", agent.shell("sh report.sh")).text()
-    assert "What worked: edited `report.ini`, after which it passed" in told.partition(REMEDY_HEADING)[2]
+    assert "What worked: run `cp report.ini.example report.ini` first" in told.partition(REMEDY_HEADING)[2]
 
     # The transcripts hold the briefing and the remedy, but only the conversations' own words are found.
     def found_in_conversations(query):
@@ -161,6 +166,38 @@ def test_a_failure_behind_a_pipe_is_answered_in_the_next_request_with_the_memory
     assert [run.text(at).count(REMEDY_HEADING) for at in range(4)] == [0, 0, 0, 1]
     assert not re.search(r"ambient_memory|ambient_+hook|Memory: ", run.text())
     assert "Failed" not in run.output
+
+
+@each_host
+def test_a_finding_is_in_the_request_that_follows_the_command(host, client, write, home, workspace):
+    error = "FAILED tests/test_gallery.py::test_thumbnails - DecodeError: truncated JPEG stream in thumbnail worker"
+    cause = "The cause is that the uploader closes the JPEG stream early, so test_thumbnails gets a truncated file."
+    held(home, workspace, SETTLEMENT)
+    held(home, workspace, [ask("Speed up the gallery"), ran("sh gallery.sh", error, 1), say(cause)], "gallery")
+    write("settlement.sh", f"echo '{TIMEOUT}'; exit 1")
+    write("gallery.sh", f"echo '{error}'; exit 1")
+    agent = client(host)
+    commands = ("echo fine", "sh settlement.sh", "sh gallery.sh 2>&1 | tail -n 5", "sh settlement.sh")
+    run = agent.run("Translate the onboarding brochure into Welsh", *map(agent.shell, commands))
+    told = [(run.text(at).count(CAUSE), run.text(at).count(cause)) for at in range(5)]
+    assert told == [(0, 0), (0, 0), (1, 0), (1, 1), (1, 1)]
+
+
+def test_status_tells_whether_codex_has_been_allowed_to_run_the_hooks(client, cli, home, workspace):
+    agent = client("codex")
+    assert "approve" in cli.json("status")["hosts"]["codex"]["awaits"]
+    with connected(agent, lambda url: ["app-server", *agent.settings(url)], lambda _: None) as codex:
+        codex.call("initialize", clientInfo={"name": "test", "version": "1"})
+
+        def hooks():
+            return codex.call("hooks/list", cwds=[str(workspace)])["data"][0]["hooks"]
+
+        with (home / ".codex/config.toml").open("a") as file:  # as its dialog does
+            for hook in hooks():
+                file.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+        assert {hook["trustStatus"] for hook in hooks()} == {"trusted"}
+    status = cli.json("status")
+    assert (status["hosts"]["codex"]["awaits"], status["problems"]) == ("", [])
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])

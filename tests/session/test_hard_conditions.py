@@ -8,9 +8,12 @@ import threading
 import pytest
 from conftest import project_at, talk
 from fake_model import whole_text
+from finding import CAUSE, FAILS, SETTLEMENT, held
 from transcripts import append, ask, records, say, write_transcript
 
 from gptme_ambient.ambient import Ambient
+from gptme_ambient.background import DeadlineError
+from gptme_ambient.index import corpus
 from gptme_ambient.session import Compacted
 
 PROMPT = "The nightly backup fails on a locked database again"
@@ -112,3 +115,21 @@ def test_where_nothing_can_be_written_the_transcript_tells(no_data_folder, hook,
     assert REMEMBERED in hook(PROMPT, "gemini", transcript)
     append(transcript, records("gemini", workspace, [ask(PROMPT), say("It is a lock.")], with_header=False))
     assert hook("And then?", "gemini", transcript) == ""
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_commands_do_not_wait_again_for_an_index_that_cannot_be_had(is_slow, home, workspace, monkeypatch):
+    held(home, workspace, SETTLEMENT)
+    (home / ".cache").touch()
+    builds, build = [], corpus.index_in_memory
+
+    def index_in_memory(sources):
+        builds.append(sources)
+        if is_slow:
+            raise DeadlineError
+        return build(sources)
+
+    monkeypatch.setattr(corpus, "index_in_memory", index_in_memory)
+    assert REMEMBERED in talk(workspace, "now", PROMPT).text
+    builds.clear()
+    assert (CAUSE in talk(workspace, "now", FAILS).text, bool(builds)) == (not is_slow, not is_slow)
