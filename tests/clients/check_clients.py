@@ -76,15 +76,15 @@ def test_a_fix_made_in_one_host_is_recalled_in_another(host, other, client, cli,
     configure("conversations = true")
     agent = client(host)
     report = agent.shell("sh report.sh")
-    (workspace / "report.ini.example").write_text("profile = main\n")
-    fixing = agent.run(PROMPT, report, agent.shell("cp report.ini.example report.ini"), report)
+    (workspace / "configure.sh").write_text("echo profile = main > report.ini\n")
+    fixing = agent.run(PROMPT, report, agent.shell("sh configure.sh"), report)
     assert MEMORIES_HEADING in fixing.text()
     assert REMEDY_HEADING not in fixing.text()
     (workspace / "report.ini").unlink()
 
     agent = client(other)
     told = agent.run("Print the quarterly report.", agent.shell("sh report.sh")).text()
-    assert "What worked: run `cp report.ini.example report.ini` first" in told.partition(REMEDY_HEADING)[2]
+    assert "What worked: run `sh configure.sh` first" in told.partition(REMEDY_HEADING)[2]
 
     # The transcripts hold the briefing and the remedy, but only the conversations' own words are found.
     def found_in_conversations(query):
