@@ -16,6 +16,8 @@ _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY
 _NOT_TEXT = r"[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]"
 _BINARY_SAMPLE_CHARS = 8000
 _BINARY_SHARE = 0.03
+# chardet takes short Windows-1252 notes for these, which hardly any file has used since Mac OS 9.
+_UNLIKELY_ENCODINGS = ["maclatin2", "macgreek", "maciceland", "macturkish"]
 
 
 class Decoded(NamedTuple):
@@ -51,7 +53,7 @@ def decode_with_encoding(data: bytes) -> Decoded:
 
     # Beautiful Soup would log a warning for each binary or empty file.
     logging.getLogger("bs4.dammit").disabled = True
-    result = UnicodeDammit(data, user_encodings=["utf-8"])
+    result = UnicodeDammit(data, user_encodings=["utf-8"], exclude_encodings=_UNLIKELY_ENCODINGS)
     if result.unicode_markup is None or result.original_encoding is None or _is_binary(result.unicode_markup):
         raise UnreadableError("binary, not text")
     return Decoded(result.unicode_markup, result.original_encoding)
