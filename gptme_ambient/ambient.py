@@ -1,4 +1,7 @@
-"""`Ambient`: all that can be done with one project's memory, one typed method a verb."""
+"""`Ambient`: all that can be done with one project's memory, one typed method a verb.
+
+Set-up and sync are not here, so that no query or hook has to import them.
+"""
 
 from __future__ import annotations
 
@@ -36,8 +39,7 @@ from .preflight.block import Handoff
 from .preflight.dismissals import Dismissal, read_dismissals, undo_dismissal
 from .preflight.scan import dismiss
 from .project import Project
-from .project.identity import adopt, register
-from .project.merging import Merged
+from .project.identity import register
 from .recall.block import Excerpt, render_block
 from .recall.choice_of_ranker import ranker_of
 from .recall.deliveries import DeliveryLookup, PastDelivery
@@ -60,13 +62,8 @@ from .recall.recurring import ProblemList, opening_problems
 from .recall.remedies import Advice, RemedyFinder, error_in, typed_error
 from .recall.selection import Request, request_of
 from .recall.subscriptions import read_topics, set_subscription
-from .setup.first_run import SetUp, set_up
-from .setup.hosts import Installed, install, uninstall
-from .setup.offers import Answer, Offer, find_offers
-from .setup.status import Status, read_status
 from .storage import make_private_folder
 from .sync.conflicts import with_conflicts
-from .sync.syncing import Synced, sync
 from .text.tokens import count_tokens
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
@@ -387,30 +384,6 @@ class Ambient:
     def evaluate(self, queries: Path | None = None) -> dict[str, Score]:
         """By ranker. With no file, the queries are made from the links between the notes."""
         return evaluate(self.documents, queries)
-
-    def status(self) -> Status:
-        return read_status(self.documents, self.history)
-
-    def offers(self) -> list[Offer]:
-        """What `init` can offer: folders of notes, transcripts, commits and other hosts."""
-        return find_offers(self.project)
-
-    def set_up(self, answers: list[Answer], *, everywhere: bool = False) -> SetUp:
-        return set_up(self.project, answers, everywhere=everywhere)
-
-    def install(self, host: str, *, in_project: bool = False) -> Installed:
-        return install(self.project, host, in_project=in_project)
-
-    def uninstall(self, host: str, *, in_project: bool = False) -> Installed:
-        return uninstall(self.project, host, in_project=in_project)
-
-    def sync(
-        self, folder: Path, name: str, announce: Callable[[str], None], progress: Callable[[int, int], None]
-    ) -> Synced:
-        return sync(self.project, folder, name, announce, progress)
-
-    def adopt(self, name_or_former_path: str) -> Merged:
-        return adopt(self.project, name_or_former_path)
 
     def _store(self) -> Store:
         return Store(self.project)

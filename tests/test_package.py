@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 import gptme_ambient
-from gptme_ambient.commands.catalogue import VERBS
+from gptme_ambient.commands.catalogue import all_verbs
 from gptme_ambient.settings import Settings
 
+VERBS = all_verbs()
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"__main__", "builder"},

@@ -3,51 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from difflib import get_close_matches
+from importlib import import_module
 
 import click
+from click.shell_completion import ShellComplete
 
 from ..errors import AmbientError
 from ..text.quoting import one_line
-from . import (
-    completion,
-    evidence,
-    explain,
-    handoffs,
-    hosts,
-    init,
-    launch,
-    log,
-    memories,
-    recall,
-    replay,
-    serving,
-    status,
-    sync,
-)
 from .results import Result
 from .verb import Call, HelpWanted, Verb
 
-VERBS: dict[str, Verb] = {
-    str(verb.name): verb
-    for module in (
-        init,
-        status,
-        sync,
-        recall,
-        replay,
-        explain,
-        handoffs,
-        memories,
-        log,
-        evidence,
-        hosts,
-        launch,
-        serving,
-        completion,
-    )
-    for verb in vars(module).values()
-    if isinstance(verb, Verb)
+# Each module with its verbs. Only the module of the verb that is run is imported.
+_MODULES = {
+    "completion": "completion",
+    "evidence": "report eval",
+    "explain": "explain",
+    "handoffs": "preflight dismiss",
+    "hosts": "install uninstall hook",
+    "init": "init",
+    "launch": "chat demo",
+    "log": "log",
+    "memories": "remember save list show edit forget restore supersede review accept decline path",
+    "recall": "context recall search fix index subscribe unsubscribe subscriptions",
+    "replay": "replay",
+    "serving": "mcp acp",
+    "status": "status adopt",
+    "sync": "sync",
 }
+_MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
 # The help lists the verbs in this order.
 GROUPS = {
     "Start here": "init status log search remember forget",
@@ -61,8 +45,17 @@ GROUPS = {
 HELP_WORDS = ("help", "-h", "--help")
 
 
+def all_verbs() -> dict[str, Verb]:
+    return {name: verb for module in _MODULES for name, verb in _verbs_in(module).items()}
+
+
+def _verbs_in(module: str) -> dict[str, Verb]:
+    found = vars(import_module(f".{module}", __package__)).values()
+    return {str(verb.name): verb for verb in found if isinstance(verb, Verb)}
+
+
 def verbs_for(call: Call) -> dict[str, Verb]:
-    return {name: verb for name, verb in VERBS.items() if verb.in_chat or not call.chat}
+    return {name: verb for name, verb in all_verbs().items() if verb.in_chat or not call.chat}
 
 
 def overview(call: Call) -> str:
@@ -88,22 +81,18 @@ def run_verb(call: Call, name: str, words: Sequence[str]) -> Result:
 
 
 def _find(call: Call, name: str) -> Verb:
-    verbs = verbs_for(call)
-    if name in verbs:
-        return verbs[name]
-    if name in VERBS:
-        raise AmbientError(f"`{name}` works only in a shell: gptme-ambient {name}")
-    from difflib import get_close_matches
-
-    nearest = get_close_matches(name[:50], verbs, 1)
+    if name in _MODULE_OF:
+        verb = _verbs_in(_MODULE_OF[name])[name]
+        if call.chat and not verb.in_chat:
+            raise AmbientError(f"`{name}` works only in a shell: gptme-ambient {name}")
+        return verb
+    nearest = get_close_matches(name[:50], verbs_for(call), 1)
     hint = f"did you mean `{nearest[0]}`?" if nearest else "a verb comes first, and `help` lists them"
     raise AmbientError(f"unknown verb {name[:50]!r}; {hint}")
 
 
 def complete(call: Call, before: Sequence[str], partial: str) -> list[tuple[str, str]]:
     """What may follow some words, each with a remark."""
-    from click.shell_completion import ShellComplete
-
     group = click.Group(commands=dict(verbs_for(call)), add_help_option=False)
     items = ShellComplete(group, {"obj": call}, "gptme-ambient", "").get_completions(list(before), partial)
     return [(item.value, one_line(item.help or "", 80)) for item in items if item.value.isprintable()]

@@ -6,6 +6,7 @@ import click
 
 from ..errors import AmbientError
 from ..hosts.registry import hook_hosts
+from ..setup import hosts as setup
 from ..setup.hosts import Installed, known_host
 from .results import Result
 from .verb import Call, verb
@@ -26,7 +27,7 @@ _host = click.argument("host", type=_HostName(list(hook_hosts())))
 @click.option("--project", "in_project", is_flag=True, help="Use this project's files instead of your own.")
 def install(call: Call, host: str, in_project: bool) -> Result:
     """Add the hooks and the MCP server to Claude Code, Codex, Gemini CLI or OpenCode."""
-    done = call.ambient.install(host, in_project=in_project)
+    done = setup.install(call.project, host, in_project=in_project)
     return _result(host, done, "Installed in", f"{known_host(host).title} has the hooks and the MCP server already.")
 
 
@@ -35,7 +36,7 @@ def install(call: Call, host: str, in_project: bool) -> Result:
 @click.option("--project", "in_project", is_flag=True, help="Leave your own files as they are.")
 def uninstall(call: Call, host: str, in_project: bool) -> Result:
     """Take the hooks and the MCP server out of a host's files, yours and this project's."""
-    done = call.ambient.uninstall(host, in_project=in_project)
+    done = setup.uninstall(call.project, host, in_project=in_project)
     return _result(
         host, done, "Removed from", f"{known_host(host).title} has no hooks of ours, so nothing was removed."
     )

@@ -16,9 +16,9 @@ from ..index.freshness import Freshness
 from ..memory.team import Shared, team_folder
 from ..project import Project
 from ..session.replay import best_example
-from ..setup.first_run import first_recall
+from ..setup.first_run import first_recall, set_up
 from ..setup.kept import kept_in_words, kept_records
-from ..setup.offers import Answer, Offer, answer_each, read_anyway
+from ..setup.offers import Answer, Offer, answer_each, find_offers, read_anyway
 from ..text.quoting import counted, one_line, printable
 from .recall import progress_bar
 from .replay import delivery_text
@@ -68,8 +68,8 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
             return team or (not yes and _confirm(question, False, is_optional=True))
         return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
 
-    answers = list(answer_each(call.ambient.offers(), accepts))
-    done = call.ambient.set_up(answers, everywhere=everywhere)
+    answers = list(answer_each(find_offers(call.project), accepts))
+    done = set_up(call.project, answers, everywhere=everywhere)
     call.ambient = ambient = Ambient(done.project, Freshness(uses_workers=True))
     with progress_bar(call) as progress:
         indexed = ambient.index(progress=progress)

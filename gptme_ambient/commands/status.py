@@ -8,7 +8,9 @@ import click
 
 from ..hosts.registry import hook_hosts
 from ..memory.index_file import MAX_BYTES, MAX_LINES
+from ..project import identity
 from ..setup.kept import kept_in_words
+from ..setup.status import read_status
 from ..text.quoting import counted, one_line, table
 from .results import Result
 from .verb import Call, verb
@@ -19,7 +21,7 @@ _LISTED = 20
 @verb()
 def status(call: Call) -> Result:
     """Show what is on, what is indexed and any problems."""
-    fields = call.ambient.status()._asdict()
+    fields = read_status(call.ambient.documents, call.ambient.history)._asdict()
     return Result(_as_text(fields), fields)
 
 
@@ -30,7 +32,7 @@ def adopt(call: Call, orphan: str) -> Result:
 
     ORPHAN is its former path or its data folder's name, as status gives it.
     """
-    merged = call.ambient.adopt(orphan)
+    merged = identity.adopt(call.project, orphan)
     renamed = [f"{old!r} is now {new!r}, since that name was taken" for old, new in dict(merged.renamed).items()]
     text = f"Adopted {counted(merged.memories, 'memory', 'memories')}, with the dismissals, subscriptions and log."
     return Result(text, merged._asdict(), renamed, changes_memory=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import click
 
 from ..project.checkout import has_git, upwards
+from ..sync.syncing import sync as sync_project
 from ..text.quoting import counted, one_line
 from .recall import progress_bar
 from .results import Result, tell
@@ -24,7 +25,7 @@ def sync(call: Call, folder: str | None, name: str) -> Result:
     if not (folder := folder or call.project.settings.sync_folder):
         raise click.UsageError("sync needs a folder")
     with progress_bar(call, "Syncing") as progress:
-        done = call.ambient.sync(call.file(folder), name, tell, progress or (lambda done, total: None))
+        done = sync_project(call.project, call.file(folder), name, tell, progress or (lambda done, total: None))
     text = f"Synced with {done.folder}: {counted(done.sent, 'change')} sent and {done.received:,} received."
     if done.sent and any(map(has_git, upwards(done.folder, call.project.environment.home))):
         text += " Commit and push there, so that your other machines can pull it."

@@ -18,6 +18,7 @@ from ..text.dates import date_in_header, date_in_path, day_modified, unclear_dat
 from ..text.decoding import read_text
 from ..walk import NOTE_SUFFIXES, Listing, find_any_case, is_within, walk_notes
 from .documents import Reading, Source, Survey, digest, stamp_of
+from .early_listing import early_cursor
 from .formats import read_markup
 from .markdown_notes import documents_of, is_blank_template, is_superseded
 
@@ -80,6 +81,8 @@ class NoteSource(Source):
             yield folder, notes
 
     def cursor(self) -> int:
+        if (cursor := early_cursor(self.key)) is not None:
+            return cursor
         skipped: dict[str, str] = {}
         return sum(_digest(*folder) for folder in self.listing(skipped)) + digest(sorted(skipped), [])
 

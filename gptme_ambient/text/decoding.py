@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import UnreadableError
@@ -14,6 +15,7 @@ MAX_NOTE_BYTES = 8 * 2**20
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 # Terminal output holds bells, backspaces and escapes, and a crash can leave NULs. The other controls are not text.
 _NOT_TEXT = r"[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]"
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
 _BINARY_SAMPLE_CHARS = 8000
 _BINARY_SHARE = 0.03
 # chardet takes short Windows-1252 notes for these, which hardly any file has used since Mac OS 9.
@@ -47,6 +49,10 @@ def read_bytes(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> byt
 
 def decode_with_encoding(data: bytes) -> Decoded:
     """Raises UnreadableError for binary data."""
+    # Nearly every file is plain UTF-8, and importing Beautiful Soup takes longer than a whole hook should.
+    if len(data.translate(None, _CONTROL_BYTES)) == len(data):
+        with suppress(UnicodeDecodeError):
+            return Decoded(data.decode().removeprefix("\ufeff"), "utf-8")
     import logging
 
     from bs4.dammit import UnicodeDammit

@@ -5,7 +5,9 @@ import pytest
 from conftest import SCRIPTS
 
 from gptme_ambient import __version__
-from gptme_ambient.commands.catalogue import GROUPS, VERBS
+from gptme_ambient.commands.catalogue import GROUPS, all_verbs
+
+VERBS = all_verbs()
 
 
 @pytest.mark.parametrize("verb", VERBS)
