@@ -60,10 +60,15 @@ def first_sync(title: str, project: Project, shared: Path) -> None:
 
 
 def fastest(work: Callable[[], object]) -> float:
+    """In CPU time, with that of child processes."""
+
+    def used() -> float:
+        return time.process_time() + sum(os.times()[2:4])
+
     def once() -> float:
-        began = time.perf_counter()
+        began = used()
         work()
-        return time.perf_counter() - began
+        return used() - began
 
     return min(once() for _ in range(7))
 
@@ -81,9 +86,7 @@ if __name__ == "__main__":
         folders = [kept_folder(project) / "claude", *shared.glob("*/records")]
         listing = fastest(lambda: [entry.stat() for folder in folders for entry in os.scandir(folder)])
         unchanged = fastest(lambda: sync(project, shared))
-        print(
-            f"Unchanged: {unchanged:.3f} s, {unchanged / listing:.1f} times a listing of both sides ({listing:.3f} s)"
-        )
+        print(f"Unchanged: {unchanged:.3f} s of CPU, {unchanged / listing:.1f} times a listing ({listing:.3f} s)")
         ours = ("-m", "gptme_ambient")
         whole = command(*ours, "sync", shared, "--workspace", project.workspace)
         start = command(*ours, "path", "--workspace", project.workspace)

@@ -37,6 +37,7 @@ class RecordStore:
         self.project, self.host, self.folder = project, host, records_folder(project)
         self.skipped: dict[str, str] = {}
         """By path, why a transcript cannot be read."""
+        self._surveyed: dict[Path, dict[str, Summary]] = {}
 
     @cached_property
     def transcripts(self) -> dict[str, Listed]:
@@ -53,10 +54,9 @@ class RecordStore:
             for key, listed in self.transcripts.items()
             if listed.is_ours and not (erased and conversation_id(key) in erased)
         }
-        kept, cached = (
-            {key: one for key, one in summaries(self.project, folder, self.host.name).items() if key not in found}
-            for folder in (kept_folder(self.project), cached_folder(self.project))
-        )
+        folders = kept_folder(self.project), cached_folder(self.project)
+        self._surveyed = {folder: summaries(self.project, folder, self.host.name) for folder in folders}
+        kept, cached = ({key: one for key, one in self._surveyed[at].items() if key not in found} for at in folders)
         deleted: dict[str, Summary] = {}
         unkept: list[str] = []
         for key, summary in (kept | cached).items():
@@ -104,7 +104,8 @@ class RecordStore:
 
         Raises `OSError` if a record cannot be written.
         """
-        known, forgotten = summaries(self.project, self.folder, self.host.name), read_forgotten(self.project)
+        known = self._surveyed.pop(self.folder, None) or summaries(self.project, self.folder, self.host.name)
+        forgotten = read_forgotten(self.project)
         for done, (key, listed) in enumerate(self.transcripts.items(), 1):
             summary = known.get(key, Summary(0))
             if not listed.is_ours or summary.is_newer or conversation_id(key) in forgotten.erased:

@@ -109,11 +109,6 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
             raise
 
 
-def remove_index(folder: Path) -> None:
-    with locked(folder / LOCK_FILE, LOCK_WAIT_SECONDS):
-        clear_index(folder)
-
-
 def clear_index(folder: Path) -> None:
     """The caller holds its lock."""
     import shutil

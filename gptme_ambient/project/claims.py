@@ -37,7 +37,6 @@ class Claims:
     """Every project's claims to one host's conversations. Make one for each survey: it reads one file a project."""
 
     def __init__(self, project: Project, host: str) -> None:
-        self._project = project
         self._theirs: dict[str, float] = {}
         folders, file_name, own = data_folders(project.environment), _file_name(host), project.data_folder.name
         for name in names_in(folders):
@@ -54,11 +53,6 @@ class Claims:
         if conversation_id in self.ours:
             return True
         return False if conversation_id in self._theirs else None
-
-    def owns(self, conversation_id: str, folder: str, when: float) -> bool:
-        """By its claim if it has one, or else by where and when it began."""
-        is_ours = self.is_ours(conversation_id)
-        return self._project.owns(folder, when) if is_ours is None else is_ours
 
 
 def _file_name(host: str) -> str:

@@ -2,16 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import date
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from ..errors import AmbientError, UnreadableError
+from ..errors import AmbientError
 from ..settings.environment import Environment
-from ..text.decoding import read_bytes
 from .checkout import has_git, upwards
-from .git_config import line_in as line_in
+from .git_config import line_in
 
 _TIMEOUT_SECONDS = 120
 _SETTINGS = (
@@ -45,13 +42,6 @@ class GitError(AmbientError):
 
 class GitTimeoutError(GitError):
     """git took longer than the caller would wait."""
-
-
-class _HasEnvironment(Protocol):
-    """A `Project`, which cannot be imported here because opening one may run git."""
-
-    @property
-    def environment(self) -> Environment: ...
 
 
 class Logged(NamedTuple):
@@ -122,52 +112,3 @@ def find_checkout(start: Path, environment: Environment) -> Checkout | None:
                     return Checkout(folder, program, environment)
             break
     return None
-
-
-def day_of(seconds: str) -> date | None:
-    try:
-        return date.fromtimestamp(int(seconds))
-    except (ValueError, OverflowError, OSError):
-        return None
-
-
-def last_changed(project: _HasEnvironment, folder: Path) -> dict[str, date]:
-    """By absolute path, the day of the last commit to each tracked, unmodified file under a folder.
-
-    A file that a shallow clone has not seen change is left out.
-    """
-    real = Path(os.path.realpath(folder))
-    checkout = find_checkout(real, project.environment)
-    if checkout is None:
-        return {}
-    within = real.relative_to(checkout.folder).as_posix()
-    days: dict[str, date] = {}
-    with suppress(GitError):
-        entries = (
-            entry.partition(b"\t") for entry in checkout.run("ls-tree", "-rz", "HEAD", "--", within).split(b"\0")
-        )
-        blobs = {os.fsdecode(name): about.split()[-1].decode() for about, _, name in entries if name}
-        cut_off = checkout.cut_off()
-        for (commit, seconds), files in (
-            checkout.log(("%H", "%at"), "--name-only", "-c", "HEAD", "--", within) if blobs else ()
-        ):
-            for name in files:
-                blob, day = blobs.pop(name, ""), day_of(seconds)
-                if blob and day and commit not in cut_off and _holds(checkout.folder / name, blob):
-                    days[os.path.abspath(folder / Path(name).relative_to(within))] = day
-    return days
-
-
-def _holds(path: Path, blob: str) -> bool:
-    """Compared here, because `git status` and `git diff` run the filters that a config names."""
-    import hashlib
-
-    try:
-        data = read_bytes(path)
-    except UnreadableError:
-        return False
-    algorithm = "sha1" if len(blob) == 40 else "sha256"
-    return any(
-        hashlib.new(algorithm, b"blob %d\0%b" % (len(form), form), usedforsecurity=False).hexdigest() == blob
-        for form in (data, data.replace(b"\r\n", b"\n"))
-    )

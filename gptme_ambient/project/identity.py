@@ -8,15 +8,13 @@ from ..background import Deadline
 from ..errors import AmbientError
 from ..storage import LOCK_WAIT_SECONDS, BusyError
 from .folders import data_folders, name_for_path
-from .listing import Orphan, former_paths, in_use_at, orphans, with_data
+from .listing import former_paths, in_use_at, with_data
 from .merging import Merged
 from .places import SEEN_SECONDS
 from .project import Project
 from .recognition import recognise_quickly
 from .registering import merge_data, store_identity, united
 from .registry import Place, Registration, changing_registry, read_registrations, write_registration
-
-__all__ = ["Merged", "Orphan", "adopt", "orphans", "register"]
 
 # A lock may take this share of the time that a hook has left, and so many seconds where there is no deadline.
 _LOCKS_SHARE, _LONGEST_WAIT = 0.15, 10.0

@@ -156,7 +156,7 @@ def read_settings(workspace: Path, environment: Environment, layers: list[Layer]
             except ValueError as wanted:
                 problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
                 continue
-            if name == "sync_folder" and not layer.is_trusted:
+            if name == "sync_folder" and value and not layer.is_trusted:
                 problems.append(
                     f"{name} in {layer.origin} is ignored; only your own gptme config or environment can set it"
                 )

@@ -31,7 +31,7 @@ class Settings(NamedTuple):
     per_turn: bool | None = None
     cooldown_turns: int = 50
     memory_dir: str | None = None
-    sync_folder: str | None = None
+    sync_folder: str = ""
     pending_limit: int = 5
     people: tuple[str, ...] = ()
     surfaces: tuple[tuple[str, str], ...] = ()
@@ -106,7 +106,7 @@ READERS: dict[str, Reader] = {
     "sources": _texts,
     "exclude": _texts,
     "conversations": _or_auto(_switch),
-    "conversation_hosts": _hosts,
+    "conversation_hosts": _or_auto(_hosts),
     "keep_conversations": _switch,
     "commits": _or_auto(_switch),
     "on_failure": _switch,
@@ -121,7 +121,7 @@ READERS: dict[str, Reader] = {
     "per_turn": _or_auto(_switch),
     "cooldown_turns": _number(int, 1, 100_000),
     "memory_dir": _or_auto(_text),
-    "sync_folder": _text,
+    "sync_folder": lambda value: "" if value == "" else _text(value),
     "pending_limit": _number(int, 0, 100_000),
     "people": _texts,
     "surfaces": _surfaces,

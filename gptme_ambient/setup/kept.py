@@ -31,7 +31,7 @@ def kept_records(project: Project) -> dict[str, Any]:
         "bytes": sum(sizes),
         "folder": str(kept_folder(project)),
         "expiring": expiring,
-        "sync_folder": project.settings.sync_folder,
+        "sync_folder": project.settings.sync_folder or None,
     }
 
 

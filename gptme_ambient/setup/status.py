@@ -22,7 +22,7 @@ from ..memory.store import Store
 from ..preflight.checkup import reading_problems
 from ..preflight.dismissals import read_dismissals
 from ..project import Project
-from ..project.identity import orphans
+from ..project.listing import orphans
 from ..recall.embeddings import model_files
 from ..recall.history import host_problems
 from ..recall.subscriptions import read_topics

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..project import Project
-from ..project.git import Checkout, GitError, Logged, day_of, find_checkout
+from ..project.git import Checkout, GitError, Logged, find_checkout
 from ..project.git_config import line_in
 from ..text.cleaning import clean
+from .commit_dates import day_of
 from .documents import Document, Passage, Reading, Source, Survey, digest, stamp_of
 from .notes import has_notes
 

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from ..errors import UnreadableError
 from ..project import Project
-from ..project.git import last_changed
 from ..text.dates import date_in_header, date_in_path, day_modified, unclear_date
 from ..text.decoding import read_text
 from ..walk import NOTE_SUFFIXES, Listing, find_any_case, is_within, walk_notes
+from .commit_dates import last_changed
 from .documents import Reading, Source, Survey, digest, stamp_of
 from .formats import read_markup
 from .markdown_notes import documents_of, is_blank_template, is_superseded

@@ -36,7 +36,7 @@ class SharedFolder:
     """Use one instance for each exchange, since it lists each kind of file once."""
 
     def __init__(self, path: Path, cache_folder: Path) -> None:
-        self.path, self._cache_folder = path, cache_folder
+        self.path, self.cache_folder = path, cache_folder
         self.failure = ""
         """Why it cannot be written. What is in it can still be received."""
         self.written = 0
@@ -112,7 +112,7 @@ class SharedFolder:
             entries = {name: [self._stamps[kind][name], *file.version] for name, file in files.items() if file.version}
             if entries != self._cached[kind]:
                 with suppress(OSError):
-                    write_versioned(self._cache_folder / kind, _CACHE_VERSION, {"files": entries}, durable=False)
+                    write_versioned(self.cache_folder / kind, _CACHE_VERSION, {"files": entries}, durable=False)
 
     def _list(self, kind: str, progress: Progress) -> None:
         for folder in (self.path, self.path / kind):
@@ -120,7 +120,7 @@ class SharedFolder:
                 raise AmbientError(f"{folder} is a link, which sync does not follow; put a folder in its place")
         cached: Any = {}
         with suppress(AmbientError, OSError):
-            cached = read_versioned(self._cache_folder / kind, _CACHE_VERSION).get("files", {})
+            cached = read_versioned(self.cache_folder / kind, _CACHE_VERSION).get("files", {})
         files, stamps = {}, {}
         with suppress(FileNotFoundError), os.scandir(self.path / kind) as entries:
             for entry in entries:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import UnreadableError
+from ..errors import AmbientError, UnreadableError
 from ..history.forgotten import read_forgotten
 from ..history.record_files import Summary, kept_folder, summaries
 from ..history.records import SUFFIX, Record, conversation_id, parse_record, read_record, record_bytes
@@ -18,6 +20,9 @@ from ..history.removal import remove_records, without_erased, write_record
 from ..hosts.registry import HOST_NAMES
 from ..project import Project
 from ..recall.history import read_hosts
+from ..sources.documents import digest as cursor_of
+from ..sources.documents import stamp_of
+from ..storage import read_versioned, write_versioned
 from ..text.cleaning import clean
 from .folder import Progress, SharedFile, SharedFolder
 from .local_ids import LocalIds
@@ -25,6 +30,7 @@ from .versions import Version, digest, new_version
 
 KIND = "records"
 
+_STAMP_VERSION = 1
 _ID_CHARS = 16
 _MAX_NAME_BYTES = 230
 _MAX_LABEL_CHARS = 500
@@ -53,6 +59,19 @@ class RecordExchange:
         self.received = 0
 
     def run(self) -> None:
+        """If both sides are as they were when there was last nothing to do, listing them is all that this costs."""
+        folders = [self._shared.path / KIND, *(self._folder / host for host in HOST_NAMES)]
+        rules = sorted(self._erased), sorted(self._deleted.items()), sorted(self._unread)
+        stamp, stamp_file = digest(repr((rules, *map(_listing, folders)))), self._shared.cache_folder / "records-stamp"
+        with suppress(AmbientError, OSError):
+            if read_versioned(stamp_file, _STAMP_VERSION).get("stamp") == stamp:
+                return
+        if not (self._exchange_all() or self._shared.failure or self._shared.skipped()):
+            with suppress(OSError):
+                write_versioned(stamp_file, _STAMP_VERSION, {"stamp": stamp}, durable=False)
+
+    def _exchange_all(self) -> bool:
+        """Returns whether there was anything to exchange."""
         files: dict[str, list[SharedFile]] = defaultdict(list)
         for file in self._shared.files(KIND, self._progress):
             files[file.item].append(file)
@@ -67,6 +86,7 @@ class RecordExchange:
         for done, (mine, theirs) in enumerate(to_do, 1):
             self._exchange(mine, theirs)
             self._progress(done, len(to_do))
+        return bool(to_do)
 
     def _local_records(self) -> Iterator[tuple[str, _Local]]:
         """Those that may be sent, with the ones that have a transcript last. Those deleted elsewhere are removed."""
@@ -138,6 +158,16 @@ class RecordExchange:
         is_there = any(file.version == version for file in replaced)
         if not record.steps or is_there or self._shared.write(KIND, version, body, durable=bool(replaced)):
             self._shared.delete(KIND, [file for file in replaced if file.id != version.id])
+
+
+def _listing(folder: Path) -> int:
+    """A number that changes whenever a file in the folder does."""
+    try:
+        with os.scandir(folder) as entries:
+            stamps = {entry.name: stamp_of(entry.stat(follow_symlinks=False)) for entry in entries}
+    except OSError:  # If it is there all the same, no later listing may match this one.
+        return time.time_ns() if os.path.lexists(folder) else 0
+    return cursor_of(list(stamps), list(stamps.values()))
 
 
 def _is_settled(mine: _Local | None, files: Sequence[SharedFile]) -> bool:

@@ -12,7 +12,8 @@ from gptme_ambient import AmbientError, forget_memory, restore_memory
 from gptme_ambient.history.forgotten import editing_forgotten, read_forgotten
 from gptme_ambient.project.cleanup import clean_up
 from gptme_ambient.project.folders import is_worth_keeping
-from gptme_ambient.project.identity import adopt, orphans
+from gptme_ambient.project.identity import adopt
+from gptme_ambient.project.listing import orphans
 from gptme_ambient.settings import Environment
 
 

@@ -124,8 +124,8 @@ def test_two_repositories_mounted_in_turn_at_one_path(home):
     for name, expected in (("a", [True, False, True, False]), ("b", [False, True, False, True])):
         project = visit(home / name)
         claims = Claims(project, "claude")
-        assert [claims.owns(id, str(mount), 1) for id in ("a0", "b1", "a2", "b3")] == expected
-        assert [claims.owns("unclaimed", str(mount), when) for when in times] == expected
+        assert [claims.is_ours(id) for id in ("a0", "b1", "a2", "b3")] == expected
+        assert [project.owns(str(mount), when) for when in times] == expected
         assert names(home / name) == [name]
 
 
@@ -134,7 +134,7 @@ def test_a_claim_holds_for_one_host_wherever_the_conversation_began(home):
     claim(a, "claude", "odd\nid \udc80", "/logs/x.jsonl"), claim(a, "claude", "odd\nid \udc80"), claim(b, "claude", "2")
     claims = Claims(a, "claude")
     assert claims.ours == {"odd\nid \udc80": "/logs/x.jsonl"}
-    assert claims.owns("odd\nid \udc80", "/workspace", 1)
+    assert claims.is_ours("odd\nid \udc80")
     assert [claims.is_ours("2"), claims.is_ours("3"), Claims(a, "codex").is_ours("2")] == [False, None, None]
     claim(a, "claude", "2")
     assert [Claims(project, "claude").is_ours("2") for project in (a, b)] == [True, False]

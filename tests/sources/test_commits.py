@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 from conftest import project_at
 
-from gptme_ambient.project.git import last_changed
+from gptme_ambient.sources.commit_dates import last_changed
 from gptme_ambient.sources.commits import commit_source
 from gptme_ambient.sources.digest import digest
 from gptme_ambient.sources.documents import Survey

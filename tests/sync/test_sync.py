@@ -258,6 +258,9 @@ def test_the_setting_syncs_behind_a_session_and_only_the_user_can_set_it(a, b):
     b("path")
     assert [sync_in_background(one.project) for one in (a, b, b)] == [False, True, False]
     assert (b.memories(), f"go to {a.shared}" in b("status").out, b("sync").code) == ({"staging": PUFFIN}, True, 0)
+    (a.workspace / "gptme.toml").write_text('[plugin.ambient]\nsync_folder = ""\n')
+    b.save("queue", "The queue is Redis"), b.sync()
+    assert (sync_in_background(a.project), a.json("status")["problems"]) == (False, [])
     a.shared.rename(a.home / "unmounted")
     assert sync_in_background(b.project) is False
     assert "mount the drive" in b.json("status")["problems"][0]
@@ -274,6 +277,16 @@ def test_many_records_show_progress_and_an_unchanged_sync_opens_none_of_them(a, 
     for module in ("sync.folder.read_bytes", "history.record_files._summary_of", "sync.records.read_record"):
         monkeypatch.delattr(f"gptme_ambient.{module}")
     assert [a.sync(), b.sync()] == [(0, 0, 0)] * 2
+
+
+@pytest.mark.parametrize("side", ["shared", "local"])
+@pytest.mark.parametrize("harm", [Path.unlink, lambda file: file.write_bytes(file.read_bytes()[:-9])])
+def test_a_record_that_is_lost_after_all_was_settled_is_put_back(a, b, side, harm):
+    a.talk(), settle(a, b)
+    [file] = holders(WORDS, a.shared if side == "shared" else b.folders[0])
+    whole = file.read_bytes()
+    harm(file), b.sync(), a.sync()
+    assert file.read_bytes() == whole
 
 
 def test_two_processes_on_each_of_two_machines_lose_nothing(a, b, spawn):
