@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,3 +113,10 @@ def find_checkout(start: Path, environment: Environment) -> Checkout | None:
                     return Checkout(folder, program, environment)
             break
     return None
+
+
+def day_of(seconds: str) -> date | None:
+    try:
+        return date.fromtimestamp(int(seconds))
+    except (ValueError, OverflowError, OSError):
+        return None

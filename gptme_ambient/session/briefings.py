@@ -16,7 +16,8 @@ from ..project.claims import claim
 from ..recall.block import Excerpt
 from ..recall.logged import LoggedItem, logged_item
 from ..recall.recaller import Recalled
-from ..sync.syncing import is_sync_due
+from ..recall.suggestions import claim_suggestion
+from ..sync.syncing import WHAT_LEAVES, is_sync_due
 from ..text.quoting import counted
 from .conversation import Delivery
 from .exchange import Exchange
@@ -69,7 +70,7 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
         start_builder(project, "sync")
     ambient.documents.refresh_in_background()
     text = with_suggestion(exchange, briefing.text, briefing.found.recurring)
-    notice = announcement(exchange, [ambient.documents, ambient.history])
+    notice = " ".join(filter(None, [announcement(exchange, [ambient.documents, ambient.history]), _of_sync(exchange)]))
     memories = [
         *_logged(whole.recalled),
         *(logged_item(excerpt, "problems") for excerpt in whole.problems.excerpts),
@@ -85,6 +86,16 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
     return Delivery(
         text, "", summary(briefing.recalled.excerpts, faults, *more), notice, faults, briefing.found.strength
     )
+
+
+def _of_sync(exchange: Exchange) -> str:
+    """A sync behind a session has no terminal, so the project's first session says what leaves the machine."""
+    project, folder = exchange.project, exchange.project.settings.sync_folder
+    if folder and exchange.conversation.is_recorded:
+        with exchange.sparing("sync"):
+            if claim_suggestion(project, f"sync with {folder}", exchange.lock_wait):
+                return f"These now go to {folder}: {WHAT_LEAVES}."
+    return ""
 
 
 def _later_turn(exchange: Exchange, event: Prompted) -> Delivery:

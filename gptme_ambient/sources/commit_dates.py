@@ -9,15 +9,8 @@ from pathlib import Path
 
 from ..errors import UnreadableError
 from ..project import Project
-from ..project.git import GitError, find_checkout
+from ..project.git import GitError, day_of, find_checkout
 from ..text.decoding import read_bytes
-
-
-def day_of(seconds: str) -> date | None:
-    try:
-        return date.fromtimestamp(int(seconds))
-    except (ValueError, OverflowError, OSError):
-        return None
 
 
 def last_changed(project: Project, folder: Path) -> dict[str, date]:
