@@ -30,6 +30,8 @@ def test_what_one_session_ends_with_briefs_the_next_on_a_new_machine(a, b, hook)
     hook(a, "claude", "SessionEnd"), hook(b, "claude", "SessionStart", source="startup")
     given = hook(b, "claude", "UserPromptSubmit", prompt=f"Why the {ASK}?", prompt_id="1")
     assert ("puffin" in given, "jitter" in given) == (True, True)
+    assert f"These now go to {b.shared}" in json.loads(given)["systemMessage"]
+    assert "now go to" not in hook(b, "claude", "UserPromptSubmit", prompt="Hello", prompt_id="2", session_id=uuid(8))
 
 
 def test_a_host_that_does_not_tell_of_its_start_syncs_at_the_first_prompt(a, b, hook):
