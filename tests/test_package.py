@@ -2,6 +2,8 @@
 
 import ast
 import re
+from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from gptme_ambient.settings import Settings
 
 VERBS = all_verbs()
 ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "gptme_ambient"
 LAYERS = [
     {"__main__", "builder"},
     {"hooks"},
@@ -19,45 +22,95 @@ LAYERS = [
     {"session"},
     {"ambient"},
     {"briefing", "setup"},
+    {"sync"},
     {"recall"},
     {"memory"},
     {"preflight"},
     {"evidence"},
     {"index"},
     {"sources"},
+    {"history"},
     {"hosts"},
     {"project"},
     {"settings"},
+    {"language"},
     {"text"},
     {"storage", "background", "walk"},
     {"errors"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+# Each takes from two milliseconds to seconds to import, and most commands and hooks do not need it.
+HEAVY = set(
+    """bs4 click dotenv filelock frontmatter gptme huggingface_hub markdown_it numpy onnxruntime packaging platformdirs
+    rich scipy tokenizers tomli tomllib tomlkit yaml zstandard concurrent email hashlib html importlib.metadata logging
+    multiprocessing shutil sqlite3 statistics subprocess tempfile""".split()
+)
+# These modules of ours import such a package at their top.
+HEAVY_OF_OURS = {"commands.mcp_server", "recall.sklearn_ranker", "recall.embedding_ranker"}
+# These entries choose what to load: by the verb, by the event, or by whether the plugin is switched on.
+DISPATCHING = {
+    *("__init__.py", "__main__.py", "hooks/__init__.py", "session/entry.py", "session/dispatch.py"),
+    *("hooks/gptme/__init__.py", "hooks/gptme/acp.py", "hooks/gptme/slash_command.py", "hooks/gptme/tool.py"),
+    *("hooks/gptme/lifecycle.py", "hooks/gptme/request.py"),
+}
 
 
-def imports():
-    """Each (part of the package, module that it imports)."""
-    for path in (ROOT / "gptme_ambient").rglob("*.py"):
-        place = path.relative_to(ROOT).with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from ((place[1], alias.name.split(".")) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                base = [*(place[: -node.level] if node.level else ()), *(node.module or "").split(".")]
-                yield from ((place[1], [*filter(None, base), alias.name]) for alias in node.names)
+def imported(module, tree):
+    """Yield the name of each module that some code of `module` imports."""
+    package = module if MODULES[module].name == "__init__.py" else module.rpartition(".")[0]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{alias.name}" if f"{base}.{alias.name}" in MODULES else base for alias in node.names)
 
 
-def test_imports_point_down():
-    inner = {(part, module[1]) for part, module in imports() if module[0] == "gptme_ambient" and part != "__init__"}
-    assert ("briefing", "recall") in inner
-    assert [(a, b) for a, b in inner if a != b != "__version__" and DEPTH[a] >= DEPTH[b]] == []
+@pytest.fixture(scope="module")
+def trees():
+    return {module: ast.parse(path.read_text("utf-8")) for module, path in MODULES.items()}
+
+
+@pytest.fixture(scope="module")
+def graph(trees):
+    """Map each module to those of ours that it imports, also in a function or only for its types."""
+    return {module: MODULES.keys() & set(imported(module, tree)) for module, tree in trees.items()}
+
+
+def test_imports_point_down(graph):
+    parts = {(a.split(".")[1], b.split(".")[1]) for a in graph for b in graph[a] if "." in a and "." in b}
+    assert ("briefing", "recall") in parts
+    assert [(a, b) for a, b in parts if a != b and DEPTH[a] >= DEPTH[b]] == []
+
+
+def test_there_is_no_import_cycle(graph):
+    # The package's own name is left out. It holds the version, and loads the public names only when they are used.
+    order = list(
+        TopologicalSorter({module: others - {"gptme_ambient"} for module, others in graph.items()}).static_order()
+    )
+    assert order.index("gptme_ambient.errors") < order.index("gptme_ambient.ambient")
+
+
+def test_a_function_imports_only_what_is_heavy_or_dispatches(trees):
+    late = {
+        (MODULES[module].relative_to(PACKAGE).as_posix(), name)
+        for module, tree in trees.items()
+        for function in ast.walk(tree)
+        if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
+        for name in imported(module, function)
+    }
+    assert ("storage.py", "filelock") in late
+    light = [(file, name) for file, name in late if not {name, name.partition(".")[0]} & HEAVY]
+    light = [(file, name) for file, name in light if name.removeprefix("gptme_ambient.") not in HEAVY_OF_OURS]
+    assert sorted((file, name) for file, name in light if not (file in DISPATCHING and name in MODULES)) == []
 
 
 def files_matching(pattern):
-    package = ROOT / "gptme_ambient"
-    return {
-        p.relative_to(package).as_posix() for p in package.rglob("*.py") if re.search(pattern, p.read_text("utf-8"))
-    }
+    return {p.relative_to(PACKAGE).as_posix() for p in MODULES.values() if re.search(pattern, p.read_text("utf-8"))}
 
 
 def test_only_its_adapter_imports_gptme():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -139,7 +140,6 @@ class Store:
 def _find(name: str, entries: list[Entry]) -> Entry:
     if entry := named(name, entries):
         return entry
-    from difflib import get_close_matches
 
     nearest = get_close_matches(name[:MAX_NAME_CHARS], [entry.name for entry in entries], 1)
     hint = f"did you mean {nearest[0]!r}?" if nearest else "`list` shows them all"

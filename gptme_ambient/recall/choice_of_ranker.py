@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..background import Deadline
 from ..project import Project
-from .embedding_ranker import EmbeddingRanker
 from .model import Model
 from .rankers import FittedRanker, Ranker
 
@@ -14,4 +13,8 @@ def ranker_of(project: Project, model: Model, deadline: Deadline | None = None) 
         from .sklearn_ranker import SklearnRanker  # It imports scikit-learn, which takes seconds.
 
         return SklearnRanker(project.cache_folder)
-    return EmbeddingRanker(model, project, deadline or Deadline()) if project.settings.semantic else FittedRanker(model)
+    if project.settings.semantic:
+        from .embedding_ranker import EmbeddingRanker  # It imports SQLite and OpenSSL.
+
+        return EmbeddingRanker(model, project, deadline or Deadline())
+    return FittedRanker(model)

@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from io import StringIO
 from pathlib import Path
 
 from ..errors import UnreadableError
@@ -74,8 +75,6 @@ def set_by(file: Path, variables: Mapping[str, str], at_start: Mapping[str, str]
         return {} if os.path.isdir(file) else {name: value for name, value in suspects.items() if name not in at_start}
     if not any(os.fsencode(name) in data for name in suspects):
         return {}
-    from io import StringIO
-
     from dotenv.parser import parse_stream
 
     lines = parse_stream(StringIO(data.decode(errors="replace"), newline=None))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -187,8 +188,6 @@ def _refused_paths(name: str, value: Any, workspace: Path, environment: Environm
 
 
 def _nearest(name: str, valid: list[str], cutoff: float) -> str:
-    from difflib import get_close_matches
-
     spelled = name.lower().replace("-", "_").removeprefix("gptme_")
     return next(iter(get_close_matches(spelled, valid, 1, cutoff)), "")
 
