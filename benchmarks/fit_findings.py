@@ -1,4 +1,4 @@
-"""Fit the two models behind findings: what a passage is worth, and whether it is needed now.
+"""Fit the models behind findings: what a passage is worth, and whether it is needed now.
 
 fit_findings.py HISTORY [--left-out FOLDER]
 
@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fit import print_figures
-from fitting.finding_model import fit_finding_model
+from fitting.finding_model import fit_finding_model, is_useful
 from fitting.histories import histories
 from fitting.moments import Moment, moments_of
 from fitting.scenes import FOLDS, scene_moments
@@ -54,7 +54,9 @@ def print_scene_figures(real: Sequence[Moment], scenes: Sequence[Moment]) -> Non
         model = fit_finding_model(real, [scene for scene in scenes if scene.project != fold])
         for scene in (scene for scene in scenes if scene.project == fold):
             given = {one.finding.text for one in choose(scene.cue, scene.candidates, model, (), bool)}
-            right = {one.finding.text for one, fits in zip(scene.candidates, scene.are_fitting, strict=True) if fits}
+            right = {
+                one.finding.text for one, label in zip(scene.candidates, scene.labels, strict=True) if is_useful(label)
+            }
             if scene.is_needing:
                 figures[f"scenes met, {scene.cue.moment}"].append(bool(given & right))
             else:

@@ -1,7 +1,7 @@
 """Fitting the model that says whether a finding is needed now."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -12,16 +12,17 @@ from gptme_ambient.recall.moments.model import INTERCEPT, FindingModel
 from .moments import Moment
 
 # Each regression gets few features, since there are few facts to learn from.
-FOR_FIT = """is_opening is_prompt is_failure is_users episode event_share event_of_best cue_share error said phrases
+FOR_LABELS = """is_opening is_prompt is_failure is_users episode event_share event_of_best cue_share error said phrases
     same_command same_branch support echoes length age worth topic"""
 FOR_NEED = """event event_share event_of_best cue_share said same_command same_branch support echoes length age worth
     is_plan"""
 FOR_MATCH = """event cue_share covered stands_out error same_error same_command worth is_opening is_prompt is_failure
     scarcity"""
-NEED_WEIGHT = 0.75
 # The share of such moments at which the need model gives something to a conversation that has had nothing yet.
-SHARES = {"opening": 0.38, "prompt": 0.07, "failure": 0.17, "command": 0.06}
-SLACK, RISE = 3.0, 0.1
+SHARES = {"opening": 0.38, "prompt": 0.08, "failure": 0.28, "command": 0.07}
+# A long history, and the output of a command that passed, have matches by chance, which the labelled pairs understate.
+MATCH_SHIFTS = {INTERCEPT: -2.0, "scarcity": 1.5, "is_opening": 1.5, "is_prompt": 1.5, "is_failure": 1.5}
+SLACK, RISE = 1.2, 0.06
 
 
 def regression(
@@ -41,10 +42,20 @@ def rows_of(moments: Sequence[Moment]) -> np.ndarray:
     return np.array([(*candidate.features, 1.0) for moment in moments for candidate in moment.candidates], float)
 
 
-def fit_fitting(moments: Sequence[Moment], names: str = FOR_FIT, c: float = 0.1) -> np.ndarray:
-    """Whether a finding is specific and on the subject, which keeps the noise down."""
-    labels = np.array([np.nan if label is None else label for moment in moments for label in moment.are_fitting], float)
-    return regression(rows_of(moments)[~np.isnan(labels)], labels[~np.isnan(labels)], names, c)
+def is_on_subject(label: str) -> bool:
+    """It is specific and about the same thing, and so no noise."""
+    return "0" not in label
+
+
+def is_useful(label: str) -> bool:
+    """It could save a step, or is a lasting fact on the subject."""
+    return label[1] == "2" or label == "21"
+
+
+def fit_labels(moments: Sequence[Moment], is_good: Callable[[str], bool], names: str, c: float) -> np.ndarray:
+    labels = [label for moment in moments for label in moment.labels]
+    rows = rows_of(moments)[np.array([label is not None for label in labels])]
+    return regression(rows, np.array([is_good(label) for label in labels if label]), names, c)
 
 
 def fit_needs(moments: Sequence[Moment], names: str = FOR_NEED, c: float = 0.05) -> np.ndarray:
@@ -80,8 +91,11 @@ def with_bars(weights: np.ndarray, moments: Sequence[Moment]) -> np.ndarray:
 
 
 def fit_finding_model(real: Sequence[Moment], scenes: Sequence[Moment]) -> FindingModel:
-    need = with_bars(fit_fitting(real) + NEED_WEIGHT * fit_needs(real), real)
-    match = fit_fitting([*scenes, *real], FOR_MATCH, 1.0)
+    """The need model is the mean of three regressions, since each has few labels."""
+    by_labels = [fit_labels(real, is_good, FOR_LABELS, 0.1) for is_good in (is_on_subject, is_useful)]
+    need = with_bars(np.mean([*by_labels, fit_needs(real)], axis=0), real)
+    match = fit_labels([*scenes, *real], is_on_subject, FOR_MATCH, 1.0)
     names = (*Features._fields, INTERCEPT)
+    match += [MATCH_SHIFTS.get(name, 0.0) for name in names]
     named = ({name: round(float(w), 4) for name, w in zip(names, one, strict=True) if w} for one in (need, match))
     return FindingModel(*named, SLACK, RISE)

@@ -19,8 +19,8 @@ class Moment(NamedTuple):
     session: str
     cue: Cue
     candidates: list[Candidate]
-    are_fitting: list[bool | None]
-    """Of each candidate, whether it is specific and on the subject. None where it has no label."""
+    labels: list[str | None]
+    """Of each candidate, its two digits as finding_labels.txt explains them, or None where it has none."""
     needs: list[Sequence[str]]
     """Of each candidate, the session's needs that it would meet in time."""
     is_needing: bool = False
@@ -45,4 +45,4 @@ def moments_of(history: History) -> Iterator[Moment]:
             open_needs = [(fact, quotes) for fact, by, quotes in needs if cue.time < by or cue.moment == "opening"]
             met = [[fact for fact, quotes in open_needs if any(quote in text for quote in quotes)] for text in texts]
             marks = (labels.get(label_key(id, str(int(cue.time)), candidate.finding.text)) for candidate in found)
-            yield Moment(history.name, id, cue, found, [mark and "0" not in mark for mark in marks], met)
+            yield Moment(history.name, id, cue, found, list(marks), met)

@@ -93,5 +93,5 @@ def scene_moments(crowd: Sequence[Record]) -> Iterator[Moment]:
         rarity = Rarity(index_in_memory([_Records(records)]))
         for cue, is_needed in asked.cues(absent, chance):
             found = candidates_for(cue, rarity, Scope())
-            labels = [is_needed and candidate.finding.text in asked.said for candidate in found]
+            labels = ["22" if is_needed and candidate.finding.text in asked.said else "00" for candidate in found]
             yield Moment(f"scenes {number % FOLDS}", str(number), cue, found, labels, [()] * len(found), is_needed)

@@ -11,13 +11,14 @@ from .cue import Cue
 from .features import Candidate
 from .model import FindingModel
 
-MOST_AT_OPENING, MOST_LATER = 5, 3
+MOST_AT_OPENING, MOST_LATER, MOST_FOR_A_PLAN = 3, 2, 1
 
 Fingerprint = Sequence[int]
 """Checksums of a finding's terms, by which one that says the same is known without keeping its words."""
 
 # The share of their terms that two findings have in common if they say the same.
 _SAME = 0.35
+_WORTH_SAVING = -1.0
 # The share of a finding's own terms that a later one must repeat to take its place, with and without saying so.
 _CORRECTED, _RESTATED = 0.25, 0.6
 _CORRECTS = (
@@ -47,7 +48,8 @@ def choose(
     An interruption costs more than one more line, so the bar is lower once something is being said anyway.
     """
     scored = [candidate._replace(log_odds=model.log_odds(candidate.features)) for candidate in candidates]
-    told, room = [set(one) for one in given], MOST_AT_OPENING if cue.moment == "opening" else MOST_LATER
+    told = [set(one) for one in given]
+    room = MOST_FOR_A_PLAN if cue.is_plan else MOST_AT_OPENING if cue.moment == "opening" else MOST_LATER
     bar = _bar(model, given)
     for best in sorted(scored, key=lambda candidate: (-candidate.log_odds, -candidate.finding.time)):
         slack = model.slack * (1 - best.features.scarcity) if is_speaking else 0.0
@@ -87,9 +89,9 @@ def supersedes(later: Candidate, earlier: Candidate) -> bool:
 
 
 def first_wording(finding: Candidate, candidates: Sequence[Candidate]) -> str:
-    """The earliest of the candidates that say the same, if they are from two conversations that are no forks."""
+    """The earliest of the candidates that say the same, if two conversations arrived at a fact worth saving."""
     same = [one for one in candidates if _says_the_same(one, [set(fingerprint(finding.terms))])]
-    has_recurred = len({one.hit.document.family for one in same}) > 1
+    has_recurred = finding.finding.worth >= _WORTH_SAVING and len({one.hit.document.family for one in same}) > 1
     return min(same, key=lambda one: one.finding.time).finding.text if has_recurred else ""
 
 

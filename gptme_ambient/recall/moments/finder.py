@@ -32,7 +32,7 @@ class Found(NamedTuple):
     candidates: tuple[Candidate, ...] = ()
     """Those of the excerpts that are findings."""
     recurring: str = ""
-    """The first wording of one of them that two conversations have arrived at, if there is one."""
+    """The first wording of the last of them, if two conversations have arrived at it."""
 
     @property
     def block(self) -> str:
@@ -66,8 +66,9 @@ class FindingFinder:
         candidates = self.candidates(cue)
         for candidate in choose(cue, candidates, load_finding_model(), given, is_new, is_speaking=bool(recap)):
             excerpt = finding_excerpt(self._history, candidate.hit, candidate.finding)
-            recurring = found.recurring or first_wording(candidate, candidates)
-            longer = Found((*found.excerpts, excerpt), (*found.candidates, candidate), recurring)
+            longer = Found(
+                (*found.excerpts, excerpt), (*found.candidates, candidate), first_wording(candidate, candidates)
+            )
             found = longer if count_tokens(longer.block) <= tokens else found
         return found
 
