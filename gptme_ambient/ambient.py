@@ -229,7 +229,7 @@ class Ambient:
         self, query: str, limit: int, since: date | None, until: date | None, kind: str
     ) -> tuple[Plan, Request]:
         if since and until and since > until:
-            raise AmbientError(f"the window begins on {since}, after its end on {until}")
+            raise AmbientError(f"the first day, {since}, is after the last day, {until}")
         scope = Scope([s.key for s in self.documents.sources if s.kind == kind] if kind else None, since, until, True)
         limit = min(limit or MOST_SEARCH_RESULTS, MOST_SEARCH_RESULTS)
         plan = search_plan(self.project, query, has_window=bool(since or until))

@@ -128,9 +128,9 @@ def read_versioned(path: Path, version: int) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except ValueError as error:
-        raise AmbientError(f"{path} is not valid JSON ({error}); mend or remove it") from None
+        raise AmbientError(f"{path} is not valid JSON ({error}); repair or remove it") from None
     if not isinstance(fields, dict) or not isinstance(fields.get("version"), int):
-        raise AmbientError(f"{path} has no format version; mend or remove it")
+        raise AmbientError(f"{path} has no format version; repair or remove it")
     if fields["version"] > version:
         raise AmbientError(f"{path} has format {fields['version']}; upgrade gptme-ambient to read it")
     return fields

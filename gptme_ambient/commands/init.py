@@ -46,7 +46,9 @@ _NO_SAMPLE = (
 
 
 @verb(in_chat=False)
-@click.option("--yes", "-y", is_flag=True, help="Ask nothing: take all that is found and that you have not turned off.")
+@click.option(
+    "--yes", "-y", is_flag=True, help="Do not ask. Accept everything that is found, except what you have turned off."
+)
 @click.option("--global", "everywhere", is_flag=True, help="Switch it on for every project.")
 @click.option("--team", is_flag=True, help="Keep the project's memories in the repository, and move them there.")
 def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
@@ -144,7 +146,7 @@ def _choices(answers: list[Answer]) -> list[str]:
     return [
         *_listed("Recalls from", accepted("folder", "conversations", "commits")),
         *_listed("Hooks and the MCP server were added to", accepted("host")),
-        *_listed("Hooks and the MCP server were mended in", accepted("repair")),
+        *_listed("Hooks and the MCP server were repaired in", accepted("repair")),
         *_listed("Left out", [offer.label for offer, taken in answers if not taken and offer.kind != "team"]),
         *(_TEAM_HINT for offer, taken in answers if not taken and offer.kind == "team"),
     ]

@@ -111,7 +111,7 @@ def _offering_the_override() -> Iterator[None]:
     try:
         yield
     except SecretError as refusal:
-        raise AmbientError(f"{refusal}, or if it is none, add --allow-secret") from None
+        raise AmbientError(f"{refusal}, or add --allow-secret if it is not a secret") from None
 
 
 @verb()
@@ -220,7 +220,7 @@ def forget(call: Call, name: tuple[str, ...], erase: bool) -> Result:
 @verb()
 @click.argument("name", nargs=-1, required=True, shell_complete=_FORGOTTEN)
 def restore(call: Call, name: tuple[str, ...]) -> Result:
-    """Bring back what was forgotten, or a memory's version before."""
+    """Bring back what was forgotten, or a memory's previous version."""
     fields = _fields(found := call.ambient.restore(" ".join(name)))
     place = "recall" if isinstance(found, Item) else found.path
     return Result(f"Restored {fields['name']!r} to {place}", fields, changes_memory=True)

@@ -30,7 +30,7 @@ _WORTH_A_BAR = 20
 @verb()
 @click.argument("prompt", nargs=-1)
 def context(call: Call, prompt: tuple[str, ...]) -> Result:
-    """Print all that a new session would be given.
+    """Print everything that a new session would be given.
 
     In a shell, - reads the prompt from standard input.
     """

@@ -93,7 +93,7 @@ def read_entry(path: Path, folder: Folder) -> Entry:
         raise UnreadableError(str(error).removeprefix(f"{path} is ")) from None
     fields, body = read_header(read_text(real))
     if not (_field(fields, "type").lower() in TYPES or FORMAT_FIELD in fields or _is_among_memories(real, folder)):
-        raise UnreadableError("no memory: its frontmatter gives no memory's type")
+        raise UnreadableError("not a memory, since its frontmatter has no memory type")
     try:
         modified = real.stat().st_mtime
     except OSError as error:

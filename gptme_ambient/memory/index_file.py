@@ -39,7 +39,7 @@ def index_target(folder: Folder, *, to_write: bool = False) -> Path:
     path = folder.index_file
     real = folder.target(path)
     if folder.is_cloned and path.is_symlink() and not _is_index(real, to_write):
-        raise AmbientError(f"{path} is a link to {real}, which is no memory index")
+        raise AmbientError(f"{path} is a link to {real}, which is not a memory index")
     return real
 
 

@@ -172,7 +172,7 @@ def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entr
         folder = (old and folder_of(old.path, change.folders)) or home
         if old and draft.kind == "user" != old.type and would_be_committed(project, old.path):
             raise AmbientError(
-                f"{old.name!r} is in the repository, where no memory of type user is put; save it under another name"
+                f"{old.name!r} is in the repository, which holds no memory of type user; save it under another name"
             )
         if not change.lock(folder):
             return folder, old
@@ -209,7 +209,7 @@ def _save(change: Change, draft: _Draft, mode: str, supersedes: str | None) -> S
     store_named_files(f"{new.description}\n{new.body}", change.project)
     hints = (
         f"Other projects share this memory, in {folder.path}." if folder.is_shared and not draft.scope else "",
-        "The version before is kept, and `restore` brings it back." if old and is_rewritten and old != new else "",
+        "The previous version is kept, and `restore` brings it back." if old and is_rewritten and old != new else "",
         cap_warning(unescaped(change.index(folder).file.text)),
         ""
         if change.is_selected(folder, new)

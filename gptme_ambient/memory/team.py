@@ -47,7 +47,7 @@ def team_folder(project: Project) -> Folder:
 def _folder_in_repository(project: Project) -> Folder:
     checkout = project.identity.checkout
     if not checkout.git_folder:
-        raise AmbientError("this project is no git repository, so it has no place for a team's memories")
+        raise AmbientError("this project is not a git repository, so it has no place for a team's memories")
     own = own_folder(project)
     if own.is_cloned and is_in_git_tree(project, own.path):
         return own

@@ -194,7 +194,7 @@ def _parse(data: bytes, path: Path) -> dict[str, Any]:
     with suppress(ValueError):
         if isinstance(fields := json.loads(data), dict):
             return fields
-    raise AmbientError(f"{path} is not a JSON object; mend or remove it. Nothing was changed")
+    raise AmbientError(f"{path} is not a JSON object; repair or remove it. Nothing was changed")
 
 
 def _repointed(value: Any, old: str, new: str) -> Any:

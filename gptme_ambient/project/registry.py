@@ -139,7 +139,7 @@ def _read(environment: Environment, name: str) -> Registration | None:
     except (AmbientError, OSError) as error:
         return Registration(name, damage=describe(error))
     except _WRONG_SHAPE:
-        return Registration(name, damage=f"{path} lacks a field or has a wrong one; mend or remove it")
+        return Registration(name, damage=f"{path} lacks a field or has a wrong one; repair or remove it")
 
 
 def _checked(fields: dict[str, Any], shape: type) -> dict[str, Any]:

@@ -151,7 +151,7 @@ class DeliveryLookup:
         if is_shown:
             return f"The wording of {shown} was somewhat different."
         if "block" not in item:
-            return f"It was given {shown} (similarity: {item['similarity']:.2f}). An earlier release logged no more."
+            return f"It was given {shown} (similarity: {item['similarity']:.2f}). This older entry lacks the passage."
         if self._allowed.is_forgotten(whole) or (part and self._allowed.is_part_forgotten(part)):
             return f"It was given {shown}, which has been forgotten since."
         return f"It was given {shown}, which has been changed or removed since."

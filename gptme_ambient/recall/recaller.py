@@ -169,7 +169,7 @@ class Recaller:
             for hit in hits:
                 path = self.corpus.path_of(hit)
                 if len(verdicts) < wanted and path not in verdicts and (document := selector.quotable(hit, set())[0]):
-                    verdicts[path] = Verdict(_unranked(hit), path, "among the newest of its time", document)
+                    verdicts[path] = Verdict(_unranked(hit), path, "one of the newest in that period", document)
         return list(verdicts.values())
 
     def _fit(self, chosen: list[Verdict], request: Request) -> list[tuple[Verdict, Excerpt]]:

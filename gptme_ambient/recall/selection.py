@@ -105,19 +105,19 @@ class Selector:
             reason = objection or reason
             if document and document.family and request.has_findings:
                 if any(other.document and other.document.family for other in chosen):
-                    document, reason = None, "findings stand in for a second conversation"
+                    document, reason = None, "only findings are given from a second conversation"
                 elif self._floor is None and candidate.score < _WHOLE_CONVERSATION:
-                    document, reason = None, "findings stand in for a conversation that is not surely related"
+                    document, reason = None, "only findings are given from a conversation that may be unrelated"
         return Verdict(candidate, path, reason, document)
 
     def _gate(self, candidate: Candidate, slot: int) -> tuple[bool, str]:
         if self._request.scope.is_search:
-            return True, "a search has no gate"
+            return True, "a search shows weak matches too"
         if self._floor is not None:
             cosine = candidate.features.similarity
             return cosine >= self._floor, f"similarity {cosine:.2f}, against min_similarity {self._floor:g}"
         bar = self._model.bars[min(slot, len(self._model.bars) - 1)]
-        return candidate.score >= bar, f"probability {candidate.score:.2f}, against a bar of {bar:.2f}"
+        return candidate.score >= bar, f"probability {candidate.score:.2f}, against a threshold of {bar:.2f}"
 
     def quotable(self, hit: Hit, asked: set[str]) -> tuple[Document | None, str]:
         """What may be quoted of a document, or why nothing may."""
@@ -182,7 +182,7 @@ class Selector:
                 candidate = next((c for c in ranked if c.hit.address == hit.address), unranked)
                 path, reason = (
                     self._corpus.path_of(hit),
-                    f"the latest word on {mark.lstrip(IDENTIFIER)}",
+                    f"the newest note on {mark.lstrip(IDENTIFIER)}",
                 )
                 latest.append(
                     Verdict(candidate._replace(weights={**candidate.weights, **weights}), path, reason, document)

@@ -44,7 +44,7 @@ def kept_in_words(kept: dict[str, Any]) -> list[str]:
         lines = [
             f"Redacted records of {counted(kept['count'], 'conversation')} ({size}) are kept in {kept['folder']}.",
             "They hold what was said, the names of files and the commands, but no file's contents. "
-            "`forget ID --erase` deletes one, and `keep_conversations = false` ends the keeping.",
+            "`forget ID --erase` deletes one, and `keep_conversations = false` stops keeping them.",
         ]
     else:
         lines = ["No record of a conversation is kept yet."]
@@ -63,8 +63,8 @@ def kept_problems(project: Project) -> Iterator[str]:
     if not project.settings.keep_conversations and any(record_files(kept_folder(project))):
         yield (
             f"records from before `keep_conversations` was switched off are still in {kept_folder(project)}, "
-            "where they are not read; delete that folder to be rid of them"
+            "where they are not read; delete that folder to remove them"
         )
     yield from remove_deleted_records(project)
     if project.settings.sync_folder:
-        yield from (f"the last sync behind a session: {problem}" for problem in background_problems(project))
+        yield from (f"the last background sync: {problem}" for problem in background_problems(project))

@@ -345,7 +345,11 @@ def test_a_registry_that_cannot_be_written(home):
 
 @pytest.mark.parametrize(
     ("change", "said"),
-    [({"version": 99}, "upgrade"), ({"places": [{"path": 1}]}, "mend or remove"), ({"checkouts": 3}, "mend or remove")],
+    [
+        ({"version": 99}, "upgrade"),
+        ({"places": [{"path": 1}]}, "repair or remove"),
+        ({"checkouts": 3}, "repair or remove"),
+    ],
 )
 def test_a_registration_that_cannot_be_read_is_named_and_left_alone(home, change, said):
     a, b = save(repository(home / "a", "x")), repository(home / "b", "x")

@@ -133,4 +133,4 @@ def test_search_takes_a_window_and_a_source(cli):
     assert paths("backup codegraph", "--until", "2026-05-02") == [BACKUPS]
     assert paths("backup staging", "--source", "knowledge") == ["knowledge/releasing.md"]
     assert "journal, knowledge" in cli.error("search", "backup", "--source", "jornal")
-    assert "after its end" in cli.error("search", "--since", "2026-05-02", "--until", "2026-05-01")
+    assert "after the last day" in cli.error("search", "--since", "2026-05-02", "--until", "2026-05-01")

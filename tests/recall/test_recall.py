@@ -289,7 +289,7 @@ def test_explain_gives_terms_and_reasons(cli):
     assert shown["probability"] > load_model().bars[0] > held_back["probability"]
     assert max(shown["drivers"].values()) > 0 > min(held_back["drivers"].values())
     text = cli("explain", "the codegraph qualified symbol IDs in staging").out
-    assert "against a bar of" in text
+    assert "against a threshold of" in text
     assert next(iter(shown["drivers"])) in text
 
 

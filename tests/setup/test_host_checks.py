@@ -141,7 +141,7 @@ def test_status_names_what_is_dead_and_init_mends_it(install_with, cli, home):
     assert "our hooks are installed and run; the MCP server is down" in text.partition("Claude Code:")[2]
     assert "/gone/bin/python does not exist" in text.partition("Problems:")[2]
 
-    assert "were mended in:\n- Claude Code\n- Gemini CLI\n" in cli("init", "--yes").out
+    assert "were repaired in:\n- Claude Code\n- Gemini CLI\n" in cli("init", "--yes").out
     status = cli.json("status")
     assert status["problems"] == []
     assert [status["hosts"][name]["server_works"] for name in ("claude", "gemini", "codex")] == [True, True, None]
