@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..text.patterns import compiled
 from .wording import plain
 
-_LINES_SEARCHED = 300
+_TITLE_DEPTH, _MAX_LEVELS = -7, 12
 _ITEM = r"([ \t]*)(?:[-*+•]|\d{1,9}[.)])[ \t]+(?:\[.\][ \t]+)?(.*)"
 _HEADING = r"(#{1,6})[ \t]+(.*)"
 # These match "PR 776", "gptme#776", a link to a pull request, and "OPS-12", but not "Session #5" or "UTF-8".
@@ -31,35 +31,38 @@ class Context(NamedTuple):
     """These are the pull requests, issues or tickets that its line names, or else that `words` name."""
 
 
-def context_of(lines: Sequence[str], number: int, first: int, title: str) -> Context:
-    """Find the context of line `number`. The body starts at line `first`, and `title` is from the header."""
-    above = [*(plain(text[:400]) for text in _ancestors(lines, number, first)), title]
-    subjects = [text for text in above if not compiled(_GENERIC).match(text)]
-    words = next(filter(_references, subjects), "") or next(iter(subjects), "")
-    return Context(words, _references(lines[number][:2000]) or _references(words))
+def contexts_of(lines: Sequence[str], numbers: Collection[int], first: int, title: str) -> dict[int, Context]:
+    """Find the context of each of these lines. The body starts at line `first`, and `title` is from the header."""
+    contexts: dict[int, Context] = {}
+    # The headings and list items above the current line, outermost first. A heading's depth is negative.
+    above: list[tuple[int, str]] = [(_TITLE_DEPTH, title)]
+    is_code = False
+    for number, line in enumerate(lines[: max(numbers, default=-1) + 1]):
+        is_fence = line.lstrip().startswith(("```", "~~~"))
+        is_code ^= is_fence
+        is_prose = number >= first and line.strip() and not (is_code or is_fence)
+        heading = compiled(_HEADING).match(line) if is_prose else None
+        depth = _TITLE_DEPTH + len(heading[1]) if heading else _indent(line)
+        while is_prose and above[-1][0] >= depth:
+            above.pop()
+        if number in numbers:
+            subjects = [subject for _, text in above[: -_MAX_LEVELS - 1 : -1] if (subject := _subject(text)).words]
+            nearest = next((one for one in subjects if one.references), subjects[0] if subjects else Context("", ""))
+            contexts[number] = Context(nearest.words, _references(line[:2000]) or nearest.references)
+        if parent := heading or (compiled(_ITEM).match(line) if is_prose else None):
+            above.append((depth, parent[2][:400]))
+    return contexts
+
+
+@lru_cache(maxsize=100)
+def _subject(text: str) -> Context:
+    words = "" if compiled(_GENERIC).match(text) else plain(text)
+    return Context(words, _references(text))
 
 
 def _references(text: str) -> str:
     return " ".join(sorted({"".join(found) for found in compiled(_REFERENCE).findall(text)} - {""}))
 
 
-def _ancestors(lines: Sequence[str], number: int, first: int) -> Iterator[str]:
-    """Yield the list items and then the headings that a line stands under, nearest first."""
-    indent, level, is_code = _indent(lines[number]), 7, False
-    for line in reversed(lines[max(first, number - _LINES_SEARCHED) : number]):
-        if line.lstrip().startswith(("```", "~~~")):
-            is_code = not is_code
-        elif is_code or not line.strip():
-            continue
-        elif heading := compiled(_HEADING).match(line):
-            if len(heading[1]) < level:
-                indent, level = 0, len(heading[1])
-                yield heading[2]
-        elif _indent(line) < indent:
-            indent = _indent(line)
-            if item := compiled(_ITEM).match(line):
-                yield item[2]
-
-
 def _indent(line: str) -> int:
-    return len(re.split(r"[^ \t]", line, maxsplit=1)[0].expandtabs(4))
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))

@@ -27,7 +27,9 @@ class LineDates:
     def of_lines(self, path: str, status: os.stat_result, numbers: Sequence[int]) -> dict[int, date]:
         """Map each of these lines that is committed to the day of its commit. Lines count from 1."""
         try:
-            days = self._summaries.get_or_read(f"lines {numbers}", f"{path}#", status, lambda: self._ask(path, numbers))
+            days = self._summaries.get_or_read(
+                f"lines {hash(tuple(numbers))}", f"{path}#", status, lambda: self._ask(path, numbers)
+            )
         except GitError:  # This is not cached, so the next scan asks again.
             self._files_left = 0
             return {}
@@ -46,10 +48,10 @@ class LineDates:
         # Blaming the working copy would run the filters that a config names, so its lines are matched to HEAD's here.
         words = ("blame", "--line-porcelain", "-w", "--no-textconv", "--ignore-revs-file=", "HEAD", "--", name)
         blamed = re.findall(rb"(?ms)^author-time (\d+)$.*?^\t([^\n]*)", checkout.run(*words, seconds=_GIT_SECONDS))
-        lines, days = read_bytes(path).split(b"\n"), []
-        for number in (number for number in numbers if 0 < number <= len(lines)):
-            wanted = lines[number - 1].strip()
-            same = [(abs(at - number), time) for at, (time, line) in enumerate(blamed, 1) if line.strip() == wanted]
-            if same and (day := day_of(min(same)[1].decode())):
-                days.append((number, day.toordinal()))
-        return days
+        lines, times = read_bytes(path).split(b"\n"), dict[bytes, list[bytes]]()
+        for time, line in reversed(blamed):
+            times.setdefault(line.strip(), []).append(time)
+        # Lines that read the same get their commits in order.
+        committed = {at: same.pop() for at, line in enumerate(lines, 1) if (same := times.get(line.strip()))}
+        days = ((number, day_of(committed[number].decode())) for number in numbers if number in committed)
+        return [(number, day.toordinal()) for number, day in days if day]

@@ -17,7 +17,7 @@ from ..text.patterns import compiled
 from ..text.quoting import one_line
 from ..text.secrets import redact
 from ..text.values import text_of
-from .context import context_of
+from .context import contexts_of
 from .envelope import envelope_of, is_automatic, split_mail
 from .lines import Line, open_lines
 from .people import name_forms
@@ -56,17 +56,18 @@ def read_file(surface: Surface, path: str, shown: str, people: tuple[str, ...]) 
         if (request := find_request(line.text, line.before, known, imperatives=imperatives, is_mail=surface.is_mail))
     ]
     written, title = text.split("\n"), envelope.subject if envelope else redact(text_of(fields.get("title"))[:400])
-    ticked = [
-        (_identify(surface, shown, line, ""), context_of(written, number, offset, title).references)
+    ticked = {
+        number
         for number, line in enumerate(written if surface.name == "journal" else ())
         if compiled(_TICKED_LINE).match(line) and compiled(CUE).search(line)
-    ]
+    }
+    ticked_contexts = contexts_of(written, ticked, offset, title)
     day = date_in_header(fields)
     return FileSummary(
         _requests(surface, shown, text, found, offset, title) if found else [],
         day.toordinal() if day else 0,
         {name: redact(text_of(fields[name])[:200]) for name in STANDING_FIELDS if name in fields},
-        ticked,
+        [(_identify(surface, shown, written[at], ""), context.references) for at, context in ticked_contexts.items()],
         envelope,
     )
 
@@ -82,12 +83,13 @@ def _requests(
 ) -> list[ReplyRequest]:
     """The file's body starts at line `first`, and `title` is from its header."""
     written, redacted, requests = text.split("\n"), redact(text).split("\n"), []
-    contexts: dict[str, set[str]] = {}
+    contexts = contexts_of(redacted, {number for number, _, _ in found}, first, title)
+    context_ids: dict[str, set[str]] = {}
     for number, request, is_explicit in found:
         whole = " ".join([redacted[number], *takewhile(compiled(_WRAPPED).match, redacted[number + 1 : number + 4])])
-        context, id = context_of(redacted, number, first, title), _identify(surface, shown, written[number], request)
+        context, id = contexts[number], _identify(surface, shown, written[number], request)
         context_id = sha256_hex(f"{id} {context.references or _wording(context.words)}".encode(errors="replace"))[:8]
-        contexts.setdefault(id, set()).add(context_id)
+        context_ids.setdefault(id, set()).add(context_id)
         # A carried line may stand under other headings in each file, so only a reference changes its id.
         is_qualified = context.references and surface.name in _CARRYING_SURFACES
         requests.append(
@@ -104,7 +106,7 @@ def _requests(
                 context_id=context_id,
             )
         )
-    return [one._replace(id=one.context_id) if len(contexts[one.plain_id]) > 1 else one for one in requests]
+    return [one._replace(id=one.context_id) if len(context_ids[one.plain_id]) > 1 else one for one in requests]
 
 
 def _next_action(head: str) -> Iterator[Line]:

@@ -70,8 +70,8 @@ class _Scanner:
         self._replies = ReplyTracker(project, summaries, self._now)
         self._seen: set[str] = set()
         self._line_dates, self._dismissed = LineDates(project, summaries), read_dismissals(project)
-        self._ticked: dict[str, list[tuple[str, date]]] = {}
-        """This maps a plain id to the references and the day of each journal line that ticked it off."""
+        self._ticked: dict[str, dict[str, date]] = {}
+        """This maps a plain id and the references to the last day on which a journal ticked that line off."""
 
     def open_items(self) -> list[Handoff]:
         """List the open items, including every copy of a line that was carried forward."""
@@ -92,7 +92,7 @@ class _Scanner:
             is_copy |= item.surface == "journal" and not request.references and request.plain_id in with_references
             is_ticked = any(
                 day > item.date and _may_be_same(request.references, references)
-                for references, day in self._ticked.get(request.plain_id, ())
+                for references, day in self._ticked.get(request.plain_id, {}).items()
             )
             if not (is_settled or is_copy or is_ticked):
                 items.append(item)
@@ -115,7 +115,8 @@ class _Scanner:
             if reach and (day if surface.days else max(day, day_modified(status))) < reach:
                 continue
             for identifier, references in summary.ticked:
-                self._ticked.setdefault(identifier, []).append((references, day))
+                days = self._ticked.setdefault(identifier, {})
+                days[references] = max(day, days.get(references, day))
             if summary.envelope:
                 is_recent = not since or day >= since
                 requests = self._owed_by_mail(surface, path, summary.envelope, summary.requests, is_recent)
