@@ -2,27 +2,31 @@
 
 command_wait.py [--conversations 1000] [--commands 200] [--home DIR] [--clients [HOST ...]]
 
-It times the MCP server and a hook process as Claude Code calls them. With --clients it also times the real clients of
-`make test-hosts`, from one request to the next, less the same run without our hooks. --home keeps the history.
+It times the MCP server and a hook process as Claude Code calls them, and the plugin in real gptme. With --clients it
+also times the real clients of `make test-hosts`, from one request to the next, less the same run without our hooks.
+--home keeps the history.
 """
 
 import argparse
 import json
 import os
 import random
+import resource
 import shlex
 import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
 sys.path += [str(Path(__file__).parents[1] / "tests"), str(Path(__file__).parents[1] / "tests/clients")]
+from fake_model import FakeModel
 from make_history import WORDS, prose, write_commits, write_transcripts
 from real_clients import CLIENTS
 from transcripts import append, ask, records, run, say, write_transcript
@@ -48,6 +52,20 @@ def commands(count: int) -> list[Command]:
         kinds = {3: (f"python {file}", error, 1), 7: (f"python {file} 2>&1 | tail", error, 0)}
         found.append(kinds.get(number % 10, (f"grep -n {chance.choice(WORDS[:2000])} {file}", listing, 0)))
     return found
+
+
+def as_shell(command: Command) -> str:
+    """A real command with that output and status. The output is in a file, so that the command stays short."""
+    text, output, status = command
+    file = Path.home() / f"outputs/{zlib.crc32(output.encode()):08x}.sh"
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"printf '%s\\n' {shlex.quote(output)}; exit {status}")
+    return f"sh {file} {text}"
+
+
+def cpu_seconds() -> float:
+    """Those of all the child processes that have ended."""
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def bare_seconds() -> float:
@@ -90,7 +108,7 @@ def by_server(peak: dict[str, float]) -> Iterator[Callable[[dict], str]]:
 
 def time_hooks(home: Path, project: Path, script: list[Command], answer: Callable[[dict], str]) -> dict[str, float]:
     """Each hook takes turns with the bare imports, so that a busy spell slows both."""
-    waits, bare, given = [], [], 0
+    waits, bare, cpu, bare_cpu, given = [], [], [], [], 0
     for first in range(0, len(script), COMMANDS_A_CONVERSATION):
         id, prompt = f"live-{time.time_ns()}", prose(30)
         transcript = write_transcript("claude", home, project, [ask(prompt)], id, datetime.now())
@@ -103,25 +121,25 @@ def time_hooks(home: Path, project: Path, script: list[Command], answer: Callabl
             result = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output, "stderr": ""}}
             if status:
                 result = {"hook_event_name": "PostToolUseFailure", "error": f"Exit code {status}\n{output}"}
-            began = time.perf_counter()
+            began, used = time.perf_counter(), cpu_seconds()
             told = answer(common | result | {"tool_name": "Bash", "tool_input": {"command": command}})
             waits.append(time.perf_counter() - began)
+            cpu.append(cpu_seconds() - used)
             bare.append(bare_seconds())
+            bare_cpu.append(cpu_seconds() - used - cpu[-1])
             given += "additionalContext" in told
         transcript.unlink()
     if not given:
         raise SystemExit("no hook gave anything, so the figures would mean nothing")
-    return figures(waits, bare) | {"deliveries": given}
+    in_cpu = {f"cpu_{name}": value for name, value in figures(cpu, bare_cpu).items()} if any(cpu) else {}
+    return figures(waits, bare) | in_cpu | {"deliveries": given}
 
 
 def time_client(name: str, home: Path, project: Path, script: list[Command]) -> dict[str, float]:
     """The client's own spread is in the 95th percentile too, so that of a run without hooks is given beside it."""
     agent, gaps, bare = CLIENTS[name](home, project), {"install": [], "uninstall": []}, []
     for first in range(0, len(script), COMMANDS_A_CONVERSATION):
-        calls = [
-            agent.shell(f"printf '%s\\n' {shlex.quote(output)} | cat; exit {status} # {command}")
-            for command, output, status in script[first : first + COMMANDS_A_CONVERSATION]
-        ]
+        calls = [agent.shell(as_shell(command)) for command in script[first : first + COMMANDS_A_CONVERSATION]]
         for verb in gaps:
             subprocess.run([AMBIENT, verb, name], check=True, capture_output=True)
             # The first command gives the server and the builder time to start, as a real model's first answer would.
@@ -131,6 +149,36 @@ def time_client(name: str, home: Path, project: Path, script: list[Command]) -> 
     usual = median(gaps["uninstall"])
     with_hooks, without = (figures([gap - usual for gap in gaps[verb]], bare) for verb in gaps)
     return with_hooks | {"p95_without_hooks": without["p95"]}
+
+
+def time_gptme(script: list[Command]) -> dict[str, float]:
+    """Real gptme, in this process. Its own steps vary by more than the wait, so the plugin's hook itself is timed."""
+    # gptme reads these when it is imported. Without them it tries to download a tokenizer at every count.
+    os.environ.update(GPTME_TIKTOKEN_TIMEOUT="0", GPTME_NO_LOCAL_DISCOVERY="1", HOOK_ALLOWLIST="markdown_validation")
+    from gptme.cli.main import main
+
+    from gptme_ambient.hooks.gptme.lifecycle import Adapter
+
+    waits, bare, given, step = [], [], [], Adapter._step
+
+    def timed(*arguments: object) -> Iterator[object]:
+        began = time.perf_counter()
+        messages = list(step(*arguments))
+        if arguments[-1][-1].content.startswith("Ran "):
+            waits.append(time.perf_counter() - began)
+            bare.append(bare_seconds())
+            given.append(bool(messages))
+        yield from messages
+
+    Adapter._step = timed
+    with FakeModel() as model, open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        os.environ["OPENAI_BASE_URL"] = f"{model.url}/v1"
+        for first in range(0, len(script), COMMANDS_A_CONVERSATION):
+            calls = map(as_shell, script[first : first + COMMANDS_A_CONVERSATION])
+            model.script = [f"{prose(20)}\n\n```shell\n{call}\n```" for call in calls]
+            with suppress(SystemExit):
+                main(["-n", "-m", "local/fake", "-t", "shell", prose(30)])
+    return figures(waits, bare) | {"deliveries": sum(given)}
 
 
 def benchmark(home: Path, options: argparse.Namespace) -> Iterator[tuple[str, dict[str, float]]]:
@@ -148,6 +196,7 @@ def benchmark(home: Path, options: argparse.Namespace) -> Iterator[tuple[str, di
         served = time_hooks(home, project, script, answer)
     yield "server", served | peak
     yield "process", time_hooks(home, project, script, by_process)
+    yield "gptme", time_gptme(script)
     for name in () if options.clients is None else options.clients or CLIENTS:
         yield name, time_client(name, home, project, script)
 

@@ -27,6 +27,8 @@ class Asker:
 
     until: float | None = None
     """In a replay, the moment after which nothing is known yet."""
+    is_fork = False
+    """Whether its host has said that it is a fork."""
 
     def __init__(self, host: Host | None = None, transcript: str = "") -> None:
         self._host, self._transcript = host if transcript else None, transcript
@@ -44,6 +46,10 @@ class Asker:
     def family(self) -> str:
         """What it shares with the conversation that it was forked from."""
         return family_of(self._host.opening(self._transcript, condense)) if self._host else ""
+
+    def may_belong_to(self, family: str) -> bool:
+        """Until a fork's transcript is written, any conversation may be its parent."""
+        return family == self.family or (self.is_fork and not self.family)
 
     def now(self) -> float:
         return time.time()

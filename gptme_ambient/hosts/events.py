@@ -7,6 +7,10 @@ class Opened:
     """The conversation began or was resumed, and no prompt is known yet."""
 
 
+class Forked(Opened):
+    """It began as a copy of another, and its transcript may not tell of which until the first prompt is answered."""
+
+
 class Prompted(NamedTuple):
     prompt: str
     id: str = ""

@@ -58,7 +58,7 @@ class Filter:
         if not document.family:
             return document
         facts = self._facts_after(document.time) + self._findings_forgotten_in(name)
-        if document.family == self.asker.family or _tells(document.title, facts):
+        if self.asker.may_belong_to(document.family) or _tells(document.title, facts):
             return None
         kept: list[Passage] = []
         is_told = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..background import Job
 from ..errors import Fault
 from ..history.asker import Asker
-from ..hosts.events import CommandRan, Compacted, Ended, Event, FileRead, Opened, Prompted
+from ..hosts.events import CommandRan, Compacted, Ended, Event, FileRead, Forked, Opened, Prompted
 from ..project import Project
 from ..storage import BusyError
 from .conversation import Conversation, Delivery
@@ -39,6 +39,10 @@ class Dispatcher:
 
     def _dispatch(self, event: Event) -> Delivery:
         exchange, settings = self._exchange, self._exchange.project.settings
+        if isinstance(event, Forked):
+            with exchange.exclusively():
+                exchange.state = exchange.state._replace(is_fork=True)
+                exchange.finish("fault")
         if isinstance(event, Opened | Ended):
             exchange.start_builder()
             if isinstance(event, Opened) and exchange.conversation.state_file:

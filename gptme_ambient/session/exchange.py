@@ -42,6 +42,7 @@ class Exchange:
         """When the looking up must be done."""
         self._store = StateStore(project, conversation)
         self.state = self._store.read()
+        self.asker.is_fork = self.state.is_fork
         self.faults: list[Fault] = []
         self.corpora: list[Corpus] = []
         """Those that `Ambient` has used for this event."""

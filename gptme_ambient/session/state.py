@@ -50,6 +50,7 @@ class State(NamedTuple):
     """The task files whose notes have been recalled."""
     tokens: int = 0
     """How much of its budget is spent."""
+    is_fork: bool = False
     lacks_index: bool = False
     """Whether no index could be stored, nor built in memory in time. Each command would wait for that again."""
     compaction_id: str = ""

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from attended import connected
 from conftest import project_at
+from finding import ASKS, CAUSE
 from real_clients import CLIENTS, REPLY, Call
 
 from gptme_ambient.history.store import RecordStore
@@ -56,13 +57,15 @@ def test_a_fork_shares_its_parents_turns_and_is_not_told_of_it(
     host, is_compacted, home, workspace, recorded, cli, configure, notes
 ):
     configure("conversations = true")
-    agent, prompt = CLIENTS[host](home, workspace), "Why do websocket clients reconnect in a storm after a deploy?"
-    agent.run(prompt, agent.create("jitter.py", "x"))
+    agent, prompt = CLIENTS[host](home, workspace), ASKS
+    agent.reply = CAUSE
+    agent.run(prompt, agent.create("sender.py", "x"))
+    agent.reply = REPLY
     if is_compacted:
         agent.compact()
     cli.json("install", host)
     [parent] = recorded(host)
-    assert f"show {parent.id}" in cli("recall", prompt).out
+    assert f"show {parent.id}" in cli("context", prompt).out
 
     assert f"show {parent.id}" not in agent.fork(prompt).text()
     assert f"show {parent.id}" not in agent.fork("And the second time?").text()
@@ -70,7 +73,7 @@ def test_a_fork_shares_its_parents_turns_and_is_not_told_of_it(
     ids = [[turn.id for turn in record.turns()] for record in family]
     assert (ids[0], ids[1]) == (ids[1][:-1], ids[2][:-1])
     assert {record.family for record in family} == {parent.family}
-    assert "show " in agent.run(prompt).text().rpartition("Relevant Memories")[2]
+    assert agent.run(prompt).text().count(CAUSE) == 1
 
 
 def test_what_the_user_says_to_claude_in_mid_turn(home, workspace, recorded, write):

@@ -52,7 +52,7 @@ class Client:
     """It sees nothing of this machine but its programs: the home is the test's, and the key is made up."""
 
     def __init__(self, home, workspace):
-        self.home, self.workspace = home, workspace
+        self.home, self.workspace, self.reply = home, workspace, REPLY
 
     @contextmanager
     def model(self, *script, tokens=1):
@@ -135,7 +135,7 @@ class Claude(Client):
 
     def events(self, call, id, tokens):
         usage = {"input_tokens": tokens, "output_tokens": 1}
-        opening, piece = {"type": "text", "text": ""}, {"type": "text_delta", "text": REPLY}
+        opening, piece = {"type": "text", "text": ""}, {"type": "text_delta", "text": self.reply}
         if call:
             opening = {"type": "tool_use", "id": f"toolu_{id}", "name": call.name, "input": {}}
             piece = {"type": "input_json_delta", "partial_json": json.dumps(call.arguments)}
@@ -178,7 +178,7 @@ class Codex(Client):
     def offers_tools(self, request):
         return bool(request.get("tools")) or any(item.get("tools") for item in request["input"])
 
-    def tool(self, name, **arguments):
+    def tool(self, name, /, **arguments):
         if self.model_name == "gpt-5.5":
             return Call(name, arguments)
         return Call("exec", f"text(await tools.{name}({json.dumps(arguments)}));")
@@ -206,7 +206,7 @@ class Codex(Client):
         return self.run("Go on.", resume=True)
 
     def events(self, call, id, tokens):
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": REPLY}]}
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": self.reply}]}
         if call and isinstance(call.arguments, str):
             item = {"type": "custom_tool_call", "call_id": f"call_{id}", "name": call.name, "input": call.arguments}
         elif call:
@@ -253,7 +253,7 @@ class Gemini(Client):
         return self.run("Go on.", resume=True)
 
     def events(self, call, id, tokens):
-        part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": REPLY}
+        part = {"functionCall": {"name": call.name, "args": call.arguments}} if call else {"text": self.reply}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
         yield {"candidates": [candidate], "usageMetadata": {"promptTokenCount": tokens if call else 1}}
 
@@ -296,7 +296,7 @@ class OpenCode(Client):
         return self.run("Thanks.", resume=True, tokens=200_000)
 
     def events(self, call, id, tokens):
-        delta = {"role": "assistant", "content": REPLY}
+        delta = {"role": "assistant", "content": self.reply}
         if call:
             function = {"name": call.name, "arguments": json.dumps(call.arguments)}
             delta = {"tool_calls": [{"index": 0, "id": f"call_{id}", "type": "function", "function": function}]}

@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 from conftest import project_at
+from finding import ASKS, CAUSE, FAILS, SETTLEMENT, held
 from transcripts import append, ask, records, run, say, write_transcript
 
 from gptme_ambient.commands.answering import answer, understand
@@ -158,6 +159,17 @@ def test_a_failure_behind_a_pipe_gets_its_remedy(host, begin, home, workspace):
     write_transcript("gptme", home, workspace, FIX)
     talk = begin(host)
     assert REMEDY_HEADING in talk.context(talk.command(status=0, command="python report.py 2>&1 | tail"))
+
+
+def test_a_claude_fork_gets_no_conversation_until_its_transcript_tells_its_parent(begin, home, workspace):
+    held(home, workspace, SETTLEMENT, host="codex")
+    fork, other = begin("claude"), begin("claude", "other")
+    fork.answer(fork.start("fork"))
+    opening = fork.context(fork.prompt(ASKS))
+    assert (REMEMBERED in opening, CAUSE in opening) == (True, False)
+    assert CAUSE in other.context(other.prompt(ASKS))
+    append(fork.transcript, records("claude", workspace, [ask("Tidy the locales")], with_header=False))
+    assert CAUSE in fork.context(fork.command(FAILS.output, 1, FAILS.command))
 
 
 def test_copilot_running_claudes_hooks_is_not_briefed(begin, cli, monkeypatch):

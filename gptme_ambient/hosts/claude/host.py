@@ -21,7 +21,7 @@ from ..base import (
     command_handler,
     hook_groups,
 )
-from ..events import Ended, Event, Opened
+from ..events import Ended, Event, Forked, Opened
 from ..instructions import imported_indexes
 from ..jsonl import Json, fields, parse_line, read_json, seconds, string
 from ..payload import Payload, prompted
@@ -76,7 +76,7 @@ class Claude(HookHost):
         if name == "SessionStart" and payload.text("source") == "compact":
             return [payload.compacted(b'"compact_boundary"', payload.text("prompt_id"))]
         if name == "SessionStart":
-            return [Opened()]
+            return [Forked() if payload.text("source") == "fork" else Opened()]
         if name == "SessionEnd":
             return [Ended()]
         if name == "UserPromptSubmit":
