@@ -68,7 +68,7 @@ def findings_of(record: Record) -> Iterator[Finding]:
         counts = Counter(term for text in said for term in sorted(subject_terms(text)) if not term[0].isdigit())
         keywords = " ".join(term for term, _ in counts.most_common(KEYWORDS))
         for turn in episode:
-            for finding in _findings_in(turn, record.steps, subject):
+            for finding in _findings_in(turn, record.steps, episode[0].first, subject):
                 found.pop(finding.text, None)
                 found[finding.text] = finding._replace(keywords=keywords)
     return iter(found.values())
@@ -80,13 +80,14 @@ def recent_files(steps: Sequence[Step]) -> list[str]:
     return list(dict.fromkeys(files))[:RECENT_FILES]
 
 
-def _findings_in(turn: Turn, steps: Sequence[Step], subject: str) -> Iterator[Finding]:
+def _findings_in(turn: Turn, steps: Sequence[Step], first: int, subject: str) -> Iterator[Finding]:
+    """`first` is the position at which the episode began. What came before that was about something else."""
     closing = max((at for at, step in enumerate(turn.steps) if step.kind == "reply"), default=-1)
     for at, step in enumerate(turn.steps):
         if not (passages := list(_passages_of(step))):
             continue
         end = turn.first + at
-        before = steps[max(0, end - _AFTER_A_FAILURE) : end]
+        before = steps[max(first, end - _AFTER_A_FAILURE) : end]
         ran = next((one for one in reversed(before[-_AFTER_A_COMMAND:]) if one.kind == "command"), None)
         failed = next((one for one in reversed(before) if one.result == "failed"), None)
         anchors = Finding(

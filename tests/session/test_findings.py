@@ -218,3 +218,10 @@ class TestBranch:
         on_branch([ask("Restyle the footer"), edit("b.css"), say("The footer is blue.")], "other", "main")
         subprocess.run(["git", "checkout", "-qb", "main"], cwd=workspace, check=True)
         assert talk(workspace, "now", "look at the PR comments").text == ""
+
+
+def test_a_pasted_plan_gets_one_finding(earlier, later):
+    earlier(), earlier(THUMBNAILS, "gallery")
+    both = f"{ASKS} {ASKS_FOR_REDIS}"
+    assert len(ids_in(later(both))) == 2
+    assert len(ids_in(later(f"Implement the following plan:\n\n{both}\n" + "- [ ] and so on\n" * 100, "plan"))) == 1

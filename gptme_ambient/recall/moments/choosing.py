@@ -18,7 +18,7 @@ Fingerprint = Sequence[int]
 
 # The share of their terms that two findings have in common if they say the same.
 _SAME = 0.35
-_WORTH_SAVING = -1.0
+_WORTH_SAVING = -1.5
 # The share of a finding's own terms that a later one must repeat to take its place, with and without saying so.
 _CORRECTED, _RESTATED = 0.25, 0.6
 _CORRECTS = (
