@@ -46,11 +46,11 @@ MODULES = {
 # Each takes from two milliseconds to seconds to import, and most commands and hooks do not need it.
 HEAVY = set(
     """bs4 click dotenv filelock frontmatter gptme huggingface_hub markdown_it numpy onnxruntime packaging platformdirs
-    rich scipy tokenizers tomli tomllib tomlkit yaml zstandard concurrent email hashlib html importlib.metadata logging
-    multiprocessing shutil sqlite3 statistics subprocess tempfile""".split()
+    rich scipy tokenizers tomli tomllib tomlkit yaml zstandard email hashlib html importlib.metadata logging
+    shutil sqlite3 statistics subprocess tempfile""".split()
 )
 # These modules of ours import such a package at their top.
-HEAVY_OF_OURS = {"commands.mcp_server", "recall.sklearn_ranker", "recall.embedding_ranker"}
+HEAVY_OF_OURS = {"commands.mcp_server", "index.workers", "recall.sklearn_ranker", "recall.embedding_ranker"}
 # These entries choose what to load: by the verb, by the event, or by whether the plugin is switched on.
 DISPATCHING = {
     *("__init__.py", "__main__.py", "hooks/__init__.py", "session/entry.py", "session/dispatch.py"),

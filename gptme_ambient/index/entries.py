@@ -1,15 +1,10 @@
-"""Turning documents into index entries. That is most of a build's work, so a long build uses two processes."""
+"""Turning documents into index entries."""
 
 from __future__ import annotations
 
-import gc
 import json
-import os
-import threading
-from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import tantivy
 
@@ -18,17 +13,6 @@ from ..language.terms import joined_terms
 from ..sources.documents import Document, Reading, Source
 from .reading import RECALLED, SEARCH_ONLY, index_time
 from .state import EVERY, stored_key
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
-
-MIN_IDS_FOR_WORKERS = 2000
-
-_WORKERS = 2
-_CHUNK = 200
-
-# A worker keeps the first copy of each source that it receives, so that the source's caches last between chunks.
-_sources: dict[str, Source] = {}
 
 
 class IndexEntry(NamedTuple):
@@ -84,52 +68,7 @@ def _entry(document: Document) -> IndexEntry:
     )
 
 
-def entries_of(source: Source, ids: Sequence[str], workers: Executor | None = None) -> Iterator[IndexEntries]:
+def entries_of(source: Source, ids: Sequence[str]) -> Iterator[IndexEntries]:
     """Yield the entries of each id, in the order of `ids`."""
-    if workers is None or len(ids) <= _CHUNK:
-        yield from ((list(map(_entry, read.documents)), read._replace(documents=())) for read in source.read(ids))
-        return
-    from concurrent.futures import BrokenExecutor
-
-    # Only a few chunks are under way, which bounds the memory.
-    waiting: deque[Future[list[IndexEntries]]] = deque()
-    starts, done = deque(range(0, len(ids), _CHUNK)), 0
-    try:
-        while starts or waiting:
-            while starts and len(waiting) <= _WORKERS + 1:
-                start = starts.popleft()
-                waiting.append(workers.submit(_read_chunk, source, ids[start : start + _CHUNK]))
-            yield from waiting.popleft().result()
-            done += _CHUNK
-    except BrokenExecutor:  # A worker was killed, or could not start.
-        yield from entries_of(source, ids[done:])
-
-
-def _read_chunk(source: Source, ids: Sequence[str]) -> list[IndexEntries]:
-    return list(entries_of(_sources.setdefault(source.key, source), ids))
-
-
-@contextmanager
-def worker_processes() -> Iterator[Executor]:
-    """Start the workers. Use them only in our own commands, since each imports its parent's main module."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    workers = ProcessPoolExecutor(_WORKERS, get_context("spawn"), _end_with_parent)
-    try:
-        yield workers
-    finally:
-        workers.shutdown(cancel_futures=True)
-
-
-def _end_with_parent() -> None:
-    """Exit when the parent does. Otherwise a worker would wait for ever if its builder were killed."""
-    from multiprocessing import parent_process
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    gc.set_threshold(100_000)
-    threading.Thread(target=watch, daemon=True).start()
+    for reading in source.read(ids) if ids else ():
+        yield list(map(_entry, reading.documents)), reading._replace(documents=())

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import tantivy
 
 from ..sources.documents import Source, Survey
 from ..storage import locked, make_private_folder, write_files
-from .entries import MIN_IDS_FOR_WORKERS, entries_of, make_schema, worker_processes
+from .entries import IndexEntries, entries_of, make_schema
 from .reading import RECALLED, Hit, Index, is_index_fault, open_index
 from .state import (
     EVERY,
@@ -30,9 +30,7 @@ from .state import (
     stored_key,
 )
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
+MIN_IDS_FOR_WORKERS = 2000
 LOCK_WAIT_SECONDS = 120.0
 LOCK_FILE = "index.lock"
 
@@ -150,13 +148,15 @@ class _Update:
         self._sources, self._deleted = dict(state.sources), state.deleted
         self._days, self._languages, self._surplus = map(Counter, (state.days, state.languages, state.surplus))
         self._read, self._total = 0, sum(len(ledger.arriving) for ledger in ledgers)
-        self._workers: Executor | None = None
+        self._entries_of: Callable[[Source, Sequence[str]], Iterator[IndexEntries]] = entries_of
         self._is_first_commit = True
 
     def run(self, dropped: Sequence[str] = ()) -> Index:
         with ExitStack() as stack:
             if self._build.uses_workers and self._total >= MIN_IDS_FOR_WORKERS:
-                self._workers = stack.enter_context(worker_processes())
+                from .workers import worker_processes  # It imports multiprocessing.
+
+                self._entries_of = stack.enter_context(worker_processes()).entries_of
             size = _FIRST_BATCH if self._build.in_batches and self._total > 2 * _FIRST_BATCH else self._total
             self._commit(size, dropped)
             while self._read < self._total:
@@ -197,7 +197,7 @@ class _Update:
         ids = [id for id in ledger.arriving[:size] if not (is_early and id in ledger.survey.slow)]
         taken = set(ids)
         ledger.arriving = [id for id in ledger.arriving if id not in taken]
-        for id, (entries, reading) in zip(ids, entries_of(ledger.source, ids, self._workers), strict=True):
+        for id, (entries, reading) in zip(ids, self._entries_of(ledger.source, ids), strict=True):
             ledger.stamps[id] = None if reading.is_retried else ledger.survey.stamps[id]
             ledger.is_retried |= reading.is_retried
             if not entries or reading.remark:

@@ -69,7 +69,7 @@ _MORE_STOPWORDS = {
 _WITHOUT_A_LIST = ("turkish", "romanian", "polish", "czech")
 _WITHOUT_A_STEMMER = ("polish", "czech")
 _SURELY_ENGLISH = frozenset("the and with that this for from you it are have when what".split())
-_SAMPLE_CHARS = 1200
+_GLANCE_CHARS, _SAMPLE_CHARS = 350, 1200
 _TO_SPACES = str.maketrans(dict.fromkeys("!\"'’(),.:;?¿¡«»*#", " "))
 _UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "ı": "i", "ё": "е", "ى": "ي", "ٱ": "ا", "ـ": ""}
 
@@ -94,6 +94,9 @@ def is_stopword(word: str, language: str) -> bool:
 
 def language_of(text: str) -> str:
     """The language with the most function words in the text's opening. One such word proves nothing."""
+    # Most English shows itself in its first words, and splitting the whole sample is a twentieth of a build.
+    if len(_SURELY_ENGLISH.intersection(text[:_GLANCE_CHARS].split()[:-1])) > 1:
+        return ENGLISH
     sample = text[:_SAMPLE_CHARS].lower()
     if len(_SURELY_ENGLISH.intersection(sample.split())) > 1:
         return ENGLISH

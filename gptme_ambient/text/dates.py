@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
+from functools import lru_cache
 
 from ..errors import AmbientError
 from .values import Fields, text_of
@@ -30,6 +31,7 @@ def _numeric_dates(text: str) -> Iterator[date]:
             yield date(int(found[1]), int(found[3] or found[5]), int(found[4] or found[6]))
 
 
+@lru_cache(maxsize=64)  # A note's path is asked about several times in a row.
 def date_in_path(path: str) -> date | None:
     if day := next(_numeric_dates(path), None):
         return day
