@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from ..hosts.steps import Step
 from ..index.corpus import Corpus
 from ..preflight.block import Handoff, render_handoffs
 from ..preflight.scan import pending_handoffs
+from ..preflight.surfaces import MAX_JOURNAL_DAYS
 from ..sources.conversations import RecordSource
 from ..sources.failures import error_tag
 from ..text.quoting import counted, one_line
@@ -60,6 +60,7 @@ class DeliveryLookup:
         self._documents, self._history, self._project = documents, history, documents.project
         self._allowed = Filter(self._project)
         self._records: dict[tuple[str, str], Record | None] = {}
+        self._pending: dict[date | None, dict[str, Handoff]] = {}
 
     def look_up(self, entry: LogEntry) -> PastDelivery:
         record = self._record_of(entry)
@@ -97,16 +98,20 @@ class DeliveryLookup:
 
     def _handoffs(self, entry: LogEntry) -> tuple[str, list[str]]:
         ids, total = entry.get("handoff_ids", ()), entry.get("handoffs", 0)
-        found = [self._pending[id] for id in ids if id in self._pending]
+        found = [item for id in ids if (item := self._handoff(id, day_of(entry)))]
         block = render_handoffs(found, 0, day_of(entry), unlisted=total - len(ids))
         if settled := len(ids) - len(found):
-            return block, [f"It listed {counted(settled, 'handoff')} that has been settled or dismissed since."]
+            return block, [f"It also listed {counted(settled, 'handoff')}, settled or dismissed since."]
         return block, [f"It was told of {counted(total, 'pending handoff')}."] if total and not ids else []
 
-    @cached_property
-    def _pending(self) -> dict[str, Handoff]:
-        old, recent = (pending_handoffs(self._project, since) for since in (date.min, None))
-        return {item.id: item for item in [*old, *recent]}
+    def _handoff(self, id: str, day: date) -> Handoff | None:
+        """Look among those that are pending now, and then among those that have only become too old since that day."""
+        for since in (None, day - timedelta(MAX_JOURNAL_DAYS)):
+            if since not in self._pending:
+                self._pending[since] = {item.id: item for item in pending_handoffs(self._project, since)}
+            if id in self._pending[since]:
+                return self._pending[since][id]
+        return None
 
     def _excerpt(self, item: LoggedItem, entry: LogEntry, record: Record | None, step: Step | None) -> Excerpt | None:
         """Prefer an excerpt that is exactly what was given. A remedy may only be found in other words."""

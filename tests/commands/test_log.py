@@ -78,7 +78,7 @@ def test_recurring_problems_and_handoffs_are_shown(workspace, fixed_before, writ
     opening = talk(workspace, "a", "add a page for the tide tables").text
     assert "## Recurring Problems" in opening and "Erik" in opening and is_shown(opening, cli)
     cli("dismiss", cli.json("preflight")["pending"][0]["id"])
-    assert "1 handoff that has been settled or dismissed since" in cli("log").out
+    assert "1 handoff, settled or dismissed since" in cli("log").out
 
 
 def test_conversations_findings_recaps_and_commits_are_shown(home, workspace, write, cli):
