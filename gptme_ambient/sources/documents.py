@@ -5,7 +5,11 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
+
+# The time of last change also moves when a tool restores the modification time.
+STAMPED_FIELDS = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size")
 
 Role = Literal["", "request", "outcome", "user", "report", "failure"]
 """In a conversation, `user` is for the user's words within a turn, and the agent's other replies have no role."""
@@ -132,5 +136,4 @@ def digest(names: Sequence[str], stamps: Sequence[int]) -> int:
 
 
 def stamp_of(status: os.stat_result) -> int:
-    # The time of last change also moves when a tool restores the modification time.
-    return status.st_ctime_ns + status.st_mtime_ns + status.st_size
+    return int(sum(STAMPED_FIELDS(status)))

@@ -17,7 +17,7 @@ from ..text.dates import date_in_header, date_in_path, day_modified, unclear_dat
 from ..text.decoding import read_text
 from ..walk import NOTE_SUFFIXES, Listing, find_any_case, is_within, walk_notes
 from .commit_dates import last_changed
-from .documents import Reading, Source, Survey, digest, stamp_of
+from .documents import STAMPED_FIELDS, Reading, Source, Survey, digest, stamp_of
 from .early_listing import early_cursor
 from .formats import read_markup
 from .markdown_notes import documents_of, is_blank_template, is_superseded
@@ -127,7 +127,11 @@ class NoteSource(Source):
 
 
 def _digest(folder: str, notes: Listing) -> int:
-    return digest([folder, *(name for name, _ in notes)], [stamp_of(status) for _, status in notes]) if notes else 0
+    if not notes:
+        return 0
+    # Every query does this for every note, so no Python code is run for a single one.
+    names, statuses = zip(*notes, strict=True)
+    return digest([folder, *names], [hash(tuple(map(STAMPED_FIELDS, statuses)))])
 
 
 def has_notes(project: Project) -> bool:
