@@ -1,6 +1,8 @@
 """Time and memory of whole processes, beside the baseline in the same run. POSIX only.
 
 speed.py WORKSPACE... [--today 2026-06-09] [--runs 9]
+
+Our query and our build use two cores, so the ratios need a machine with two that are idle. `load` shows whether it was.
 """
 
 import argparse
@@ -33,8 +35,8 @@ print(time.perf_counter() - began)
 
 def measure(
     command: list[str], environment: dict[str, str], folder: Path | None = None, given: bytes = b""
-) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
+) -> tuple[float, float, float]:
+    """Seconds, the peak megabytes of the largest process, and the CPU seconds of all its processes."""
     began = time.perf_counter()
     silent = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
     process = subprocess.Popen(command, env=environment, cwd=folder, stdin=subprocess.PIPE, **silent)
@@ -43,7 +45,8 @@ def measure(
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {command}")
-    return time.perf_counter() - began, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - began, megabytes, usage.ru_utime + usage.ru_stime
 
 
 def hook_ratios(workspace: Path, environment: dict[str, str], runs: int) -> dict[str, float]:
@@ -92,7 +95,7 @@ def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, fl
         return subprocess.check_output(command, env=environment)
 
     files = sum(1 for path in workspace.rglob("*.md") if path.read_bytes())  # which also warms the page cache
-    taken: dict[str, list[tuple[float, float]]] = {}
+    taken: dict[str, list[tuple[float, float, float]]] = {}
 
     def take(name: str, command: list[str]) -> None:
         taken.setdefault(name, []).append(measure(command, environment))
@@ -119,8 +122,10 @@ def benchmark(workspace: Path, today: str, runs: int, home: str) -> dict[str, fl
         r for r in json.loads(output(ambient("log", "--json", "--limit", "0")))["records"] if r["event"] == "failure"
     ]
     assert len(remedies) == runs, "a hook that gives nothing would be timed"
-    for name, pairs in taken.items():
-        figures |= {f"{name}_s": median(s for s, _ in pairs), f"{name}_mb": max(mb for _, mb in pairs)}
+    for name, measured in taken.items():
+        seconds, megabytes, cpu_seconds = zip(*measured, strict=True)
+        figures |= {f"{name}_s": median(seconds), f"{name}_mb": max(megabytes), f"{name}_cpu_s": median(cpu_seconds)}
+    figures["load"] = os.getloadavg()[1]
     return figures | {
         "recall_times_faster": figures["recipe_query_s"] / figures["recall_s"],
         "build_times_faster": figures["recipe_build_s"] / figures["build_s"],
