@@ -34,6 +34,7 @@ from ..text.values import text_of
 from ..walk import NOTE_SUFFIXES, walk_notes
 from .arrival import Arrival
 from .conflicts import as_copy, as_original
+from .interruptions import marked_unfinished
 from .kind import BodyReader, Content, Fate, Kind, View
 from .versions import EMPTY, NewerFormatError, Version, fields_in, json_body
 
@@ -139,12 +140,13 @@ class Memories(Kind):
         if place:
             with ExitStack() as locks:
                 arrival = Arrival(Change(self._project, locks), _checked(place).folder, place.path, old)
-                if fields is None:
-                    arrival.remove()
-                elif content.is_forgotten:
-                    arrival.forget(fields["text"], content.time)
-                else:
-                    arrival.write(fields["text"], content.time)
+                with marked_unfinished(self._project, item):
+                    if fields is None:
+                        arrival.remove()
+                    elif content.is_forgotten:
+                        arrival.forget(fields["text"], content.time)
+                    else:
+                        arrival.write(fields["text"], content.time)
 
     def _body(self, item: str, path: Path) -> bytes:
         self._texts[item] = redact(read_text(path))

@@ -24,6 +24,7 @@ from ..text.quoting import counted
 from .exchange import Exchange
 from .folder import Progress, SharedFolder
 from .index_notes import IndexNotes, the_item
+from .interruptions import marked_unfinished, tidy_up
 from .marks import DeletedMarks, Dismissals, ErasedMarks, ForgottenMarks, SettledProposals
 from .memories import Memories, synced_folders
 from .records import RecordExchange
@@ -63,33 +64,39 @@ def sync(
     """`name` stands in for the origin, and is remembered. `announce` is told what will leave, before the first time."""
     top = _checked_folder(project, folder)
     with locked(project.data_folder / "sync.lock"):
-        state = SyncState(project)
-        place = top / _folder_name(project, state, name)
-        # What follows would read new records too, but with no progress to show.
-        for host in HOST_NAMES if str(place) not in state.folders else ():
-            summaries(project, kept_folder(project), host, progress)
-        failures = keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project), progress)
-        if str(place) not in state.folders:
-            announce(_first_time(project, place))
-            state.folders.append(str(place))
-        shared = SharedFolder(place, project.shared_cache_folder / "sync" / digest(str(place)))
-        _take_erased_memories(project, state)
-        memories = Memories(project, state.memory_folders)
-        if state.memory_folders[:1] not in ([], memories.folders()[:1]):
-            state.items.pop(IndexNotes.name, None)  # Another MEMORY.md is no new version of the one before.
-        # What is erased or deleted comes first, so that no record of it is sent.
-        kinds = [ErasedMarks(project), DeletedMarks(project), ForgottenMarks(project), Dismissals(project)]
-        received = conflicts = 0
-        for kind in (*kinds, SettledProposals(project), memories, IndexNotes(project)):
-            (exchange := Exchange(kind, shared, state)).run()
-            received, conflicts = received + exchange.received, conflicts + exchange.conflicts
-        state.memory_folders = memories.folders()
-        state.save()
-        finish_erasing(project)
-        try:
-            (records := RecordExchange(project, shared, progress)).run()
-        finally:
-            shared.store_cache()
+        tidy_up(project, synced_folders(project))
+        with marked_unfinished(project):
+            return _sync(project, top, name, announce, progress)
+
+
+def _sync(project: Project, top: Path, name: str, announce: Callable[[str], None], progress: Progress) -> Synced:
+    state = SyncState(project)
+    place = top / _folder_name(project, state, name)
+    # What follows would read new records too, but with no progress to show.
+    for host in HOST_NAMES if str(place) not in state.folders else ():
+        summaries(project, kept_folder(project), host, progress)
+    failures = keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project), progress)
+    if str(place) not in state.folders:
+        announce(_first_time(project, place))
+        state.folders.append(str(place))
+    shared = SharedFolder(place, project.shared_cache_folder / "sync" / digest(str(place)))
+    _take_erased_memories(project, state)
+    memories = Memories(project, state.memory_folders)
+    if state.memory_folders[:1] not in ([], memories.folders()[:1]):
+        state.items.pop(IndexNotes.name, None)  # Another MEMORY.md is no new version of the one before.
+    # What is erased or deleted comes first, so that no record of it is sent.
+    kinds = [ErasedMarks(project), DeletedMarks(project), ForgottenMarks(project), Dismissals(project)]
+    received = conflicts = 0
+    for kind in (*kinds, SettledProposals(project), memories, IndexNotes(project)):
+        (exchange := Exchange(kind, shared, state)).run()
+        received, conflicts = received + exchange.received, conflicts + exchange.conflicts
+    state.memory_folders = memories.folders()
+    state.save()
+    finish_erasing(project)
+    try:
+        (records := RecordExchange(project, shared, progress)).run()
+    finally:
+        shared.store_cache()
     skipped, failures = memories.skipped | shared.skipped(), [*failures, *filter(None, [shared.failure])]
     return Synced(place, shared.written, received + records.received, conflicts, skipped, failures)
 

@@ -87,8 +87,11 @@ class World:
         self.words, self.transcripts, self.log = map("word{:04}x".format, count()), {}, []
         self.said, self.given_up, self.restored, self.erased = set(), set(), set(), set()
         self.forgotten_talks, self.restored_talks = set(), set()
+        self.now = 1_790_000_000.0
+        """The names of files come from their times, so a seed needs a clock of its own to be repeatable."""
 
     def step(self):
+        self.now += 1
         one = self.chance.choice(self.machines)
         verbs = {"save": 5, "change_memory": 5, "talk": 3, "change_talk": 3, "sync": 10, "carry": 10}
         [verb] = self.chance.choices(list(verbs), list(verbs.values()))
@@ -101,7 +104,7 @@ class World:
     def save(self, one):
         name, word, ambient = self.chance.choice("xyz"), self.new_word(), Ambient(one.project)
         self.given_up |= {entry.description for entry in ambient.memories() if entry.name == name}
-        ambient.save(name, "project", word)
+        os.utime(ambient.save(name, "project", word).entry.path, (self.now, self.now))
         return name, word
 
     def change_memory(self, one):
@@ -181,12 +184,13 @@ def held_by(one):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("seed", SEEDS)
-def test_no_order_of_operations_loses_anything(machine, seed):
+def test_no_order_of_operations_loses_anything(machine, monkeypatch, seed):
     machines = [machine(name) for name in "abc"]
     for one in machines:
         one.shared = one.home / "drive"
         one.shared.mkdir(), one("path")
     world = World(machines, random.Random(seed), has_kills=seed % 3 > 0 and hasattr(os, "fork"))
+    monkeypatch.setattr("time.time", lambda: world.now)
     for _ in range(STEPS):
         world.step()
     print(*world.log, sep="\n", file=sys.__stderr__ if os.environ.get("SYNC_LOG") else None)
