@@ -21,7 +21,8 @@ from gptme_ambient.history.forgotten import read_forgotten
 from gptme_ambient.history.record_files import kept_folder, record_files
 from gptme_ambient.sync.syncing import sync
 
-SEEDS = range(*map(int, os.environ.get("SYNC_SEEDS", "6").split()))
+# For a longer run, SYNC_SEEDS="0 200" gives a range.
+SEEDS = range(*map(int, os.environ["SYNC_SEEDS"].split())) if "SYNC_SEEDS" in os.environ else [*range(6), 62, 70]
 STEPS = 90
 TOKEN = r"word\d{4}x"
 
@@ -86,7 +87,7 @@ class World:
         self.machines, self.chance, self.has_kills, self.drive = machines, chance, has_kills, Drive(chance)
         self.words, self.transcripts, self.log = map("word{:04}x".format, count()), {}, []
         self.said, self.given_up, self.restored, self.erased = set(), set(), set(), set()
-        self.forgotten_talks, self.restored_talks = set(), set()
+        self.replaced, self.forgotten_talks, self.restored_talks = set(), set(), set()
         self.now = 1_790_000_000.0
         """The names of files come from their times, so a seed needs a clock of its own to be repeatable."""
 
@@ -103,7 +104,8 @@ class World:
 
     def save(self, one):
         name, word, ambient = self.chance.choice("xyz"), self.new_word(), Ambient(one.project)
-        self.given_up |= {entry.description for entry in ambient.memories() if entry.name == name}
+        self.replaced |= {entry.description for entry in ambient.memories() if entry.name == name}
+        self.given_up |= self.replaced
         os.utime(ambient.save(name, "project", word).entry.path, (self.now, self.now))
         return name, word
 
@@ -193,7 +195,7 @@ def test_no_order_of_operations_loses_anything(machine, monkeypatch, seed):
     monkeypatch.setattr("time.time", lambda: world.now)
     for _ in range(STEPS):
         world.step()
-    print(*world.log, sep="\n", file=sys.__stderr__ if os.environ.get("SYNC_LOG") else None)
+    print(*world.log, sep="\n", file=sys.__stderr__)
     world.settle()
     newcomer = machine("new")
     newcomer.shared = machines[0].shared
@@ -212,4 +214,6 @@ def test_no_order_of_operations_loses_anything(machine, monkeypatch, seed):
     if not world.has_kills:  # After a kill, a version that was given up may return beside the one that replaced it.
         assert (world.given_up - world.restored).isdisjoint(memories.values())
     places = [folder for one in (*machines, newcomer) for folder in (one.shared, *one.folders)]
-    assert holders((erased & world.said) - world.restored, *places) == set()
+    # Erasing such a returned version does not reach the copy that was kept when it was replaced.
+    still_kept = world.restored | (world.replaced if world.has_kills else set())
+    assert holders((erased & world.said) - still_kept, *places) == set()

@@ -4,6 +4,7 @@
 import shlex
 import shutil
 import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -319,3 +320,25 @@ def test_memories_that_move_into_the_repository_are_not_brought_back(a, b):
     for one in (a, b):
         assert [memory["origin"] for memory in one.json("list")["memories"]] == ["workspace"] * 2
         assert "puffin" in one("search", "staging host").out
+
+
+def test_erasing_reaches_a_text_that_another_machine_forgot_and_then_replaced(a, b):
+    a.save("staging", PUFFIN), settle(a, b)
+    b("forget", "staging"), b.sync(), b.save("staging", GANNET), b.sync()
+    a("forget", "staging", "--erase"), settle(a, b)
+    assert a.memories() == b.memories() == {"staging": GANNET}
+    assert holders(["puffin"], a.shared, *a.folders, *b.folders) == set()
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_a_kill_between_the_index_and_the_memory_leaves_no_line_behind(a, b, monkeypatch, existed):
+    if existed:
+        a.save("staging", "It has no name yet"), settle(a, b)
+    a.save("staging", GANNET), a.sync(), b("path")
+    with monkeypatch.context() as patched, pytest.raises(SystemExit):
+        patched.setattr("gptme_ambient.sync.arrival.write_files", sys.exit)
+        sync(b.project, b.shared)
+    assert "gannet" in (b.memory / "MEMORY.md").read_text()
+    a.save("staging", "Ask Tekla") if existed else a("forget", "staging")
+    settle(a, b)
+    assert ("gannet" in (b.memory / "MEMORY.md").read_text(), b.json("review")["findings"]) == (False, [])
