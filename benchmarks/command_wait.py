@@ -10,14 +10,12 @@ also times the real clients of `make test-hosts`, from one request to the next, 
 import argparse
 import json
 import os
-import random
+import re
 import resource
-import shlex
 import subprocess
 import sys
 import tempfile
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from datetime import datetime
@@ -27,7 +25,7 @@ from statistics import median, quantiles
 
 sys.path += [str(Path(__file__).parents[1] / "tests"), str(Path(__file__).parents[1] / "tests/clients")]
 from fake_model import FakeModel
-from make_history import WORDS, prose, write_commits, write_transcripts
+from make_history import WORDS, chance, prose, write_commits, write_transcripts
 from real_clients import CLIENTS
 from transcripts import append, ask, records, run, say, write_transcript
 
@@ -42,25 +40,25 @@ Command = tuple[str, str, int]
 
 def commands(count: int) -> list[Command]:
     """One in ten fails, and one more fails behind a pipe, with errors that the history has too."""
-    chance, found = random.Random(1), []
+    found = []
     for number in range(count):
         file = f"src/{chance.choice(WORDS[:2000])}/{chance.choice(WORDS[:2000])}.py"
         error = (
             f"Traceback (most recent call last):\nModuleNotFoundError: No module named '{chance.choice(WORDS[:200])}'"
         )
         listing = "\n".join(prose(8) for _ in range(chance.randint(5, 100)))
-        kinds = {3: (f"python {file}", error, 1), 7: (f"python {file} 2>&1 | tail", error, 0)}
-        found.append(kinds.get(number % 10, (f"grep -n {chance.choice(WORDS[:2000])} {file}", listing, 0)))
+        kinds = {3: (f"python3 {file}", error, 1), 7: (f"python3 {file} 2>&1 | tail", error, 0)}
+        found.append(kinds.get(number % 10, (f"grep -vw {chance.choice(WORDS[:2000])} {file}", listing, 0)))
     return found
 
 
 def as_shell(command: Command) -> str:
-    """A real command with that output and status. The output is in a file, so that the command stays short."""
-    text, output, status = command
-    file = Path.home() / f"outputs/{zlib.crc32(output.encode()):08x}.sh"
-    file.parent.mkdir(exist_ok=True)
-    file.write_text(f"printf '%s\\n' {shlex.quote(output)}; exit {status}")
-    return f"sh {file} {text}"
+    """Write the file that it names into the working folder, so that really running it gives that output."""
+    text, output, _ = command
+    file, missing = Path(re.search(r"src/\S+", text)[0]), re.search(r"No module named '(\w+)'", output)
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"import {missing[1]}" if missing else output)
+    return text
 
 
 def cpu_seconds() -> float:
@@ -128,7 +126,6 @@ def time_hooks(home: Path, project: Path, script: list[Command], answer: Callabl
             bare.append(bare_seconds())
             bare_cpu.append(cpu_seconds() - used - cpu[-1])
             given += "additionalContext" in told
-        transcript.unlink()
     if not given:
         raise SystemExit("no hook gave anything, so the figures would mean nothing")
     in_cpu = {f"cpu_{name}": value for name, value in figures(cpu, bare_cpu).items()} if any(cpu) else {}
@@ -184,21 +181,23 @@ def time_gptme(script: list[Command]) -> dict[str, float]:
 def benchmark(home: Path, options: argparse.Namespace) -> Iterator[tuple[str, dict[str, float]]]:
     for name in [name for name in os.environ if name.startswith(("XDG_", "GPTME_", "CLAUDE", "CODEX_", "GEMINI_"))]:
         del os.environ[name]
-    os.environ["HOME"], project, script = str(home), home / "project", commands(options.commands)
+    os.environ["HOME"], project, count = str(home), home / "project", options.commands
     if not project.exists():
         write_commits(project, 100)
         write_transcripts(home, project, options.conversations)
         (project / "gptme.toml").write_text("[env]\nGPTME_AMBIENT_MEMORY = true\nGPTME_AUTO_MEMORY = true\n")
     os.chdir(project)
+    # No conversation repeats an earlier one, even in a kept home. Deleting them would have the index built anew.
+    chance.seed(len(list(home.rglob("*.jsonl"))))
     subprocess.run([AMBIENT, "index"], check=True, capture_output=True)
     peak: dict[str, float] = {}
     with by_server(peak) as answer:
-        served = time_hooks(home, project, script, answer)
+        served = time_hooks(home, project, commands(count), answer)
     yield "server", served | peak
-    yield "process", time_hooks(home, project, script, by_process)
-    yield "gptme", time_gptme(script)
+    yield "process", time_hooks(home, project, commands(count), by_process)
+    yield "gptme", time_gptme(commands(count))
     for name in () if options.clients is None else options.clients or CLIENTS:
-        yield name, time_client(name, home, project, script)
+        yield name, time_client(name, home, project, commands(count))
 
 
 if __name__ == "__main__":

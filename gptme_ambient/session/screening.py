@@ -36,7 +36,8 @@ def gets_nothing(project: Project, conversation: Conversation, event: CommandRan
     if settings.conversations is False or not settings.max_results or state.tokens >= settings.conversation_budget:
         return True
     upkeep = Upkeep(project, folder)
-    if not (upkeep.was_checked_since(state.opened_at or None) and (index := _index_in(folder))):
+    # A command that met no error does not wait for a builder that the opening has left running.
+    if not (upkeep.was_begun_since(state.opened_at or None) and (index := _index_in(folder))):
         return False
     asker = Asker.of_transcript(conversation.host, conversation.transcript)
     cue = command_cue(event, asker.latest_steps(), asker.now(), asker.work_branch(project.workspace))
