@@ -47,7 +47,7 @@ def commands(count: int) -> list[Command]:
             f"Traceback (most recent call last):\nModuleNotFoundError: No module named '{chance.choice(WORDS[:200])}'"
         )
         listing = "\n".join(prose(8) for _ in range(chance.randint(5, 100)))
-        kinds = {3: (f"python3 {file}", error, 1), 7: (f"python3 {file} 2>&1 | tail", error, 0)}
+        kinds = {3: (f"python {file}", error, 1), 7: (f"python {file} 2>&1 | tail", error, 0)}
         found.append(kinds.get(number % 10, (f"grep -vw {chance.choice(WORDS[:2000])} {file}", listing, 0)))
     return found
 
@@ -187,6 +187,10 @@ def benchmark(home: Path, options: argparse.Namespace) -> Iterator[tuple[str, di
         write_transcripts(home, project, options.conversations)
         (project / "gptme.toml").write_text("[env]\nGPTME_AMBIENT_MEMORY = true\nGPTME_AUTO_MEMORY = true\n")
     os.chdir(project)
+    (home / "bin").mkdir(exist_ok=True)
+    with suppress(FileExistsError):  # The commands need a Python of this name.
+        (home / "bin/python").symlink_to(os.path.realpath(sys.executable))
+    os.environ["PATH"] = f"{home}/bin:{os.environ['PATH']}"
     # No conversation repeats an earlier one, even in a kept home. Deleting them would have the index built anew.
     chance.seed(len(list(home.rglob("*.jsonl"))))
     subprocess.run([AMBIENT, "index"], check=True, capture_output=True)

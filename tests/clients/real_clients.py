@@ -69,7 +69,7 @@ class Client:
     def environment(self, url):
         return {
             "HOME": str(self.home),
-            "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin",
+            "PATH": f"{self.home}/bin:{Path(shutil.which('node')).parent}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "GPTME_AMBIENT_DEADLINE": "25",
             # Whatever else a client asks for comes here too, and is refused.
