@@ -7,11 +7,14 @@ import os
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from .errors import AmbientError
+
+if sys.platform != "win32":
+    import fcntl
 
 LOCK_WAIT_SECONDS = 30.0
 
@@ -32,21 +35,33 @@ def make_private_folder(folder: Path) -> None:
 @contextmanager
 def locked(lock_file: Path, wait: float = LOCK_WAIT_SECONDS) -> Iterator[None]:
     """Hold a lock that the system releases if this process dies."""
-    from filelock import FileLock, Timeout
-
     make_private_folder(lock_file.parent)
     if lock_file.is_symlink():
         raise AmbientError(f"{lock_file} is a link, which a lock file must not be; remove it")
-    lock = FileLock(lock_file, mode=0o600)
-    try:
-        lock.acquire(timeout=wait, poll_interval=0.01)
-    except Timeout:
-        raise BusyError(f"another process has held {lock_file} for over {wait:g} s") from None
-    try:
+    with ExitStack() as stack:
+        if not _lock_at_once(lock_file, stack):
+            from filelock import FileLock, Timeout
+
+            try:
+                stack.enter_context(FileLock(lock_file, mode=0o600).acquire(timeout=wait, poll_interval=0.01))
+            except Timeout:
+                raise BusyError(f"another process has held {lock_file} for over {wait:g} s") from None
         _give_away(lock_file, lock_file.parent)
         yield
-    finally:
-        lock.release()
+
+
+def _lock_at_once(lock_file: Path, stack: ExitStack) -> bool:
+    """Take the same lock as filelock would, if it is free. Importing filelock would be a sixth of a hook's time."""
+    if sys.platform != "win32":
+        with suppress(OSError), ExitStack() as attempt:
+            descriptor = os.open(lock_file, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+            attempt.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            attempt.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # A forked child may have the descriptor too.
+            if os.fstat(descriptor).st_nlink:  # A lock on a file that was removed meanwhile keeps nobody out.
+                stack.push(attempt.pop_all())
+                return True
+    return False
 
 
 def write_files(contents: dict[Path, bytes], *, durable: bool = True) -> None:
