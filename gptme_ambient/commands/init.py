@@ -16,9 +16,9 @@ from ..index.freshness import Freshness
 from ..memory.team import Shared, team_folder
 from ..project import Project
 from ..session.replay import best_example
-from ..setup.first_run import first_recall
+from ..setup.first_run import first_recall, set_up
 from ..setup.kept import kept_in_words, kept_records
-from ..setup.offers import Answer, Offer, answer_each, read_anyway
+from ..setup.offers import Answer, Offer, answer_each, find_offers, read_anyway
 from ..text.quoting import counted, one_line, printable
 from .recall import progress_bar
 from .replay import delivery_text
@@ -46,7 +46,9 @@ _NO_SAMPLE = (
 
 
 @verb(in_chat=False)
-@click.option("--yes", "-y", is_flag=True, help="Ask nothing: take all that is found and that you have not turned off.")
+@click.option(
+    "--yes", "-y", is_flag=True, help="Do not ask. Accept everything that is found, except what you have turned off."
+)
 @click.option("--global", "everywhere", is_flag=True, help="Switch it on for every project.")
 @click.option("--team", is_flag=True, help="Keep the project's memories in the repository, and move them there.")
 def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
@@ -68,8 +70,8 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
             return team or (not yes and _confirm(question, False, is_optional=True))
         return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
 
-    answers = list(answer_each(call.ambient.offers(), accepts))
-    done = call.ambient.set_up(answers, everywhere=everywhere)
+    answers = list(answer_each(find_offers(call.project), accepts))
+    done = set_up(call.project, answers, everywhere=everywhere)
     call.ambient = ambient = Ambient(done.project, Freshness(uses_workers=True))
     with progress_bar(call) as progress:
         indexed = ambient.index(progress=progress)
@@ -144,7 +146,7 @@ def _choices(answers: list[Answer]) -> list[str]:
     return [
         *_listed("Recalls from", accepted("folder", "conversations", "commits")),
         *_listed("Hooks and the MCP server were added to", accepted("host")),
-        *_listed("Hooks and the MCP server were mended in", accepted("repair")),
+        *_listed("Hooks and the MCP server were repaired in", accepted("repair")),
         *_listed("Left out", [offer.label for offer, taken in answers if not taken and offer.kind != "team"]),
         *(_TEAM_HINT for offer, taken in answers if not taken and offer.kind == "team"),
     ]
