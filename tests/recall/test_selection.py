@@ -9,7 +9,9 @@ from conftest import talk
 from transcripts import ask, say, write_transcript
 
 from gptme_ambient import ambient
+from gptme_ambient.index import freshness
 from gptme_ambient.recall.model import load_model
+from gptme_ambient.session import Compacted
 
 PROMPT = "Why does the kiln controller overshoot its firing schedule?"
 KILN = {
@@ -76,3 +78,28 @@ def test_a_commit_that_only_repeats_its_title_is_found_but_not_given(cli, worksp
     assert (cli.paths(PROMPT), len(cli.json("search", PROMPT)["memories"])) == ([], 1)
     commit("Mend the kiln controller's overshoot of the firing schedule\n\nThe thermocouple probe had come loose.")
     assert len(cli.paths(PROMPT)) == 1
+
+
+def test_a_note_that_is_written_in_mid_conversation_is_indexed_behind_a_later_prompt(
+    notes, write, configure, workspace, monkeypatch
+):
+    configure("per_turn = true\nconversations = false")
+    talk(workspace, "a", "Polish letters show as boxes in invoices")
+    write("knowledge/probe.md", KILN["probe"])
+    builders, start = [], freshness.start_builder
+    monkeypatch.setattr(freshness, "_REFRESH_SECONDS", 0)
+    monkeypatch.setattr(freshness, "start_builder", lambda *words: builders.append(start(*words)))
+    talk(workspace, "a", "Why did the nightly backup fail?")
+    assert builders[0].result(freshness.Deadline())
+    assert "probe was loose" in talk(workspace, "a", PROMPT).text
+
+
+def test_a_deleted_note_or_conversation_does_not_return_after_a_compaction(write, configure, home, workspace):
+    configure("conversations = true")
+    note = write("knowledge/probe.md", KILN["probe"])
+    steps = [ask("Make the kiln controller keep to its firing schedule"), say(KILN["relay"].partition("\n\n")[2])]
+    transcript = write_transcript("claude", home, workspace, steps, start=datetime.now() - timedelta(1))
+    opening = talk(workspace, "a", PROMPT).text
+    assert ("probe was loose" in opening, "welded relay" in opening) == (True, True)
+    note.unlink(), transcript.unlink()
+    assert talk(workspace, "a", Compacted("1")).text == ""

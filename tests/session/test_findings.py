@@ -225,3 +225,9 @@ def test_a_pasted_plan_gets_one_finding(earlier, later):
     both = f"{ASKS} {ASKS_FOR_REDIS}"
     assert len(ids_in(later(both))) == 2
     assert len(ids_in(later(f"Implement the following plan:\n\n{both}\n" + "- [ ] and so on\n" * 100, "plan"))) == 1
+
+
+def test_a_forgotten_finding_is_not_given_by_another_conversation_that_has_its_words(earlier, later, cli):
+    earlier(), earlier([ask("Close the quarter"), *SETTLEMENT[1:3]], "second", days=1)
+    cli.json("forget", ids_in(later(FAILS))[0])
+    assert later(FAILS, "next") == ""
