@@ -132,7 +132,7 @@ def test_a_new_worktree_reads_only_what_differs_from_the_latest_index(home, cli,
 
 
 def test_a_new_worktrees_first_prompt_is_answered_while_its_builder_is_still_at_work(home, busy, monkeypatch):
-    monkeypatch.setattr("gptme_ambient.index.corpus.start_builder", lambda *_: Job(Event().wait, 5))
+    monkeypatch.setattr("gptme_ambient.index.freshness.start_builder", lambda *_: Job(Event().wait, 5))
     freshness = Freshness(Deadline(time.monotonic() + 1))
     recalled = Ambient(opened(worktree(busy, home / "tree")), freshness).recall(f"Why the {ASK} after a deploy?")
     assert ("jitter" in recalled.block, [fault.kind for fault in recalled.faults]) == (True, ["building"])
