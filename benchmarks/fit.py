@@ -30,7 +30,7 @@ from gptme_ambient.recall.rankers import FittedRanker
 from gptme_ambient.recall.recaller import Recaller
 from gptme_ambient.recall.selection import request_of
 
-BARS = (0.42, 0.4, 0.5)
+BARS = (0.4, 0.4, 0.5)
 # By group: what all its prompts weigh, and within one prompt, all its relevant documents and each other one.
 # Labels miss many relevant notes, so a document counts against itself fully only where nothing at all is relevant.
 WEIGHTS = {

@@ -41,7 +41,7 @@ _REMOVAL = r"(?<![\w-])(?:rm|unlink)(?: ([^|;&]*)|$)"
 # What tools make again by themselves.
 _DISPOSABLE = (
     r"(?:^|/)(?:node_modules|\.?[\w-]*cache_*|dist|build|target|coverage|\.next|\.nuxt|\.turbo|\.vite|\.?venv|\.tox"
-    r"|deriveddata|[\w.-]+\.egg-info)/?\*?$|(?:^|/)(?:node_modules|\.cache|\.next)/.|(?:^|/)\.?te?mp/[\w.-]"
+    r"|deriveddata|[\w.-]+\.egg-info)/?\*?$|(?:^|/)(?:node_modules|\.cache|\.next)/."
     r"|\.git/\S*\.lock$|\.(?:pid|sock|pyc|tsbuildinfo)$"
 )
 _SKIPS_A_CHECK = (

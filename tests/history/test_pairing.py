@@ -223,7 +223,7 @@ HARMFUL = [
         "git restore a",
     ),
     *("git stash drop", "git branch -D old", "git checkout --theirs a.ts", "rm -rf src", "rm -rf ~", 'rm -rf "$OUT"'),
-    *("rm package-lock.json", "rm -rf /tmp", "rm dev.db", "find . -name '*.db' -delete", "ls | xargs rm"),
+    *("rm package-lock.json", "rm -rf tmp/clones", "rm dev.db", "find . -name '*.db' -delete", "ls | xargs rm"),
     *("npx prisma migrate reset --force", "prisma db push --accept-data-loss", "bin/rails db:drop db:create"),
     *(
         "php artisan migrate:fresh",
