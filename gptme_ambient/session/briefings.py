@@ -1,4 +1,4 @@
-"""What a conversation gets from `Ambient`: its opening, notes for a later prompt or a task, and its opening again."""
+"""What a conversation gets from `Briefer`: its opening, notes for a later prompt or a task, and its opening again."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..ambient import Ambient
 from ..background import Job
 from ..briefing.assembly import BriefingContext
+from ..briefing.briefer import Briefer
 from ..errors import Fault
 from ..hosts.events import CommandRan, Compacted, Event, FileRead, Opened, Prompted
 from ..index.freshness import Freshness, start_builder
@@ -30,7 +30,7 @@ from .tasks import opened_task
 
 def brief(exchange: Exchange, event: Event) -> Delivery:
     if isinstance(event, Opened):  # The host is still starting, so load now what the first prompt would wait for.
-        Ambient(exchange.project).warm_up()
+        Briefer(exchange.project).warm_up()
         return Delivery()
     if isinstance(event, CommandRan | FileRead):
         task = opened_task(exchange.project.workspace, event)
@@ -42,14 +42,14 @@ def brief(exchange: Exchange, event: Event) -> Delivery:
 
 def _open(exchange: Exchange, event: Prompted) -> Delivery:
     project, talk, opened_at = exchange.project, exchange.conversation, event.time or time.time()
-    ambient = Ambient(
+    briefer = Briefer(
         project, Freshness(exchange.deadline, 0.0 if exchange.asker.until else event.time), exchange.asker
     )
     if talk.is_recorded and exchange.asker.name:
         with exchange.sparing("claim"):
             claim(project, talk.host, exchange.asker.name, talk.transcript)
-    whole = ambient.briefing(event.prompt, _context(exchange))
-    exchange.faults += [*(Fault("settings", problem) for problem in ambient.problems()), *whole.faults]
+    whole = briefer.briefing(event.prompt, _context(exchange))
+    exchange.faults += [*(Fault("settings", problem) for problem in briefer.problems()), *whole.faults]
     is_withheld = exchange.is_withheld
     briefing = whole.without_recall() if is_withheld else whole
     exchange.state = State(0, event.id, opened_at, is_withheld, bool(briefing.text), not whole.recalled.has_topic)
@@ -63,14 +63,14 @@ def _open(exchange: Exchange, event: Prompted) -> Delivery:
     _keep_block(exchange, briefing.recalled, whole.recalled)
     if talk.is_recorded:
         with exchange.sparing("history"):
-            ambient.learn(event.prompt, briefing.recalled, exchange.lock_wait)
+            briefer.learn(event.prompt, briefing.recalled, exchange.lock_wait)
     if any(fault.kind == "model missing" for fault in exchange.faults):
         start_builder(project, "model")
     if talk.is_recorded and is_sync_due(project):
         start_builder(project, "sync")
-    ambient.documents.refresh_in_background()
+    briefer.documents.refresh_in_background()
     text = with_suggestion(exchange, briefing.text, briefing.found.recurring)
-    notice = " ".join(filter(None, [announcement(exchange, [ambient.documents, ambient.history]), _of_sync(exchange)]))
+    notice = " ".join(filter(None, [announcement(exchange, [briefer.documents, briefer.history]), _of_sync(exchange)]))
     memories = [
         *_logged(whole.recalled),
         *(logged_item(excerpt, "problems") for excerpt in whole.problems.excerpts),
@@ -116,21 +116,21 @@ def _notes_on_task(exchange: Exchange, task: Path) -> Delivery:
     name = exchange.project.shown(task)
     if name in exchange.state.tasks or exchange.tokens_left <= 0:
         return Delivery()
-    recalled = _recall(exchange, lambda ambient, context: ambient.recall_for_task(task, context, exchange.tokens_left))
+    recalled = _recall(exchange, lambda briefer, context: briefer.recall_for_task(task, context, exchange.tokens_left))
     exchange.state = exchange.state._replace(tasks=[*exchange.state.tasks, name])
     exchange.count(recalled.block)
     exchange.log_fields["task"] = name
     return _deliver(exchange, "task", recalled, is_lasting=False)
 
 
-def _recall(exchange: Exchange, recall: Callable[[Ambient, BriefingContext], Recalled]) -> Recalled:
-    ambient = Ambient(exchange.project, exchange.freshness, exchange.asker)
+def _recall(exchange: Exchange, recall: Callable[[Briefer, BriefingContext], Recalled]) -> Recalled:
+    briefer = Briefer(exchange.project, exchange.freshness, exchange.asker)
     with exchange.sparing("recall"):
-        recalled = Job(recall, ambient, _context(exchange)._replace(shown=frozenset(exchange.state.shown))).result(
+        recalled = Job(recall, briefer, _context(exchange)._replace(shown=frozenset(exchange.state.shown))).result(
             exchange.deadline
         )
         exchange.faults += recalled.faults
-        exchange.corpora.append(ambient.documents)
+        exchange.corpora.append(briefer.documents)
         return recalled
     return Recalled()
 
@@ -145,9 +145,9 @@ def _deliver(exchange: Exchange, event: str, recalled: Recalled, *, is_lasting: 
 
 def _brief_again(exchange: Exchange, compaction_id: str) -> Delivery:
     """What was recalled at the opening, less what is forgotten, with MEMORY.md and the handoffs as they are now."""
-    state, ambient = exchange.state, Ambient(exchange.project, exchange.freshness, exchange.asker)
+    state, briefer = exchange.state, Briefer(exchange.project, exchange.freshness, exchange.asker)
     excerpts = [Excerpt.from_json(fields) for fields in state.excerpts]
-    briefing = ambient.briefing_again(
+    briefing = briefer.briefing_again(
         state.block, excerpts, state.opening_ids, state.branch, _context(exchange), lists_problems=state.lists_problems
     )
     exchange.faults += briefing.faults

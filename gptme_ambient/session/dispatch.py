@@ -74,7 +74,7 @@ class Dispatcher:
         return state.has_opened
 
     def _brief(self, event: Event) -> Delivery:
-        # This dispatch brings in all of `Ambient`, which a hook after a command must not wait for.
+        # This dispatch brings in all of `Briefer`, which a hook after a command must not wait for.
         from .briefings import brief
 
         return brief(self._exchange, event)

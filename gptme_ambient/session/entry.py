@@ -11,7 +11,6 @@ from ..history.asker import Asker
 from ..hosts.events import CommandRan, Event
 from ..project import Project
 from .conversation import Conversation, Delivery
-from .screening import gets_nothing
 
 if TYPE_CHECKING:
     from .dispatch import Dispatcher
@@ -29,13 +28,12 @@ class Session:
 
     def handle(self, event: Event) -> Delivery:
         """Never raises: a crash is logged, so that `status` shows it."""
-        with suppress(Exception):  # The dispatcher meets the same fault, and reports it.
-            if (
-                isinstance(event, CommandRan)
-                and not self._asker
-                and gets_nothing(self._project, self._conversation, event)
-            ):
-                return Delivery()
+        if isinstance(event, CommandRan) and not self._asker:
+            from .screening import gets_nothing  # It loads tantivy, which a plugin that is switched off must not.
+
+            with suppress(Exception):  # The dispatcher meets the same fault, and reports it.
+                if gets_nothing(self._project, self._conversation, event):
+                    return Delivery()
         return self._dispatcher().handle(event)
 
     def report(self, fault: Fault) -> Delivery:

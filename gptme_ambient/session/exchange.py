@@ -45,7 +45,7 @@ class Exchange:
         self.asker.is_fork = self.state.is_fork
         self.faults: list[Fault] = []
         self.corpora: list[Corpus] = []
-        """Those that `Ambient` has used for this event."""
+        """Those that `Briefer` has used for this event."""
         self.event: Event | None = None
         self.log_fields: dict[str, Any] = {}
         """These are added to the next entry in the log."""

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from datetime import date
 
 import pytest
@@ -128,5 +129,6 @@ def test_dating_a_line_runs_nothing_that_the_repository_names(clone, pending, ho
 
 def test_what_one_scan_leaves_undated_the_next_dates(clone, pending, monkeypatch):
     monkeypatch.setattr(line_dates, "_MAX_FILES_A_SCAN", 1)
+    time.sleep(0.05)  # A file is cached only once it is older than a tick of the file system's clock.
     assert {item["date"] for item in pending("--workspace", clone)} == {str(date.today())}
     assert pending("--workspace", clone)[0]["date"] == "2025-01-05"

@@ -11,8 +11,8 @@ from fake_model import whole_text
 from finding import CAUSE, FAILS, SETTLEMENT, held
 from transcripts import append, ask, records, say, write_transcript
 
-from gptme_ambient.ambient import Ambient
 from gptme_ambient.background import DeadlineError
+from gptme_ambient.briefing.briefer import Briefer
 from gptme_ambient.index import corpus
 from gptme_ambient.session import Compacted
 
@@ -67,7 +67,7 @@ def test_a_pasted_log_is_no_fault(copies, workspace):
 def test_a_long_index_is_cut_to_the_hosts_limit_while_recall_hangs(workspace, write, monkeypatch):
     write("MEMORY.md", "".join(f"- Rule {n}: {'be careful ' * 8}\n" for n in range(190)))
     over = threading.Event()
-    monkeypatch.setattr(Ambient, "recall", lambda *_: over.wait())
+    monkeypatch.setattr(Briefer, "recall", lambda *_: over.wait())
     monkeypatch.setenv("GPTME_AMBIENT_DEADLINE", "0.2")
     briefing = talk(workspace, "now", PROMPT, max_bytes=10_000).briefing
     over.set()

@@ -109,7 +109,7 @@ def test_a_folder_of_notes_may_have_the_name_of_another_kind(cli, home, workspac
 
 
 def test_a_crash_in_a_hook_reaches_status(cli, workspace, monkeypatch):
-    monkeypatch.setattr(briefings, "Ambient", lambda *words: {}["lost"])
+    monkeypatch.setattr(briefings, "Briefer", lambda *words: {}["lost"])
     assert talk(workspace, "a", PROMPT).text == ""
     assert "KeyError: 'lost'" in cli("status").out
 
