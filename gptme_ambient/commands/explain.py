@@ -29,7 +29,7 @@ def _as_text(found: Explanation) -> str:
         f"Query: {found.origin or nothing}",
         f"Probability that the prompt has a topic: {found.topic:.2f}",
         f"Terms used (notes that hold each): {terms or 'none'}",
-        f"Words dropped as too general: {', '.join(found.dropped[:_SHOWN_TERMS]) or 'none'}",
+        f"Words not searched for: {', '.join(found.dropped[:_SHOWN_TERMS]) or 'none'}",
     ]
     if found.standing_lines:
         lines.append(f"Left out as standing instructions: {counted(found.standing_lines, 'line')}")

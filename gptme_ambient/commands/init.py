@@ -131,7 +131,7 @@ def _confirm(question: str, default: bool, *, is_optional: bool = False) -> bool
         return click.confirm(shown, default, show_default=False, prompt_suffix=" ", err=True)
     line = sys.stdin.buffer.readline(100).decode(errors="replace") if sys.stdin else ""
     if not (line or is_optional):
-        raise AmbientError("init has questions, and no terminal or piped answer for them; `init --yes` asks nothing")
+        raise AmbientError(f"there is no terminal or piped answer for {question!r}; `init --yes` asks nothing")
     word = line.strip().lower()
     if word not in ("", "y", "yes", "n", "no"):
         raise AmbientError(f"each piped answer must be y, n or an empty line, not {word!r}; nothing was changed")

@@ -72,7 +72,9 @@ def found_result(found: Recalled) -> Result:
 
 @verb()
 @click.argument("query", nargs=-1)
-@click.option("--limit", type=click.IntRange(0), default=5, metavar="N", help="The most results. Default: 5.")
+@click.option(
+    "--limit", type=click.IntRange(0), default=5, metavar="N", help="The most results; 0 means 100. Default: 5."
+)
 @click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
 @click.option("--until", metavar="WHEN", help="The last day.")
 @click.option("--source", default="", metavar="S", help="journal, knowledge, memory, conversation or commit.")

@@ -92,7 +92,7 @@ def _chosen(project: Project, given: str) -> tuple[Registration, Path | None]:
     in_use = {each.name: in_use_at(each, paths, project, registrations) for each, paths in found}
     free = [(each, paths) for each, paths in found if not in_use[each.name]]
     if not free:
-        raise AmbientError(f"{given!r} belongs to the project that is still at {next(iter(in_use.values()))}")
+        raise AmbientError(f"{given!r} cannot be adopted, since its project is still at {next(iter(in_use.values()))}")
     if len(free) > 1:
         raise AmbientError(f"more than one project was at {path}; name one of {', '.join(e.name for e, _ in free)}")
     [(orphan, paths)] = free

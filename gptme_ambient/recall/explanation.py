@@ -10,7 +10,7 @@ from ..language.terms import IDENTIFIER, terms_of
 from .model import probability
 from .prompt_history import PromptHistory
 from .prompts import checked_prompt, opening_text
-from .query import subject_of
+from .query import subject_of, topic_log_odds
 from .recaller import Recalled, Recaller
 from .selection import Verdict
 
@@ -62,7 +62,7 @@ def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: Prompt
     words = dict.fromkeys(re.findall(r"\w+", text.casefold()))
     return Explanation(
         recalled.origin,
-        round(probability(recaller.model.topic.log_odds(set(terms_of(subject, language)))), 3),
+        round(probability(topic_log_odds(text, set(terms_of(subject, language)), recaller.model.topic)), 3),
         terms,
         [word for word in words if word not in kept or not terms_of(word, language)],
         len(history.standing_lines(opening_text(prompt))),

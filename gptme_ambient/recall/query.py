@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from ..text.periods import periods_named
 
 # In a longer prompt, dates belong to a pasted log or plan, and are not what it asks about.
 _MOST_DATED_CHARS = 400
-_MOST_COMPOUNDS = 20
+_MOST_PARTS, _MOST_COMPOUNDS = 8, 20
 _PLAIN_TOPIC = 3.0
 _ASKING = frozenset(
     """
@@ -105,14 +106,25 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
     if is_search:
         joined = (term for pair in pairwise(subject.split()[:20]) for term in terms_of("".join(pair), language)[:1])
         sequence += [term for term in joined if term not in sequence and index.frequency(term)]
-        parts = [term for term in dict.fromkeys(sequence) if len(term) > 3 and not index.frequency(term)][:8]
-        sequence += [whole for part in parts for whole in index.terms_containing(part, 10)[:_MOST_COMPOUNDS]]
+        sequence += _compounds(subject, [language, *others], index)
     counts = Counter(sequence)
     lines = (terms_of(line, language) for line in subject[:2000].split("\n"))
     lead = next((line for line in lines if len(set(line) - topics.everyday) > 1), sequence)
-    topic = max(topics.log_odds(counts), _PLAIN_TOPIC) if asks_to_remember(text) else topics.log_odds(counts)
     everyday = topics.everyday.intersection(counts)
-    return Query(text, sequence, counts, Counter(lead[:40]), periods, topic, everyday)
+    return Query(text, sequence, counts, Counter(lead[:40]), periods, topic_log_odds(text, counts, topics), everyday)
+
+
+def topic_log_odds(text: str, terms: Collection[str], topics: TopicModel) -> float:
+    return max(topics.log_odds(terms), _PLAIN_TOPIC) if asks_to_remember(text) else topics.log_odds(terms)
+
+
+def _compounds(text: str, languages: list[str], index: Index) -> list[str]:
+    """The indexed terms that contain an unknown word. A compound ends in the stem that its own language gives."""
+    readings = ([term for each in languages for term in terms_of(word, each)] for word in re.findall(r"\w+", text))
+    unknown = (terms for terms in readings if not any(map(index.frequency, terms)))
+    parts = list(dict.fromkeys(term for terms in unknown for term in terms if len(term) > 3))
+    wholes = (whole for part in parts[:_MOST_PARTS] for whole in index.terms_containing(part, 10)[:_MOST_COMPOUNDS])
+    return list(dict.fromkeys(wholes))
 
 
 def _known_terms(text: str, language: str, others: list[str], index: Index) -> list[str]:

@@ -164,10 +164,10 @@ def read_settings(workspace: Path, environment: Environment, layers: list[Layer]
                 continue
             refused = {} if layer.is_trusted else _refused_paths(name, value, workspace, environment)
             if refused:
-                path, reason = next(iter(refused.items()))
-                problems.append(
+                problems += (
                     f"{name} in {layer.origin} {reason} ({path}), which is ignored; "
                     "only your own gptme config or environment can name such a folder"
+                    for path, reason in refused.items()
                 )
                 if not isinstance(value, tuple):
                     continue

@@ -48,7 +48,10 @@ def periods_named(text: str, today: date) -> tuple[list[Span], str]:
 
 
 def parse_day(text: str, today: date, *, is_end: bool) -> date:
-    """A date, a time such as '2 days ago', or one end of a period such as 'March' or 'last week'."""
+    """A date, a time such as '2 days ago', or one end of a period such as 'March', '2026-03' or 'last week'."""
+    if month := re.fullmatch(r"([12]\d{3})-(0[1-9]|1[0-2])", text.strip()):
+        first, last = month_span(int(month[1]), int(month[2]))
+        return last if is_end else first
     try:
         if not (is_end and text.strip().lower().startswith("last ")):
             return parse_since(text, today)

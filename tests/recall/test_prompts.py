@@ -134,3 +134,15 @@ def test_search_takes_a_window_and_a_source(cli):
     assert paths("backup staging", "--source", "knowledge") == ["knowledge/releasing.md"]
     assert "journal, knowledge" in cli.error("search", "backup", "--source", "jornal")
     assert "after the last day" in cli.error("search", "--since", "2026-05-02", "--until", "2026-05-01")
+
+
+@pytest.mark.parametrize("word", ["Versicherung", "kranken", "Verbindungen", "Datenbank"])
+def test_search_finds_either_half_of_a_compound(cli, write, word):
+    text = "Die Krankenversicherung ist nicht teuer, und wir haben die Datenbankverbindung mit der Kasse geprüft."
+    write("knowledge/kasse.md", text)
+    assert [memory["path"] for memory in cli.json("search", word)["memories"]] == ["knowledge/kasse.md"]
+
+
+def test_explain_agrees_that_asking_to_remember_has_a_topic(cli):
+    topics = [cli.json("explain", prompt)["topic"] for prompt in ("tests", "Do you remember anything about tests")]
+    assert topics[0] < 0.5 < topics[1]

@@ -185,6 +185,13 @@ def test_a_finding_that_two_conversations_arrived_at_is_suggested_as_a_memory_on
     assert [SUGGESTION in later(FAILS, name) for name in ("third", "fourth")] == [True, False]
 
 
+def test_a_question_does_not_count_as_arriving_at_a_finding(earlier, later, configure):
+    configure(), earlier()
+    earlier([ask("Why does test_settlement time out on the ledger lock?"), say("I do not know.")], "second", days=1)
+    told = later("Why does test_settlement time out while the webhook sender retries?")
+    assert (CAUSE in told, SUGGESTION in told) == (True, False)
+
+
 class TestBranch:
     LEFT = "The importer handles Latin-1 files now. Still open: the date columns of the Danish export."
 

@@ -78,6 +78,12 @@ def test_an_unusable_setting_is_named_with_its_file(workspace, configure, cli, t
     assert project_at(workspace).settings._replace(deadline=2.0) == Settings()
 
 
+def test_each_refused_folder_is_named(configure, cli):
+    configure('sources = ["../one", "journal", "../two"]')
+    first, second = cli.json("status")["problems"]
+    assert ("../one" in first, "../two" in second) == (True, True)
+
+
 def test_invalid_toml_names_the_file_and_the_line(configure, cli):
     configure("max_results = = 2")
     assert all(part in cli.error("recall", "x") for part in ("gptme.toml", "line 5"))

@@ -84,3 +84,8 @@ def test_an_option_that_takes_a_time_reads_them_as_months(text, day):
 def test_a_step_that_may_fail_does_not_recall_the_third_of_may(cli, notes):
     assert cli.paths("on 3 may", "--today", TODAY) == ["journal/2026-05-03/codegraph.md"]
     assert cli.paths("step 3 may fail", "--today", TODAY) == []
+
+
+def test_an_option_takes_a_month_in_numbers():
+    ends = [parse_day("2024-02", TODAY, is_end=is_end) for is_end in (False, True)]
+    assert ends == [date(2024, 2, 1), date(2024, 2, 29)]

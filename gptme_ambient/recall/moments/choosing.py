@@ -90,7 +90,8 @@ def supersedes(later: Candidate, earlier: Candidate) -> bool:
 
 def first_wording(finding: Candidate, candidates: Sequence[Candidate]) -> str:
     """The earliest of the candidates that say the same, if two conversations arrived at a fact worth saving."""
-    same = [one for one in candidates if _says_the_same(one, [set(fingerprint(finding.terms))])]
+    statements = (one for one in candidates if not one.finding.text.endswith("?"))
+    same = [one for one in statements if _says_the_same(one, [set(fingerprint(finding.terms))])]
     has_recurred = finding.finding.worth >= _WORTH_SAVING and len({one.hit.document.family for one in same}) > 1
     return min(same, key=lambda one: one.finding.time).finding.text if has_recurred else ""
 
