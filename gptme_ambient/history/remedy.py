@@ -70,7 +70,9 @@ class Remedy(NamedTuple):
         if change.added and (change.blamed or change.removed):
             return f"use `{form}` instead"
         if change.blamed:
-            return f"use `{form}` without what the error names"
+            # Another run may have met the same error with another word, or with the word deep inside a query.
+            is_at_hand = set(change.blamed) <= set(command.split())
+            return f"use `{form}` without " + (f"`{' '.join(change.blamed)}`" if is_at_hand else "what the error names")
         if change.removed:
             return f"use `{form}` without `{' '.join(change.removed)}`"
         added = " ".join(change.added)

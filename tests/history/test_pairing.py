@@ -37,7 +37,7 @@ def edit(path):
         ("mvn verify", "zsh: command not found: mvn", "./mvnw verify", "use `./mvnw verify` instead"),
         ("vite --port 3000", IN_USE, "vite --port 3001", "use `vite --port 3001` instead"),
         ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d", "`docker compose up -d`"),
-        ("timeout 9 make", "zsh: command not found: timeout", "make", "use `make` without"),
+        ("timeout 9 make", "zsh: command not found: timeout", "make", "use `make` without `timeout 9`"),
         ("docker build .", "permission denied on the Docker socket", "sudo docker build .", "add `sudo`"),
         ("git push", NO_UPSTREAM, "git push -u origin kim/tidy", "add `-u origin BRANCH`"),
         (
@@ -51,7 +51,7 @@ def edit(path):
         ("make test", "make: *** No rule to make target 'test'.  Stop.", "go test ./...", "use `go test"),
         ("cargo check", "error: could not find `Cargo.toml` in `/a`", "cd core && cargo check", "run `cd core` first"),
         ("psql -c 'select 1'", REFUSED, "psql -h db -c 'select 1'", "add `-h db`"),
-        ("git show --no-stat", "fatal: unrecognized argument: --no-stat", "git show", "`git show` without what the"),
+        ("git show --no-stat", "fatal: unrecognized argument: --no-stat", "git show", "without `--no-stat`"),
         ("head a | cat -A", "cat: illegal option -- A", "head a | od -c", "use `od -c` instead"),
         ("grep -P 'a+' f", "grep: invalid option -- P", "grep -E 'a+' f", "use `grep -E 'a+' f` instead"),
         ("pip install a[dev]", "zsh: no matches found: a[dev]", "pip install 'a[dev]'", "`pip install` with quotes"),
@@ -177,6 +177,13 @@ def test_nothing_of_the_old_task_comes_along():
     earlier = failures("go test -run Old ./old", NO_URL, "go test -tags db -run Old ./old")
     assert given(earlier, "go test -run New ./new", NO_URL) == "add `-tags db`, as in `go test -tags db`"
     assert remedy("npm start", IN_USE, "kill -9 4312", "npm start") == "run `kill -9 PID` first"
+
+
+def test_a_word_to_leave_out_is_named_only_to_a_command_that_has_it():
+    error = "fatal: unrecognized argument: --no-stat"
+    [failure] = failures("git show --no-stat", error, "git show")
+    assert failure.remedy.in_words("git show --no-stat HEAD") == "use `git show` without `--no-stat`"
+    assert failure.remedy.in_words("./review.sh") == "use `git show` without what the error names"
 
 
 def test_a_name_inside_a_query_is_put_right_for_any_command():
