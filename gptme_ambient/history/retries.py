@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..hosts.steps import Step
-from .changes import SETS_UP, Change, change_between
+from .changes import SETS_UP, Change, change_between, names
 from .error_lines import LOCATED, MISSING, USAGE
 from .harm import harm_of
 from .remedy import Remedy
 from .shell import Part, parse
-from .signatures import is_generic, names_in, sign
+from .signatures import is_generic, last_name, names_in, sign
 
 MAX_STEP_CHARS = 160
 
@@ -192,8 +192,14 @@ class _Search:
         return [
             part
             for part in candidates
-            if (sets_up(part) or part.job == "git push") and named & (names_in(part.pipeline) - {part.tool})
+            if self._makes_the_missing_file(part)
+            or ((sets_up(part) or part.job == "git push") and named & (names_in(part.pipeline) - {part.tool}))
         ]
+
+    def _makes_the_missing_file(self, part: Part) -> bool:
+        """A copy may overwrite the user's file, so it is a remedy only where the error says that there is none."""
+        is_missing = "no such file" in self._error.lower()
+        return part.tool == "cp" and is_missing and names(self._error, last_name(part.values[-1]))
 
 
 def _sets_up_or_is_no_check(part: Part) -> bool:

@@ -186,6 +186,19 @@ def test_a_word_to_leave_out_is_named_only_to_a_command_that_has_it():
     assert failure.remedy.in_words("./review.sh") == "use `git show` without what the error names"
 
 
+@pytest.mark.parametrize(
+    ("error", "words"),
+    [
+        ("FileNotFoundError: [Errno 2] No such file or directory: '.env'", "run `cp .env.example .env` first"),
+        ("Error: ENOENT: no such file or directory, open '/srv/shop/.env'", "run `cp .env.example .env` first"),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'fonts.css'", ""),
+        ("Error: DATABASE_URL is not set in .env", ""),
+    ],
+)
+def test_a_copy_is_a_remedy_only_for_the_file_that_is_missing(error, words):
+    assert remedy("make serve", error, "cp .env.example .env", "make serve") == words
+
+
 def test_a_name_inside_a_query_is_put_right_for_any_command():
     query = 'gh api graphql -f query=\'{{ repository(owner: "{}", name: "shop") {{ issues {{ id title }} }} }}\''
     error = "gh: Could not resolve to a Repository with the name '{}'."
