@@ -19,7 +19,7 @@ FOR_NEED = """event event_share event_of_best cue_share said same_command same_b
 FOR_MATCH = """event cue_share covered stands_out error same_error same_command worth is_opening is_prompt is_failure
     scarcity"""
 # The share of such moments at which the need model gives something to a conversation that has had nothing yet.
-SHARES = {"opening": 0.38, "prompt": 0.08, "failure": 0.22, "command": 0.07}
+SHARES = {"opening": 0.38, "prompt": 0.08, "failure": 0.22, "command": 0.055}
 # A long history, and the output of a command that passed, have matches by chance, which the labelled pairs understate.
 MATCH_SHIFTS = {INTERCEPT: -2.0, "scarcity": 1.5, "is_opening": 1.5, "is_prompt": 1.5, "is_failure": 1.5}
 SLACK, RISE = 1.2, 0.06
