@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..index.reading import Index
-from ..language.languages import ENGLISH, STOPWORDS, language_of
+from ..language.languages import ENGLISH, STOPWORDS, language_of, stem
 from ..language.terms import IDENTIFIER, joined_terms, terms_of
 from ..language.topics import TopicModel
 from ..text.dates import Span
@@ -106,7 +106,7 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
     if is_search:
         joined = (term for pair in pairwise(subject.split()[:20]) for term in terms_of("".join(pair), language)[:1])
         sequence += [term for term in joined if term not in sequence and index.frequency(term)]
-        sequence += _compounds(subject, [language, *others], index)
+        sequence += _compounds(sequence, others, index)
     counts = Counter(sequence)
     lines = (terms_of(line, language) for line in subject[:2000].split("\n"))
     lead = next((line for line in lines if len(set(line) - topics.everyday) > 1), sequence)
@@ -118,12 +118,12 @@ def topic_log_odds(text: str, terms: Collection[str], topics: TopicModel) -> flo
     return max(topics.log_odds(terms), _PLAIN_TOPIC) if asks_to_remember(text) else topics.log_odds(terms)
 
 
-def _compounds(text: str, languages: list[str], index: Index) -> list[str]:
-    """The indexed terms that contain an unknown word. A compound ends in the stem that its own language gives."""
-    readings = ([term for each in languages for term in terms_of(word, each)] for word in re.findall(r"\w+", text))
-    unknown = (terms for terms in readings if not any(map(index.frequency, terms)))
-    parts = list(dict.fromkeys(term for terms in unknown for term in terms if len(term) > 3))
-    wholes = (whole for part in parts[:_MOST_PARTS] for whole in index.terms_containing(part, 10)[:_MOST_COMPOUNDS])
+def _compounds(terms: list[str], languages: list[str], index: Index) -> list[str]:
+    """The indexed terms that contain an unknown one. A compound ends in the stem that its own language gives."""
+    unknown = [term for term in dict.fromkeys(terms) if len(term) > 3 and not index.frequency(term)][:_MOST_PARTS]
+    stems = (stem(term, language) for term in unknown for language in languages)
+    parts = dict.fromkeys([*unknown, *(part for part in stems if len(part) > 3)])
+    wholes = (whole for part in parts for whole in index.terms_containing(part, 10)[:_MOST_COMPOUNDS])
     return list(dict.fromkeys(wholes))
 
 

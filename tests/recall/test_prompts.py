@@ -143,6 +143,11 @@ def test_search_finds_either_half_of_a_compound(cli, write, word):
     assert [memory["path"] for memory in cli.json("search", word)["memories"]] == ["knowledge/kasse.md"]
 
 
+def test_search_looks_for_the_unknown_part_of_an_identifier_in_compounds(cli, write):
+    write("knowledge/probe.md", "The thermocouple was loose.")
+    assert "knowledge/probe.md" in [memory["path"] for memory in cli.json("search", "backup_thermo")["memories"]]
+
+
 def test_explain_agrees_that_asking_to_remember_has_a_topic(cli):
     topics = [cli.json("explain", prompt)["topic"] for prompt in ("tests", "Do you remember anything about tests")]
     assert topics[0] < 0.5 < topics[1]
