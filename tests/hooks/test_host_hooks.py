@@ -1,25 +1,19 @@
+"""What each host's hooks are given."""
+
 import json
 import os
-import subprocess
-import sys
-import time
-from itertools import count
 
+import hooking
 import pytest
 from conftest import project_at
 from finding import ASKS, CAUSE, FAILS, SETTLEMENT, held
+from hooking import ERROR, PROMPT, RECALLED, REMEMBERED
 from transcripts import append, ask, records, run, say, write_transcript
 
-from gptme_ambient.commands.answering import answer, understand
-from gptme_ambient.hooks.process import MAX_PAYLOAD_BYTES
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.hosts.registry import host_named
-from gptme_ambient.settings import Environment
 from gptme_ambient.text.echo import REMEDY_HEADING
 
-PROMPT = "The nightly backup fails on a locked database again"
-RECALLED, REMEMBERED = "busy timeout", "Staging comes first"
-ERROR = "ModuleNotFoundError: No module named 'ledgerlib'"
 FIX = [
     ask("Print the report"),
     run("python report.py", ERROR, 1),
@@ -28,67 +22,7 @@ FIX = [
 ]
 HOSTS = ("claude", "codex", "gemini")
 each_host = pytest.mark.parametrize("host", HOSTS)
-
-_ids = count()
-
-
-class Host:
-    """One conversation. Its methods make payloads, and write the transcript as the client would."""
-
-    def __init__(self, name, home, workspace, id="now"):
-        self.name, self.workspace = name, workspace
-        self.transcript = write_transcript(name, home, workspace, [], id)
-        self.common = {"session_id": id, "transcript_path": str(self.transcript), "cwd": str(workspace)}
-
-    def prompt(self, text=PROMPT, **more):
-        event = "BeforeAgent" if self.name == "gemini" else "UserPromptSubmit"
-        key = {"claude": "prompt_id", "codex": "turn_id", "gemini": "timestamp"}[self.name]
-        return {**self.common, "hook_event_name": event, "prompt": text, key: str(next(_ids)), **more}
-
-    def command(self, output=ERROR, status=1, command="python report.py", **more):
-        written = records(self.name, self.workspace, [run(command, output, status)], with_header=False)
-        append(self.transcript, written)
-        if self.name == "claude":
-            event = "PostToolUseFailure" if status else "PostToolUse"
-            told = {"error": f"Exit code {status}\n{output}"} if status else {"tool_response": {"stdout": output}}
-            told["hook_event_name"] = event
-        elif self.name == "codex":
-            id = written[0]["payload"]["item"]["id"]
-            told = {"hook_event_name": "PostToolUse", "tool_response": output, "tool_use_id": id}
-        else:
-            content = written[-1]["toolCalls"][0]["result"][0]["functionResponse"]["response"]["output"]
-            told = {"hook_event_name": "AfterTool", "tool_name": "run_shell_command"}
-            told["tool_response"] = {"llmContent": content}
-        return {**self.common, "tool_name": "Bash", "tool_input": {"command": command}, **told, **more}
-
-    def start(self, source):
-        return {**self.common, "hook_event_name": "SessionStart", "source": source}
-
-    def compaction(self):
-        thanks = [{"text": "Got it. Thanks for the additional context!"}]
-        record = {
-            "claude": {"type": "system", "subtype": "compact_boundary"},
-            "codex": {"type": "compacted"},
-            "gemini": {"id": str(next(_ids)), "type": "gemini", "content": thanks},
-        }
-        append(self.transcript, [record[self.name]])
-        return self.prompt("Go on") if self.name == "gemini" else self.start("compact")
-
-    def answer(self, payload):
-        call = understand(self.name, payload, Environment.current())
-        return json.loads((call and answer(call, time.monotonic())) or "{}")
-
-    def context(self, payload):
-        told = self.answer(payload).get("hookSpecificOutput")
-        assert not told or told["hookEventName"] == payload["hook_event_name"]
-        return told["additionalContext"] if told else ""
-
-
-@pytest.fixture
-def begin(home, workspace, notes, configure, write):
-    configure()
-    write("MEMORY.md", f"- {REMEMBERED}\n")
-    return lambda name, id="now": Host(name, home, workspace, id)
+begin = hooking.begin
 
 
 @each_host
@@ -287,93 +221,3 @@ def test_claude_reads_agents_md_only_where_there_is_no_claude_md(files, is_given
         write(name, text)
     talk = begin("claude")
     assert (REMEMBERED in talk.context(talk.prompt())) == is_given
-
-
-def outcome(process, text=None):
-    out, err = process.communicate(text, timeout=50)
-    return process.returncode, out, err
-
-
-def test_two_processes_for_one_prompt_print_one_briefing(begin, spawn):
-    payload = json.dumps(begin("codex").prompt(f"{PROMPT} \ud83d"))
-    processes = [spawn("hook", "codex", stdin=subprocess.PIPE) for _ in range(2)]
-    for process in processes:
-        process.stdin.write(payload)
-        process.stdin.close()
-        process.stdin = None
-    silent, (code, out, err) = sorted(map(outcome, processes))
-    assert (silent, code, err) == ((0, "", ""), 0, "")
-    assert RECALLED in json.loads(out)["hookSpecificOutput"]["additionalContext"]
-
-
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda payload: "",
-        lambda payload: "[" * 100_000,
-        lambda payload: json.dumps(dict.fromkeys(payload, 7)),
-        lambda payload: json.dumps(payload | {"cwd": "/no/such\0folder"}),
-        lambda payload: json.dumps(payload | {"prompt": "a" * MAX_PAYLOAD_BYTES}),
-    ],
-    ids=["empty", "deep", "numbers", "no folder", "huge"],
-)
-def test_bad_input_ends_in_silence(spoil, begin, spawn):
-    process = spawn("hook", "claude", stdin=subprocess.PIPE)
-    assert outcome(process, spoil(begin("claude").prompt())) == (0, "", "")
-
-
-def test_an_unknown_host_and_a_pipe_for_settings_end_in_silence(begin, spawn, workspace):
-    payload = json.dumps(begin("claude").prompt())
-    for words in (["cursor"], []):
-        assert outcome(spawn("hook", *words, stdin=subprocess.PIPE), payload) == (0, "", "")
-    (workspace / "gptme.toml").unlink()
-    os.mkfifo(workspace / "gptme.toml")
-    assert outcome(spawn("hook", "claude", stdin=subprocess.PIPE), payload) == (0, "", "")
-
-
-def test_input_that_never_ends_does_not_hold_it(spawn, monkeypatch):
-    monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
-    with spawn("hook", "gemini", stdin=subprocess.PIPE) as process:
-        assert process.wait(50) == 0
-
-
-def test_work_that_hangs_does_not_hold_it(begin, spawn, workspace, monkeypatch, configure):
-    monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
-    configure("deadline = 1")
-    (state := project_at(workspace).data_folder / "sessions/claude-now.json").parent.mkdir(parents=True)
-    os.mkfifo(state)
-    assert outcome(spawn("hook", "claude", stdin=subprocess.PIPE), json.dumps(begin("claude").prompt())) == (0, "", "")
-
-
-@pytest.mark.parametrize("redirection", [">&-", "<&-", "2>&-", ">/dev/full"])
-def test_a_closed_or_full_stream_is_no_failure(redirection, begin):
-    command = ["/bin/sh", "-c", f'"$0" -m gptme_ambient hook claude {redirection}', sys.executable]
-    done = subprocess.run(command, input=json.dumps(begin("claude").prompt()), capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-
-
-def test_a_disk_that_takes_no_file_still_gives_the_briefing(begin, home):
-    for name in (".cache", ".local"):
-        (home / name).touch()
-    talk = begin("claude")
-    answer = talk.answer(talk.prompt())
-    assert RECALLED in answer["hookSpecificOutput"]["additionalContext"]
-    assert "gptme-ambient status" in answer["systemMessage"]
-
-
-def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
-    talk = begin("claude")
-    talk.context(talk.prompt())
-    code = (
-        "import sys, time; from gptme_ambient.commands.answering import *; import gptme_ambient.__main__\n"
-        "answer(understand('claude', json.load(sys.stdin), Environment.current()), time.monotonic())\n"
-        "print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", code], input=json.dumps(talk.prompt()), text=True).split()
-    assert "gptme_ambient.session.dispatch" in loaded
-    assert not {"click", "gptme", "yaml", "tomlkit", "gptme_ambient.ambient"} & set(loaded)
-
-
-def test_help_lists_the_hook(cli, spawn):
-    assert "Answer a host's hook" in cli("help").out
-    assert "claude|codex|gemini|opencode" in outcome(spawn("hook", "--help"))[1]
