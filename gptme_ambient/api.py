@@ -24,36 +24,40 @@ def _ambient(workspace: Workspace, today: date | None = None) -> Ambient:
     return Ambient(open_project(workspace, Environment.current(today)))
 
 
+def _looking(workspace: Workspace, today: date | None = None) -> Ambient:
+    return Ambient(open_project(workspace, Environment.current(today)).for_looking())
+
+
 def generate_ambient_memory_context(
     workspace: Workspace, prompt: str | None = None, *, today: date | None = None
 ) -> str:
     """The Relevant Memories block for a prompt, or `""` when nothing fits."""
-    return _ambient(workspace, today).recall(prompt or "").block
+    return _looking(workspace, today).recall(prompt or "").block
 
 
 def recall_memories(workspace: Workspace, prompt: str | None = None, *, today: date | None = None) -> list[Excerpt]:
     """The excerpts of that block, best first."""
-    return list(_ambient(workspace, today).recall(prompt or "").excerpts)
+    return list(_looking(workspace, today).recall(prompt or "").excerpts)
 
 
 def pending_handoffs(workspace: Workspace, *, since: date | None = None, today: date | None = None) -> list[Handoff]:
     """Every reply that is owed, the most pressing first."""
-    return _ambient(workspace, today).handoffs(since)
+    return _looking(workspace, today).handoffs(since)
 
 
 def generate_briefing(workspace: Workspace, prompt: str | None = None, *, today: date | None = None) -> str:
     """MEMORY.md, Pending Handoffs and Relevant Memories. A part that fails is left out."""
-    return _ambient(workspace, today).briefing(prompt or "").text
+    return _looking(workspace, today).briefing(prompt or "").text
 
 
 def memory_folder(workspace: Workspace) -> Path:
     """The folder in which the project's new memories are saved."""
-    return _ambient(workspace).memory_folder()
+    return _looking(workspace).memory_folder()
 
 
 def list_memories(workspace: Workspace) -> list[Entry]:
     """The project's memories, wherever they were written."""
-    return _ambient(workspace).memories()
+    return _looking(workspace).memories()
 
 
 def save_memory(

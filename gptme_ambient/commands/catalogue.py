@@ -42,6 +42,10 @@ GROUPS = {
     "Set up and maintain": "install uninstall chat index sync adopt completion",
     "Run by agents and editors": "hook mcp acp",
 }
+# While memory is off, all other verbs only look, and keep nothing.
+_STORING = (
+    "remember save edit forget restore supersede accept decline dismiss subscribe unsubscribe index sync adopt"
+).split()
 HELP_WORDS = ("help", "-h", "--help")
 
 
@@ -68,6 +72,7 @@ def overview(call: Call) -> str:
 
 def run_verb(call: Call, name: str, words: Sequence[str]) -> Result:
     verb, command = _find(call, name), f"{'/memory' if call.chat else 'gptme-ambient'} {name}"
+    call.may_store = name in _STORING
     try:
         with verb.make_context(command, list(words), obj=call, terminal_width=100, max_content_width=100) as context:
             result: Result = verb.invoke(context)

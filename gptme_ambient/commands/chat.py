@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Sequence
 
 from ..ambient import Ambient
-from ..background import Deadline
-from ..index.freshness import Freshness
 from ..project import Project
 from . import catalogue
 from .results import Result
-from .verb import Call, Chat
+from .verb import Call, Chat, chat_freshness
 
-# A shell waits for a long build. A chat leaves it to the background.
-_WAIT_SECONDS = 10.0
 # Unlike in a shell, a quote counts only around whole words, so `what's` needs no escape.
 _WORD = re.compile(r"""(--[\w-]+=)?(?:"([^"]*)"|'([^']*)')(?=\s|$)|\S+""")
 _REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes)[= ](?:"[^"]*"|\S+)|--allow-secret|--help$|-h$))*""")
 
 
 def in_chat(project: Project) -> Ambient:
-    return Ambient(project, Freshness(Deadline(time.monotonic() + _WAIT_SECONDS)))
+    return Ambient(project, chat_freshness())
 
 
 def split_words(text: str) -> list[str]:
@@ -33,7 +28,7 @@ def split_words(text: str) -> list[str]:
 
 def answer(project: Project, line: str, *, has_terminal: bool) -> Result:
     """The reply to what follows `/memory`."""
-    call = Call(project.environment, Chat(in_chat(project), has_terminal))
+    call = Call(project.environment, Chat(project, has_terminal))
     name, rest = [*line.split(None, 1), "", ""][:2]
     verbs = f"/memory VERB, or /memory VERB --help:\n\n{catalogue.overview(call)}"
     if not name:
@@ -47,4 +42,4 @@ def answer(project: Project, line: str, *, has_terminal: bool) -> Result:
 
 
 def complete(project: Project, before: Sequence[str], partial: str) -> list[tuple[str, str]]:
-    return catalogue.complete(Call(project.environment, Chat(in_chat(project), False)), before, partial)
+    return catalogue.complete(Call(project.environment, Chat(project, False)), before, partial)

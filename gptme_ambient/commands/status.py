@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
+from ..ambient import Ambient
 from ..hosts.registry import hook_hosts
 from ..memory.index_file import MAX_BYTES, MAX_LINES
 from ..project import identity
@@ -21,7 +24,13 @@ _LISTED = 20
 @verb()
 def status(call: Call) -> Result:
     """Show what is on, what is indexed and any problems."""
-    fields = read_status(call.ambient.documents, call.ambient.history)._asdict()
+    project = call.project
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        ambient = call.ambient
+        if project.only_looks and not project.cache_folder.exists():  # Not even an index is left behind.
+            ambient = Ambient(project._replace(environment=project.environment._replace(cache_folder=Path(scratch))))
+        found = read_status(ambient.documents, ambient.history)
+    fields = found._replace(cache_folder=str(project.cache_folder))._asdict()
     return Result(_as_text(fields), fields)
 
 
@@ -97,7 +106,8 @@ def _as_text(fields: dict[str, Any]) -> str:
     rows += [(state["title"], _host_in_words(name, state)) for name, state in fields["hosts"].items()]
     skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
     blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]
-    blocks.append("\n".join(kept_in_words(fields["records"])))
+    if fields["records"]:
+        blocks.append("\n".join(kept_in_words(fields["records"])))
     for title, items in (
         ("Skipped (mend, move or `exclude` them)", skipped),
         ("Unclear", unclear),

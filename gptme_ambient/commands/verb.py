@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from functools import cached_property
@@ -13,6 +14,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from ..ambient import Ambient
+from ..background import Deadline
 from ..errors import AmbientError
 from ..index.freshness import Freshness
 from ..project import Project, find_workspace, open_project
@@ -24,13 +26,20 @@ from .results import Result
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
+_CHAT_WAIT_SECONDS = 10.0
+
+
+def chat_freshness() -> Freshness:
+    """A shell waits for a long build, while a chat leaves it to the background."""
+    return Freshness(Deadline(time.monotonic() + _CHAT_WAIT_SECONDS))
+
 
 class HelpWanted(Exception):
     """Carries the help text, which a chat cannot just print."""
 
 
 class Chat(NamedTuple):
-    ambient: Ambient
+    project: Project
     has_terminal: bool
 
 
@@ -41,13 +50,17 @@ class Call:
         self.environment, self.chat = environment, chat
         self.workspace: str | None = None
         self.wants_json = False
+        self.may_store = False
+        """Whether the verb is one that stores something even while memory is off."""
 
     @cached_property
     def ambient(self) -> Ambient:
         if self.chat:
-            return self.chat.ambient
-        workspace = self.workspace or find_workspace(os.getcwd(), self.environment)
-        return Ambient(open_project(workspace, self.environment), Freshness(uses_workers=True))
+            project, freshness = self.chat.project, chat_freshness()
+        else:
+            workspace = self.workspace or find_workspace(os.getcwd(), self.environment)
+            project, freshness = open_project(workspace, self.environment), Freshness(uses_workers=True)
+        return Ambient(project if self.may_store else project.for_looking(), freshness)
 
     @property
     def project(self) -> Project:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -32,7 +33,7 @@ class Forgotten(NamedTuple):
     shared_ids: dict[str, str]
     """By conversation, its id among several machines, where that is another."""
     deleted: dict[str, float]
-    """By id among several machines, when a transcript that was then deleted on purpose was last written."""
+    """For each conversation that is forgotten because its transcript was deleted, when that was noticed."""
     erased_memories: list[str]
     """A digest of the file's name, for each memory that has been erased since the last `sync`."""
 
@@ -57,6 +58,12 @@ class Forgotten(NamedTuple):
         turns = (turn.id for turn in record.turns())
         self.add(record.id, turns, conversation_id(record.shared_key), is_erased=is_erased)
 
+    def add_deleted(self, record: Record) -> None:
+        """Forget a conversation whose transcript was deleted. Its forks keep the turns that they share."""
+        if record.id not in self.ids:
+            self.add(record.id, shared_id=conversation_id(record.shared_key))
+            self.deleted[record.id] = time.time()
+
     def remove(self, id: str) -> None:
         if id in self.erased:
             raise AmbientError(f"the conversation {id} was erased, which cannot be undone")
@@ -64,6 +71,7 @@ class Forgotten(NamedTuple):
             raise AmbientError(f"{id} is not forgotten")
         self.ids.remove(id)
         self.turns.pop(id, None)
+        self.deleted.pop(id, None)
         self.shared_ids.pop(id, None)
 
 

@@ -16,7 +16,7 @@ from .records import MAX_RECORD_BYTES, SUFFIX, NewerRecordError, parse_record
 
 FOLDER_NAME = "records"
 
-_VERSION = 1
+_VERSION = 2
 
 
 class Summary(NamedTuple):
@@ -28,8 +28,6 @@ class Summary(NamedTuple):
     modified: float = 0.0
     steps: int = 0
     transcript: str = ""
-    host_folder: str = ""
-    retention_days: float = 0.0
     stamp: int = 0
     is_whole: bool = False
     is_newer: bool = False
@@ -68,7 +66,8 @@ def summaries(
     )
     known: Any = {}
     with suppress(AmbientError, OSError):
-        known = read_versioned(cache, _VERSION).get("records", {})
+        stored = read_versioned(cache, _VERSION)
+        known = stored["records"] if stored.get("version") == _VERSION else {}
     found, is_changed = {}, False
     files = list(_files_of(folder, host))
     for key, path, stamp in files:
@@ -111,5 +110,4 @@ def _summary_of(path: str, file_stamp: int) -> Summary:
     steps, is_whole = 0, False
     with suppress(UnreadableError):
         steps, is_whole = len(parse_record(data).steps), True
-    ties = record.transcript, record.host_folder, record.retention_days, record.stamp
-    return Summary(file_stamp, record.shared_key, record.modified, steps, *ties, is_whole)
+    return Summary(file_stamp, record.shared_key, record.modified, steps, record.transcript, record.stamp, is_whole)

@@ -19,7 +19,7 @@ from .records import LATEST_TIME, Record, record_key
 _clean_branch = lru_cache(maxsize=64)(clean)
 
 
-def make_record(project: Project, host: Host, transcript: Transcript, folder: str, checkpoint: Path) -> Record:
+def make_record(project: Project, host: Host, transcript: Transcript, folder: str, checkpoint: Path | None) -> Record:
     """`folder` is where the conversation began."""
     dialogue, key = host.read(transcript, condense, checkpoint), record_key(host.name, transcript.name)
     bases = [*sorted(map(str, project.places()), key=len, reverse=True), folder]
@@ -46,7 +46,6 @@ def make_record(project: Project, host: Host, transcript: Transcript, folder: st
             step = step._replace(about=relative_path(step.about, folder, bases))
         if step.text:
             steps.append(step)
-    retention = host.retention(project.environment)
     return Record(
         host=host.name,
         name=key.partition("/")[2],
@@ -56,8 +55,6 @@ def make_record(project: Project, host: Host, transcript: Transcript, folder: st
         family=family_of(dialogue) or key,
         modified=modified,
         transcript=transcript.path,
-        host_folder=str(host.home(project.environment).absolute()),
-        retention_days=retention.days if retention else 0,
         stamp=transcript.stamp,
     )
 

@@ -61,13 +61,9 @@ class Record(NamedTuple):
     modified: float = 0.0
     """When its transcript was last written."""
     transcript: str = ""
-    """Empty once the host has let the transcript expire, and in a record that came from another machine."""
-    host_folder: str = ""
-    """The host's own folder. While that is missing, so may the disk be, and nothing counts as deleted."""
-    retention_days: float = 0.0
-    """How long its host kept transcripts when it was read. 0 means for ever."""
+    """This is empty once the transcript has gone, and in a record that came from another machine."""
     stamp: int = 0
-    """That of the transcript as it was read."""
+    """This is the transcript's stamp at the time that it was read."""
 
     @property
     def key(self) -> str:
@@ -86,7 +82,7 @@ class Record(NamedTuple):
 
     def detached(self) -> "Record":
         """Without what ties it to a transcript on this machine."""
-        return self._replace(transcript="", host_folder="", retention_days=0.0, stamp=0)
+        return self._replace(transcript="", stamp=0)
 
     def turns(self) -> list[Turn]:
         starts = [at for at, step in enumerate(self.steps) if step.kind == "request" or at == 0]

@@ -1,15 +1,12 @@
-"""The project's records: kept up with their transcripts, and kept after a host has let those expire."""
+"""The project's records, which are kept up with their transcripts and stay until the user erases them."""
 
 from __future__ import annotations
 
-import os
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..hosts.base import Host
@@ -21,8 +18,6 @@ from .record_files import Summary, cached_folder, checkpoint_file, kept_folder, 
 from .recording import make_record
 from .records import SUFFIX, NewerRecordError, Record, conversation_id, read_record
 from .removal import remove_records, without_erased, write_record
-
-_DAY_SECONDS = 86_400
 
 
 class Stamped(NamedTuple):
@@ -37,7 +32,6 @@ class RecordStore:
         self.project, self.host, self.folder = project, host, records_folder(project)
         self.skipped: dict[str, str] = {}
         """By path, why a transcript cannot be read."""
-        self._surveyed: dict[Path, dict[str, Summary]] = {}
 
     @cached_property
     def transcripts(self) -> dict[str, Listed]:
@@ -47,53 +41,44 @@ class RecordStore:
         return self.folder / f"{key}{SUFFIX}"
 
     def survey(self) -> dict[str, Stamped]:
-        """By key, every conversation that has a transcript or a record. Records that must go are removed."""
-        erased = set(read_forgotten(self.project).erased)
+        """List by key every conversation that has a transcript or a record, and notice transcripts that have gone."""
+        project, erased = self.project, set(read_forgotten(self.project).erased)
         found = {
             key: Stamped(listed.transcript.modified, _stamp(listed))
             for key, listed in self.transcripts.items()
             if listed.is_ours and not (erased and conversation_id(key) in erased)
         }
-        folders = kept_folder(self.project), cached_folder(self.project)
-        self._surveyed = {folder: summaries(self.project, folder, self.host.name) for folder in folders}
-        kept, cached = ({key: one for key, one in self._surveyed[at].items() if key not in found} for at in folders)
-        deleted: dict[str, Summary] = {}
-        unkept: list[str] = []
-        for key, summary in (kept | cached).items():
-            fate = self._fate(key, summary)
-            if erased and conversation_id(key) in erased:
-                unkept.append(key)
-            elif fate == "deleted":
-                deleted[key] = summary
-            elif fate == "expired" and key not in kept:
-                unkept.append(key)
-            else:
-                if fate == "expired":
-                    self._detach(key)
-                if (self._keeps and key in kept) or (not self._keeps and key in cached and fate == "stays"):
-                    found[key] = Stamped(summary.modified, (kept if self._keeps else cached)[key].file_stamp)
-        if deleted:
-            self._remove_deleted(deleted)
-        if unkept:
-            remove_records(self.project, unkept)
+        kept = summaries(project, kept_folder(project), self.host.name)
+        cached = summaries(project, cached_folder(project), self.host.name)
+        unwanted = []
+        for key in (kept.keys() | cached.keys()) - found.keys():
+            if key not in kept or conversation_id(key) in erased or self._is_another_projects(key):
+                unwanted.append(key)
+                continue
+            if self._has_gone(kept[key]) and not project.only_looks:
+                with suppress(AmbientError, OSError):  # The next survey tries again.
+                    self._detach(read_record(kept_folder(project) / f"{key}{SUFFIX}"))
+            if project.settings.keep_conversations:
+                found[key] = Stamped(kept[key].modified, kept[key].file_stamp)
+        if unwanted and not project.only_looks:
+            remove_records(project, unwanted)
         return found
 
     def load(self, key: str) -> Record:
         """The record, made anew if its transcript has changed. Raises `UnreadableError` with the reason."""
-        listed, stored, may_write = self.transcripts.get(key), None, True
+        listed, stored, may_write = self.transcripts.get(key), None, not self.project.only_looks
         try:
             try:
                 stored = read_record(self.file_of(key))
             except (UnreadableError, OSError) as error:
                 if not (listed and listed.is_ours):
                     raise
-                may_write = not isinstance(error, NewerRecordError)
+                may_write = may_write and not isinstance(error, NewerRecordError)
             if listed and listed.is_ours and not (stored and stored.stamp == _stamp(listed)):
-                made = self._make(key, listed)
+                stored = self._make(key, listed)
                 if may_write:
                     with suppress(AmbientError, OSError):  # It can still be used, and `keep_up` tries again.
-                        self._store(made, stored)
-                stored = made
+                        self._store(stored)
         except OSError as error:
             raise UnreadableError(f"cannot be read ({error.strerror})") from None
         assert stored is not None
@@ -104,93 +89,84 @@ class RecordStore:
 
         Raises `OSError` if a record cannot be written.
         """
-        known = self._surveyed.pop(self.folder, None) or summaries(self.project, self.folder, self.host.name)
-        forgotten = read_forgotten(self.project)
+        known, erased = summaries(self.project, self.folder, self.host.name), read_forgotten(self.project).erased
         for done, (key, listed) in enumerate(self.transcripts.items(), 1):
             summary = known.get(key, Summary(0))
-            if not listed.is_ours or summary.is_newer or conversation_id(key) in forgotten.erased:
+            if not listed.is_ours or summary.is_newer or conversation_id(key) in erased:
                 continue
-            ties = listed.transcript.path, _stamp(listed), self._retention_days
-            if not summary.is_whole or (summary.transcript, summary.stamp, summary.retention_days) != ties:
+            if not summary.is_whole or (summary.transcript, summary.stamp) != (listed.transcript.path, _stamp(listed)):
                 try:
                     record = self._make(key, listed)
                 except OSError:  # The index names a transcript that cannot be read.
                     continue
-                self._store(record, summary)
+                self._store(record)
                 progress(done, len(self.transcripts))
 
     def is_deleted(self, key: str) -> bool:
-        """Whether a conversation that an index still holds has gone. It seldom lists anything, so a hook can ask."""
-        try:
-            header = read_record(self.file_of(key), with_steps=False)
-        except (UnreadableError, OSError):
-            header = None
-        if header and (not header.transcript or self.host.transcript_at(header.transcript)):
-            return False
-        if listed := self.transcripts.get(key):
-            return not listed.is_ours
-        fate = self._fate(key, header) if header else "deleted"
-        return fate == "deleted" or (fate == "expired" and not self._keeps)
-
-    @property
-    def _keeps(self) -> bool:
-        return self.project.settings.keep_conversations
-
-    @cached_property
-    def _retention_days(self) -> float:
-        retention = self.host.retention(self.project.environment)
-        return retention.days if retention else 0
+        """Whether a conversation that an index still holds may no longer be given. It is quick enough for a hook."""
+        with suppress(UnreadableError, OSError):
+            if not self._has_gone(read_record(self.file_of(key), with_steps=False)):
+                return False
+            if key not in self.transcripts:
+                keeps = self.project.settings.keep_conversations
+                return not keeps or self._was_deleted_on_purpose(read_record(self.file_of(key)))
+        return not (key in self.transcripts and self.transcripts[key].is_ours)
 
     def _make(self, key: str, listed: Listed) -> Record:
-        transcript, checkpoint = listed.transcript._replace(stamp=_stamp(listed)), checkpoint_file(self.project, key)
+        transcript = listed.transcript._replace(stamp=_stamp(listed))
+        checkpoint = None if self.project.only_looks else checkpoint_file(self.project, key)
         return make_record(self.project, self.host, transcript, listed.start.folder, checkpoint)
 
-    def _store(self, record: Record, old: Record | Summary | None) -> None:
-        shared_id, is_new = conversation_id(record.shared_key), not (old and old.shared_key == record.shared_key)
-        if old and old.transcript and is_new:  # It was deleted, and another conversation has been given its name.
-            self._remove_deleted({record.key: old})
+    def _store(self, record: Record) -> None:
+        with suppress(UnreadableError, FileNotFoundError):
+            old = read_record(self.file_of(record.key), with_steps=False)
+            if old.shared_key != record.shared_key and self.project.settings.keep_conversations:
+                self._move_aside(read_record(self.file_of(record.key)))
         write_record(self.project, self.file_of(record.key), record)
-        forgotten = read_forgotten(self.project)
-        # A forgotten conversation may have gone on, and a transcript may have come back from the trash.
-        is_back = is_new and shared_id in forgotten.deleted
-        if is_back or record.id in forgotten.ids:
-            with editing_forgotten(self.project) as listed:
-                if is_back:
-                    listed.deleted.pop(shared_id, None)
-                if record.id in listed.ids:
-                    listed.add_conversation(record)
+        if record.id in read_forgotten(self.project).ids:
+            with editing_forgotten(self.project) as forgotten:
+                if record.id in forgotten.deleted and record.id not in forgotten.erased:
+                    forgotten.remove(record.id)  # Its transcript has come back, as from the trash.
+                elif record.id in forgotten.ids:
+                    forgotten.add_conversation(record)  # It may have gone on since it was forgotten.
 
-    def _fate(self, key: str, record: Record | Summary) -> Literal["stays", "expired", "deleted"]:
-        """What becomes of a record for which no transcript of the project's was found."""
-        if not record.transcript or not os.path.isdir(record.host_folder):
-            return "stays"
-        if self.host.transcript_at(record.transcript):
-            # If it is listed all the same, it has been emptied, or has turned out to be another project's.
-            return "deleted" if key in self.transcripts else "stays"
-        folder = next(up for up in Path(record.transcript).absolute().parents if os.path.lexists(up))
-        try:
-            changed = folder.stat().st_mtime
-        except OSError:  # It is a link to a disk that is not mounted.
-            return "stays"
-        # Deleting a file changes its folder, so the transcript was gone by then, however late we come to look.
-        gone_by = min(changed, time.time()) if changed > record.modified else time.time()
-        age = (gone_by - record.modified) / _DAY_SECONDS + (self.project.today - date.today()).days
-        periods = [days for days in (record.retention_days, self._retention_days) if days]
-        return "expired" if periods and age >= min(periods) else "deleted"
+    def _move_aside(self, old: Record) -> None:
+        """Give a record a name of its own, because a new conversation has been given its transcript's name."""
+        moved = old._replace(name=old.shared_key.partition("/")[2])
+        with editing_forgotten(self.project) as forgotten:
+            if old.id in forgotten.deleted:
+                forgotten.add_deleted(moved)
+            elif old.id in forgotten.ids:
+                forgotten.add_conversation(moved)
+        self._detach(moved)
 
-    def _detach(self, key: str) -> None:
-        """From now on it stays, even if the host is told to keep its transcripts for longer."""
-        file = kept_folder(self.project) / f"{key}{SUFFIX}"
-        with suppress(UnreadableError, OSError):
-            for copy in (checkpoint_file(self.project, key), cached_folder(self.project) / f"{key}{SUFFIX}"):
-                copy.unlink(missing_ok=True)
-            write_record(self.project, file, read_record(file).detached(), durable=True)
+    def _is_another_projects(self, key: str) -> bool:
+        listed = self.transcripts.get(key)
+        return bool(listed and listed.start.folder and not listed.is_ours)
 
-    def _remove_deleted(self, records: Mapping[str, Record | Summary]) -> None:
-        """The deletion is listed first, so that `sync` carries it and does not bring the record back."""
-        with suppress(OSError), editing_forgotten(self.project) as listed:
-            listed.deleted.update({conversation_id(one.shared_key): one.modified for one in records.values()})
-        remove_records(self.project, records)
+    def _has_gone(self, record: Record | Summary) -> bool:
+        return bool(record.transcript) and not self.host.transcript_at(record.transcript)
+
+    def _was_deleted_on_purpose(self, record: Record) -> bool:
+        """A host expires its oldest transcripts first, so it did not take one that is newer than one that stays."""
+        if not (record.transcript and record.steps):
+            return False
+        store, ended = self.host.store_of(record.transcript), record.steps[-1].time
+        for key, listed in self.transcripts.items():
+            if key != record.key and listed.start.time < ended and self.host.store_of(listed.transcript.path) == store:
+                steps = self.host.latest_steps(listed.transcript.path)
+                if steps and (steps[-1].time or listed.transcript.modified) < ended:
+                    return True
+        return False
+
+    def _detach(self, record: Record) -> None:
+        """Decide once what the loss of a transcript means, so that `restore` and later losses do not change it."""
+        if self._was_deleted_on_purpose(record):
+            with editing_forgotten(self.project) as forgotten:
+                forgotten.add_deleted(record)
+        for copy in (checkpoint_file(self.project, record.key), cached_folder(self.project) / f"{record.key}{SUFFIX}"):
+            copy.unlink(missing_ok=True)
+        write_record(self.project, kept_folder(self.project) / f"{record.key}{SUFFIX}", record.detached(), durable=True)
 
 
 class KeptRecords(RecordStore):

@@ -19,10 +19,12 @@ def keep_up_records(
     read_hosts: Collection[str],
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[str]:
-    """A host that is not read gets no new records, but its old ones still go with their transcripts.
+    """A host that is not read gets no new records, but the deletion of one of its transcripts is still noticed.
 
     Returns what could not be done, a line each.
     """
+    if project.only_looks:
+        return []
     problems = []
     try:
         finish_erasing(project)

@@ -46,14 +46,6 @@ class Start(NamedTuple):
     """The URL of the repository, if the host notes it."""
 
 
-class Retention(NamedTuple):
-    """How long a host keeps a transcript after its last change."""
-
-    days: float
-    setting: str
-    """The host's setting that changes this, and where it is."""
-
-
 class Host(ABC):
     """A program that holds conversations. The defaults suit one that writes a JSON Lines file for each."""
 
@@ -82,6 +74,10 @@ class Host(ABC):
     def name_of(self, path: str) -> str:
         """The name of the transcript at this path."""
         return os.path.splitext(os.path.basename(path).removesuffix(".zst"))[0]
+
+    def store_of(self, path: str) -> str:
+        """Name where a transcript is kept. A host that expires transcripts takes the oldest of one store first."""
+        return os.path.dirname(path)
 
     def transcripts_at(self, paths: Iterable[str]) -> Iterator[Transcript]:
         return filter(None, map(self.transcript_at, paths))
@@ -113,10 +109,6 @@ class Host(ABC):
     def latest_steps(self, path: str) -> list[Step]:
         """The end of a running conversation, quickly and unredacted."""
         return read_ending(self.reader, path)
-
-    def retention(self, environment: Environment) -> Retention | None:
-        """None if the host never deletes a transcript by itself."""
-        return None
 
 
 class Launch(NamedTuple):

@@ -10,6 +10,8 @@ from ..text.decoding import read_bytes
 
 ID_KEY = "gptme-ambient.id"
 ORIGIN_KEY = "remote.origin.url"
+# These are the ports of ssh, http, https and the git protocol. Another port may be another server.
+_USUAL_PORT = r":(?:22|80|443|9418)?$"
 
 GitConfig = dict[str, list[str]]
 """The values of each key, which is spelled as `git config --list` spells it."""
@@ -87,7 +89,7 @@ def _host_and_path(url: str) -> tuple[str, str]:
         if ":" in rest.partition("/")[0]:
             rest = rest.rpartition("@")[2]
         server, _, path = rest.partition("?")[0].partition("#")[0].partition("/")
-        return re.sub(r":\d*$", "", server.rpartition("@")[2]).lower(), path
+        return re.sub(_USUAL_PORT, "", server.rpartition("@")[2]).lower(), path
     server, colon, path = url.partition(":")
     if not colon or "/" in server or os.path.splitdrive(url)[0]:
         return "", url

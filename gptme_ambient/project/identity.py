@@ -26,7 +26,7 @@ def register(project: Project, deadline: Deadline | None = None) -> None:
     Call it before using the project's folders: they change if it turns out to share an origin with another.
     If nothing can be stored, the project keeps the folders that it has.
     """
-    if _is_registered(project):
+    if project.only_looks or _is_registered(project):
         return
     left = deadline.share(_LOCKS_SHARE).left() if deadline else None
     wait = _LONGEST_WAIT if left is None else left

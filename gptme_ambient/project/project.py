@@ -101,6 +101,11 @@ class Project(NamedTuple):
     """The file whose `[plugins] enabled` omits this plugin, if any."""
     settings_problems: tuple[str, ...]
     identity: Identity
+    only_looks: bool = False
+    """Whether memory is off and the caller only reads. Nothing is then stored in the data folder or git's config."""
+
+    def for_looking(self) -> "Project":
+        return self._replace(only_looks=not self.enabled.value)
 
     @property
     def problems(self) -> tuple[str, ...]:

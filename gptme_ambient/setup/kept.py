@@ -6,31 +6,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from ..history.forgotten import read_forgotten
 from ..history.record_files import kept_folder, record_files
-from ..hosts.registry import host_named
 from ..project import Project
-from ..recall.history import record_stores, remove_deleted_records
+from ..recall.history import remove_deleted_records
 from ..sync.syncing import WHAT_LEAVES, background_problems
 from ..text.quoting import counted
 
+_DELETED_NAMED = 10
+
 
 def kept_records(project: Project) -> dict[str, Any]:
-    sizes = []
+    sizes, forgotten = [], read_forgotten(project)
     for _, file in record_files(kept_folder(project)):
         with suppress(OSError):
             sizes.append(file.stat().st_size)
-    expiring = [
-        {"host": store.host.name, "days": retention.days, "setting": retention.setting}
-        for store in record_stores(project)
-        if (retention := store.host.retention(project.environment))
-        and any(listed.is_ours for listed in store.transcripts.values())
-    ]
     return {
         "keep": project.settings.keep_conversations,
         "count": len(sizes),
         "bytes": sum(sizes),
         "folder": str(kept_folder(project)),
-        "expiring": expiring,
+        "deleted": [id for id in forgotten.deleted if id in forgotten.ids and id not in forgotten.erased],
         "sync_folder": project.settings.sync_folder or None,
     }
 
@@ -44,16 +40,15 @@ def kept_in_words(kept: dict[str, Any]) -> list[str]:
         lines = [
             f"Redacted records of {counted(kept['count'], 'conversation')} ({size}) are kept in {kept['folder']}.",
             "They hold what was said, the names of files and the commands, but no file's contents. "
-            "`forget ID --erase` deletes one, and `keep_conversations = false` stops keeping them.",
+            "Each stays until `forget ID --erase` deletes it, and `keep_conversations = false` stops keeping them.",
         ]
     else:
         lines = ["No record of a conversation is kept yet."]
-    for host in kept["expiring"]:
-        fate = "Its record stays" if kept["keep"] else "It is then lost to recall"
-        lines.append(
-            f"{host_named(host['host']).title} deletes a transcript after {host['days']:g} days. {fate}. "
-            f"To keep the transcripts themselves, change {host['setting']}."
-        )
+    if deleted := kept["deleted"]:
+        lines.append(f"{counted(len(deleted), 'conversation')} whose transcript you deleted will not be given again.")
+        lines += (f"  `gptme-ambient forget {id} --erase` deletes its record." for id in deleted[-_DELETED_NAMED:])
+        lines += ["  `status --json` lists the rest."] if len(deleted) > _DELETED_NAMED else []
+        lines.append("  `restore ID` brings one back.")
     if kept["sync_folder"]:
         lines.append(f"At a session's start and end, these go to {kept['sync_folder']}: {WHAT_LEAVES}.")
     return lines

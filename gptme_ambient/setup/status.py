@@ -59,7 +59,7 @@ class Status(NamedTuple):
     sessions: Fields | None
     hosts: dict[str, Fields]
     """By host: whether it is found, whether our entries are installed and work, and when it was last briefed."""
-    records: Fields
+    records: Fields | None
     """The records of conversations that are kept."""
 
 
@@ -71,7 +71,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
     unclear: dict[str, str] = {}
     sources: Counter[str] = Counter()
     records: list[LogEntry] = []
-    age = memory = sessions = None
+    age = memory = sessions = kept = None
     checks: dict[str, HostCheck] = {}
     with _noting(problems):
         checks = check_hosts(project)
@@ -110,10 +110,9 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         sessions = _sessions(records)
     with _noting(problems):
         problems += unread_problems(project)
-    hosts, kept = (
-        {host.name: _host(project, host, checks.get(host.name, HostCheck()), records) for host in all_hosts()},
-        kept_records(project),
-    )
+    with _noting(problems):
+        kept = kept_records(project)
+    hosts = {host.name: _host(project, host, checks.get(host.name, HostCheck()), records) for host in all_hosts()}
     return Status(
         bool(project.enabled.value),
         project.enabled.origin,

@@ -91,7 +91,8 @@ def test_an_erasure_that_was_cut_short_is_finished(cli, home, workspace, monkeyp
     assert holders(WORDS, *our_folders(home)) == set()
 
 
-def test_a_record_that_is_written_during_its_erasure_does_not_stay(cli, log, home, spawn, monkeypatch):
+def test_a_record_that_is_written_during_its_erasure_does_not_stay(cli, log, home, spawn, monkeypatch, configure):
+    configure()
     log()
     write_files = removal.write_files
 
@@ -180,8 +181,8 @@ def test_what_a_fork_shares_goes_with_its_parent(cli, home, workspace, host, opt
 
 
 def test_erasing_reaches_a_fork_whose_transcript_has_expired(cli, home, workspace):
-    _, fork = write_forks("claude", home, workspace, STORM, BACKUP, FONTS)
-    age(fork, 40), cli("index"), fork.unlink(), cli("index")
+    parent, fork = write_forks("claude", home, workspace, STORM, BACKUP, FONTS)
+    cli("index"), parent.unlink(), fork.unlink(), cli("index")
     assert cli("forget", "parent", "--erase").code == 0
     assert holders(WORDS, *our_folders(home)) == set()
     assert "Noto" in cli("show", "fork").out

@@ -1,15 +1,14 @@
-"""A record outlives a transcript that expired, and goes with one that was deleted on purpose."""
+"""A record stays until it is erased. A transcript that was deleted on purpose makes its conversation forgotten."""
 
-import json
 import os
 import shutil
 import subprocess
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 from conftest import project_at, talk
-from keeping import ASK, ERROR, FONTS, STORM, WORDS, age, holders, our_folders, wait_for_builders
+from keeping import ASK, ERROR, FONTS, STORM, WORDS, age, holders, our_folders, wait_for_builders, write_forks
 from transcripts import HOSTS, append, ask, records, run, say, write_transcript
 
 from gptme_ambient.history.leftovers import INDEX_LOCK
@@ -19,13 +18,18 @@ from gptme_ambient.project.claims import claim
 from gptme_ambient.session import CommandRan, Compacted
 from gptme_ambient.storage import locked
 
-CLAUDE_365 = (".claude/settings.json", {"cleanupPeriodDays": 365})
+
+@pytest.fixture(autouse=True)
+def switched_on(request, monkeypatch, home):
+    if "while_memory_is_off" not in request.node.name:
+        monkeypatch.setenv("GPTME_AMBIENT_MEMORY", "true")
 
 
 @pytest.fixture
 def log(home, workspace):
     def log(host="claude", days=0, name="one", steps=STORM, place=workspace):
-        return age(write_transcript(host, home, place, steps, name), days)
+        """Write a transcript whose last step was about that many days ago."""
+        return write_transcript(host, home, place, steps, name, datetime.now() - timedelta(days, hours=1))
 
     return log
 
@@ -34,59 +38,111 @@ def kept(workspace):
     return dict(record_files(kept_folder(project_at(workspace))))
 
 
-def set_host(home, file, settings):
-    (home / file).write_text(json.dumps(settings))
+def id_of(host):
+    return {"codex": "rollout-one", "gemini": "session-one"}.get(host, "one")
 
 
-@pytest.mark.parametrize(
-    ("host", "settings", "days", "stays"),
-    [
-        *((host, None, 31, host in ("claude", "gemini")) for host in HOSTS),
-        *((host, None, 29, False) for host in HOSTS),
-        ("claude", CLAUDE_365, 31, False),
-        ("claude", (".claude/settings.json", {"cleanupPeriodDays": 7}), 8, True),
-        ("gemini", (".gemini/settings.json", {"general": {"sessionRetention": {"maxAge": "1w"}}}), 8, True),
-        ("gemini", (".gemini/settings.json", {"general": {"sessionRetention": {"enabled": False}}}), 99, False),
-    ],
-)
-def test_only_a_transcript_that_its_host_expired_leaves_its_record(cli, log, home, host, settings, days, stays):
-    path = log(host, days)
-    if settings:
-        set_host(home, *settings)
+def is_given(cli, host="claude"):
+    """Whether `STORM` is recalled, found, shown and given as a remedy, which must all agree."""
+    [answer] = {
+        any("jitter" in one["excerpt"] for one in cli.json("recall", ASK)["memories"]),
+        "jitter" in cli("search", ASK).out,
+        "jitter" in cli("show", id_of(host)).out,
+        "pip install quokkalib" in cli("fix", ERROR).out,
+    }
+    return answer
+
+
+def remove(host, path):
+    shutil.rmtree(path.parent) if host == "gptme" else path.unlink()
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_oldest_transcript_may_go_at_any_age(cli, log, home, host):
+    path = log(host, days=2)
+    age(log(host, name="two", steps=FONTS), 90)  # Its file is older, but its last step is not.
     cli("index")
-    [before] = cli.json("recall", ASK)["memories"]
-    path.unlink()
-    assert len(cli.paths(ASK)) == stays
-    assert bool(holders(WORDS, *our_folders(home))) == stays
+    remove(host, path)
+    assert is_given(cli, host)
     shutil.rmtree(our_folders(home)[1])
-    assert [("jitter" in cli(*words).out) for words in (("show", before["id"]), ("search", ASK))] == [stays] * 2
-    assert ("pip install quokkalib" in cli("fix", ERROR).out) == stays
-    assert all(map(os.path.isfile, cli.paths(ASK)))
+    assert is_given(cli, host) and all(map(os.path.isfile, cli.paths(ASK)))
+    assert cli.json("status")["records"]["deleted"] == []
 
 
-def test_the_clock_can_be_set_to_expire_a_transcript(cli, log):
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_transcript_that_goes_before_an_older_one_is_forgotten_and_can_be_restored(cli, log, workspace, host):
+    path = log(host, days=200)
+    log(host, days=300, name="two", steps=FONTS)
+    cli("index")
+    remove(host, path)
+    assert (is_given(cli, host), len(kept(workspace))) == (False, 2)
+    cli("index")
+    assert (is_given(cli, host), len(kept(workspace))) == (False, 2)
+    assert f"`gptme-ambient forget {id_of(host)} --erase` deletes its record" in cli("status").out
+    cli("restore", id_of(host)), cli("index")
+    assert (is_given(cli, host), cli.json("status")["records"]["deleted"]) == (True, [])
+
+
+def test_the_command_that_status_names_erases_a_deleted_conversation(cli, log, home):
     path = log()
-    cli("index")
-    path.unlink()
-    assert len(cli.paths(ASK, "--today", date.today() + timedelta(days=31))) == 1
+    log(days=3, name="two", steps=FONTS)
+    cli("index"), path.unlink(), cli("index")
+    assert cli("forget", "one", "--erase").code == 0
+    assert (holders(WORDS, *our_folders(home)), cli.json("status")["records"]["deleted"]) == (set(), [])
 
 
-def test_a_deletion_that_is_noticed_late_is_no_expiry(cli, log, workspace):
-    path = log(days=40)
+def test_a_new_and_empty_host_folder_deletes_and_forgets_nothing(cli, log, home, workspace):
+    log(), log(days=3, name="two", steps=FONTS)
     cli("index")
-    path.unlink()
-    age(path.parent, 38)
-    assert (cli.paths(ASK), kept(workspace)) == ([], {})
+    shutil.rmtree(home / ".claude")
+    log(name="three", steps=[ask("Tune the kiln's glaze schedule"), say("The glaze now soaks for an hour.")], days=-1)
+    cli("index", "--today", "2020-01-01")
+    assert (is_given(cli), len(kept(workspace))) == (True, 3)
 
 
-def test_a_longer_retention_counts_for_transcripts_that_are_there_but_not_for_those_that_expired(cli, log, home):
-    expired, deleted = log(days=40), log(days=40, name="two", steps=FONTS)
+@pytest.mark.parametrize("host", ["claude", "gemini"])
+def test_an_older_transcript_in_another_folder_is_not_beside_it(cli, log, write, host):
+    path = log(host, days=40)
+    write("gptme.toml", "")
+    log(host, days=90, name="two", steps=FONTS, place=write("src/x", "").parent)
+    cli("index"), path.unlink(), cli("index")
+    assert is_given(cli, host)
+
+
+def test_a_conversation_that_was_resumed_is_as_old_as_its_last_step(cli, log, workspace):
+    path, resumed = log(days=40), log(days=90, name="two", steps=FONTS)
     cli("index")
-    expired.unlink()
-    set_host(home, *CLAUDE_365)
-    cli("index")
-    deleted.unlink()
-    assert (len(cli.paths(ASK)), cli.json("search", "invoices")["memories"]) == (1, [])
+    append(resumed, records("claude", workspace, FONTS, datetime.now(), with_header=False))
+    path.unlink(), cli("index")
+    assert is_given(cli)
+
+
+def test_a_transcript_that_comes_back_from_the_trash_is_given_again(cli, log, home):
+    path = log()
+    log(days=3, name="two", steps=FONTS)
+    cli("index"), path.rename(home / "trash"), cli("index")
+    assert not is_given(cli)
+    (home / "trash").rename(path), cli("index")
+    assert is_given(cli)
+
+
+def test_deleting_a_fork_takes_nothing_from_its_parent(cli, home, workspace):
+    _, fork = write_forks("claude", home, workspace, STORM, FONTS, FONTS)
+    cli("index"), fork.unlink(), cli("index")
+    assert (cli.json("status")["records"]["deleted"], "jitter" in cli("show", "parent").out) == (["fork"], True)
+
+
+LOOKING = ["status", "list", "path", "log", "review", "preflight", "recall jitter", "search jitter", "context jitter"]
+
+
+@pytest.mark.parametrize("words", [*LOOKING, "show one", "fix oops", "explain jitter", "replay"])
+def test_looking_keeps_nothing_while_memory_is_off(cli, log, home, workspace, words):
+    subprocess.run(["git", "init", "-q"], check=True)
+    config = (workspace / ".git/config").read_text()
+    log()
+    assert cli(*words.split()).code == 0
+    assert (our_folders(home)[0].exists(), (workspace / ".git/config").read_text()) == (False, config)
+    assert words != "status" or not our_folders(home)[1].exists()
 
 
 @pytest.mark.parametrize("part", [".claude", ".claude/projects"])
@@ -101,7 +157,8 @@ def test_a_disk_that_is_not_mounted_deletes_nothing(cli, log, home, part):
 
 
 @pytest.mark.parametrize("verb", [("index",), ("status",), ("recall", "invoices"), ("fix", ERROR), ("show", "one")])
-def test_a_deleted_conversation_leaves_no_word_in_any_checkouts_cache(cli, log, home, workspace, monkeypatch, verb):
+def test_without_keeping_no_word_stays_in_any_checkouts_cache(cli, log, home, workspace, monkeypatch, verb):
+    monkeypatch.setenv("GPTME_AMBIENT_KEEP_CONVERSATIONS", "false")
     git = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org"]
     for words in (["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", home / "tree"]):
         subprocess.run([*git, *words], check=True, capture_output=True)
@@ -123,7 +180,8 @@ def test_a_deleted_conversation_leaves_no_word_in_any_checkouts_cache(cli, log, 
     assert len(cli.json("search", "invoices")["memories"]) == 1
 
 
-def test_an_index_that_is_busy_at_a_deletion_is_emptied_later(cli, log, home, workspace):
+def test_an_index_that_is_busy_at_a_deletion_is_emptied_later(cli, log, home, workspace, configure):
+    configure("keep_conversations = false")
     path = log()
     cli("index")
     path.unlink()
@@ -136,34 +194,36 @@ def test_an_index_that_is_busy_at_a_deletion_is_emptied_later(cli, log, home, wo
 
 def test_a_deleted_conversation_does_not_return_in_a_session_that_was_told_of_it(cli, log, home, workspace):
     path = log()
+    log(days=3, name="two", steps=FONTS)
     cli("index")
     assert "jitter" in talk(workspace, "running", ASK).text
     wait_for_builders(home)
     path.unlink()
     assert talk(workspace, "running", Compacted("1")).text == ""
     assert talk(workspace, "running", CommandRan("python probe.py", ERROR, 1)).text == ""
-    cli("index")
-    assert holders(WORDS, *our_folders(home)) == set()
 
 
-def test_a_record_goes_with_its_transcript_although_its_host_is_no_longer_read(cli, log, home, configure):
+def test_a_deletion_is_noticed_although_its_host_is_no_longer_read(cli, log, configure):
     path = log()
+    log(days=3, name="two", steps=FONTS)
     cli("index")
     configure("conversations = false")
-    log(name="two", steps=FONTS)
-    path.unlink()
-    cli("index")
-    assert holders([*WORDS, "Noto"], our_folders(home)[0]) == set()
+    path.unlink(), cli("index")
+    assert cli.json("status")["records"]["deleted"] == ["one"]
 
 
-def test_a_name_that_is_used_again_does_not_keep_the_deleted_conversation(cli, log, home):
-    path = log("gptme")
+@pytest.mark.parametrize("has_older", [True, False])
+def test_a_name_that_is_used_again_leaves_the_earlier_record_under_another(cli, log, workspace, has_older):
+    path = log("gptme", days=2)
+    if has_older:
+        log("gptme", days=3, name="two", steps=FONTS)
     cli("index")
     shutil.rmtree(path.parent)
     log("gptme", steps=FONTS)
     cli("index")
-    assert holders(WORDS, *our_folders(home)) == set()
+    [earlier] = (file.stem for file in kept(workspace).values() if "jitter" in file.read_text())
     assert "Noto" in cli("show", "one").out
+    assert ("jitter" in cli("show", earlier).out) != has_older
 
 
 def test_without_keeping_nothing_outlives_its_transcript(cli, log, home, configure):
@@ -171,7 +231,7 @@ def test_without_keeping_nothing_outlives_its_transcript(cli, log, home, configu
     path = log(days=40)
     assert cli.paths(ASK) == [str(path)]
     assert "pip install quokkalib" in cli("fix", ERROR).out
-    assert "lost to recall" in cli("status").out
+    assert "No record outlives its transcript" in cli("status").out
     assert holders(WORDS, our_folders(home)[0]) == set()
     path.unlink()
     assert cli.paths(ASK) == []
@@ -197,7 +257,6 @@ def test_the_user_is_told_what_is_kept_and_how_large_it_is(cli, log, workspace, 
     log()
     text, [file] = cli(*verb).out, kept(workspace).values()
     assert f"records of 1 conversation ({file.stat().st_size // 1024 + 1} KB)" in text
-    assert "Claude Code deletes a transcript after 30 days. Its record stays." in text
     assert cli.json(*verb)["records"]["bytes"] == file.stat().st_size
 
 
@@ -284,6 +343,7 @@ def test_a_data_folder_that_cannot_be_written_costs_only_the_keeping(cli, log, h
 
 
 def test_a_home_whose_name_is_not_unicode_still_notices_a_deletion(cli, log, home, monkeypatch):
+    log(days=3, name="two", steps=FONTS)
     path, odd = log(), home / os.fsdecode(b"caf\xe9")
     (home / ".claude").rename(odd)
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(odd))

@@ -25,7 +25,8 @@ SPELLINGS = {
         "https://org@dev.azure.com/org/team/_git/app",
         "git@ssh.dev.azure.com:v3/org/team/app",
     ],
-    "nas/app": ["nas:app.git", "ssh://nas:2222/app"],
+    "nas/app": ["nas:app.git", "ssh://nas:22/app", "http://nas:80/app", "git://nas:9418/app"],
+    "nas:2222/app": ["ssh://nas:2222/app", "ssh://me:secret@nas:2222/app.git"],
     "{home}/Hosted": ["{home}/Hosted.git", "file://{home}/Hosted/.git", "../Hosted", "~/Hosted/"],
     "": ["", " "],
 }

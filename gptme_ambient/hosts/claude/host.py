@@ -14,7 +14,6 @@ from ..base import (
     SERVER_NAME,
     HookHost,
     Launch,
-    Retention,
     SettingsFile,
     Start,
     Transcript,
@@ -30,7 +29,6 @@ from .folders import MAX_ID_CHARS, claude_home, claude_id, claude_memory_folder
 from .forks import inherited_lines
 from .transcript import ClaudeReader, shell_result, typed
 
-_DEFAULT_RETENTION_DAYS = 30
 _MATCHERS = {"SessionStart": "", "UserPromptSubmit": "", "SessionEnd": ""}
 _AFTER_A_COMMAND = {"PostToolUse": "Bash", "PostToolUseFailure": "Bash"}
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
@@ -62,12 +60,6 @@ class Claude(HookHost):
     def start(self, transcript: Transcript) -> Start:
         line = next((line for line in opening_lines(transcript.path) if string(line.get("cwd"))), None)
         return Start(line["cwd"], seconds(line.get("timestamp"))) if line and not line.get("isSidechain") else Start()
-
-    def retention(self, environment: Environment) -> Retention:
-        file = self.home(environment) / "settings.json"
-        days = read_json(file).get("cleanupPeriodDays")
-        is_set = isinstance(days, int | float) and days > 0
-        return Retention(days if is_set and days else _DEFAULT_RETENTION_DAYS, f"cleanupPeriodDays in {file}")
 
     def events(self, payload: Payload) -> list[Event]:
         name = payload.event_name

@@ -52,6 +52,9 @@ class Codex(HookHost):
     def name_of(self, path: str) -> str:
         return ids_of(path)[0] or super().name_of(path)
 
+    def store_of(self, path: str) -> str:
+        return str(home_of(path))
+
     def inherited_lines(self, path: str) -> Iterator[Json]:
         return inherited_lines(path)
 

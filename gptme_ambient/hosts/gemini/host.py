@@ -16,7 +16,6 @@ from ..base import (
     SERVER_NAME,
     HookHost,
     Launch,
-    Retention,
     SettingsFile,
     Start,
     Transcript,
@@ -34,8 +33,6 @@ from .transcript import AFTER_SUMMARY, GeminiReader, shell_result, typed
 
 _MATCHERS = {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command", "SessionEnd": ""}
 _TAIL_BYTES = 8 * 2**20
-_DEFAULT_RETENTION_DAYS = 30
-_UNIT_DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
 
 
 class Gemini(HookHost):
@@ -78,15 +75,6 @@ class Gemini(HookHost):
         reader = GeminiReader(condense)
         reader.take(read_json(transcript.path))
         return reader.dialogue()
-
-    def retention(self, environment: Environment) -> Retention | None:
-        file = self.home(environment) / "settings.json"
-        setting = fields(fields(read_json(file).get("general")).get("sessionRetention"))
-        if setting.get("enabled") is False:
-            return None
-        age = re.fullmatch(r"(\d{1,6})([hdwm])", string(setting.get("maxAge")))
-        days = int(age[1]) * _UNIT_DAYS[age[2]] if age else _DEFAULT_RETENTION_DAYS
-        return Retention(days, f"general.sessionRetention in {file}")
 
     def events(self, payload: Payload) -> list[Event]:
         name = payload.event_name

@@ -33,6 +33,9 @@ class Gptme(Host):
     def name_of(self, path: str) -> str:
         return os.path.basename(os.path.dirname(path))
 
+    def store_of(self, path: str) -> str:
+        return os.path.dirname(os.path.dirname(path))
+
     def start(self, transcript: Transcript) -> Start:
         folder = os.path.dirname(transcript.path)
         first = next(opening_lines(whole_log(folder)), None)

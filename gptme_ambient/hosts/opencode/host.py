@@ -38,6 +38,9 @@ class OpenCode(HookHost):
     def name_of(self, path: str) -> str:
         return path.rpartition("#")[2]
 
+    def store_of(self, path: str) -> str:
+        return path.rpartition("#")[0]
+
     def transcripts(self, environment: Environment, places: Sequence[str]) -> list[Transcript]:
         if not os.path.exists(file := self._database(environment)):
             return []
