@@ -41,6 +41,16 @@ def edit(path):
     return ("edit", path)
 
 
+def bang(command, output="", status=0):
+    """A command that the person ran, as with `!`."""
+    return ("bang", command, output, status)
+
+
+def answer(question, text):
+    """The agent asks with its question tool, and the person answers."""
+    return ("answer", question, text)
+
+
 def hook(text):
     """Context that a hook added."""
     return ("hook", text)
@@ -49,8 +59,8 @@ def hook(text):
 def write_transcript(host, home, cwd, steps, name="one", start=START):
     """Write it where the host would, a second a step from the local time `start`, and return its path."""
     if host == "opencode":
-        messages = [_opencode(Path(cwd), start + timedelta(seconds=at), *step) for at, step in enumerate(steps)]
-        return write_session(home, cwd, messages, name, start)
+        written = (_opencode(Path(cwd), start + timedelta(seconds=at), *step) for at, step in enumerate(steps))
+        return write_session(home, cwd, [message for messages in written for message in messages], name, start)
     if host == "gptme":
         path = home / ".local/share/gptme/logs" / name / "conversation.jsonl"
         _write(path.with_name("config.toml"), f"[chat]\nworkspace = {json.dumps(str(cwd))}\n")
@@ -118,6 +128,11 @@ def _write(path, text):
 
 
 def _gptme(cwd, id, kind, text, output="", status=0):
+    if kind == "bang":
+        return [{"role": "user", "content": f"/shell {text}"}, _gptme(cwd, id, "run", text, output, status)[1]]
+    if kind == "answer":
+        call = {"role": "assistant", "content": f"```elicit\n{json.dumps({'type': 'text', 'prompt': text})}\n```"}
+        return [call, {"role": "system", "content": f"User input: {output}"}]
     if kind == "run":
         shown = f"```stdout\n{output}\n```\n\n" if "\n" in output else f"`{output}`\n\n" if output else "No output\n"
         header = f"\n```bash\n{text}\n```" if "\n" in text else f" `{text}`"
@@ -135,6 +150,16 @@ def _claude(cwd, id, kind, text, output="", status=0):
 
     if kind == "ask":
         return [message("user", text)]
+    if kind == "bang":
+        out, err = ("", output) if status else (output, "")
+        printed = f"<bash-stdout>{out}</bash-stdout><bash-stderr>{err}</bash-stderr>"
+        return [message("user", f"<bash-input>{text}</bash-input>"), message("user", printed)]
+    if kind == "answer":
+        result = message("user", [{"type": "tool_result", "tool_use_id": id, "content": "Answered."}])
+        return [
+            message("assistant", [{"type": "tool_use", "id": id, "name": "AskUserQuestion", "input": {}}]),
+            {**result, "toolUseResult": {"answers": {text: output}}},
+        ]
     if kind == "say":
         return [message("assistant", [{"type": "text", "text": text}])]
     if kind == "hook":
@@ -151,6 +176,15 @@ def _codex(cwd, id, kind, text, output="", status=0):
     words = [{"type": "text", "text": text}]
     if kind == "hook":
         return [{"type": "response_item", "payload": {"type": "message", "role": "developer", "content": words}}]
+    if kind == "bang":
+        result = f"<result>\nExit code: {status}\nDuration: 0.1 seconds\nOutput:\n{output}\n</result>"
+        told = f"<user_shell_command>\n<command>\n{text}\n</command>\n{result}\n</user_shell_command>"
+        return [{"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"text": told}]}}]
+    if kind == "answer":
+        asked = json.dumps({"questions": [{"id": "value01", "question": text}]})
+        call = {"type": "function_call", "name": "request_user_input", "arguments": asked}
+        told = {"type": "function_call_output", "output": json.dumps({"answers": {"value01": {"answers": [output]}}})}
+        return [{"type": "response_item", "payload": {"call_id": id, **payload}} for payload in (call, told)]
     ran = {"command": ["/bin/bash", "-lc", text], "aggregated_output": output, "exit_code": status}
     item = {
         "ask": {"type": "UserMessage", "content": words},
@@ -167,6 +201,14 @@ def _gemini(cwd, id, kind, text, output="", status=0):
         return [{"id": id, "type": "user", "content": [{"text": typed}]}]
     if kind == "say":
         return [{"id": id, "type": "gemini", "content": text}]
+    if kind == "bang":
+        result = f"Command exited with code {status}.\n{output}" if status else output
+        told = f"```sh\n{text}\n```\n\nThis produced the following result:\n```\n{result}\n```"
+        return [{"id": id, "type": "user", "content": [{"text": f"I ran the following shell command:\n{told}"}]}]
+    if kind == "answer":
+        result = [{"functionResponse": {"response": {"output": json.dumps({"answers": {"0": output}})}}}]
+        call = {"name": "ask_user", "args": {"questions": [{"question": text}]}, "status": "success", "result": result}
+        return [{"id": id, "type": "gemini", "content": "", "toolCalls": [call]}]
     name, given = ("run_shell_command", {"command": text}) if kind == "run" else ("replace", {"file_path": text})
     code = f"Exit Code: {status}\n" if status else ""
     told = f"<untrusted_context>\nOutput: {output or '(empty)'}\n{code}Process Group PGID: 7\n</untrusted_context>"
@@ -183,8 +225,19 @@ def _opencode(cwd, moment, kind, text, output="", status=0):
         name, given = ("bash", {"command": text}) if kind == "run" else ("edit", {"filePath": str(cwd / text)})
         state = {"status": "completed", "input": given, "output": output, "metadata": {"exit": status}}
         part = {"type": "tool", "tool": name, "state": state}
+    elif kind == "bang":
+        state = {"status": "completed", "input": {"command": text}, "output": output, "metadata": {"output": output}}
+        part = {"type": "tool", "tool": "bash", "state": state}
+    elif kind == "answer":
+        given, details = {"questions": [{"question": text}]}, {"answers": [[output]]}
+        part = {
+            "type": "tool",
+            "tool": "question",
+            "state": {"status": "completed", "input": given, "metadata": details},
+        }
     role = "user" if kind in ("ask", "hook") else "assistant"
-    return {"role": role, "time": {"created": int(moment.timestamp() * 1000)}, "parts": [part]}
+    before = _opencode(cwd, moment, "hook", "The following tool was executed by the user") if kind == "bang" else []
+    return [*before, {"role": role, "time": {"created": int(moment.timestamp() * 1000)}, "parts": [part]}]
 
 
 def _compact(value):

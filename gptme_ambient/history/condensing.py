@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 
-from ..hosts.steps import Step
+from ..hosts.prompts import without_paste_marks
+from ..hosts.steps import Result, Step
 from ..text.cleaning import clean
+from ..text.private import without_private
+from ..text.secrets import REDACTED
 from .harm import without_credentials
 from .outcomes import outcome_of
 from .signatures import digest_of
@@ -23,17 +26,22 @@ _WRITES_A_FILE = r"\b(?:cat\b.*>|tee\b|patch\b|git apply\b)"
 
 
 def condense(step: Step) -> Step:
+    # Private parts go first, since a cut could part them from their tags.
+    text = without_private(step.text)
     if step.kind == "command":
-        command = bounded(_with_short_documents(step.text), MAX_COMMAND_CHARS + _MARGIN)
+        command = bounded(_with_short_documents(text), MAX_COMMAND_CHARS + _MARGIN)
         command = without_credentials(command)[:MAX_COMMAND_CHARS]
         if step.result in ("", "refused"):
             return step._replace(text=command)
-        outcome = outcome_of(command, step.output, step.status)
-        result = "failed" if outcome.has_failed else "passed"
-        return step._replace(text=command, result=result, error=outcome.error, output=outcome.lines)  # type: ignore[arg-type]
+        outcome = outcome_of(command, without_private(step.output), step.status)
+        result: Result = "failed" if outcome.has_failed else "passed"
+        status = int(outcome.has_failed) if step.status is None else step.status
+        return step._replace(text=command, result=result, status=status, error=outcome.error, output=outcome.lines)
     if step.kind in ("read", "edit"):
-        return step._replace(text=" ".join(bounded(step.text, MAX_COMMAND_CHARS).splitlines()))
-    text = _both_ends(step.text, _MAX_REPORT_CHARS if step.kind == "report" else MAX_SPEECH_CHARS)
+        return step._replace(text=" ".join(bounded(text, MAX_COMMAND_CHARS).splitlines()))
+    if step.kind == "request" and not text.strip():
+        text = REDACTED  # Without its request, a turn would become a part of the one before.
+    text = _both_ends(without_paste_marks(text), _MAX_REPORT_CHARS if step.kind == "report" else MAX_SPEECH_CHARS)
     return step._replace(text=text, id=turn_id(step), about=bounded(step.about, _MAX_ABOUT_CHARS))
 
 

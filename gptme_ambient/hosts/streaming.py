@@ -17,7 +17,7 @@ from .jsonl import MAX_LINE_BYTES, Json, last_lines, open_transcript, parse_line
 from .steps import Dialogue, Reader, Step
 
 # Raise it with any change to a reader or to how steps are condensed. Transcripts are then read again.
-READING_VERSION = 3
+READING_VERSION = 4
 MIN_CHECKPOINT_BYTES = 256 * 2**10
 
 # A transcript that has rested this long is unlikely to grow.
@@ -68,8 +68,9 @@ def read_whole(reader: Reader, path: str, checkpoint: Path | None, inherited: It
     with open_transcript(path) as file:
         offset, checksum = _resume(reader, file, checkpoint) if is_growing and checkpoint else (0, 0)
         resumed_at, unfinished, is_overlong = offset, b"", False
-        for earlier in () if resumed_at else inherited:
-            reader.take(earlier)
+        if not resumed_at:
+            for earlier in inherited:
+                reader.take(earlier)
         while line := file.readline(MAX_LINE_BYTES):
             is_whole = line.endswith(b"\n")
             if not is_whole and len(line) < MAX_LINE_BYTES:
@@ -79,7 +80,10 @@ def read_whole(reader: Reader, path: str, checkpoint: Path | None, inherited: It
                 reader.take(parse_line(line))
             offset, checksum, is_overlong = offset + len(line), zlib.crc32(line, checksum), not is_whole
     with suppress(OSError):
-        if checkpoint and is_growing and offset > resumed_at and offset >= MIN_CHECKPOINT_BYTES:
+        if checkpoint and reader.secrets:
+            # To go on from here, a reader would need the secrets themselves, so such a transcript is always read whole.
+            checkpoint.unlink()
+        elif checkpoint and is_growing and offset > resumed_at and offset >= MIN_CHECKPOINT_BYTES:
             fields = {"offset": offset, "checksum": checksum, "steps": reader.steps, "state": reader.state}
             write_versioned(checkpoint, READING_VERSION, fields, durable=False)
         elif checkpoint and not resumed_at:

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from .decoding import normalise
 from .echo import without_echo
+from .private import without_private
 from .secrets import redact
 
 
 def clean(text: str) -> str:
-    """Make the text valid and normalised, and remove secrets and our own pasted blocks. Line numbers stay the same."""
+    """Make the text valid and normalised, and remove private parts, secrets and our own pasted blocks.
+
+    Line numbers stay the same.
+    """
     if not text:
         return text
-    return redact(without_echo(normalise(text if text.isascii() else text.encode(errors="replace").decode())))
+    valid = normalise(text if text.isascii() else text.encode(errors="replace").decode())
+    return redact(without_echo(without_private(valid)))

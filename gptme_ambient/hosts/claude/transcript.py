@@ -44,7 +44,8 @@ def shell_result(text: str, details: Json, *, is_error: bool) -> tuple[str, int 
 class ClaudeReader(Reader):
     """`state` holds the `tools` that await a result, the keys of the `turns`, and the `turn_of` each line.
 
-    It also has the keys of the messages that are `queued`, and of the `local` commands such as `/model`.
+    It also has the keys of the messages that are `queued`, of the `local` commands such as `/model`, and of the
+    `users_command` that awaits its output.
     """
 
     def dialogue(self) -> Dialogue:
@@ -108,6 +109,8 @@ class ClaudeReader(Reader):
         self._take_notice(content)
         if fields(line.get("origin")).get("kind", "human") != "human":
             return False
+        for text in texts(content):
+            self._take_users_command(text.lstrip())
         request = _typed_in(content)
         if results or not request:
             self.add("remark", request)
@@ -121,6 +124,16 @@ class ClaudeReader(Reader):
         turns.append(self.add("request", request, id=uuid and f"{uuid} {self.time}"))
         self._unqueue(self.steps[turns[-1]][0].text)
         return True
+
+    def _take_users_command(self, text: str) -> None:
+        """A command that was typed after `!` and its output are two messages, or two parts of one."""
+        if not text.startswith("<bash-"):
+            return
+        if command := re.match(r"(?s)<bash-input>(.*?)</bash-input>", text):
+            self.state["users_command"] = self.add_users_command(command[1])
+        if streams := re.findall(r"(?s)<bash-std(?:out|err)>(.*?)(?:</bash-std|\Z)", text):
+            output = "\n".join(streams).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+            self.finish_without_status(self.state.pop("users_command", ""), output.strip())
 
     def _take_queued(self, operation: str, content: object) -> None:
         """A message that is typed while the agent works may be recorded here and nowhere else."""

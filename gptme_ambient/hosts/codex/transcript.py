@@ -7,7 +7,7 @@ import re
 from ..jsonl import Json, fields, items, last_lines, parse_line, seconds, string, texts, without_spans
 from ..patches import patched_files
 from ..prompts import without_preamble
-from ..steps import Reader
+from ..steps import BY_THE_USER, Reader, Step
 
 _TAIL_BYTES = (256 * 2**10, 4 * 2**20)
 # Earlier releases wrote an event of its own for each kind of item.
@@ -21,6 +21,7 @@ _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _AFTER_EDITOR_CONTEXT = r"(?m)^## My request(?: for Codex)?:"
 _SCRIPTED_COMMAND = r"""\btools\.exec_command\(\s*\{[^{}]{0,500}?\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*")"""
 _ANSWERS_TAG = "send_user_message_question_reply"
+_USERS_COMMAND = r"(?s)\s*<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>"
 # The status of a command that Codex stopped, such as a server that still ran at the end.
 _STOPPED = -1
 
@@ -41,7 +42,9 @@ def _answers_in(prompt: str) -> dict[str, str]:
 
 def finished_command(path: str, call_id: str) -> tuple[str, int] | None:
     """The whole output and the exit status of a command that has just run. Codex tells a hook neither."""
-    for size in _TAIL_BYTES if call_id else ():
+    if not call_id:
+        return None
+    for size in _TAIL_BYTES:
         for line in reversed(last_lines(path, size)):
             item = _item_of(parse_line(line)) if call_id.encode(errors="replace") in line else {}
             if item.get("type") == "CommandExecution" and call_id in (item.get("id"), item.get("call_id")):
@@ -89,8 +92,8 @@ def _reports_in(item: Json) -> list[str]:
 class CodexReader(Reader):
     """A command is under the key of its call, since a rollout may hold it both as a call and as an item.
 
-    `state` holds the keys of the `turns`, the id of the `open_turn` and of the last one `asked`, the `calls` and
-    `scripts` that await a result, and the `running` processes.
+    `state` holds the keys of the `turns`, the id of the `open_turn` and of the last one `asked`, the `calls`,
+    `scripts` and `questions` that await a result, and the `running` processes.
     """
 
     def take(self, line: Json) -> None:
@@ -100,6 +103,7 @@ class CodexReader(Reader):
             self._take_header(payload)
         elif line.get("type") == "response_item":
             self._take_call(payload)
+            self._take_users_command(payload)
             for report in _reports_in(payload):
                 self.add("report", report)
         elif kind in ("task_started", "task_complete", "turn_aborted"):
@@ -160,12 +164,23 @@ class CodexReader(Reader):
         for guess in (guess for keys in self.state.pop("scripts", {}).values() for guess in keys):
             self.steps.pop(guess, None)
         if self.state.get("calls", {}).pop(key, None) is None and key not in self.state.get("running", {}).values():
-            key = self.add("command", _script_of(item.get("command")))
+            is_users = item.get("source") in ("user_shell", "userShell")
+            key = self.add("command", _script_of(item.get("command")), about=BY_THE_USER if is_users else "")
         self.state["running"] = {id: at for id, at in self.state.get("running", {}).items() if at != key}
         if item.get("status") == "declined":
             self.refuse(key, "")
         elif isinstance(item.get("exit_code"), int) and item["exit_code"] != _STOPPED:
             self.finish(key, string(item.get("aggregated_output")), item["exit_code"])
+
+    def _take_users_command(self, message: Json) -> None:
+        """A command that was typed after `!` is recorded as a message, and may be an item just before that too."""
+        ran = re.match(_USERS_COMMAND, "".join(texts(message.get("content"))))
+        if not ran or message.get("role") != "user":
+            return
+        last = next((steps[-1] for steps in reversed(self.steps.values()) if steps), None)
+        if not last or (last.about, last.text) != (BY_THE_USER, self.condense(Step("command", ran[1].strip())).text):
+            output, status, _ = _result_of(ran[2])
+            self.finish(self.add_users_command(ran[1]), output, None if status == _STOPPED else status)
 
     def _take_call(self, call: Json) -> None:
         kind, name, id = string(call.get("type")), call.get("name"), string(call.get("call_id"))
@@ -173,6 +188,7 @@ class CodexReader(Reader):
         if kind.endswith("_output"):
             if id in calls:
                 self._take_output(calls.pop(id), "\n".join(texts(call.get("output"))))
+            self._take_answers(self.state.get("questions", {}).pop(id, {}), "\n".join(texts(call.get("output"))))
             self._take_printed(self.state.get("scripts", {}).pop(id, []), texts(call.get("output")))
             return
         if not id:
@@ -191,13 +207,25 @@ class CodexReader(Reader):
         elif name == "write_stdin" and (key := self.state.get("running", {}).get(str(given.get("session_id")))):
             calls[id] = key
         elif name == "request_user_input":
-            for question in items(given.get("questions")):
-                calls[id] = self.add("answer", string(question.get("id")), id, about=string(question.get("question")))
+            self.state.setdefault("questions", {})[id] = {
+                string(question.get("id")): self.condense(Step("reply", string(question.get("question")))).text
+                for question in items(given.get("questions"))
+            }
+
+    def _take_answers(self, questions: dict[str, str], told: str) -> None:
+        for id, question in questions.items():
+            chosen = fields(fields(parse_line(told).get("answers")).get(id)).get("answers")
+            answer = "; ".join(map(string, chosen)) if isinstance(chosen, list) else ""
+            self.add("answer", answer.replace("user_note: ", ""), about=question)
 
     def _take_printed(self, keys: list[str], printed: list[str]) -> None:
         """An older rollout has a script's commands only in its source, and their results only if it printed them."""
-        results = [result for result in map(parse_line, printed if keys else ()) if "output" in result]
-        for key, result in zip(keys, results, strict=True) if len(keys) == len(results) else ():
+        if not keys:
+            return
+        results = [result for result in map(parse_line, printed) if "output" in result]
+        if len(keys) != len(results):
+            return
+        for key, result in zip(keys, results, strict=True):
             status = result.get("exit_code")
             self.finish(key, string(result["output"]), status if isinstance(status, int) else None)
 
@@ -206,13 +234,7 @@ class CodexReader(Reader):
         if not steps or steps[-1].result:
             return
         output, status, process = _result_of(text)
-        if steps[-1].kind == "answer":  # Until now, each held the id of its question.
-            answers = fields(parse_line(text).get("answers"))
-            for asked in self.steps.pop(key):
-                chosen = fields(answers.get(asked.text)).get("answers")
-                answer = "; ".join(map(string, chosen)) if isinstance(chosen, list) else ""
-                self.add("answer", answer.replace("user_note: ", ""), about=asked.about)
-        elif "rejected by user" in text[:100]:
+        if "rejected by user" in text[:100]:
             self.refuse(key, "")
         elif steps[-1].kind == "edit":
             if status or "failed" in text[:100]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from ..jsonl import Json, fields, items, parse_line, seconds, string, texts, without_spans
 from ..prompts import without_preamble
-from ..steps import Reader
+from ..steps import BY_THE_USER, Reader, Step
 from .forks import COPIES_FOLLOW
 
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
@@ -24,13 +24,19 @@ _NOT_TYPED = (
 )
 _NOT_SAID = (AFTER_SUMMARY, "[The previous response was interrupted before it completed.]")
 _STEERING = r"(?s)User (?:steering update|hints):\s*<user_input>(.*)</user_input>"
+_USERS_COMMAND = (
+    r"(?s)\s*I ran the following shell command:\s*```\w*\n(.*?)\n```"
+    r"\s*This produced the following result:\s*```\n(.*)```"
+)
 _PLAN_FILE = r"(?:^|/)\.gemini/tmp/.*/plans/[^/]+\.md$"
 _PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: |\Z)"
 _ATTACHED = "--- Content from referenced files ---"
 # Among the ids, it marks where a compaction began to copy the turns that it keeps.
 _COMPACTION = "compaction"
 _EDIT_TOOLS = ("write_file", "replace", "edit")
-_UNFINISHED = r"(?m)^(?:Command (?:moved to|is running in|was (?:automatically )?cancelled)|Signal: [^(])"
+_UNFINISHED = (
+    r"(?m)^(?:Command (?:moved to|is running in|terminated by signal|was (?:automatically )?cancelled)|Signal: [^(])"
+)
 
 
 def typed(prompt: str) -> str:
@@ -92,11 +98,22 @@ class GeminiReader(Reader):
 
     def _take_typed(self, id: str, content: object) -> None:
         parts = list(takewhile(lambda part: not part.lstrip().startswith(_ATTACHED), texts(content)))
+        for part in parts:
+            if ran := re.match(_USERS_COMMAND, without_spans(part, "hook_context")):
+                self._take_users_command(id, ran[1], ran[2])
         text = "\n\n".join(filter(None, map(typed, parts)))
         if any(re.match(_STEERING, part) for part in parts):
             self.add("remark", text, id)
         else:
             self.add("request", text, id, id=f"{id} {self.time}")
+
+    def _take_users_command(self, id: str, command: str, output: str) -> None:
+        """The first line of the output tells how a command that was typed after `!` ended, unless it passed."""
+        self.add_users_command(command, id)
+        if failed := re.search(r"(?m)^Command exited with code (-?\d{1,10})\.\n", output):
+            self.finish(id, output[failed.end() :], int(failed[1]))
+        elif not re.search(_UNFINISHED, output):
+            self.finish_without_status(id, output)
 
     def _take_call(self, id: str, call: Json) -> None:
         name, given, state = call.get("name"), fields(call.get("args")), call.get("status")
@@ -134,11 +151,11 @@ class GeminiReader(Reader):
         if not old or not texts(update.get("content")) or (old[0].kind == "request" and old[0].text.startswith("/")):
             return
         self.steps[id], self.time = [], old[0].time
-        if old[0].kind in ("request", "remark"):
+        if _is_typed(old[0]):
             self._take_typed(id, update["content"])
         else:
             self.add("reply", _said(update["content"]), id)
-        self.steps[id] += old[1:] if old[0].kind in ("request", "remark", "reply") else old
+            self.steps[id] += old[1:] if old[0].kind == "reply" else old
 
     def _remove(self, ids: set[str]) -> None:
         """A request stays while its answer does: resuming drops one that a hook had added to, though it was made."""
@@ -149,10 +166,14 @@ class GeminiReader(Reader):
                 return
         is_answered = False
         for id, steps in reversed(list(self.steps.items())):
-            is_request = bool(steps) and steps[0].kind == "request"
+            is_request = bool(steps) and steps[-1].kind == "request"
             if id in ids and not (is_request and is_answered):
                 del self.steps[id]
             is_answered = not is_request and (is_answered or (bool(steps) and id not in ids))
+
+
+def _is_typed(step: Step) -> bool:
+    return step.kind in ("request", "remark") or step.about == BY_THE_USER
 
 
 def _said(content: object) -> str:

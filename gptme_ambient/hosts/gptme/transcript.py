@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..jsonl import Json, fields, seconds, string
+from ..jsonl import Json, fields, parse_line, seconds, string
 from ..prompts import split_attachments
 from ..steps import Reader, Step
 from .calls import command_id, edited_by, question_in, read_by, shell_commands, shell_result, split_calls
@@ -16,6 +16,8 @@ _FAILED_CHECK = "Completion verification failed"
 _LISTED_TOOL = r"""(?m)^## ([\w.-]+)\n+\*\*Description:|<tool name=["']([\w.-]+)"""
 _DECLINED = r"(?:Declined|Aborted|Skipped|Operation aborted)\b.{0,40}\buser\b"
 _ANSWER = r"(?s)User (?:selected|input|confirmed): (.+)"
+_FORM = r"(?s)Form submitted:\s*(?:```json)?(.*\})"
+_SECRET = "Secret value provided by user: "
 _REPORT = r"(?s)✅ Subagent '.{0,200}?' completed: (.+)"
 
 
@@ -36,6 +38,8 @@ class GptmeReader(Reader):
     def _take_user(self, message: Json, text: str) -> None:
         if "compaction_checkpoint_view" in fields(message.get("metadata")) or text.startswith(_COMPACTION_REQUEST):
             self.state["speaking"] = "compaction"
+        elif command := re.match(r"(?s)/shell\s(.+)", text):
+            self.state["calls"] = {"0": self.add_users_command(command[1])} if command[1].strip() else {}
         elif not (message.get("hide") or is_nudge(text) or re.match(rf"/[\w-]+(?:\s|$)|{_FAILED_CHECK}", text)):
             self.state.pop("speaking", None)
             typed, attached = split_attachments(text)
@@ -69,8 +73,16 @@ class GptmeReader(Reader):
         elif calls and re.match(_DECLINED, text):
             self.refuse(calls.pop(id if id in calls else next(iter(calls))), "")
         elif answer := re.match(_ANSWER, text):
-            # The answer to a question for a secret is hidden.
-            self.add("answer", "" if message.get("hide") else answer[1], about=self.state.get("question", ""))
+            if message.get("hide"):
+                self.learn([answer[1].strip()])
+            else:
+                self.add("answer", answer[1], about=self.state.get("question", ""))
+        elif text.startswith(_SECRET):
+            secret = text.removeprefix(_SECRET).strip()
+            self.learn([secret, *map(string, parse_line(secret).values())])
+        elif form := re.match(_FORM, text):
+            for name, value in parse_line(form[1]).items():
+                self.add("answer", string(value), about=name)
         elif report := re.match(_REPORT, text):
             self.add("report", report[1])
         elif text.startswith(_BEFORE_SUMMARY):

@@ -9,6 +9,7 @@ from ..steps import Reader
 
 _EDIT_TOOLS = ("edit", "multiedit", "write")
 _REFUSAL = "The user rejected permission"
+_BEFORE_USERS_COMMAND = "The following tool was executed by the user"
 
 
 def typed(prompt: str) -> str:
@@ -25,12 +26,16 @@ def shell_result(output: object, status: object) -> tuple[str, int | None]:
 
 
 class OpenCodeReader(Reader):
-    """A line is a message with its `parts`. `state` holds the time until which the agent was last `working`."""
+    """A line is a message with its `parts`.
+
+    `state` holds the time until which the agent was last `working`, and whether the next call `is_users`.
+    """
 
     def take(self, line: Json) -> None:
         times, parts = fields(line.get("time")), items(line.get("parts"))
         self.time = seconds_of_milliseconds(times.get("created"))
         if line.get("role") == "user":
+            self.state["is_users"] = any(part.get("text") == _BEFORE_USERS_COMMAND for part in parts)
             text = "\n\n".join(filter(None, (typed(_words(part)) for part in parts)))
             if self.time < self.state.get("working", 0):
                 self.add("remark", text)
@@ -48,6 +53,13 @@ class OpenCodeReader(Reader):
     def _take_call(self, tool: str, call: Json) -> None:
         given, details, error = fields(call.get("input")), fields(call.get("metadata")), string(call.get("error"))
         path, output = string(given.get("filePath")), string(call.get("output"))
+        if tool == "bash" and self.state.pop("is_users", False):
+            key = self.add_users_command(string(given.get("command")))
+            if isinstance(details.get("exit"), int):
+                self.finish(key, *shell_result(output, details["exit"]))
+            elif call.get("status") == "completed" and "User aborted the command" not in output:
+                self.finish_without_status(key, output)
+            return
         key = self.add("command", string(given.get("command"))) if tool == "bash" else ""
         if _REFUSAL in error[:100]:
             self.refuse(key or self.add("edit", path), error.partition("with the following feedback: ")[2])

@@ -13,7 +13,7 @@ Secret = tuple[int, int, str]
 _JUDGED_CHARS = 200
 
 # People write these words in place of a secret, to give its name, type, state or location.
-_PLAIN_WORDS = frozenset(
+PLAIN_WORDS = frozenset(
     """password passwords passwd pass pwd pw passphrase secret secrets token tokens key keys apikey credential
     credentials creds auth api env var variable config settings value input arg args param data user username
     your my our their the a an this that it is in on at of to for from with by as and or not no yes never always see
@@ -103,7 +103,7 @@ def is_generated(value: str) -> bool:
     return len(value) >= 8 and (len(odd) >= 3 or sum(odd) >= 12) and share >= (0.2 if len(odd) > 3 else 0.3)
 
 
-def _is_reference(value: str) -> bool:
+def is_reference(value: str) -> bool:
     return bool(compiled(_REFERENCE).match(value))
 
 
@@ -111,7 +111,7 @@ def _is_plain(value: str) -> bool:
     words = [word.lower() for word in words_of(value)]
     if len(words) == 1 and words[0].endswith(("ed", "ing", "able", "tion", "ly", "less")):
         return True
-    plain = sum(word in _PLAIN_WORDS for word in words)
+    plain = sum(word in PLAIN_WORDS for word in words)
     # A passphrase of many words may hold one plain word by chance.
     may_be_passphrase = len(words) > 3 and not {"password", "secret", "key", "token"} & set(words)
     return plain >= (2 if may_be_passphrase else 1)
@@ -134,19 +134,19 @@ def _looks_chosen(value: str, is_certain: bool) -> bool:
 
 def is_password(value: str, is_certain: bool) -> bool:
     """`is_certain` says that the syntax admits only a value here, so that a mere word counts too."""
-    if len(value) < 4 or value.lower() in _PLAIN_WORDS or (not is_certain and value.isalpha() and value[1:].islower()):
+    if len(value) < 4 or value.lower() in PLAIN_WORDS or (not is_certain and value.isalpha() and value[1:].islower()):
         return False
-    return _looks_chosen(value, is_certain) and not _is_reference(value)
+    return _looks_chosen(value, is_certain) and not is_reference(value)
 
 
 def is_key(value: str, is_certain: bool) -> bool:
     if len(value) < 8 or (value.isdigit() and len(value) < 16):
         return False
     if " " not in value and is_generated(value):
-        return (is_certain or len(value) >= 10) and not _is_reference(value)
+        return (is_certain or len(value) >= 10) and not is_reference(value)
     if " " not in value and _has_symbols(value):
         is_odd = is_certain or (len(value) >= 12 and not all(map(_is_word, words_of(value))))
-        return is_odd and not _is_reference(value)
+        return is_odd and not is_reference(value)
     is_short_name = compiled(r"[a-z]+(?:[-_/:. ][a-z]+){1,2}(?:-v?\d)?$").match(value)
     return is_certain and not is_short_name and is_password(value, True)
 
@@ -159,7 +159,7 @@ def is_unmistakable(value: str) -> bool:
         return True
     is_mixed = value.lower() != value != value.upper() or (len(value) >= 20 and value.isalnum() and value.isupper())
     is_odd = is_generated(value) or (len(compiled(r"[!#$%&*?@^~]").findall(value)) > 1 and not value.isalpha())
-    return is_mixed and len(value) >= 10 and is_odd and not _is_reference(value)
+    return is_mixed and len(value) >= 10 and is_odd and not is_reference(value)
 
 
 _QUOTED = (
