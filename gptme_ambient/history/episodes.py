@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
+from ..hosts.steps import BY_THE_USER, USERS_KINDS
 from ..language.topics import subject_terms
+from ..text.secrets import REDACTED
 from .records import Record, Turn
+from .titles import title_of
 
 # With more, a document would have room for too little of each.
 _MAX_TURNS = 30
 # The share of a request's terms that the talk before it must hold for it to be on the same subject.
 _SHARED = 0.25
+_FILES_NAMED = 3
 
 _FOLLOWS_UP = (
     r"(?i)\W*(?:(?:ok(?:ay)?|hm+|thanks|good|great)\W+)?(?:no|nope|yes|actually|wait|but|oops|sorry|still|that|it|those"
@@ -41,7 +46,29 @@ def is_side_question(record: Record) -> bool:
 def closing_reply(turn: Turn) -> str:
     """The turn's last reply that is more than a sign-off."""
     replies = turn.texts("reply")[::-1]
-    return next((reply for least in (2, 1, 0) for reply in replies if len(subject_terms(reply)) >= least), "")
+    return next((reply for least in (2, 1, 0) for reply in replies if substance_of(reply) >= least), "")
+
+
+@lru_cache(maxsize=1024)
+def substance_of(reply: str) -> int:
+    """Count a reply's subject terms. The count is asked for several times, and a reply can be long."""
+    return len(subject_terms(reply))
+
+
+def is_cut_short(turn: Turn) -> bool:
+    """Whether the agent was still using its tools when the turn ended."""
+    kinds = [step.kind for step in turn.steps if step.kind not in USERS_KINDS and step.about != BY_THE_USER]
+    return bool(kinds) and kinds[-1] in ("read", "edit", "command")
+
+
+def where_it_stopped(turn: Turn, title: str) -> str:
+    """Say in a sentence that work was cut short. Return nothing if the agent replied, or had only begun to read."""
+    if not (is_cut_short(turn) and (turn.texts("edit") or turn.texts("command"))):
+        return ""
+    files, request = turn.texts("edit"), title_of(turn.request)
+    work = f"Work on “{request}”" if request not in (title, REDACTED) and subject_terms(request) else "The work"
+    edited = ", ".join(files) if len(files) <= _FILES_NAMED else f"{len(files)} files"
+    return f"{work} was left unfinished, {f'after edits to {edited}' if files else 'before any edit'}."
 
 
 def _answered(turns: list[Turn]) -> list[Turn]:
@@ -49,7 +76,8 @@ def _answered(turns: list[Turn]) -> list[Turn]:
     kept: list[Turn] = []
     waiting: Turn | None = None
     for turn in turns:
-        if not any(step.kind in ("reply", "edit", "objection") or step.result == "failed" for step in turn.steps):
+        is_answered = any(step.kind in ("reply", "edit", "objection") or step.result == "failed" for step in turn.steps)
+        if not (is_answered or (turn is turns[-1] and where_it_stopped(turn, ""))):
             waiting = turn if subject_terms(turn.request) else waiting
             continue
         if waiting and re.fullmatch(_URGES_ON, turn.request):

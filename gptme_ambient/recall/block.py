@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 from ..text.echo import MEMORIES_CAUTION, MEMORIES_HEADING
 from ..text.quoting import counted, one_line, quote
 
+CONVERSATION_TITLE_CHARS = 160
+"""A conversation's title is all that is shown of its request."""
+
 _TITLE_CHARS = 100
 _PATH_CHARS = 400
 
@@ -48,8 +51,9 @@ def render_excerpt(excerpt: Excerpt) -> str:
     place = (
         f"More: `gptme-ambient show {excerpt.id}`" if excerpt.id else f"Path: `{one_line(excerpt.path, _PATH_CHARS)}`"
     )
+    title = one_line(excerpt.title, CONVERSATION_TITLE_CHARS if excerpt.source == "conversation" else _TITLE_CHARS)
     lines = [
-        f"### {one_line(excerpt.title, _TITLE_CHARS)} ({', '.join([*facts, 'boosted'] if excerpt.boosted else facts)})",
+        f"### {title} ({', '.join([*facts, 'boosted'] if excerpt.boosted else facts)})",
         "",
         *([f"Under: {one_line(excerpt.heading, _TITLE_CHARS)}"] if excerpt.heading else []),
         quote(excerpt.excerpt),

@@ -1,4 +1,4 @@
-"""CutText out of a document the passage that matched, and how it ended."""
+"""Cutting out of a note or a commit the passage that matched, and how it ended."""
 
 from __future__ import annotations
 
@@ -21,8 +21,6 @@ _REACH_CHARS = 250
 _NEIGHBOURS = 6
 _MOST_CENTRES = 200
 _CONCLUSION_SHARE = 0.45
-# A later message of the user's is quoted only if it matches this much more of the query than the request does.
-_MIN_ADDED_SHARE = 0.25
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？；])"
 _LABEL = r"(?i)^[\W\d]{0,8}(?:the |final |actual |real |key )*(?:%s)[\s*_]{0,3}(?::|$| was\b| is\b|[—–] )"
 # Each pattern matches a line that says how things turned out. Its number says how sure a sign that is.
@@ -65,34 +63,10 @@ class _Piece(NamedTuple):
 def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> CutText:
     """An excerpt that takes at most `tokens` once quoted, with its heading."""
     files = [f"Files: {one_line(', '.join(document.files), min(240, tokens // 2))}"] if document.files else []
-    if any(passage.role for passage in document.passages):
-        return CutText(_cut_conversation(document, weights, tokens, language, files))
     room = tokens - count_tokens(quote("\n".join([*files, ""]))) if files else tokens
     best_part = _Text("\n\n".join(document.texts("")), weights, room, language).best_part()
     heading = "" if best_part.heading.casefold() == defuse(document.title).casefold() else best_part.heading
     return CutText("\n".join([best_part.text, *files]) if best_part.text else "", heading)
-
-
-def _cut_conversation(
-    document: Document, weights: Mapping[str, float], tokens: int, language: str, files: list[str]
-) -> str:
-    """The request, the user's later words that match best, and the outcome or else what a search has found."""
-    lines = [f"Request: {one_line(document.title, min(160, tokens // 2))}"]
-
-    def weight_of(text: str) -> float:
-        return math.fsum(weights[term] for term in weights.keys() & joined_terms(text, language).split())
-
-    best = max([*document.texts("user"), *document.texts("request")[1:]], key=weight_of, default="")
-    if weight_of(f"{document.title} {best}") - weight_of(document.title) >= _MIN_ADDED_SHARE:
-        lines.append(f"User: {' '.join(matching_part(best, weights, min(70, tokens // 4), language).split())}")
-    label, texts = "Outcome", document.texts("outcome") or document.texts("")
-    if asides := [passage for passage in document.passages if passage.role in ("failure", "report")]:
-        aside = max(asides, key=lambda passage: weight_of(passage.text))
-        label, texts = "Failed" if aside.role == "failure" else "Subagent", [aside.text]
-    room = tokens - count_tokens(quote("\n".join([*lines, *files, f"{label}: "])))
-    if outcome := _outcome(texts, weights, room, language):
-        lines.append(f"{label}: {outcome}")
-    return "\n".join([*lines, *files]) if len(lines) > 1 else ""
 
 
 def both_ends(text: str, tokens: int, language: str) -> str:
@@ -103,20 +77,9 @@ def matching_part(text: str, weights: Mapping[str, float], tokens: int, language
     return _Text(text, weights, tokens, language).best_part().text
 
 
-def _outcome(replies: list[str], weights: Mapping[str, float], tokens: int, language: str) -> str:
-    """Quote the reply that matches the query best, preferring later replies.
-
-    With no query, quote the start and the end of the last reply, since its end says what was left open.
-    """
-    if not weights and replies:
-        return _Text(replies[-1], weights, tokens, language).both_ends()
-
-    def relevance(position: int) -> tuple[float, int]:
-        held = weights.keys() & joined_terms(replies[position], language).split()
-        return math.fsum(weights[term] for term in held) * (1 + position / len(replies)), position
-
-    reply = replies[max(range(len(replies)), key=relevance)] if replies else ""
-    return matching_part(reply, weights, tokens, language)
+def sureness_of_conclusion(line: str) -> int:
+    """Return how sure a sign the line gives, from 0 to 3, that it says how things turned out."""
+    return next((sureness for sureness, cue in _CONCLUSIONS if re.search(cue, line)), 0)
 
 
 class _Text:
@@ -245,8 +208,7 @@ class _Text:
         home = section = max((at for at in range(centre + 1) if pieces[at].is_heading), default=0)
         for position in range(centre, len(pieces)):
             piece = pieces[position]
-            line, cues = self._text[piece.start : piece.end], _CONCLUSIONS if piece.may_conclude else ()
-            sureness = next((sureness for sureness, cue in cues if re.search(cue, line)), 0)
+            sureness = sureness_of_conclusion(self._text[piece.start : piece.end]) if piece.may_conclude else 0
             if piece.is_heading and not sureness:
                 section = position
             if sureness and not self._is_another_subject(section, home, position):

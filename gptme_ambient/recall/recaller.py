@@ -14,6 +14,7 @@ from ..index.corpus import Corpus
 from ..index.reading import Hit
 from ..language.terms import terms_of
 from ..sources.conversations import CONVERSATION
+from ..text.prose import without_markup
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .block import Excerpt, render_block
@@ -21,6 +22,7 @@ from .excerpts import cut_document
 from .features import SHORTLIST, Features
 from .forgetting import Filter
 from .model import Model
+from .outcomes import cut_conversation
 from .prompts import CURRENT_WORK, Attempt, Plan
 from .query import Query, make_query
 from .rankers import Candidate, Ranker
@@ -29,7 +31,6 @@ from .subscriptions import is_subscribed, read_topics
 
 _DEEP_SHORTLIST = 200
 _SHORTEST_EXCERPT, _LONGEST_EXCERPT = 20, 400
-_CONVERSATION_EXCERPT = 200
 _SUBSCRIPTION_LIFT = math.log(2)
 _NEWEST_LOOKED_AT = 40
 
@@ -162,9 +163,8 @@ class Recaller:
             keys = [key for key in keys if scope.source_keys is None or key in scope.source_keys]
             wanted = request.results if attempt.period else 1
             hits = self.index.newest([], _NEWEST_LOOKED_AT + wanted, scope._replace(source_keys=keys)) if keys else []
-            if (
-                not attempt.period
-            ):  # A conversation that was only a side question counts as the latest work only if there is no other.
+            if not attempt.period:
+                # A conversation that was only a side question counts as the latest work only if there is no other.
                 hits.sort(key=lambda hit: bool(hit.document.data.get("is_side_question")))
             for hit in hits:
                 path = self.corpus.path_of(hit)
@@ -182,12 +182,10 @@ class Recaller:
             excerpts, waiting = [excerpt for _, excerpt in shown], frames[position:]
             # Tokens that one excerpt does not use go to the next, and the best match gets a little more.
             tokens = min(int(_room(excerpts + waiting, request) * 1.2 / (len(waiting) + 0.2)), _LONGEST_EXCERPT)
-            if request.has_findings and verdict.document and verdict.document.family:
-                tokens = min(tokens, _CONVERSATION_EXCERPT)
-            excerpt = _cut(verdict, frame, tokens)
+            excerpt = _cut(verdict, frame, tokens, request)
             if count_tokens(render_block([*excerpts, excerpt])) >= request.tokens:  # Its heading used up the margin.
-                excerpt = _cut(verdict, frame, tokens - count_tokens(excerpt.heading[:100]) - 8)
-            is_new = excerpt.excerpt and all(excerpt.excerpt != other.excerpt for other in excerpts)
+                excerpt = _cut(verdict, frame, tokens - count_tokens(excerpt.heading[:100]) - 8, request)
+            is_new = excerpt.excerpt and not any(_repeats(excerpt, other) for other in excerpts)
             if is_new and count_tokens(render_block([*excerpts, excerpt])) < request.tokens:
                 shown.append((verdict, excerpt))
         return shown
@@ -196,7 +194,8 @@ class Recaller:
         """Make an excerpt with every field but its text."""
         candidate, hit = verdict.candidate, verdict.candidate.hit
         source, document = self.corpus.source_of(hit), verdict.document or hit.document
-        title, similarity = one_line(document.title, 200), candidate.features.similarity
+        title = one_line(without_markup(document.title) if document.family else document.title, 200)
+        similarity = candidate.features.similarity
         frame = Excerpt(verdict.path, title, source.kind, hit.day, similarity, "", candidate.is_boosted)
         return frame._replace(id=source.short_name(hit.id), **source.details(hit.id, document)._asdict())
 
@@ -205,14 +204,23 @@ def _has_slot(path: str, verdicts: Sequence[Verdict]) -> bool:
     return any(verdict.path == path and verdict.document for verdict in verdicts)
 
 
+def _repeats(excerpt: Excerpt, other: Excerpt) -> bool:
+    """Two conversations can end in the same words, such as "Done", and then only their titles tell them apart."""
+    return excerpt.excerpt == other.excerpt and (excerpt.source != CONVERSATION or excerpt.title == other.title)
+
+
 def _unranked(hit: Hit) -> Candidate:
     return Candidate(hit, Query("", [], Counter(), Counter(), [], 0.0, frozenset()), {}, Features(), 0.0)
 
 
-def _cut(verdict: Verdict, frame: Excerpt, tokens: int) -> Excerpt:
+def _cut(verdict: Verdict, frame: Excerpt, tokens: int, request: Request) -> Excerpt:
     candidate, document = verdict.candidate, verdict.document
     assert document
-    cutting = cut_document(document, candidate.weights, tokens, candidate.hit.language)
+    weights, language = candidate.weights, candidate.hit.language
+    if document.family:
+        text = cut_conversation(document, weights, tokens, language, is_search=request.scope.is_search)
+        return frame._replace(excerpt=text)
+    cutting = cut_document(document, weights, tokens, language)
     return frame._replace(excerpt=cutting.text, heading=cutting.heading)
 
 

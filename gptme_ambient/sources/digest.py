@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .documents import Document
+from .episodes import ADDENDUM
 
 MAX_DIGEST_CHARS = 12_000
 
@@ -34,7 +35,7 @@ def _parts(document: Document) -> list[str]:
     has_roles = any(passage.role for passage in document.passages)
     parts = [] if has_roles and not document.texts("request") else [f"## {document.title} ({document.day})"]
     for passage in document.passages:
-        if passage.role:
+        if passage.role and passage.heading != ADDENDUM:
             parts.append(f"{_LABELS[passage.role]}: {passage.text}")
         elif not has_roles and passage.text != document.title:
             parts.append(passage.text)

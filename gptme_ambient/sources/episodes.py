@@ -2,47 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
-from ..history.episodes import closing_reply, episodes_of, is_side_question
+from ..history.episodes import (
+    closing_reply,
+    episodes_of,
+    is_cut_short,
+    is_side_question,
+    substance_of,
+    where_it_stopped,
+)
 from ..history.records import Record, Turn
 from ..history.remedies import Failure, failures_of
+from ..history.reversals import Statement, reversals_of
 from ..history.titles import title_of
-from ..hosts.steps import Step
+from ..hosts.steps import USERS_KINDS, Step
 from ..language.topics import subject_terms
 from .conversations import RecordSource
 from .documents import Document, Passage
 
 MAX_DOCUMENT_CHARS = 28_000
+ADDENDUM = "addendum"
+"""This is the heading of a passage that must be quoted with the outcome before it, such as a later change."""
 
 _MAX_FILES = 60
 _MAX_PROSE_CHARS = 1_500
+_MAX_NARRATION_CHARS = 300
 
 
 class EpisodeSource(RecordSource):
     def documents(self, record: Record) -> Iterator[Document]:
         failures = list(failures_of(record))
-        for episode in episodes_of(record):
-            yield (document := _document(record, episode))
+        episodes = episodes_of(record)
+        reversals = reversals_of([turn for episode in episodes for turn in episode])
+        for episode in episodes:
+            yield (document := _document(record, episode, reversals))
             turns = {turn.id for turn in episode}
             if sidelights := _within_bound([*_failures(failures, turns), *_reports(episode)]):
                 # They are no part of the subject, so they would only blur the episode's terms.
                 yield document._replace(passages=tuple(sidelights), keywords="", files=(), is_search_only=True)
 
 
-def _document(record: Record, episode: list[Turn]) -> Document:
+def _document(record: Record, episode: list[Turn], reversals: Mapping[str, list[Statement]]) -> Document:
     ended = max(step.time for turn in episode for step in turn.steps)
+    requests = [turn.request for turn in episode if turn.request]
+    said = [*requests, *(step.text for turn in episode for step in turn.steps if step.kind in (*USERS_KINDS, "reply"))]
+    title = title_of(next(filter(subject_terms, requests), "") or next(iter(said), ""))
     passages: list[Passage] = []
+    has_substance = any(substance_of(reply) for turn in episode for reply in turn.texts("reply"))
+    has_ending = any(turn.texts("reply") and not is_cut_short(turn) for turn in episode)
     for turn in episode:
         # What a chore or a word of thanks brought about is not the outcome of the request before it.
         is_work = bool(subject_terms(turn.request) or (turn.request and turn.texts("edit")))
-        passages += _passages(turn, has_outcome=is_work or not any(one.role == "outcome" for one in passages))
-    requests = [turn.request for turn in episode if turn.request]
-    naming = next(filter(subject_terms, requests), "") or next(iter(requests), passages[0].text if passages else "")
-    has_substance = any(subject_terms(reply) for turn in episode for reply in turn.texts("reply"))
+        outcome = closing_reply(turn) if is_work or not any(one.role == "outcome" for one in passages) else ""
+        addenda = [
+            Passage(f"Later: {one.text}", ADDENDUM, "outcome", turn=one.turn) for one in reversals.get(turn.id, ())
+        ]
+        is_last = turn.first + len(turn.steps) == len(record.steps)
+        if is_work and is_last and (stop := where_it_stopped(turn, title)):
+            addenda = [Passage(stop, ADDENDUM, "outcome", turn=turn.id)] if outcome else []
+            outcome, has_substance = outcome or stop, True
+        elif has_ending and is_cut_short(turn) and len(outcome) <= _MAX_NARRATION_CHARS:
+            outcome = ""  # It only announced the next step.
+        passages += _passages(turn, outcome, addenda)
     return Document(
-        title=title_of(naming),
+        title=title,
         day=date.fromtimestamp(ended),
         passages=tuple(_within_bound(passages)),
         keywords=record.title,
@@ -54,17 +79,17 @@ def _document(record: Record, episode: list[Turn]) -> Document:
     )
 
 
-def _passages(turn: Turn, *, has_outcome: bool) -> Iterator[Passage]:
-    closing = closing_reply(turn) if has_outcome else ""
+def _passages(turn: Turn, outcome: str, addenda: list[Passage]) -> Iterator[Passage]:
     if turn.request:
         yield Passage(turn.request, role="request", turn=turn.id)
     for step in turn.steps:
         if step.kind in ("remark", "objection", "answer"):
             yield Passage(users_words(step), role="user", turn=turn.id)
-    if closing:
-        yield Passage(closing, role="outcome", turn=turn.id)
+    if outcome:
+        yield Passage(outcome, role="outcome", turn=turn.id)
+        yield from addenda
     for reply in turn.texts("reply"):
-        if reply != closing and subject_terms(reply):
+        if reply != outcome and substance_of(reply):
             yield Passage(shortened(reply, _MAX_PROSE_CHARS), turn=turn.id)
 
 

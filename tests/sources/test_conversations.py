@@ -30,15 +30,11 @@ def log(home, workspace):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_an_excerpt_is_the_request_the_outcome_and_the_files(cli, log, host):
+def test_an_excerpt_is_a_title_and_its_outcome(cli, log, host):
     path = log(host=host)
     [memory] = cli.json("recall", ASK)["memories"]
     assert (memory["source"], memory["date"], memory["path"]) == ("conversation", "2026-06-01", str(path))
-    assert memory["excerpt"].split("\n") == [
-        f"Request: {STORM[0][1]}",
-        f"Outcome: {STORM[3][1]}",
-        "Files: src/backoff.py",
-    ]
+    assert (memory["title"], memory["excerpt"]) == (STORM[0][1], f"Outcome: {STORM[3][1]}")
     assert ".jsonl" not in cli("recall", ASK).out
     for name in (memory["id"], memory["path"]):
         assert f"Outcome: {STORM[3][1]}" in cli("show", name).out
@@ -129,7 +125,8 @@ def test_where_we_left_off_is_the_last_real_session_of_any_host(cli, log, prompt
     )
     [memory] = cli.json("recall", prompt, *TODAY)["memories"]
     assert memory["path"] == str(last)
-    for part in (ASK, "no jitter", "Still open: the mobile client."):
+    assert ASK in memory["title"]
+    for part in ("no jitter", "Still open: the mobile client."):
         assert part in memory["excerpt"]
     assert cli.paths("commit and push", *TODAY) == []
 
