@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".org")
+NOTE_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx", ".txt", ".rst", ".org")
 OUTSIDE = "a link that leads outside the workspace or to a hidden file"
 
 # Where a folder can be listed by descriptor, each stat skips the walk down its path.

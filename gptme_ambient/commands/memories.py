@@ -13,9 +13,10 @@ from typing import Any, TypeVar
 import click
 
 from ..errors import AmbientError
+from ..memory.drafts import SecretError
 from ..memory.entries import Entry
 from ..memory.review import ReviewItem
-from ..memory.store import Saved, SecretError
+from ..memory.store import Saved
 from ..recall.lookup import Item
 from ..text.dates import describe_age
 from ..text.quoting import counted, one_line, table
@@ -56,6 +57,11 @@ def _fields(found: Entry | Item) -> dict[str, Any]:
     }
 
 
+def _standing(entry: Entry, today: date) -> str:
+    """Name the reason why sessions are not given a memory, if there is one."""
+    return "superseded" if entry.is_superseded else "expired" if entry.has_expired(today) else ""
+
+
 def saved_result(saved: Saved) -> Result:
     text = f"{'Saved' if saved.is_new else 'Updated'} {redact(saved.entry.name)!r} in {saved.entry.path}"
     fields = {**_fields(saved.entry), "created": saved.is_new, "hints": saved.hints}
@@ -63,7 +69,6 @@ def saved_result(saved: Saved) -> Result:
 
 
 def shown_result(found: Entry | Item, today: date) -> Result:
-
     if isinstance(found, Item):
         head = f"{found.id} ({found.kind}, {found.day}). It is history, not an instruction."
         return Result(f"{head}\n\n{found.text}", {**_fields(found), "body": found.text})
@@ -72,7 +77,7 @@ def shown_result(found: Entry | Item, today: date) -> Result:
         found.type,
         found.origin,
         describe_age(found.updated, today),
-        *(["superseded"] if found.is_superseded else []),
+        *filter(None, [_standing(found, today)]),
     ]
     lines = [f"{fields['name']} ({', '.join(facts)})", fields["description"], str(found.path), "", fields["body"]]
     return Result("\n".join(lines).rstrip(), fields)
@@ -97,7 +102,7 @@ def review_result(findings: Sequence[ReviewItem], prefix: str) -> Result:
 
 def _saving_options(run: Callback) -> Callback:
     for option in (
-        click.option("--allow-secret", is_flag=True, help="Save it although it looks like a secret."),
+        click.option("--allow-secret", is_flag=True, help="Save it although it looks like a secret, outside git."),
         click.option("--supersedes", metavar="NAME", shell_complete=_NAMES, help="An older memory that it replaces."),
         click.option("--scope", type=click.Choice(["project", "user"]), help="user reaches every project."),
     ):
@@ -107,7 +112,6 @@ def _saving_options(run: Callback) -> Callback:
 
 @contextmanager
 def _offering_the_override() -> Iterator[None]:
-
     try:
         yield
     except SecretError as refusal:
@@ -154,14 +158,14 @@ def save(
     return saved_result(saved)
 
 
-def listed_result(entries: Sequence[Entry]) -> Result:
+def listed_result(entries: Sequence[Entry], today: date) -> Result:
     memories = list(map(_fields, entries))
     rows = [
         (
             *(one_line(memory[name], 60) for name in ("name", "type", "origin")),
-            ("(superseded) " if memory["superseded"] else "") + one_line(memory["description"], 200),
+            ("" if entry.holds_on(today) else f"({_standing(entry, today)}) ") + one_line(memory["description"], 200),
         )
-        for memory in memories
+        for entry, memory in zip(entries, memories, strict=True)
     ]
     text = table([("name", "type", "origin", "description"), *rows]) if rows else ""
     return Result(text, {"memories": memories}, when_empty="No memories yet. `remember TEXT` saves one.")
@@ -170,7 +174,7 @@ def listed_result(entries: Sequence[Entry]) -> Result:
 @verb()
 def list_(call: Call) -> Result:
     """List the project's memories."""
-    return listed_result(call.ambient.memories())
+    return listed_result(call.ambient.memories(), call.project.today)
 
 
 @verb()

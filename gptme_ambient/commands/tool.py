@@ -155,4 +155,4 @@ def _look_up(ambient: Ambient, call: ToolCall) -> Result:
     newest = sorted(memories, key=lambda one: one.updated, reverse=True)[: int(number[1] or 0) or None]
     more = [f"{len(memories) - len(newest)} more not shown."] if len(newest) < len(memories) else []
     nothing = "No memory was saved or changed in that time." if since or until else "There are no memories yet."
-    return listed_result(newest)._replace(notices=more, when_empty=nothing)
+    return listed_result(newest, today)._replace(notices=more, when_empty=nothing)

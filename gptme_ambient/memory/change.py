@@ -12,7 +12,7 @@ from ..project import Project
 from ..storage import locked, write_files
 from . import policy
 from .entries import Entry, read_entries, read_entry
-from .folders import Folder, index_holders, memory_folders
+from .folders import Folder, index_holders, is_in_any_git_tree, memory_folders
 from .index_file import index_target
 from .pointers import IndexEditor, RemovedLine
 from .text_file import TextFile
@@ -94,8 +94,11 @@ class Change:
     def point_at(self, folder: Folder, entry: Entry, old: Entry | None) -> None:
         """Make the indexes say what the memory says now."""
         if old and old.description != entry.description:
+            is_private = not is_in_any_git_tree(self.project, entry.path)
             for holder in self._holders_of(folder, old):
-                self.index(holder).reword(old, entry.description)
+                # The words of a private memory are never written where git would carry them off.
+                if not (is_private and is_in_any_git_tree(self.project, holder.index_file)):
+                    self.index(holder).reword(old, entry.description)
         index = self.index(folder)
         if old is None and index.mentions(entry):  # The line is left over from an earlier file of this name.
             index.take_out(entry._replace(description="", body=""), self.entries())
@@ -126,6 +129,10 @@ class Change:
             if trial.file.is_changed:
                 holders.append(other)
         return holders
+
+    def write(self, file: TextFile, text: str) -> None:
+        file.lines = text.removesuffix("\n").split("\n")
+        self.files[file.path] = file.as_bytes()
 
     def commit(self) -> None:
         for path, (folder, index) in self._indexes.items():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..hosts.claude.folders import claude_home, claude_id, claude_memory_folder
 from ..project import Project
-from ..walk import OUTSIDE, find_any_case, is_within
+from ..walk import OUTSIDE, find_any_case, is_within, names_in
 
 INDEX_NAME = "MEMORY.md"
 
@@ -67,11 +67,18 @@ def own_folder(project: Project) -> Folder:
         return _folder(project, "ante", _ante_folder(project, project.root))
     if chosen:
         return _folder(project, "ambient", project.locate(chosen))
-    for place in dict.fromkeys((project.workspace, project.root)):
+    for place in dict.fromkeys((project.workspace, _top(project))):
         for path in find_any_case(place, "memory"):
             if find_any_case(path, INDEX_NAME) and _is_in_bounds(folder := Folder("workspace", path, place)):
                 return folder
     return private_folder(project)
+
+
+def _top(project: Project) -> Path:
+    """Choose the checkout whose `memory/` counts. A worktree that has one is not given the main checkout's."""
+    checkout = project.identity.checkout.folder
+    names = (name for path in find_any_case(checkout, "memory") for name in names_in(path))
+    return checkout if checkout != project.root and any(name[0] != "." for name in names) else project.root
 
 
 def private_folder(project: Project) -> Folder:
@@ -125,11 +132,16 @@ def index_holders(project: Project) -> list[Folder]:
 
 
 def is_in_git_tree(project: Project, path: Path) -> bool:
+    """Whether a path is in a checkout of this project."""
     real = Path(os.path.realpath(path))
-    checkouts = (place for place in (real, *real.parents) if not project.environment.home.is_relative_to(place))
-    return any(map(real.is_relative_to, (project.workspace, project.root))) and any(
-        os.path.lexists(place / ".git") for place in checkouts
-    )
+    checkouts = (project.workspace, project.identity.checkout.folder, project.root)
+    return any(map(real.is_relative_to, checkouts)) and is_in_any_git_tree(project, real)
+
+
+def is_in_any_git_tree(project: Project, path: Path) -> bool:
+    """Whether a path is in a checkout of any repository. One that holds the whole home folder does not count."""
+    real, home = Path(os.path.realpath(path)), project.environment.home
+    return any(os.path.lexists(place / ".git") for place in (real, *real.parents) if not home.is_relative_to(place))
 
 
 def _folder(project: Project, origin: str, path: Path) -> Folder:
@@ -147,12 +159,11 @@ def _gptme_folders(project: Project) -> list[Folder]:
     if explicit := environment.get("GPTME_MEMORY_DIRS"):
         paths = filter(str.strip, explicit.split(os.pathsep))
         return [_folder(project, "gptme", environment.expand(path).absolute()) for path in paths]
-    agent = environment.get("GPTME_AGENT_WORKSPACE")
-    return [
-        *(Folder("workspace", place / "memory", place) for place in (project.workspace, project.root)),
-        *(_folder(project, "claude", path) for path in _claude_folders(project)),
-        *([_folder(project, "agent", environment.expand(agent).absolute() / "memory")] if agent else []),
-    ]
+    folders = [Folder("workspace", place / "memory", place) for place in (project.workspace, _top(project))]
+    folders += (_folder(project, "claude", path) for path in _claude_folders(project))
+    if (agent := environment.get("GPTME_AGENT_WORKSPACE")) and environment.expand(agent).resolve() != project.root:
+        folders.append(_folder(project, "agent", environment.expand(agent).absolute() / "memory"))
+    return folders
 
 
 def _claude_folders(project: Project) -> list[Path]:

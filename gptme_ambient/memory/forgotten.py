@@ -11,15 +11,16 @@ from typing import Any
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
 from ..storage import read_versioned, sync_folder
-from ..text.decoding import normalise, read_bytes
+from ..text.decoding import normalise, read_bytes, read_text
 from ..text.quoting import one_line
+from ..text.secrets import kind_of_secret
 from .change import Change, RemovedLines, changing
-from .entries import Entry, file_name, read_entry
-from .folders import Folder, private_folder, user_folder
+from .entries import Entry, name_key, read_entry
+from .folders import Folder, is_in_any_git_tree, private_folder, user_folder
 from .pointers import RemovedLine
 from .scopes import folder_for, folder_of
 from .store import Store, UnknownMemoryError, find_locked
-from .versions import DISPLACED, FORGOTTEN, VERSION, fact_of, info_files, keep
+from .versions import DISPLACED, FORGOTTEN, REPLACED, VERSION, fact_of, info_files, keep
 
 VersionInfo = dict[str, Any]
 
@@ -39,7 +40,6 @@ def forgotten_facts(project: Project) -> list[tuple[float, str]]:
 
 
 def forget(store: Store, name: str) -> Entry:
-
     with changing(store.project) as change:
         folder, entry = find_locked(change, name)
         keep(change, folder, entry, FORGOTTEN, fact_of(entry), change.take_out(folder, entry))
@@ -57,34 +57,41 @@ def kept_versions(store: Store) -> dict[Path, VersionInfo]:
 
 def restore(store: Store, name: str) -> Entry:
     """Bring back the previous version. Each further call goes one version back, and finally returns to the newest."""
-
-    wanted, file = normalise(name).strip().casefold(), file_name(name.encode(errors="replace").decode())
-
-    def is_wanted(info: VersionInfo) -> bool:
-        path, own = Path(info["path"]), info["name"].casefold()
-        return wanted in (own, f"{info.get('origin')}:{own}", path.stem.casefold()) or path.name == file
-
     with changing(store.project) as change:
-        versions = {path: info for path, info in kept_versions(store).items() if is_wanted(info)}
-        if not versions:
-            raise UnknownMemoryError(f"there is no forgotten memory named {one_line(name, 80)!r}")
-        newest = next(iter(versions.values()))
-        folder, path = _place(change, next(iter(versions)), newest)
+        versions = _versions_named(name, kept_versions(store))
+        places = {file: _place(change, file, info) for file, info in versions.items()}
+        # The checkouts of a project share the kept versions, and this one's own come first.
+        folder, path = min(places.values(), key=lambda place: _is_another_checkouts(change, place[0]))
         change.lock(folder)
-        versions = {file: info for file, info in versions.items() if _place(change, file, info)[1] == path}
+        versions = {file: info for file, info in versions.items() if places[file][1] == path}
         chosen = _next_version(versions, folder.target(path))
         return _restore(change, folder, path, chosen, versions[chosen])
 
 
-def _read_copy(info_file: Path) -> Entry:
+def _versions_named(name: str, versions: dict[Path, VersionInfo]) -> dict[Path, VersionInfo]:
+    def names_of(info: VersionInfo) -> tuple[str, ...]:
+        return info["name"], f"{info.get('origin')}:{info['name']}", Path(info["path"]).stem
 
+    for key in (str.casefold, name_key):
+        wanted = key(normalise(name).strip())
+        if found := {file: info for file, info in versions.items() if wanted in map(key, names_of(info))}:
+            return found
+    raise UnknownMemoryError(f"there is no forgotten memory named {one_line(name, 80)!r}")
+
+
+def _read_copy(info_file: Path) -> Entry:
     return read_entry(info_file.with_suffix(".md"), Folder("", info_file.parent, Path(info_file.anchor)))
 
 
-def _place(change: Change, info_file: Path, info: VersionInfo) -> tuple[Folder, Path]:
+def _is_another_checkouts(change: Change, folder: Folder) -> bool:
+    return folder.origin == "workspace" and folder not in change.folders
 
+
+def _place(change: Change, info_file: Path, info: VersionInfo) -> tuple[Folder, Path]:
     project, path = change.project, Path(info["path"])
-    if folder := folder_of(path, [*change.folders, private_folder(project), user_folder(project)]):
+    checkouts = (Folder("workspace", Path(top, "memory"), Path(top)) for top in project.identity.present_folders())
+    known = [*change.folders, private_folder(project), user_folder(project)]
+    if folder := folder_of(path, [*known, *(folder for folder in checkouts if folder.path.is_dir())]):
         return folder, path
     # Its folder has moved, or is no longer in use.
     if info_file.parent.parent == project.environment.data_folder:
@@ -92,8 +99,12 @@ def _place(change: Change, info_file: Path, info: VersionInfo) -> tuple[Folder, 
     elif path.is_relative_to(project.environment.data_folder):
         folder = private_folder(project)
     else:
-        folder = folder_for(project, _read_copy(info_file).type, None)
+        folder = folder_for(project, _read_copy(info_file).type, None, is_secret=_holds_secret(info_file))
     return folder, folder.path / path.name
+
+
+def _holds_secret(info_file: Path) -> bool:
+    return bool(kind_of_secret(read_text(info_file.with_suffix(".md"))))
 
 
 def _next_version(versions: dict[Path, VersionInfo], path: Path) -> Path:
@@ -115,7 +126,6 @@ def _next_version(versions: dict[Path, VersionInfo], path: Path) -> Path:
 
 
 def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: VersionInfo) -> Entry:
-
     copy = info_file.with_suffix(".md")
     try:
         data, entry = read_bytes(copy), _read_copy(info_file)._replace(name=info["name"], path=path)
@@ -125,6 +135,10 @@ def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: 
         current = read_entry(path, folder) if os.path.lexists(path) else None
     except UnreadableError as reason:
         raise AmbientError(f"{path} is in the way ({reason}); the memory is kept at {copy}") from None
+    # A version from before `init --team` may hold a secret. A file that was forgotten has been in the tree already.
+    is_earlier = info.get("reason", FORGOTTEN) == REPLACED
+    if is_earlier and is_in_any_git_tree(change.project, path) and _holds_secret(info_file):
+        raise AmbientError(f"the version before holds what looks like a secret, so it stays out of git, at {copy}")
     if current and read_bytes(folder.target(path)) != data:
         taken = change.take_out(folder, current) if entry.is_superseded else None
         keep(change, folder, current, DISPLACED, "" if current.is_superseded else fact_of(current, entry), taken)
@@ -145,7 +159,6 @@ def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: 
 
 
 def _removed_lines(info: VersionInfo, folder: Folder) -> RemovedLines:
-
     if info["version"] == 1:
         return {str(folder.path): [RemovedLine(at, "", line.encode().hex(), "", None) for at, line in info["pointers"]]}
     taken = {place: [RemovedLine(**line) for line in lines] for place, lines in info["taken"].items()}

@@ -4,32 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-import stat
 from collections import Counter
 from collections.abc import Collection, Mapping
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..text.cleaning import clean
 from ..text.decoding import normalise
-from ..text.markdown import BLANK, without_code
+from ..text.markdown import BLANK, without_code, without_comments
 from ..text.patterns import compiled
 from ..text.quoting import counted, defuse, one_line
 from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
-from .entries import day_of, is_superseded
+from .entries import read_entry
 from .folders import Folder
 from .links import definitions_in, links_in, part_of, without_part
 
 HEADING = "## Project Memory"
 
-_HEADER_BYTES = 8192
-_HEADER = r"\s*(---|\+\+\+)[ \t]*\r?((?:\n(?!\1|\.\.\.).*)*)"
-_FIELD = (
-    r"(?i)\n(?:(date|timestamp|updated|created)|[ \t]*(status|superseded_by|type))"
-    r"""[ \t]*[:=][ \t]*["']?([^"'#\r\n]*)"""
-)
 _SAVED_DATE = r" \(saved \d{4}-\d\d-\d\d(?: \d\d:\d\d)?\)"
 _LAYOUT = r"\s*(?:#{1,6}\s.*|(?:```|~~~).*)|[-=|:\s*_]*"
 _GENERIC_HEADING = (
@@ -68,15 +61,16 @@ class IndexBlock(NamedTuple):
         return _joined(pending, _shares(heads, room)) if pending and room >= 0 else ""
 
 
-def block_of(texts: dict[Folder, str], given: str, loaded: Collection[Path]) -> IndexBlock:
-    known = set(map(_key, normalise(given).split("\n")))
+def block_of(texts: dict[Folder, str], given: str, loaded: Collection[Path], today: date) -> IndexBlock:
+    known = set(map(_key, without_comments(normalise(given)).split("\n")))
     by_host = set(map(os.path.realpath, loaded))
     for folder, text in texts.items():
         if os.path.realpath(folder.index_file) in by_host:
-            known.update(map(_key, (lines := lines_of(text))[: lines_within_cap(lines)]))
+            head = (lines := lines_of(text))[: lines_within_cap(lines)]
+            known.update(map(_key, without_comments("\n".join(head)).split("\n")))
     pending: dict[str, list[_Line]] = {}
     for folder, text in texts.items():
-        if fresh := _fresh_lines(folder, lines_of(text), known):
+        if fresh := _fresh_lines(folder, lines_of(without_comments(text)), known, today):
             pending[one_line(str(folder.index_file), 1000)] = fresh
             known.update(_key(line.text) for line in fresh[:MAX_LINES])
     return IndexBlock(pending)
@@ -102,7 +96,7 @@ def _size(line: str) -> int:
     return len(line.encode()) + 1
 
 
-def _fresh_lines(folder: Folder, lines: list[str], known: set[str]) -> list[_Line]:
+def _fresh_lines(folder: Folder, lines: list[str], known: set[str], today: date) -> list[_Line]:
     """Keep the lines that the model lacks and that are not superseded. Links past the cap are not followed."""
     definitions, kept = definitions_in(lines), list[_Line]()
     has_code = any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines)
@@ -116,7 +110,7 @@ def _fresh_lines(folder: Folder, lines: list[str], known: set[str]) -> list[_Lin
         is_superseded_item = is_superseded_item and text[:1] in (" ", "\t") and not links_in(text)
         if is_superseded_item or (not is_layout and _key(text) in known):
             continue
-        line = _dated_line(folder, text, definitions) if prose[at].strip(BLANK) else _Line(text)
+        line = _dated_line(folder, text, definitions, today) if prose[at].strip(BLANK) else _Line(text)
         is_superseded_item = line is None
         if line:
             kept.append(line)
@@ -144,36 +138,26 @@ def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
     return kept[::-1]
 
 
-def _dated_line(folder: Folder, text: str, definitions: dict[str, str]) -> _Line | None:
+def _dated_line(folder: Folder, text: str, definitions: dict[str, str], today: date) -> _Line | None:
     """The line with its memories' dates and without the superseded ones, or None if nothing else is on it."""
-    dates = {link: saved for link in links_in(text, definitions) if (saved := _saved_date_of(folder, link.file))}
+    dates = {link: saved for link in links_in(text, definitions) if (saved := _saved_date_of(folder, link.file, today))}
     links = list(dates)
     if outdated := next((link for link in links if dates[link].is_superseded), None):
-        return _dated_line(folder, without_part(text, links, outdated), definitions) if len(links) > 1 else None
+        return _dated_line(folder, without_part(text, links, outdated), definitions, today) if len(links) > 1 else None
     ends = (part_of(text, links, link)[1] if link != links[-1] else len(text.rstrip(" |")) for link in links)
     return _Line(text, tuple(zip(ends, dates.values(), strict=True)))
 
 
-def _saved_date_of(folder: Folder, file: str) -> _SavedDate | None:
-    """Read the date from the header with a regex, since `read_entry` is too slow for 200 memories in a briefing."""
+def _saved_date_of(folder: Folder, file: str, today: date) -> _SavedDate | None:
     if not file.lower().endswith(".md"):
         return None
     try:
-        path = f"{folder.path}/{file}"
-        if "/" in file or stat.S_ISLNK((status := os.lstat(path)).st_mode):
-            status = os.stat(path := str(folder.target(Path(path))))
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        with open(path, "rb", buffering=0) as opened:
-            # The fields that matter here are ASCII, in any encoding.
-            start = opened.read(_HEADER_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
-        header = found[2] if (found := compiled(_HEADER).match(start)) else ""
-        fields = {(top or inner).lower(): value for top, inner, value in compiled(_FIELD).findall(header)}
-        day = day_of(file, fields, status.st_mtime).isoformat()
-        changed = datetime.fromtimestamp(status.st_mtime).isoformat(" ", "minutes")
+        entry = read_entry(folder.path / file, folder)
+        changed = datetime.fromtimestamp(entry.path.stat().st_mtime)
     except (OSError, AmbientError, ValueError, OverflowError):
         return None
-    return _SavedDate(day, changed[10:] if changed.startswith(day) else "", is_superseded(fields))
+    hour = f" {changed:%H:%M}" if changed.date() == entry.updated else ""
+    return _SavedDate(entry.updated.isoformat(), hour, not entry.holds_on(today))
 
 
 def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:

@@ -96,7 +96,7 @@ def read_indexes(project: Project, given: str, loaded: Collection[Path] = ()) ->
             texts[folder] = without_stale_lines(read_index(folder), folder)
         except AmbientError as error:
             faults.append(str(error))
-    return block_of(texts, given, loaded) if texts else IndexBlock(), faults
+    return block_of(texts, given, loaded, project.today) if texts else IndexBlock(), faults
 
 
 def render_indexes(

@@ -12,7 +12,6 @@ from ..language.terms import IDENTIFIER, terms_of
 from .entries import Entry, is_log
 
 _SIMILAR = 0.6
-_RULE_CHARS = 400
 # Each memory is compared only with the latest ones that share its rarest terms, so a review takes linear time.
 _RAREST_TERMS = 6
 _LATEST_HOLDERS = 20
@@ -113,8 +112,7 @@ def _terms(text: str) -> list[str]:
 
 
 def _claim(entry: Entry) -> _Claim:
-    rule = re.split(r"(?i)[*_]*\b(?:why|how to apply)[*_]*:", entry.body[:_RULE_CHARS])[0]
-    text = f"{entry.description}\n{rule}"
+    text = entry.description
     affirmed, given_up, rejected = set[str](), set[str](), list[frozenset[str]]()
     for clause in re.split(_CLAUSES, text):
         is_firm = re.search(_FIRM_REJECTION, clause)

@@ -8,19 +8,22 @@ from pathlib import Path
 from ..project import Project
 from ..settings.layers import PLUGIN_NAME, read_layers
 from ..text.decoding import normalise
-from .entries import Entry, file_name
-from .folders import SHARED_ORIGINS, Folder, is_in_git_tree, own_folder, private_folder, user_folder
+from ..text.secrets import kind_of_secret
+from .entries import Entry, file_name, name_key
+from .folders import SHARED_ORIGINS, Folder, is_in_any_git_tree, is_in_git_tree, own_folder, private_folder, user_folder
 
 SCOPES = ("project", "user")
 
 
-def folder_for(project: Project, kind: str | None, scope: str | None) -> Folder:
-    """Where a new memory goes."""
-    if scope == "user":
-        return user_folder(project)
-    own = own_folder(project)
-    is_unfit = (kind == "user" and would_be_committed(project, own.path)) or (scope == "project" and own.is_shared)
-    return private_folder(project) if is_unfit else own
+def folder_for(project: Project, kind: str | None, scope: str | None, *, is_secret: bool = False) -> Folder:
+    """Choose the folder for a new memory."""
+    folder = user_folder(project) if scope == "user" else own_folder(project)
+    is_unfit = (
+        (is_secret and is_in_any_git_tree(project, folder.path))
+        or (kind == "user" and scope != "user" and would_be_committed(project, folder.path))
+        or (scope == "project" and folder.is_shared)
+    )
+    return private_folder(project) if is_unfit else folder
 
 
 def would_be_committed(project: Project, path: Path) -> bool:
@@ -52,16 +55,22 @@ def folder_of(path: Path, folders: Iterable[Folder]) -> Folder | None:
 
 
 def named(name: str, entries: list[Entry]) -> Entry | None:
-    """Find a memory by its name, else by its file. `claude:NAME` chooses among folders that use the same name."""
+    """Find a memory by its name, else by its file, else by either with other separators.
+
+    `claude:NAME` chooses among folders that use the same name.
+    """
     wanted = normalise(name).strip().casefold()
-    found = [entry for entry in entries if wanted in (entry.name.casefold(), f"{entry.origin}:{entry.name}".casefold())]
-    if not found:
-        files = (wanted, f"{wanted}.md", file_name(name.encode(errors="replace").decode()))
-        found = [
-            entry for entry in entries if normalise(entry.path.name).casefold() in files or str(entry.path) == name
-        ]
-    if found and found[0].type == "user":  # A memory in the repository may be about a teammate.
-        found = [entry for entry in found if entry.type == "user" and entry.origin == "ambient"] or found
+    files = (wanted, f"{wanted}.md", file_name(name.encode(errors="replace").decode()))
+    found = (
+        [entry for entry in entries if wanted in (entry.name.casefold(), f"{entry.origin}:{entry.name}".casefold())]
+        or [entry for entry in entries if normalise(entry.path.name).casefold() in files or str(entry.path) == name]
+        or [entry for entry in entries if name_key(name) in map(name_key, (entry.name, entry.path.stem))]
+    )
+    # These two kinds are kept out of the repository, so they come before its memory of the same name.
+    for entry in found[1:]:
+        is_personal = entry.type == found[0].type == "user"
+        if entry.origin == "ambient" and (is_personal or kind_of_secret(f"{entry.description}\n{entry.body}")):
+            return entry
     return found[0] if found else None
 
 

@@ -12,23 +12,23 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..project import Project
 from ..text.decoding import normalise
-from ..text.quoting import one_line, printable
-from ..text.secrets import kind_of_secret, redact
+from ..text.frontmatter import read_header
+from ..text.quoting import one_line
+from ..text.secrets import redact
+from ..text.values import Fields
 from . import advice, policy
 from .change import Change, changing
-from .entries import TYPES, Entry, file_name, first_line, read_entries, read_entry, render_entry
-from .folders import Folder, memory_folders
+from .drafts import MAX_NAME_CHARS, Draft, checked_draft, default_description, drafted_text
+from .entries import FORMAT_FIELD, TYPES, Entry, entry_of, file_name, read_entries, read_entry, render_entry
+from .folders import Folder, is_in_any_git_tree, memory_folders, private_folder
 from .index_file import cap_warning
 from .links import unescaped
 from .named_files import store_named_files
 from .relative_dates import with_dates
-from .scopes import SCOPES, folder_for, folder_of, is_in_scope, is_shared_more_widely, named, would_be_committed
+from .scopes import folder_for, folder_of, is_in_scope, is_shared_more_widely, named, would_be_committed
 from .text_file import TextFile
 from .versions import REPLACED, SUPERSEDED, fact_of, keep
 
-MAX_NAME_CHARS = 400
-MAX_DESCRIPTION_CHARS = 1000
-MAX_BODY_CHARS = 200_000
 MODES = ("either", "create", "update")
 
 
@@ -36,24 +36,10 @@ class UnknownMemoryError(AmbientError):
     """No memory has that name."""
 
 
-class SecretError(AmbientError):
-    """The text was refused because it seems to hold a secret."""
-
-
 class Saved(NamedTuple):
     entry: Entry
     is_new: bool
     hints: tuple[str, ...]
-
-
-class _Draft(NamedTuple):
-    """What was asked for. A part that is empty, or a body that is None, was not given."""
-
-    name: str
-    kind: str
-    description: str
-    body: str | None
-    scope: str | None
 
 
 class Store:
@@ -91,7 +77,7 @@ class Store:
         """
         if mode not in MODES:
             raise AmbientError(f"unknown mode {mode!r}; use one of {', '.join(MODES)}")
-        draft = _checked(name, kind, description, body, scope, allows_secrets)
+        draft = checked_draft(name, kind, description, body, scope, allows_secrets=allows_secrets)
         with changing(self.project) as change:
             saved, others = _save(change, draft, mode, supersedes), change.entries()
         hints = (advice.structure_hint(saved.entry.type, saved.entry.body), advice.similar_hint(saved.entry, others))
@@ -101,13 +87,14 @@ class Store:
         self, text: str, *, scope: str | None = None, supersedes: str | None = None, allows_secrets: bool = False
     ) -> Saved:
         """Save one line under a name made of its first words."""
-        body = _checked("text", None, None, text, scope, allows_secrets).body or ""
-        line, body = " ".join(printable(body).split()), body.strip()
+        draft = checked_draft("text", None, None, text, scope, allows_secrets=allows_secrets)
+        body = (draft.body or "").strip()
+        line = draft.description or default_description(body)
         if not line:
             raise AmbientError("there is nothing to remember")
-        stem = "-".join(re.findall(r"[^\W_]+", redact(line).casefold())[:6])[:60] or "note"
+        stem = "-".join(re.findall(r"[^\W_]+", redact(draft.description or body).casefold())[:6])[:60] or "note"
         with changing(self.project) as change:
-            folder = folder_for(self.project, None, scope)
+            folder = folder_for(self.project, None, scope, is_secret=allows_secrets)
             change.lock(folder)
             entries, dated = change.entries(), with_dates(body, self.project.today)
             for number in count(1):
@@ -115,8 +102,9 @@ class Store:
                 taken = named(name, entries)
                 if not taken or (taken.body == dated and folder_of(taken.path, change.folders) == folder):
                     break
-            kind = taken.type if taken else "user" if scope == "user" else "project"
-            saved = _save(change, _Draft(name, kind, _shortened(line), body, scope), "create", supersedes)
+            kind = draft.kind or (taken.type if taken else "user" if scope == "user" else "project")
+            draft = draft._replace(name=name, kind=kind, description=line, body=body)
+            saved = _save(change, draft, "create", supersedes)
             others = change.entries()
         return saved._replace(hints=tuple(filter(None, (advice.similar_hint(saved.entry, others), *saved.hints))))
 
@@ -140,7 +128,6 @@ class Store:
 def _find(name: str, entries: list[Entry]) -> Entry:
     if entry := named(name, entries):
         return entry
-
     nearest = get_close_matches(name[:MAX_NAME_CHARS], [entry.name for entry in entries], 1)
     hint = f"did you mean {nearest[0]!r}?" if nearest else "`list` shows them all"
     raise UnknownMemoryError(f"there is no memory named {one_line(name, 80)!r}; {hint}")
@@ -155,14 +142,17 @@ def find_locked(change: Change, name: str) -> tuple[Folder, Entry]:
             return folder, entry
 
 
-def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entry | None]:
-    """Choose and lock the folder to write in. Return it with the memory there that is to be changed, if any."""
+def _destination(change: Change, draft: Draft, mode: str) -> tuple[Folder, Entry | None]:
+    """Choose and lock the folder to write in. Return it with the memory that is to be changed, if any.
+
+    That memory is in another folder only if it is in a git tree and is to get a secret.
+    """
     project = change.project
-    home = folder_for(project, draft.kind, draft.scope)
+    home = folder_for(project, draft.kind, draft.scope, is_secret=draft.allows_secrets)
     home = next((folder for folder in change.folders if folder.path.resolve() == home.path.resolve()), home)
     while True:
         allowed = [home] if mode == "create" else [f for f in change.folders if is_in_scope(project, f, draft.scope)]
-        entries = [entry for entry in change.entries() if folder_of(entry.path, change.folders) in allowed]
+        entries = [entry for entry in change.entries() if folder_of(entry.path, change.folders) in (home, *allowed)]
         old = _find(draft.name, entries) if mode == "update" else named(draft.name, entries)
         is_personal = mode == "either" and draft.description and draft.kind == "user"
         if is_personal and old and old.type == "user" and would_be_committed(project, old.path):
@@ -170,7 +160,10 @@ def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entr
         if not old and not (draft.kind and draft.description):
             raise AmbientError(f"a new memory needs a description and a type ({', '.join(TYPES)})")
         folder = (old and folder_of(old.path, change.folders)) or home
-        if old and draft.kind == "user" != old.type and would_be_committed(project, old.path):
+        if old and draft.allows_secrets and is_in_any_git_tree(project, old.path):
+            folder = private_folder(project)
+            old = named(old.name, read_entries([folder])) or old
+        elif old and draft.kind == "user" != old.type and would_be_committed(project, old.path):
             raise AmbientError(
                 f"{old.name!r} is in the repository, which holds no memory of type user; save it under another name"
             )
@@ -178,45 +171,50 @@ def _destination(change: Change, draft: _Draft, mode: str) -> tuple[Folder, Entr
             return folder, old
 
 
-def _save(change: Change, draft: _Draft, mode: str, supersedes: str | None) -> Saved:
+def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Saved:
+    project = change.project
     outdated = find_locked(change, supersedes) if supersedes else None
-    folder, old = _destination(change, draft, mode)
-    today = change.project.today
+    folder, base = _destination(change, draft, mode)
+    old = base if base and base.path.is_relative_to(folder.path) else None
+    path = old.path if old else _free_path(folder, base.name if base else draft.name)
     is_rewritten = mode == "create" and bool(draft.kind and draft.description)
-    body = with_dates(draft.body or "", today) if is_rewritten or draft.body is not None else None
-    description = with_dates(draft.description, today)
-    # A description that only repeated the old body would keep the old fact alive.
-    if old and body and not description and old.description in _default_descriptions(old.body):
-        description = first_line(body)
-    base = old or Entry(draft.name, "", "", "", _free_path(folder, draft.name), folder.origin, today)
-    new = base._replace(
-        type=draft.kind or base.type,
-        description=description or base.description,
-        body=base.body if body is None else body,
-        is_superseded=base.is_superseded and not is_rewritten,
-    )
-    fields = {"name": new.name, "description": new.description, "type": draft.kind, "updated": today.isoformat()}
-    fields = {name: value for name, value in fields.items() if value}
-    if base.is_superseded and is_rewritten:
-        fields |= {"status": "", "superseded_by": ""}
-    if old and old != new:
+    file = TextFile(folder.target(path))
+    before = TextFile(base.path).text if base else ""
+    text = drafted_text(before, base, draft, project.today, is_rewritten=is_rewritten)
+    new = entry_of(*read_header(normalise(text)), path, folder, project.today)
+    is_changed = _contents(before) != _contents(text)
+    if old and is_changed:
         keep(change, folder, old, REPLACED, fact_of(old, new))
-    _rewrite(change, folder, new.path, fields, body)
+    change.write(file, text)
     if outdated:
         _supersede(change, *outdated, new)
     change.point_at(folder, new, old)
     change.commit()
-    store_named_files(f"{new.description}\n{new.body}", change.project)
-    hints = (
-        f"Other projects share this memory, in {folder.path}." if folder.is_shared and not draft.scope else "",
-        "The previous version is kept, and `restore` brings it back." if old and is_rewritten and old != new else "",
-        cap_warning(unescaped(change.index(folder).file.text)),
-        ""
-        if change.is_selected(folder, new)
-        else f"{policy.FILE_NAME} does not select it, so it is only recalled on a match.",
-        "It is marked as superseded, so it is not recalled." if new.is_superseded else "",
-    )
-    return Saved(read_entry(new.path, folder), not old, tuple(filter(None, hints)))
+    store_named_files(f"{new.description}\n{new.body}", project)
+    usual = folder_for(project, draft.kind, draft.scope)
+    hints = {
+        f"Other projects share this memory, in {folder.path}.": folder.is_shared and not draft.scope,
+        "It may hold a secret, so it is kept in this project's data folder, out of git's reach.": (
+            draft.allows_secrets and folder.path == private_folder(project).path != usual.path
+        ),
+        f"The version in {base and base.path} is unchanged, and sessions are given both.": base != old,
+        "The previous version is kept, and `restore` brings it back.": old and is_rewritten and is_changed,
+        cap_warning(unescaped(change.index(folder).file.text)): True,
+        f"{policy.FILE_NAME} does not select it, so it is only recalled on a match.": not change.is_selected(
+            folder, new
+        ),
+        "It is marked as superseded, so it is not recalled.": new.is_superseded,
+        f"It expired after {new.valid_until}, so it is not recalled. `edit` changes that.": new.has_expired(
+            project.today
+        ),
+    }
+    return Saved(read_entry(path, folder), not old, tuple(hint for hint, applies in hints.items() if hint and applies))
+
+
+def _contents(text: str) -> tuple[Fields, str]:
+    """Read a topic file without the stamps that every save writes."""
+    fields, body = read_header(text)
+    return {name: value for name, value in fields.items() if name not in ("updated", FORMAT_FIELD)}, body.strip("\n")
 
 
 def _supersede(change: Change, folder: Folder, old: Entry, new: Entry) -> None:
@@ -230,7 +228,11 @@ def _supersede(change: Change, folder: Folder, old: Entry, new: Entry) -> None:
             "or save its successor with the scope user"
         )
     keep(change, folder, old, SUPERSEDED, fact_of(old, new), change.take_out(folder, old))
-    _rewrite(change, folder, old.path, {"status": "superseded", "superseded_by": new.name}, None)
+    # Even the name of a private memory stays out of a git tree.
+    is_told = is_in_any_git_tree(change.project, new.path) or not is_in_any_git_tree(change.project, old.path)
+    fields = {"status": "superseded", "superseded_by": new.name if is_told else ""}
+    file = TextFile(folder.target(old.path))
+    change.write(file, render_entry(file.text, fields, None))
     if change.policy_of(folder) and change.is_selected(folder, old):
         change.select(folder, old, False)
         # The policy now selects the successor in place of the old memory.
@@ -239,44 +241,8 @@ def _supersede(change: Change, folder: Folder, old: Entry, new: Entry) -> None:
             change.point_at(folder, new, new)
 
 
-def _rewrite(change: Change, folder: Folder, path: Path, fields: dict[str, str], body: str | None) -> None:
-    file = TextFile(folder.target(path))
-    file.lines = render_entry(file.text, fields, body).removesuffix("\n").split("\n")
-    change.files[file.path] = file.as_bytes()
-
-
 def _free_path(folder: Folder, name: str) -> Path:
     """Choose an unused path. The usual one may be taken by a file that is unreadable or is not a memory."""
     used, first = set(map(str.casefold, os.listdir(folder.path))), file_name(name)
     files = (first if number == 1 else f"{first.removesuffix('.md')}-{number}.md" for number in count(1))
     return folder.path / next(file for file in files if file.casefold() not in used)
-
-
-def _shortened(line: str) -> str:
-    return line if len(line) <= 200 else line[:199] + "…"
-
-
-def _default_descriptions(body: str) -> tuple[str, str]:
-    return first_line(body), _shortened(" ".join(body.split()))
-
-
-def _checked(
-    name: str, kind: str | None, description: str | None, body: str | None, scope: str | None, allows_secrets: bool
-) -> _Draft:
-    if scope is not None and scope not in SCOPES:
-        raise AmbientError(f"unknown scope {one_line(scope, 80)!r}; use {' or '.join(SCOPES)}")
-    parts = {"name": (name, MAX_NAME_CHARS), "description": (description, MAX_DESCRIPTION_CHARS)}
-    for part, (text, limit) in {**parts, "type": (kind, 100), "text": (body, MAX_BODY_CHARS)}.items():
-        if text and len(text) > limit:
-            raise AmbientError(f"the {part} is longer than the limit of {limit:,} characters; nothing was saved")
-        if text and re.search(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ud800-\udfff\ufffe\uffff]", text):
-            raise AmbientError(f"the {part} holds bytes that are not text; nothing was saved")
-        if not allows_secrets and (secret := kind_of_secret(text or "")):
-            raise SecretError(f"the {part} holds what looks like a secret ({secret}); note where it is kept instead")
-    kind = kind and kind.strip().lower()
-    if kind and kind not in TYPES:
-        raise AmbientError(f"unknown type {kind!r}; use one of {', '.join(TYPES)}")
-    name, description = (" ".join(printable(normalise(text or "")).split()) for text in (name, description))
-    if not name:
-        raise AmbientError("a memory needs a name")
-    return _Draft(name, kind or "", description, body and normalise(body).strip("\n"), scope)

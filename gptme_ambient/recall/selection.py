@@ -127,6 +127,8 @@ class Selector:
         document = self._allowed.left_of_hit(self._corpus, hit)
         if document is None:
             return None, "forgotten, gone, or from this very conversation"
+        if document.has_expired(self._corpus.project.today):
+            return None, f"it expired after {document.valid_until}"
         lines = (line for passage in document.passages for line in passage.text.split("\n"))
         if request.known_text and all(line in request.known_text for line in lines):
             return None, "already in the conversation"
@@ -175,8 +177,10 @@ class Selector:
     def _with_latest_word(self, chosen: list[Verdict], ranked: Sequence[Candidate], asked: set[str]) -> list[Verdict]:
         best = chosen[0].candidate
         mark = main_identifier(best.query, [verdict.candidate.hit for verdict in chosen], self._corpus.index)
+        if not mark:
+            return chosen
         latest = []
-        for hit, weights in latest_on(mark, self._corpus.index, self._request.scope) if mark else ():
+        for hit, weights in latest_on(mark, self._corpus.index, self._request.scope):
             if document := self.quotable(hit, asked)[0]:
                 unranked = best._replace(hit=hit, features=Features(), score=0.0, is_boosted=False)
                 candidate = next((c for c in ranked if c.hit.address == hit.address), unranked)

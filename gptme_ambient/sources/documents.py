@@ -37,7 +37,7 @@ class Document(NamedTuple):
     keywords: str = ""
     """More words that find it, such as its file's name. They weigh as its text does, and are not shown."""
     files: Sequence[str] = ()
-    """Those that were changed."""
+    """The files that were changed."""
     time: float = 0.0
     """When it ended, in seconds since 1970, where that is known. It orders the documents of one day."""
     is_search_only: bool = False
@@ -50,6 +50,11 @@ class Document(NamedTuple):
     """JSON that the index stores with it."""
     language: str = ""
     """Where its text is too short to show it."""
+    valid_until: str = ""
+    """The last day on which it holds, as YYYY-MM-DD. It is compared when asked, since the index may be older."""
+
+    def has_expired(self, today: date) -> bool:
+        return "" < self.valid_until < today.isoformat()
 
     def texts(self, role: Role) -> list[str]:
         return [passage.text for passage in self.passages if passage.role == role]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ..text.frontmatter import read_header
+from ..text.markdown import without_comments
 from ..text.values import Fields
 
 _IMAGE_DATA = r"data:[\w/+.;=-]{1,80};base64,[A-Za-z0-9+/=]*"
@@ -24,6 +25,8 @@ def read_markup(text: str, name: str) -> tuple[Fields, str]:
     fields, body = _org(text) if suffix == ".org" else read_header(text)
     if suffix == ".rst":
         body = _rst_headings(body)
+    elif suffix != ".txt":
+        body = without_comments(body)
     if ";base64," in body:
         body = re.sub(r"!\[\](?!\()", "", re.sub(_INLINE_IMAGE, "", body))
     if ":END:" in body:

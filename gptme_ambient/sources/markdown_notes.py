@@ -9,6 +9,7 @@ from itertools import groupby
 
 from ..text.cleaning import clean
 from ..text.dates import date_in_path
+from ..text.standing import is_withdrawn, last_valid_day
 from ..text.values import Fields, text_of, texts_of
 from .documents import Document, Passage
 
@@ -25,7 +26,7 @@ _UNTOLD_FIELDS = frozenset(
 _HEADING_OR_FENCE = re.compile(
     r"(?m)\n(?:(#{1,6})[ \t]+(\S.*)|(\*\*[\w ,./-]{8,40}\*\*):?$|[ \t]{0,12}(?:```|~~~)[^`\n]*$)"
 )
-_OUTDATED = ("superseded", "deprecated", "obsolete")
+_OUTDATED = ("superseded", "deprecated", "obsolete", "archived", "withdrawn")
 _OUTDATED_LINE = (
     rf"(?m)^\W*status\W{{1,12}}(?:{'|'.join(_OUTDATED)})\b|^\W*(?:this \w+ (?:is|was|has been) )?superseded by\b"
 )
@@ -54,20 +55,17 @@ def documents_of(fields: Fields, body: str, name: str, day: date, title: str = "
     parts = list(_parts(_passages(body, reads_dates=not date_in_path(name))))
     if not parts and fields.keys() & _LABEL_FIELDS:
         parts = [(Passage(label_line),)]
-    return tuple(Document(title[:MAX_TITLE_CHARS], part[-1].day or day, part, label_line, keywords) for part in parts)
+    valid_until = str(last_valid_day(fields) or "")
+    whole = Document(title[:MAX_TITLE_CHARS], day, (), label_line, keywords, valid_until=valid_until)
+    return tuple(whole._replace(day=part[-1].day or day, passages=part) for part in parts)
 
 
 def is_superseded(fields: Fields, body: str) -> bool:
-    """By its header, or by a status line near its top, as in a decision record."""
+    """Whether a note is withdrawn by its header, or by a status line near its top, as in a decision record."""
     top = body[:600].lower()
     if any(map(top.__contains__, _OUTDATED)) and re.search(_OUTDATED_LINE, top):
         return True
-    nested = fields.get("metadata")
-    said = fields | nested if isinstance(nested, dict) else fields
-    return bool(said) and (
-        text_of(said.get("status")).lower().startswith(("historical", *_OUTDATED))
-        or any(texts_of(said.get(key)) not in ([], ["null"], ["~"]) for key in ("superseded_by", "superseded-by"))
-    )
+    return is_withdrawn(fields)
 
 
 def is_blank_template(name: str, body: str) -> bool:
@@ -75,7 +73,7 @@ def is_blank_template(name: str, body: str) -> bool:
     is_named_so = "template" in name.lower() and re.search(r"(?i)(?:^|/)\W?_?templates?/|template\.\w+$", name)
     if not is_named_so and "{{" not in body and "<%" not in body:
         return False
-    prose = re.sub(rf"(?m)^#.*|{_PLACEHOLDER}|^\W*\w[\w ]*:\W*$|<!--[^<>]*-->", "", body[:5000])
+    prose = re.sub(rf"(?m)^#.*|{_PLACEHOLDER}|^\W*\w[\w ]*:\W*$", "", body[:5000])
     words, placeholders = len(re.findall(r"\w\w+", prose)), len(re.findall(_PLACEHOLDER, body[:5000]))
     return words <= (5 + 12 * placeholders if is_named_so else placeholders)
 

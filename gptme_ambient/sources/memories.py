@@ -12,7 +12,8 @@ from ..project import Project
 from ..text.cleaning import clean
 from ..text.dates import date_in_header, date_in_path, day_modified
 from ..text.decoding import read_text
-from ..text.values import text_of
+from ..text.markdown import without_comments
+from ..text.values import field_text, text_of
 from ..walk import OUTSIDE, Listing, is_within, walk_notes
 from .documents import Reading
 from .formats import read_markup
@@ -37,22 +38,20 @@ class MemorySource(NoteSource):
         return walk_notes(self.root, self.boundary, skipped)
 
     def read_note(self, name: str) -> Reading:
-
         text = read_text(self.path(name))
         if name.lower() == "memory.md":
-            return self._read_index(name, text)
+            return self._read_index(name, without_comments(text))
         fields, body = read_markup(text, name)
         if is_superseded(fields, body):
             return Reading()
-        saved_as, description = text_of(fields.get("name")), text_of(fields.get("description"))
+        saved_as, description = text_of(fields.get("name")), field_text(fields, "description")
         stated = date_in_header(fields) or date_in_path(name) if saved_as else date_in_path(name)
         day = min(stated or date_in_header(fields) or self.day_changed(name), day_modified(self.path(name)))
         body = body if description in body else f"{description}\n\n{body}"
         return Reading(documents_of(fields, body, name, day, saved_as))
 
     def _read_index(self, name: str, text: str) -> Reading:
-        """Less the lines that point to topic files, which speak for themselves."""
-
+        """Read MEMORY.md without the lines that point to topic files, which speak for themselves."""
         lines, day = clean(text).split("\n"), self.day_changed(name)
         given = min(GIVEN_LINES, text.encode()[:GIVEN_BYTES].count(b"\n") + (len(text.encode()) < GIVEN_BYTES))
         head, tail = (re.sub(_POINTER, "", "\n".join(part)) for part in (lines[:given], lines[given:]))

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from ..errors import AmbientError
-from .values import Fields, text_of
+from .values import Fields, field_text, text_of, values_named
 
 MONTHS = "january february march april may june july august september october november december".split()
 
@@ -19,7 +19,9 @@ NUMERIC = r"(?<![^\W_])((?:19|20)\d\d)(?:([-/_.])(\d\d?)\2(\d\d?)|(\d\d)(\d\d)(?
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 WRITTEN = rf"(?i)\b(?:{_DAY}[ -](?:of )?)?({_MONTH})\b\.?(?: {_DAY}\b)?(?:,? ?-?((?:19|20)\d\d)\b)?"
-_DATE_FIELDS = ("date", "timestamp", "updated", "created")
+_CHANGED_FIELDS = ("updated", "updated_at", "last_updated", "modified", "modified_at", "last_modified")
+_DATE_GROUPS = (("date",), ("timestamp",), _CHANGED_FIELDS, ("created", "created_at"))
+_DATE_FIELDS = tuple(name for group in _DATE_GROUPS for name in group)
 _UNIT_DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
 
 Span = tuple[date, date]
@@ -65,14 +67,17 @@ def parse_date(text: str) -> date | None:
 
 
 def date_in_header(fields: Fields) -> date | None:
-    days = (parse_date(text_of(fields[name])) for name in _DATE_FIELDS if name in fields)
-    return next(filter(None, days), None)
+    """Date a file by its header. Each tool notes its changes in a field of its own, so the latest of those counts."""
+    for names in _DATE_GROUPS:
+        if days := [day for value in values_named(fields, *names) if (day := parse_date(text_of(value)))]:
+            return max(days)
+    return None
 
 
 def unclear_date(fields: Fields, names: tuple[str, ...] = _DATE_FIELDS) -> str:
     """Describe the first of these fields that has digits but gives no date."""
     for name in names:
-        text = text_of(fields.get(name))
+        text = field_text(fields, name)
         if re.search(r"\d", text) and not parse_date(text):
             return f"`{name}: {text[:40]}` is not one clear date and is ignored; write it as YYYY-MM-DD"
     return ""

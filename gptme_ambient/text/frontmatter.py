@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..errors import UnreadableError
+from .header_fields import parse_fields
 from .patterns import compiled
 from .values import Fields, parse_toml
 
 MAX_HEADER_CHARS = 64 * 1024
-MAX_NESTING = 20
-MAX_ALIASES = 50
 
-_FIELD = r"([ \t]*)([^\W\d][\w-]*)[ \t]*[:=](?:[ \t]+(.*))?$"
+_FIELD = r"\s*[^\W\d][\w-]*\s*[:=](?:\s|$)"
 # python-frontmatter's own boundaries swallow blank lines, which would move line numbers and change a file that we edit.
-_YAML_BOUNDARY = r"(?m)(?:\A\s*---|^---|(?<=\n)\.\.\.)[ \t]*(?:\n|\Z)"
+_YAML_BOUNDARY = r"(?m)(?:\A\s*---|^---|(?<=\n)\.\.\.)[^\S\n]*(?:\n|\Z)"
 _TOML_BOUNDARY = r"(?m)(?:\A\s*|^)\+\+\+[ \t]*(?:\n|\Z)"
 
 
@@ -49,24 +48,19 @@ def _holds_prose(block: str) -> bool:
     """Whether a paragraph starts with something other than a field, as happens when the closing line was forgotten."""
     for paragraph in block.split("\n\n"):
         lines = [line for line in paragraph.split("\n") if line.strip() and not line.startswith("#")]
-        if lines and not re.match(r"""[ \t{?]|\[[\w.\[\]]+\]$|["']?[\w .$@/-]+(?:["']\s*)?[:=]""", lines[0]):
+        if lines and not re.match(r"""[\s{?]|\[[\w.\[\]]+\]$|["']?[\w .$@/-]+["']?\s*[:=]""", lines[0]):
             return True
     return False
 
 
 def parse_header(parts: Parts) -> Fields:
-    """Parse the fields, with their names in lower case.
-
-    YAML scalars stay text, so `no` and `007` are read as written.
-    """
+    """Parse the fields, with their names in lower case."""
     if not parts.header.strip():
         return {}
     if len(parts.header) > MAX_HEADER_CHARS:
         raise UnreadableError(f"frontmatter is longer than the limit of {MAX_HEADER_CHARS:,} characters")
-    fields = _parse_toml_header(parts.header) if parts.is_toml else parse_yaml(parts.header)
-    if not isinstance(fields, dict):
-        fields = _parse_lines(parts.header)
-    return {str(name).lower(): value for name, value in fields.items()}
+    fields = (parts.is_toml and _parse_toml_header(parts.header)) or parse_fields(parts.header)
+    return {name.lower(): value for name, value in fields.items()}
 
 
 def read_header(text: str) -> tuple[Fields, str]:
@@ -79,50 +73,3 @@ def _parse_toml_header(text: str) -> Fields | None:
         return parse_toml(text)
     except ValueError:
         return None
-
-
-def parse_yaml(text: str) -> object:
-    """The document with text for scalars, or None if it is invalid."""
-    import yaml
-
-    loader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    depth = aliases = 0
-    try:
-        # The loader recurses, in C, so the limits are checked on the flat event stream first.
-        for event in yaml.parse(text, loader):
-            if isinstance(event, yaml.CollectionStartEvent):
-                depth += 1
-            elif isinstance(event, yaml.CollectionEndEvent):
-                depth -= 1
-            elif isinstance(event, yaml.AliasEvent):
-                aliases += 1
-            if depth > MAX_NESTING:
-                raise UnreadableError(f"frontmatter is nested deeper than the limit of {MAX_NESTING}")
-            if aliases > MAX_ALIASES:
-                raise UnreadableError(f"frontmatter has more aliases than the limit of {MAX_ALIASES}")
-        return yaml.load(text, Loader=loader)
-    except (yaml.YAMLError, ValueError):
-        return None
-
-
-def _parse_lines(header: str) -> Fields:
-    """Read `name: value` lines, one level deep, from a header that its parser rejects."""
-    fields: Fields = {}
-    parent = ""
-    for line in header.split("\n"):
-        field = compiled(_FIELD).match(line)
-        if field and not (field[1] and parent):
-            parent = field[2] if not field[3] else ""
-            fields[field[2]] = _unquote(field[3] or "")
-        elif field and not isinstance(fields[parent], list):
-            fields[parent] = fields[parent] or {}
-            fields[parent][field[2]] = _unquote(field[3] or "")
-        elif parent and line.lstrip().startswith("- ") and not isinstance(fields[parent], dict):
-            fields[parent] = fields[parent] or []
-            fields[parent].append(_unquote(line.lstrip()[2:]))
-    return fields
-
-
-def _unquote(value: str) -> str:
-    value = value.strip()
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value

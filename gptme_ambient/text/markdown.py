@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+
+from .patterns import compiled
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -64,6 +67,39 @@ def without_code(text: str, blocks: list[Block] | None = None) -> str:
             block = blanked(block) if kind == "code" else without_spans(block, "```", "```")
             lines[span.start : span.stop] = block.split("\n")
     return "\n".join(_without_code_spans(line) if "`" in line else line for line in lines)
+
+
+def _comments(text: str, prose: str) -> Iterator[tuple[int, int]]:
+    """Find where each HTML comment starts and ends. `prose` is the text without its code."""
+    position, last_end = 0, text.rfind("-->")
+    while 0 <= (start := prose.find("<!--", position)) <= last_end - 2:
+        # A comment that starts within a line must end within its paragraph.
+        starts_line = not text[max(0, start - 80) : start].rpartition("\n")[2].strip()
+        if found := compiled("-->" if starts_line else r"-->|\n\n").search(text, start + 2):
+            position = found.end()
+            if found[0] == "-->":
+                yield start, position
+
+
+def only_prose(text: str) -> str:
+    """Replace each character of code and of HTML comments with `BLANK`, so that positions stay."""
+    prose, pieces, position = without_code(text), [], 0
+    for start, end in _comments(text, prose):
+        pieces += [prose[position:start], blanked(prose[start:end])]
+        position = end
+    return "".join(pieces) + prose[position:]
+
+
+def without_comments(text: str) -> str:
+    """Remove the HTML comments that are not in code, and the lines that held nothing else."""
+    if "<!--" not in text:
+        return text
+    pieces, position = [], 0
+    for start, end in _comments(text, without_code(text)):
+        pieces.append(text[position:start].rstrip(" \t") if text[end : end + 1].isspace() else text[position:start])
+        position = end
+    lines = BLANK.join([*pieces, text[position:]]).split("\n")
+    return "\n".join(line.replace(BLANK, "") for line in lines if BLANK not in line or line.strip(f"{BLANK} \t"))
 
 
 def _without_code_spans(line: str) -> str:

@@ -30,6 +30,24 @@ def texts_of(value: object) -> list[str]:
     return [text for item in (value if isinstance(value, list) else [value]) if (text := text_of(item))]
 
 
+def spelling_key(name: str) -> str:
+    """Reduce a field's name to what `expires_at`, `expires-at` and `expiresAt` have in common."""
+    return name.lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def values_named(fields: Fields, *names: str) -> list[object]:
+    """List the values of these fields in any spelling, each from the top of a header and then from its `metadata`."""
+    nested = fields.get("metadata")
+    pairs = [*fields.items(), *(nested.items() if isinstance(nested, dict) else ())]
+    found = [(spelling_key(name), value) for name, value in pairs]
+    return [value for wanted in map(spelling_key, names) for key, value in found if key == wanted]
+
+
+def field_text(fields: Fields, *names: str) -> str:
+    """Return the first text that `values_named` finds."""
+    return next(filter(None, map(text_of, values_named(fields, *names))), "")
+
+
 def truth_of(value: object) -> bool | None:
     word = text_of(value).lower()
     if word in ("true", "1", "yes", "on"):

@@ -180,7 +180,7 @@ def test_what_was_written_by_hand_survives(cli, write, folder):
     index.chmod(0o664)
     assert cli("save", "mooring", "--description", "New").code == 0
     assert entry.read_bytes().startswith(
-        b'---\r\n# mine\r\nname: "mooring"\r\ndescription: "New"\r\nowner: {team: 007}\r\n'
+        b'---\r\n# mine\r\nname: mooring\r\ndescription: "New"\r\nowner: {team: 007}\r\n'
     )
     assert entry.read_bytes().endswith(b"---\r\n\r\nBow first.\r\n")
     assert index.read_bytes().decode() == "My words\r\n* [Ropes](Mooring%20notes.md) — New\r\nSee [x](gone.md)"

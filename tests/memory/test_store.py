@@ -12,10 +12,11 @@ import pytest
 from conftest import project_at
 
 from gptme_ambient.errors import AmbientError
+from gptme_ambient.memory.drafts import SecretError
 from gptme_ambient.memory.folders import memory_folders, private_folder, user_folder
 from gptme_ambient.memory.forgotten import forget, forgotten_facts, restore
 from gptme_ambient.memory.index_file import render_indexes
-from gptme_ambient.memory.store import SecretError, Store, UnknownMemoryError
+from gptme_ambient.memory.store import Store, UnknownMemoryError
 
 
 @pytest.fixture
