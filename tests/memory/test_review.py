@@ -19,6 +19,8 @@ CLASHES = [
     ("Format with black", "Use ruff instead of black"),
     ("We support Python 3.9", "We support Python 3.12"),
     ("Deploy on Fridays after lunch", "Never deploy on Friday"),
+    ("Use npm for installs; it comes with Node and CI caches it", "Never use npm. Its lock file keeps changing"),
+    ("The staging bucket is public", "The staging bucket is not public"),
     ("Invoices are sent by the billing cron job", "The billing cron job sends invoices"),
 ]
 UNRELATED = [
@@ -40,6 +42,10 @@ UNRELATED = [
     "The team does not work weekends",
     "Bill by the artifact, not the session",
     "Each session starts from zero",
+    "The seat map was a small change, so no RFC",
+    "Hosting RFC awaits a signature",
+    "Stage only your own files (not the lock file), and ask if the hook fails",
+    "Change the prompt and its reference copy together. The lock file lists both",
 ]
 
 
