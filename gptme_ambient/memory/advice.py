@@ -24,7 +24,6 @@ def structure_hint(kind: str, body: str) -> str:
 
 
 def similar_hint(saved: Entry, entries: list[Entry]) -> str:
-
     if not (overlap := closest_to(saved, entries)):
         return ""
     old, new = (name_for(entry, entries) for entry in (overlap.older, saved))

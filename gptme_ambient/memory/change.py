@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from .text_file import TextFile
 
 # gptme uses the same lock file, so the two never write to a folder at once.
 LOCK_NAME = ".memory.lock"
+CONVERTED_FOLDER = "converted"
 
 RemovedLines = dict[str, list[RemovedLine]]
 """This maps a folder's path to the lines that were removed from its MEMORY.md."""
@@ -137,6 +139,9 @@ class Change:
     def commit(self) -> None:
         for path, (folder, index) in self._indexes.items():
             if index.file.is_changed:
+                if not index.file.is_utf8:  # The encoding may have been guessed wrong, so the old bytes are kept.
+                    copy = self.project.data_folder / CONVERTED_FOLDER / f"{time.time_ns()}-{path.name}"
+                    self.files[copy] = index.file.data
                 self.files[path] = data = index.file.as_bytes()
                 chosen = self.policy_of(folder)
                 if chosen and len(data) > max(chosen.budget, len(index.file.data)):

@@ -95,14 +95,14 @@ def type_in(fields: Fields) -> str:
     return next(filter(None, map(text_of, reversed(values_named(fields, "type")))), "").lower()
 
 
-def read_entry(path: Path, folder: Folder) -> Entry:
+def read_entry(path: Path, folder: Folder, *, accepts_any_note: bool = False) -> Entry:
     """Raises UnreadableError if the file cannot be read or is not a memory."""
     try:
         real = folder.target(path)
     except AmbientError as error:
         raise UnreadableError(str(error).removeprefix(f"{path} is ")) from None
     fields, body = read_header(read_text(real))
-    if not (type_in(fields) in TYPES or FORMAT_FIELD in fields or _is_among_memories(real, folder)):
+    if not (accepts_any_note or type_in(fields) in TYPES or FORMAT_FIELD in fields or _is_among_memories(real, folder)):
         raise UnreadableError("not a memory, since its frontmatter has no memory type")
     file = path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else path.name
     return entry_of(fields, body, path, folder, _day_of(file, fields, day_modified(real)))

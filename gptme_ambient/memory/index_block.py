@@ -13,13 +13,13 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..text.cleaning import clean
 from ..text.decoding import normalise
-from ..text.markdown import BLANK, without_code, without_comments
+from ..text.markdown import without_comments
 from ..text.patterns import compiled
 from ..text.quoting import counted, defuse, one_line
 from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
 from .entries import read_entry
 from .folders import Folder
-from .links import definitions_in, links_in, part_of, without_part
+from .links import Link, links_by_line, links_in, without_clause
 
 HEADING = "## Project Memory"
 
@@ -34,7 +34,7 @@ class _SavedDate(NamedTuple):
     day: str
     hour: str
     """This is empty unless the file was last changed on that day."""
-    is_superseded: bool
+    holds: bool
 
 
 class _Line(NamedTuple):
@@ -97,25 +97,18 @@ def _size(line: str) -> int:
 
 
 def _fresh_lines(folder: Folder, lines: list[str], known: set[str], today: date) -> list[_Line]:
-    """Keep the lines that the model lacks and that are not superseded. Links past the cap are not followed."""
-    definitions, kept = definitions_in(lines), list[_Line]()
-    has_code = any(line.startswith(("    ", "\t")) or "```" in line or "~~~" in line for line in lines)
-    prose = without_code("\n".join(lines)).split("\n") if has_code else lines
-    is_superseded_item, content_lines = False, 0
-    for at, text in enumerate(lines):
-        if content_lines == MAX_LINES:
-            kept += [_Line(text) for text in lines[at:] if not text or _key(text) not in known]
-            break
+    """Keep the lines that the model lacks and that still hold. Links past the cap are not followed."""
+    kept, is_outdated_item, content_lines = list[_Line](), False, 0
+    for text, links in zip(lines, links_by_line(lines), strict=True):
         is_layout = bool(compiled(_LAYOUT).fullmatch(text))
-        is_superseded_item = is_superseded_item and text[:1] in (" ", "\t") and not links_in(text)
-        if is_superseded_item or (not is_layout and _key(text) in known):
+        is_outdated_item = is_outdated_item and text[:1] in (" ", "\t") and not links
+        if is_outdated_item or (not is_layout and _key(text) in known):
             continue
-        line = _dated_line(folder, text, definitions, today) if prose[at].strip(BLANK) else _Line(text)
-        is_superseded_item = line is None
+        line = _dated_line(folder, text, links if content_lines < MAX_LINES else [], today)
+        is_outdated_item = line is None
         if line:
             kept.append(line)
-        if line and not is_layout:
-            content_lines += 1
+            content_lines += not is_layout
     if len(kept) < len(lines):
         kept = _without_empty_sections(kept)
     is_bare = all(re.fullmatch(_GENERIC_HEADING, line.text) or _key(line.text) in known for line in kept)
@@ -138,26 +131,26 @@ def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
     return kept[::-1]
 
 
-def _dated_line(folder: Folder, text: str, definitions: dict[str, str], today: date) -> _Line | None:
-    """The line with its memories' dates and without the superseded ones, or None if nothing else is on it."""
-    dates = {link: saved for link in links_in(text, definitions) if (saved := _saved_date_of(folder, link.file, today))}
-    links = list(dates)
-    if outdated := next((link for link in links if dates[link].is_superseded), None):
-        return _dated_line(folder, without_part(text, links, outdated), definitions, today) if len(links) > 1 else None
-    ends = (part_of(text, links, link)[1] if link != links[-1] else len(text.rstrip(" |")) for link in links)
-    return _Line(text, tuple(zip(ends, dates.values(), strict=True)))
+def _dated_line(folder: Folder, text: str, links: list[Link], today: date) -> _Line | None:
+    """Date a line's memories, and take out those that no longer hold. Return None if it has no other."""
+    dates = {link: saved for link in links if (saved := _saved_date_of(folder, link.file, today))}
+    if outdated := next((link for link, saved in dates.items() if not saved.holds), None):
+        text = without_clause(text, outdated, list(dates))
+        return _dated_line(folder, text, links_in(text), today) if len(dates) > 1 else None
+    ends = [link.end for link in dates] if len(dates) > 1 else [len(text.rstrip(" |"))]
+    return _Line(text, tuple(zip(ends, dates.values(), strict=False)))
 
 
 def _saved_date_of(folder: Folder, file: str, today: date) -> _SavedDate | None:
     if not file.lower().endswith(".md"):
         return None
     try:
-        entry = read_entry(folder.path / file, folder)
+        entry = read_entry(folder.path / file, folder, accepts_any_note=True)
         changed = datetime.fromtimestamp(entry.path.stat().st_mtime)
     except (OSError, AmbientError, ValueError, OverflowError):
         return None
     hour = f" {changed:%H:%M}" if changed.date() == entry.updated else ""
-    return _SavedDate(entry.updated.isoformat(), hour, not entry.holds_on(today))
+    return _SavedDate(entry.updated.isoformat(), hour, entry.holds_on(today))
 
 
 def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:

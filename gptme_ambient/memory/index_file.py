@@ -1,4 +1,4 @@
-"""MEMORY.md: reading it, its cap, and the part of it that a session is given."""
+"""MEMORY.md: reading it, and the part of it that a session is given."""
 
 from __future__ import annotations
 
@@ -9,9 +9,8 @@ from pathlib import Path
 
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
-from ..text.cleaning import clean
 from ..text.decoding import normalise, read_text
-from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
+from .cap import MAX_BYTES, MAX_LINES, lines_of
 from .entries import is_project_document
 from .folders import Folder, index_holders
 from .git_merges import without_stale_lines
@@ -21,17 +20,12 @@ from .links import links_in, unescaped
 __all__ = [
     "MAX_BYTES",
     "MAX_LINES",
-    "cap_warning",
     "index_target",
     "lines_of",
     "linked_files",
-    "overflow",
     "read_index",
     "read_indexes",
-    "render_indexes",
 ]
-
-_NEAR_CAP = 0.9
 
 
 def index_target(folder: Folder, *, to_write: bool = False) -> Path:
@@ -45,7 +39,6 @@ def index_target(folder: Folder, *, to_write: bool = False) -> Path:
 
 def _is_index(path: Path, to_write: bool) -> bool:
     """Whether a clone's MEMORY.md may link to this file. Any note may be read, but only an index may be written."""
-
     if path.suffix.lower() not in (".md", ".markdown") or is_project_document(path):
         return False
     if not to_write or "memor" in f"{path.parent.name}/{path.name}".lower():
@@ -62,22 +55,6 @@ def read_index(folder: Folder) -> str:
         return normalise(unescaped(read_text(index_target(folder)))) if os.path.lexists(path) else ""
     except UnreadableError as reason:
         raise AmbientError(f"{path}: {reason}") from None
-
-
-def overflow(text: str) -> str:
-    """The lines past the cap, cleaned for indexing."""
-
-    return "\n".join(clean(text).split("\n")[lines_within_cap(lines_of(text)) :])
-
-
-def cap_warning(text: str) -> str:
-    lines, size = len(lines_of(text)), len(text.encode(errors="replace"))
-    if lines < _NEAR_CAP * MAX_LINES and size < _NEAR_CAP * MAX_BYTES:
-        return ""
-    return (
-        f"MEMORY.md is {'past' if overflow(text).strip() else 'near'} its cap: {lines} of {MAX_LINES} lines, "
-        f"{size:,} of {MAX_BYTES:,} bytes. Lines past it are only recalled on a match; merge or forget some."
-    )
 
 
 def linked_files(line: str) -> list[str]:
@@ -97,11 +74,3 @@ def read_indexes(project: Project, given: str, loaded: Collection[Path] = ()) ->
         except AmbientError as error:
             faults.append(str(error))
     return block_of(texts, given, loaded, project.today) if texts else IndexBlock(), faults
-
-
-def render_indexes(
-    project: Project, given: str, loaded: Collection[Path] = (), max_bytes: int | None = None
-) -> tuple[str, list[str]]:
-    """The same as text, within one cap."""
-    block, faults = read_indexes(project, given, loaded)
-    return block.render(max_bytes), faults

@@ -86,7 +86,7 @@ def _seen(project: Project) -> set[str]:
 def _names(text: str, workspace: Path) -> list[str]:
     """Find the file names in a text, except those whose sentence places them somewhere else."""
     names: dict[str, None] = {}
-    for sentence in re.split(r"\n|(?<=[.!?])\s+(?=[A-Z])", text) if re.search(r"\w\.[A-Za-z]", text) else ():
+    for sentence in re.split(r"\n|(?<=[.!?])\s+(?=[A-Z])", text):
         found = re.findall(_FILE_NAME, sentence)
         if found and not re.search(_ELSEWHERE, sentence) and not re.search(_NOT_THERE, sentence):
             names |= dict.fromkeys(found)

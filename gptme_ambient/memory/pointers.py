@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Collection
-from pathlib import Path
 from typing import NamedTuple
 
 from ..language.terms import terms_of
 from ..text.decoding import normalise
+from ..text.markdown import BLANK, only_prose
 from .entries import Entry
 from .folders import Folder
-from .links import DEFINITION, Link, definitions_in, links_in, part_of, unescaped, without_part, words_start
-from .outline import Outline
+from .links import Link, clause_of, links_by_line, links_in, unescaped, without_clause, words_start
+from .outline import place_for
 from .text_file import TextFile
 
-# Parsing a long index takes seconds, so one that is a plain list is not parsed.
-_LONG = 1000
-_STRUCTURE = ("#", "==", "--", "|", "```", "~~~")
 _LEAD = r"[*_~]{0,3}\s*(?:[—–|:]|-+|→|=>)?\s*"
-# This matches what separates a person's own remark from the summary before it.
-_CLAUSE = r"(\s*\|\s*|\s+(?:[—–·]|-+)\s+|;\s+|(?<=[.!?])\s+|\s*\([^()]*\)|\s*<!--.*?-->|(?:\s+#[^\W\d][\w/-]*)+\s*$)"
+# This matches what separates the clauses after a link.
+_SEPARATOR = r"(\s*\|\s*|\s+(?:[—–·]|-+)\s+|[,;]\s+|(?<=[.!?])\s+|(?:^|\s+)\(|\)|\s*<!--.*?-->|\s+#[\w/-]+)"
 
 
 class RemovedLine(NamedTuple):
@@ -32,20 +28,8 @@ class RemovedLine(NamedTuple):
     raw: str
     """These are its bytes, in hexadecimal."""
     encoding: str
+    """This is the encoding of those bytes. If it is empty, they are UTF-8."""
     left: str | None
-
-
-def leads_to(link: Link, base: Path, entry: Entry) -> bool:
-    """Whether a link in the MEMORY.md of `base` is to this memory."""
-    path = normalise(str(entry.path)).casefold()
-    if link.form == "wiki" and entry.path.is_relative_to(base):
-        file = link.file.casefold()
-        if path.endswith(os.sep + os.path.normpath(file)) or file == f"{entry.name.casefold()}.md":
-            return True
-    linked = normalise(os.path.normpath(base / link.file))
-    if linked.casefold() != path:
-        return False
-    return linked == normalise(str(entry.path)) or not os.path.exists(linked) or entry.path.samefile(linked)
 
 
 class IndexEditor:
@@ -55,129 +39,103 @@ class IndexEditor:
         self.file, self._base, self._is_shared = file, folder.path, folder.is_shared
 
     def mentions(self, entry: Entry) -> dict[int, list[Link]]:
-        """The lines outside code that link to a memory, each with all its links."""
-        lines = self.file.lines
-        definitions = definitions_in(lines)
-        linked = enumerate(links_in(line, definitions) for line in lines)
-        found = {at: links for at, links in linked if any(leads_to(link, self._base, entry) for link in links)}
-        code = Outline(lines).code if found else ()
-        return {at: links for at, links in found.items() if at not in code}
+        """Find the lines that link to a memory, each with all its links."""
+        return {at: links for at, links in enumerate(links_by_line(self.file.lines)) if self._links_to(links, [entry])}
 
     def add(self, entry: Entry) -> None:
-        file = self.file
-        label = re.sub(r"([\[\]\\`])", r"\\\1", entry.name)
+        label = re.sub(r"([\[\]\\`<])", r"\\\1", entry.name)
         target = entry.path.relative_to(self._base).as_posix()
         target = re.sub(r"[ ()%#<>]", lambda found: f"%{ord(found[0]):02X}", target)
-        line = file.encodable(f"- [{label}]({target}) {file.dash} {entry.description}")
-        file.check_size(len(file.data) + len(line))
-        if not file.lines:
-            file.lines = ["# Memory", "", line]
-        elif len(file.lines) < _LONG or any(row.lstrip().startswith(_STRUCTURE) for row in file.lines[1:]):
-            position, added = Outline(file.lines).place_for(entry.type, line)
-            file.lines[position:position] = added
-        else:
-            file.lines.append(line)
+        self.file.lines = lines = self.file.lines or ["# Memory"]
+        position, added = place_for(lines, entry.type, f"- [{label}]({target}) — {entry.description}")
+        lines[position:position] = map(self.file.encodable, added)
 
     def reword(self, old: Entry, description: str) -> None:
         """Put a new description where the old one stands, and keep what else a person wrote there."""
-        lines, new = self.file.lines, self.file.encodable(description)
-        mentions = self.mentions(old)
-        outline = Outline(lines) if mentions else None
-        for at, links in reversed(mentions.items()):
-            if outline is None or re.match(DEFINITION, lines[at]):
-                continue
-            link = next(link for link in links if leads_to(link, self._base, old))
-            # A list item's description may be wrapped over several lines.
-            under = outline.lines_under(at) if len(links) == 1 else range(0)
-            line = "\n".join(lines[at : at + 1 + len(under)])
-            start, end = part_of(line, links, link)
-            words = new.replace("|", "\\|") if at in outline.rows else new
-            if found := _find_words(old.description, line, link, start, end):
-                lines[at : at + 1 + len(under)] = (line[: found[0]] + words + line[found[1] :]).split("\n")
-            elif link == links[0] or link.start - start < 4:
-                line, end = lines[at], min(end, len(lines[at]))
-                is_pointer = len(links) == 1 and not any(map(str.isalpha, line[start : link.start]))
-                tail = self._reworded(line[link.end : end], old, words, may_add=is_pointer)
-                lines[at] = line[: link.end] + tail + line[end:]
-        for at in self._copies(old, [old.description]) if old.path.is_relative_to(self._base) else ():
-            lines[at] = lines[at][: words_start(lines[at])] + new
-
-    def _reworded(self, tail: str, old: Entry, new: str, *, may_add: bool) -> str:
-        """Rewrite the words after a link where they are not the old description.
-
-        Clauses that restate it are replaced.
-        """
-        lead = found[0] if (found := re.match(_LEAD, tail)) else ""
-        pieces = re.split(_CLAUSE, tail[len(lead) :])
-        stale = [at for at, piece in enumerate(pieces) if _restates(piece, old.description)]
-        usual = f"{lead.rstrip().rstrip('—–:-').rstrip()} {self.file.dash} "
-        if stale:
-            # The pieces at odd positions are separators or remarks in brackets, and the others are clauses.
-            for at in stale[1:]:
-                pieces[at] = ""
-                if at % 2 == 0:
-                    pieces[at - 1] = ""
-            pieces[stale[0]] = f" ({new})" if stale[0] % 2 else new
-            return (lead if "|" in lead or stale[0] else usual) + "".join(pieces)
-        rest = tail[len(lead) :]
-        if not may_add or "|" in lead:
-            return tail
-        return usual + new + (rest and (" " if rest[0] in "(<#" else f" {self.file.dash} ") + rest)
+        lines = self.file.lines
+        for at, links in reversed(self.mentions(old).items()):
+            link = self._links_to(links, [old])[0]
+            new = description.replace("|", "\\|") if lines[at].lstrip().startswith("|") else description
+            # A description may be wrapped over several lines.
+            last = _end_of_item(lines, at) if len(links) == 1 else at + 1
+            item = "\n".join(lines[at:last])
+            if found := _find_words(old.description, item, link, links):
+                lines[at:last] = (item[: found.start()] + new + item[found.end() :]).split("\n")
+            else:
+                end = len(lines[at]) if len(links) == 1 else clause_of(lines[at], link)[1].stop
+                is_pointer = len(links) == 1 and _leads_line(lines[at], link) and lines[at][0] != "#"
+                tail = _reworded(lines[at][link.end : end], old.description, new, may_add=is_pointer)
+                lines[at] = lines[at][: link.end] + tail + lines[at][end:]
+        if old.path.is_relative_to(self._base):
+            for at in self._copies([old.description]):
+                lines[at] = lines[at][: words_start(lines[at])] + description
 
     def take_out(self, entry: Entry, others: Collection[Entry]) -> list[RemovedLine]:
-        """Remove a memory's lines, or its part of a line that it shares with other memories."""
-        lines, mentions = self.file.lines, self.mentions(entry)
-        left: dict[int, str | None] = dict.fromkeys(self._copies(entry, [entry.description, *entry.body.split("\n")]))
-        outline, definitions = Outline(lines) if mentions else None, definitions_in(lines)
-        others = [other for other in others if other.path != entry.path]
-
-        def is_another(link: Link) -> bool:
-            return any(leads_to(link, self._base, other) for other in others)
-
-        for at, links in mentions.items():
-            line = lines[at]
-            while link := next((link for link in links if leads_to(link, self._base, entry)), None):
-                parts = [other for other in links if other.start <= link.start or is_another(other)]
-                if len(parts) > 1:
-                    line = _without_words(entry.description, without_part(line, parts, link), parts[0] == link)
-                else:
-                    is_prose = outline is not None and at not in outline.items and at not in outline.rows
-                    line = _without_sentences(line, link, entry) if is_prose else ""
-                links = links_in(line, definitions)
-            left[at] = line or None
-            for below in outline.lines_under(at) if outline and not line else ():
-                if any(map(is_another, links_in(lines[below], definitions))):
+        """Remove a memory's lines. A paragraph, or a line that other memories share, loses only this one's clause."""
+        lines, others = self.file.lines, [other for other in others if other.path != entry.path]
+        left: dict[int, str] = {}
+        # In a folder that other projects share, the same words may still be true for them.
+        if entry.path.is_relative_to(self._base) or not self._is_shared:
+            left = dict.fromkeys(self._copies([entry.description, *entry.body.split("\n")]), "")
+        for at, links in self.mentions(entry).items():
+            is_item = bool(lines[at][: words_start(lines[at])].strip(" \t>"))
+            is_own = is_item or _leads_line(lines[at], self._links_to(links, [entry])[0])
+            if not is_own or self._links_to(links, others):
+                left[at] = self._without(lines[at], entry, others)
+                continue
+            left[at] = ""
+            for below in range(at + 1, _end_of_item(lines, at)):
+                if self._links_to(links_in(lines[below]), others):
                     break
-                left[below] = None
-        raw = dict(zip(self.file.old_lines, self.file.raw_lines, strict=True))
-        taken = [
-            RemovedLine(at, lines[at - 1] if at else "", raw[lines[at]].hex(), self.file.encoding, left[at])
+                left[below] = ""
+        self.file.lines = [left.get(at, line) for at, line in enumerate(lines) if left.get(at) != ""]
+        return [
+            RemovedLine(at, lines[at - 1] if at else "", lines[at].encode().hex(), "utf-8", left[at] or None)
             for at in sorted(left)
-            if lines[at] in raw
         ]
-        self.file.lines = [kept for at, line in enumerate(lines) if (kept := left.get(at, line)) is not None]
-        return taken
 
     def put_back(self, taken: list[RemovedLine]) -> None:
         lines = self.file.lines
         for line in taken:
-            text = self.file.adopt(bytes.fromhex(line.raw), line.encoding)
+            text = bytes.fromhex(line.raw).decode(line.encoding or "utf-8", "replace").rstrip("\r\n")
             if line.left is None:
                 is_anchored = bool(line.previous.strip()) and lines.count(line.previous) == 1
                 lines.insert(lines.index(line.previous) + 1 if is_anchored else line.position, text)
             elif places := [at for at, kept in enumerate(lines) if kept == line.left]:
                 lines[line.position if line.position in places else places[0]] = text
 
-    def _copies(self, entry: Entry, texts: list[str]) -> list[int]:
-        """The lines that say one of these things word for word, with no link."""
-        # The line may still be true in other projects.
-        if self._is_shared and not entry.path.is_relative_to(self._base):
-            return []
+    def _links_to(self, links: list[Link], entries: Collection[Entry]) -> list[Link]:
+        return [link for link in links if any(link.leads_to(entry, self._base) for entry in entries)]
+
+    def _without(self, line: str, entry: Entry, others: Collection[Entry]) -> str:
+        while own := self._links_to(links := links_in(line), [entry]):
+            line = without_clause(line, own[0], self._links_to(links, others))
+        if len(entry.description.split()) > 2:
+            line = re.sub(_words_pattern(entry.description) + r"[.;]?\s*", "", line)
+        return line.rstrip()
+
+    def _copies(self, texts: list[str]) -> list[int]:
+        """Find the lines that say one of these things word for word, with no link."""
         wanted = {words for words in map(_bare, texts) if words.count(" ") >= 2}
         lines = self.file.lines
         found = [at for at, line in enumerate(lines) if _bare(line) in wanted and not line.startswith("#")]
-        code = Outline(lines).code if found else ()
-        return [at for at in found if at not in code and not links_in(lines[at])]
+        prose = only_prose("\n".join(lines)).split("\n") if found else []
+        return [at for at in found if prose[at].strip(BLANK) and not links_in(lines[at])]
+
+
+def _end_of_item(lines: list[str], start: int) -> int:
+    """Return the line after an item's last. The lines that are indented under an item belong to it."""
+    margin, end = len(lines[start]) - len(lines[start].lstrip()), start + 1
+    for at in range(start + 1, len(lines)):
+        if lines[at][: margin + 1].strip():
+            break
+        if lines[at].strip():
+            end = at + 1
+    return end
+
+
+def _leads_line(line: str, link: Link) -> bool:
+    return not any(map(str.isalpha, line[words_start(line) : link.start]))
 
 
 def _bare(line: str) -> str:
@@ -185,7 +143,7 @@ def _bare(line: str) -> str:
 
 
 def _words_pattern(description: str) -> str:
-    """A pattern that matches the description, however it was spaced, wrapped or escaped."""
+    """Make a pattern that matches the description, however it was spaced, wrapped or escaped."""
     spellings = (
         "".join(rf"\\?{re.escape(c)}" if c.isascii() else f"(?:{c}|&#{ord(c)};)" for c in word)
         for word in description.rstrip(".").split()
@@ -194,35 +152,39 @@ def _words_pattern(description: str) -> str:
     return r"(?i)(?<![^\W_])" + r"\s+".join(spellings) + r"(?![^\W_])" + stop
 
 
-def _find_words(description: str, line: str, link: Link, start: int, end: int) -> tuple[int, int] | None:
+def _find_words(description: str, item: str, link: Link, links: list[Link]) -> re.Match[str] | None:
     """Find the description after the link, else before it, else in its label if the line says nothing more."""
     if not description.rstrip("."):
         return None
-    pattern, places = re.compile(_words_pattern(description)), [(link.end, end), (start, link.start)]
-    if link.form == "inline" and (len(description.split()) > 2 or not any(map(str.isalnum, line[link.end : end]))):
-        places.append((link.start, line.rfind("](", link.start, link.end)))
-    return next((found.span() for place in places if (found := pattern.search(line, *place))), None)
+    start = max((other.end for other in links if other.start < link.start), default=0)
+    places = [(link.end, len(item)), (start, link.start)]
+    if link.form == "inline" and (len(description.split()) > 2 or not any(map(str.isalnum, item[link.end :]))):
+        places.append((link.start, item.rfind("](", link.start, link.end)))
+    pattern = re.compile(_words_pattern(description))
+    matches = (found for place in places for found in pattern.finditer(item, *place))
+    others = [range(other.start, other.end) for other in links if other != link]
+    return next((found for found in matches if not any(found.start() in other[1:] for other in others)), None)
 
 
-def _without_words(description: str, line: str, was_first: bool) -> str:
-    """Remove the description of a line's first link, which may stand anywhere on the line."""
-    return re.sub(_words_pattern(description), "", line) if was_first and len(description.split()) > 2 else line
+def _reworded(tail: str, old: str, new: str, *, may_add: bool) -> str:
+    """Rewrite the words after a link where they are not the old description. Clauses that restate it are replaced."""
+    lead = found[0] if (found := re.match(_LEAD, tail)) else ""
+    rest = tail[len(lead) :]
+    usual = f"{lead.rstrip().rstrip('—–:-').rstrip()} — "
+    pieces = re.split(_SEPARATOR, rest)  # The clauses are at the even positions.
+    if stale := [at for at in range(0, len(pieces), 2) if _restates(pieces[at], old)]:
+        pieces[stale[0]] = new
+        for at in stale[1:]:
+            pieces[at] = ""
+            if not pieces[at - 1].strip(" ,;—–·-"):
+                pieces[at - 1] = ""
+        return (lead if "|" in lead or stale[0] else usual) + "".join(pieces)
+    if not may_add or "|" in lead:
+        return tail
+    return usual + new + (rest and (" " if rest[0] in "(<#" else " — ") + rest)
 
 
-def _without_sentences(line: str, link: Link, entry: Entry) -> str:
-    """A paragraph's line without the sentences that hold the link or the fact."""
-    start = words_start(line)
-    if not any(map(str.isalpha, line[start : link.start])) or line.startswith("#"):
-        return ""
-    marked = line[start : link.start] + "\0" + line[link.end :]
-    fact = f"{entry.description} {entry.body}"
-    kept = [words for words in re.split(r"(?<=[.!?])\s+", marked) if "\0" not in words and not _restates(words, fact)]
-    return line[:start] + " ".join(kept) if kept else ""
-
-
-def _restates(words: str, fact: str) -> bool:
-    """Whether half of the words, or a number among them, come from the fact."""
-
-    own, known = (set(terms_of(unescaped(text).encode(errors="replace").decode())) for text in (words, fact))
-    has_figure = not set(re.findall(r"\d{3,}", words)).isdisjoint(re.findall(r"\d{3,}", fact))
-    return has_figure or (bool(own & known) and 2 * len(own & known) >= min(len(own), len(known)))
+def _restates(clause: str, fact: str) -> bool:
+    """Whether at least half of a clause's words come from the fact. A clause with a link says more than that."""
+    own, known = (set(terms_of(unescaped(text))) for text in (clause, fact))
+    return bool(own) and 2 * len(own & known) >= len(own) and "[" not in clause

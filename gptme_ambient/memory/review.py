@@ -6,21 +6,22 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
+from itertools import chain
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..text.decoding import normalise, read_text
-from ..text.markdown import BLANK, without_code
+from ..text.decoding import read_text
 from ..text.quoting import one_line
 from ..text.secrets import redact
-from .entries import Entry, is_log
+from .cap import cap_warning, lines_of
+from .entries import Entry, is_log, name_key
 from .folders import Folder, index_holders, user_folder
 from .git_merges import has_conflict
-from .index_file import cap_warning, lines_of, read_index
-from .links import Link, definitions_in, links_in
+from .index_file import read_index
+from .links import links_by_line
 from .named_files import gone_files
 from .overlap import overlaps
-from .pointers import leads_to
 from .policy import read_policy
 from .scopes import is_shared_more_widely, name_for
 from .store import Store
@@ -42,7 +43,7 @@ def review_memories(store: Store) -> list[ReviewItem]:
     entries = store.entries()
     items = [
         *_merge_conflicts(entries),
-        *_overlap_items(entries),
+        *_overlap_items(entries, store.project.today),
         *_missing_file_items(store, entries),
         *_index_items(store, entries),
     ]
@@ -63,8 +64,9 @@ def _merge_conflicts(entries: list[Entry]) -> Iterator[ReviewItem]:
                 yield ReviewItem("conflict", summary, (name,), shlex.join(["edit", name]))
 
 
-def _overlap_items(entries: list[Entry]) -> Iterator[ReviewItem]:
-    for overlap in sorted(overlaps(entries), key=lambda overlap: not overlap.contradicts):
+def _overlap_items(entries: list[Entry], today: date) -> Iterator[ReviewItem]:
+    current = [entry for entry in entries if entry.holds_on(today)]
+    for overlap in sorted(overlaps(current), key=lambda overlap: not overlap.contradicts):
         names = name_for(overlap.older, entries), name_for(overlap.newer, entries)
         old, new = (
             f"{name!r} ({entry.updated}: {one_line(redact(entry.description), 120)})"
@@ -103,8 +105,10 @@ def _index_items(store: Store, entries: list[Entry]) -> Iterator[ReviewItem]:
         for file in dead:
             summary = f"dead link to {file} in {folder.index_file}; remove the line, or restore the memory"
             yield ReviewItem("dead_link", summary, (), edit)
-        for entry in held if folder in folders and not has_policy else ():
-            if entry not in linked and entry.origin == folder.origin and not entry.is_superseded and not is_log(entry):
+        needs_lines = folder in folders and not has_policy
+        for entry in held:
+            is_due = entry.origin == folder.origin and entry.holds_on(store.project.today) and not is_log(entry)
+            if needs_lines and is_due and entry not in linked:
                 name = name_for(entry, entries)
                 summary = f"unlinked file {entry.path}; `save {name}` adds it to MEMORY.md"
                 yield ReviewItem("unlinked", summary, (name,), shlex.join(["save", name]))
@@ -113,19 +117,16 @@ def _index_items(store: Store, entries: list[Entry]) -> Iterator[ReviewItem]:
 
 
 def _follow_links(folder: Folder, text: str, entries: list[Entry]) -> tuple[set[Entry], list[str]]:
-    """The memories that an index links to, and the linked files that do not exist."""
-    lines, prose = lines_of(text), without_code(text).split("\n")
-    definitions = definitions_in(lines)
-    links: list[Link] = []
-    for line, outside_code in zip(lines, prose, strict=False):
-        links += links_in(line, definitions) if outside_code.strip(BLANK) else []
+    """Find the memories that an index links to, and the linked files that do not exist."""
     by_name: dict[str, list[Entry]] = {}
     for entry in entries:
-        for name in {normalise(entry.path.name).casefold(), f"{entry.name.casefold()}.md"}:
+        for name in {name_key(entry.path.name), name_key(f"{entry.name}.md")}:
             by_name.setdefault(name, []).append(entry)
     linked, dead = set[Entry](), set[str]()
-    for link in links:
-        found = [e for e in by_name.get(os.path.basename(link.file).casefold(), ()) if leads_to(link, folder.path, e)]
+    for link in chain.from_iterable(links_by_line(lines_of(text))):
+        found = [
+            one for one in by_name.get(name_key(os.path.basename(link.file)), ()) if link.leads_to(one, folder.path)
+        ]
         linked.update(found)
         # At the workspace's root, a wiki link may mean any note in it.
         is_sure = link.form == "inline" or (link.form == "wiki" and folder.origin != "root")

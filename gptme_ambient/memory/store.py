@@ -17,12 +17,11 @@ from ..text.quoting import one_line
 from ..text.secrets import redact
 from ..text.values import Fields
 from . import advice, policy
+from .cap import cap_warning
 from .change import Change, changing
 from .drafts import MAX_NAME_CHARS, Draft, checked_draft, default_description, drafted_text
 from .entries import FORMAT_FIELD, TYPES, Entry, entry_of, file_name, read_entries, read_entry, render_entry
 from .folders import Folder, is_in_any_git_tree, memory_folders, private_folder
-from .index_file import cap_warning
-from .links import unescaped
 from .named_files import store_named_files
 from .relative_dates import with_dates
 from .scopes import folder_for, folder_of, is_in_scope, is_shared_more_widely, named, would_be_committed
@@ -183,7 +182,7 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
     text = drafted_text(before, base, draft, project.today, is_rewritten=is_rewritten)
     new = entry_of(*read_header(normalise(text)), path, folder, project.today)
     is_changed = _contents(before) != _contents(text)
-    if old and is_changed:
+    if old and (is_changed or not file.is_utf8):
         keep(change, folder, old, REPLACED, fact_of(old, new))
     change.write(file, text)
     if outdated:
@@ -199,7 +198,7 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
         ),
         f"The version in {base and base.path} is unchanged, and sessions are given both.": base != old,
         "The previous version is kept, and `restore` brings it back.": old and is_rewritten and is_changed,
-        cap_warning(unescaped(change.index(folder).file.text)): True,
+        cap_warning(change.index(folder).file.text): True,
         f"{policy.FILE_NAME} does not select it, so it is only recalled on a match.": not change.is_selected(
             folder, new
         ),

@@ -73,9 +73,9 @@ def _comments(text: str, prose: str) -> Iterator[tuple[int, int]]:
     """Find where each HTML comment starts and ends. `prose` is the text without its code."""
     position, last_end = 0, text.rfind("-->")
     while 0 <= (start := prose.find("<!--", position)) <= last_end - 2:
-        # A comment that starts within a line must end within its paragraph.
-        starts_line = not text[max(0, start - 80) : start].rpartition("\n")[2].strip()
-        if found := compiled("-->" if starts_line else r"-->|\n\n").search(text, start + 2):
+        # A comment that starts in the middle of a line must end within its paragraph or list item.
+        is_block = text.startswith("<!--\n", start) or not text[max(0, start - 80) : start].rpartition("\n")[2].strip()
+        if found := compiled("-->" if is_block else r"-->|\n\n|\n[-*+] ").search(text, start + 2):
             position = found.end()
             if found[0] == "-->":
                 yield start, position

@@ -10,12 +10,12 @@ import time
 
 import pytest
 from conftest import project_at
+from indexes import render_indexes
 
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.memory.drafts import SecretError
 from gptme_ambient.memory.folders import memory_folders, private_folder, user_folder
 from gptme_ambient.memory.forgotten import forget, forgotten_facts, restore
-from gptme_ambient.memory.index_file import render_indexes
 from gptme_ambient.memory.store import Store, UnknownMemoryError
 
 
@@ -154,7 +154,7 @@ def test_a_querys_path_imports_nothing_heavy(store):
         "import sys; from gptme_ambient.project import open_project; from gptme_ambient.settings import Environment\n"
         "from gptme_ambient.memory import advice, forgotten, index_file\n"
         "project = open_project('.', Environment.current())\n"
-        "assert forgotten.forgotten_facts(project) and index_file.render_indexes(project, '') == ('', [])\n"
+        "assert forgotten.forgotten_facts(project) and not index_file.read_indexes(project, '')[0].render()\n"
         "advice.missing_files('See a/b.py', project, project.workspace)\n"
         "print(sorted({'yaml', 'bs4', 'chardet', 'markdown_it', 'filelock'} & sys.modules.keys()))"
     )

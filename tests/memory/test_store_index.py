@@ -1,17 +1,18 @@
 """Editing MEMORY.md and topic files, and giving the indexes to a session."""
 
+import json
 import os
 import random
 from datetime import date, datetime
 
 import pytest
 from conftest import project_at
+from indexes import render_indexes
 
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.memory.folders import private_folder, root_index, user_folder
 from gptme_ambient.memory.forgotten import forget, restore
-from gptme_ambient.memory.index_file import render_indexes
 from gptme_ambient.memory.store import Store
 from gptme_ambient.text.decoding import MAX_NOTE_BYTES
 
@@ -35,7 +36,7 @@ FORMS = [
     "- [Kiln](kiln.md)\n  - {}",
     "### [Kiln](kiln.md)\n{}",
     "| Memory | Says |\n|---|---|\n| [Kiln](kiln.md) | {} |",
-    "- [Kiln][k] — {}\n\n[k]: kiln.md",
+    "- [`kiln`](kiln.md) — {}",
     "- [Kiln](kiln.md) — {}, see [the manual](../manual.md)",
     "- [Kiln](kiln.md) — {}; [Glaze](glaze.md) — Blue",
     "- [Glaze](glaze.md) — Blue · **[Kiln](kiln.md)** — {}",
@@ -74,6 +75,9 @@ def test_every_form_of_line_is_forgotten_restored_and_reworded(store, write, for
     [
         (f"{FACT} (ask Tekla first) #studio", "Cooler (ask Tekla first) #studio"),
         ("1200°C firing; ask Tekla first", "Cooler; ask Tekla first"),
+        ("fire at 1200, but ask Tekla first", "Cooler, but ask Tekla first"),
+        ("the oven (fires at 1200)", "the oven (Cooler)"),
+        ("order 1200 broke the shelf", "Cooler — order 1200 broke the shelf"),
         ("ask Tekla first", "Cooler — ask Tekla first"),
         ("fired to 1200 <!-- mine -->", "Cooler <!-- mine -->"),
     ],
@@ -82,6 +86,23 @@ def test_a_new_description_keeps_the_persons_own_words(store, write, before, aft
     index = write("memory/MEMORY.md", f"- [Kiln](kiln.md) — {before}\n")
     store.save("kiln", None, "Cooler", None)
     assert index.read_text() == f"- [Kiln](kiln.md) — {after}\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- Studio: [Kiln](kiln.md), [Glaze](glaze.md)", "- Studio: [Glaze](glaze.md)"),
+        ("- Blue ([a](glaze.md)); hot ([b](kiln.md)); ask Bo", "- Blue ([a](glaze.md)); ask Bo"),
+        ("| [[kiln]] | [[glaze]] | mine |", "|  | [[glaze]] | mine |"),
+        ("- [Kiln](kiln.md)\n  - hot\n  - [Glaze](glaze.md)\n- mine", "  - [Glaze](glaze.md)\n- mine"),
+        ("- Mine,\n  wrapped. See [[kiln]].", "- Mine,\n  wrapped."),
+        ("<!-- [Kiln](kiln.md) --> and `[Kiln](kiln.md)`", "<!-- [Kiln](kiln.md) --> and `[Kiln](kiln.md)`"),
+    ],
+)
+def test_forgetting_leaves_what_is_not_about_the_memory(store, write, before, after):
+    index = write("memory/MEMORY.md", f"{before}\n")
+    forget(store, "kiln")
+    assert index.read_text() == f"{after}\n"
 
 
 def test_a_new_body_takes_along_a_description_that_only_repeated_the_old(store):
@@ -111,6 +132,8 @@ def test_the_root_index_loses_the_fact_too(store, write):
         ),
         ("# Memory\n```\n## User\n```\n- a\n", "# Memory\n```\n## User\n```\n- a\n@\n"),
         ("## User\n| a |\n|---|\n| b |\n## Project\n", "## User\n| a |\n|---|\n| b |\n\n@\n\n## Project\n"),
+        ("- a\n```\nopen\n", "- a\n@\n\n```\nopen\n"),
+        ("<!--\n## User\n- [units](units.md)\n-->\n- a\n", "<!--\n## User\n- [units](units.md)\n-->\n- a\n@\n"),
         ("# Memory\n\n", "# Memory\n\n@\n"),
     ],
 )
@@ -120,58 +143,44 @@ def test_a_new_line_goes_under_its_types_heading(store, write, before, after):
     assert index.read_text() == after.replace("@", "- [units](units.md) — Metric")
 
 
-SAMPLES = {
-    "utf-8": "Иван café",
-    "utf-8-sig": "Иван",
-    "utf-16": "Иван",
-    "utf-16-be": "日本語のメモです",
-    "utf-32": "Иван",
-    "cp1251": "Иван",
-    "koi8-r": "Иван",
-    "cp1250": "Łódź",
-    "cp1252": "café",
-    "cp932": "日本語のメモです",
-}
-
-
-@pytest.mark.parametrize("encoding", SAMPLES)
-def test_untouched_lines_keep_their_bytes(store, write, encoding):
-    ends = random.Random(encoding).choices(["\n", "\r\n"], k=4)
-    lines = ["# Memory", f"- [{SAMPLES[encoding]}](kiln.md) - {FACT}", "", f"- {SAMPLES[encoding]}  "]
-    text = "".join(map(str.__add__, lines, ends)) + "- last"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+def test_an_index_is_written_as_utf8_with_its_line_ends_and_its_old_bytes_are_kept(store, write, encoding):
+    line = f"- [Kiln](kiln.md) - {FACT}\r\n"
+    text = f"# Memory\r\n\r\n{line}\n- La réunion d’équipe a lieu le mardi, après le déjeuner.  \r\n- last"
     index = write("memory/MEMORY.md", text.encode(encoding))
+    written = encoding if encoding.startswith("utf-8") else "utf-8"
     forget(store, "kiln")
-    assert index.read_bytes() == text.replace(lines[1] + ends[1], "").encode(encoding)
+    assert index.read_bytes() == text.replace(line, "").encode(written)
     restore(store, "kiln")
-    assert index.read_bytes() == text.encode(encoding)
-    store.save("kiln", None, "Cooler", None)
-    assert index.read_bytes() == (reworded := text.replace(FACT, "Cooler").encode(encoding))
-    name = store.remember("Σ means 合計 🔥").entry.name
-    assert index.read_bytes().startswith(reworded)
-    assert "Σ means 合計 🔥" in render_indexes(store.project, "")[0]
-    forget(store, name)
-    assert index.read_bytes().decode(encoding).rstrip() == text.replace(FACT, "Cooler")
+    assert index.read_bytes() == text.encode(written)
+    store.save("sum", "user", "Σ means 合計", None)
+    assert index.read_bytes() == f"{text}\r\n- [sum](sum.md) — Σ means 合計\r\n".encode(written)
+    kept = [path.read_bytes() for path in store.project.data_folder.glob("converted/*")]
+    assert kept == ([] if written == encoding else [text.encode(encoding)])
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_that_passes_for_utf8_is_read_and_left_alone(store, write, encoding):
-    index = write("memory/MEMORY.md", data := f"- [kiln](kiln.md) - {FACT}\n".encode(encoding))
-    assert FACT in render_indexes(store.project, "")[0]
-    with pytest.raises(AmbientError, match="UTF-16 without a byte order mark"):
-        forget(store, "kiln")
-    assert index.read_bytes() == data
-
-
-def test_a_topic_file_keeps_its_encoding_or_is_left_alone(store, write):
-    text = "--- \r\nname: ivan\nописание: Иван работает по понедельникам\r\n...\n\r\nИван любит чай и печенье."
+@pytest.mark.parametrize("description", [None, "合計"])
+def test_a_topic_file_is_written_as_utf8_and_can_be_restored(store, write, description):
+    header = "--- \r\nname: ivan\r\ndescription: Иван работает по понедельникам\r\n"
+    text = f"{header}...\r\n\r\nИван любит чай и печенье."
     file = write("memory/ivan.md", text.encode("cp1251"))
-    with pytest.raises(AmbientError, match="cannot hold '合'"):
-        store.save("ivan", None, "合計", None)
-    assert file.read_bytes() == text.encode("cp1251")
-    assert store.save("ivan", None, "Про Ивана", None).entry.description == "Про Ивана"
-    assert file.read_bytes().startswith("--- \r\n".encode("cp1251"))
-    assert file.read_bytes().endswith("...\n\r\nИван любит чай и печенье.".encode("cp1251"))
-    assert "понедельникам\r\n".encode("cp1251") in file.read_bytes()
+    store.save("ivan", None, description, None)
+    assert file.read_bytes().endswith("...\r\n\r\nИван любит чай и печенье.".encode())
+    assert restore(store, "ivan").path.read_bytes() == text.encode("cp1251")
+
+
+def test_what_an_earlier_release_wrote_in_a_code_page_is_read(store, write):
+    index = write("memory/MEMORY.md", "- [&#21512;](&#21512;.md) - Is a sum\n")
+    write("memory/合.md", "Is a sum")
+    assert "[合](合.md)" in render_indexes(store.project, "")[0]
+    forget(store, "合")
+    [info] = store.project.data_folder.glob("forgotten/*.json")
+    fields = json.loads(info.read_text())
+    [[line]] = fields["taken"].values()
+    line |= {"raw": "- [Sum é](&#21512;.md)\r\n".encode("cp1252").hex(), "encoding": "cp1252"}
+    info.write_text(json.dumps(fields))
+    restore(store, "合")
+    assert index.read_text() == "- [Sum é](&#21512;.md)\n"
 
 
 def test_a_save_cannot_push_the_index_past_the_size_that_can_be_read(store, write):

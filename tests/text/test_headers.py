@@ -111,6 +111,7 @@ def test_whatever_a_yaml_library_writes_is_read_back(fields, style):
         ("a <!-- b\nc --> d", "a d"),
         ("`<!-- a -->`\n\n```\n<!-- b -->\n```\n\n    <!-- c -->", None),
         ("It opens with <!-- in HTML.\n\nA --> B", None),
+        ("- It opens with <!-- in HTML\n- A --> B", None),
         ("<!-- never closed\na", None),
     ],
 )
