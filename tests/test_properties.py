@@ -55,7 +55,7 @@ line = st.lists(st.text(visible, min_size=1, max_size=8), min_size=1, max_size=4
 
 
 @settings(max_examples=80)
-@given(line, line, st.lists(line | st.sampled_from(["---", "", "  indented", "name: x"])).map("\n".join))
+@given(line, line, st.lists(line | st.sampled_from(["---", "", "  indented", "note: x"])).map("\n".join))
 def test_a_saved_memory_reads_back_unchanged(home, name, description, body):
     name, description, body = (unicodedata.normalize("NFC", text) for text in (name, description, body.strip("\n")))
     assume(not kind_of_secret(f"{name}\n{description}\n{body}"))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from ..errors import UnreadableError
-from ..text.decoding import read_text
+from ..text.decoding import read_utf8
 from .entries import read_entry
 from .folders import Folder
 
@@ -24,7 +24,7 @@ _CONFLICT = r"(?ms)^<{7}(?: [^\n]*)?$.*^={7}$.*^>{7}(?: [^\n]*)?$"
 def is_merged_by_union(folder: Folder) -> bool:
     with suppress(UnreadableError):
         if folder.is_cloned and os.path.isfile(path := folder.path / ATTRIBUTES_NAME):
-            return UNION_LINE.format(folder.index_file.name) in read_text(path).split("\n")
+            return UNION_LINE.format(folder.index_file.name) in read_utf8(path).splitlines()
     return False
 
 

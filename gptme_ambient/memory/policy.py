@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..text.decoding import read_text
+from ..text.decoding import read_utf8
 
 FILE_NAME = ".memory-index.json"
 
@@ -27,7 +27,7 @@ def read_policy(folder: Path) -> Policy | None:
     if not os.path.lexists(path):
         return None
     try:
-        fields = json.loads(read_text(path))
+        fields = json.loads(read_utf8(path))
         policy = Policy(fields.pop("budget"), fields.pop("selected"))
         is_valid = fields == {"version": 1} and isinstance(policy.budget, int) and isinstance(policy.selected, list)
     except (UnreadableError, ValueError, KeyError, TypeError, AttributeError):

@@ -4,8 +4,6 @@ import os
 import re
 import stat
 import unicodedata
-from contextlib import suppress
-from typing import NamedTuple
 
 from ..errors import UnreadableError
 
@@ -13,19 +11,6 @@ MAX_NOTE_BYTES = 8 * 2**20
 
 # Opening a pipe would otherwise wait for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
-# Terminal output holds bells, backspaces and escapes, and a crash can leave NULs. The other controls are not text.
-_NOT_TEXT = r"[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]"
-_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\r"))
-_BINARY_SAMPLE_CHARS = 8000
-_BINARY_SHARE = 0.03
-# chardet takes short Windows-1252 notes for these, which hardly any file has used since Mac OS 9.
-_UNLIKELY_ENCODINGS = ["maclatin2", "macgreek", "maciceland", "macturkish"]
-
-
-class Decoded(NamedTuple):
-    text: str
-    """This is the text as it was written, without a byte order mark."""
-    encoding: str
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> bytes:
@@ -47,31 +32,15 @@ def read_bytes(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> byt
         raise UnreadableError(f"cannot be read ({error.strerror})") from None
 
 
-def decode_with_encoding(data: bytes) -> Decoded:
-    """Raises UnreadableError for binary data."""
-    # Nearly every file is plain UTF-8, and importing Beautiful Soup takes longer than a whole hook should.
-    if len(data.translate(None, _CONTROL_BYTES)) == len(data):
-        with suppress(UnicodeDecodeError):
-            return Decoded(data.decode().removeprefix("\ufeff"), "utf-8")
+def decode(data: bytes) -> str:
+    """Decode by the byte order mark, else as UTF-8, else in the likeliest code page."""
     import logging
 
     from bs4.dammit import UnicodeDammit
 
-    # Beautiful Soup would log a warning for each binary or empty file.
+    # Beautiful Soup would log a warning for each empty file.
     logging.getLogger("bs4.dammit").disabled = True
-    result = UnicodeDammit(data, user_encodings=["utf-8"], exclude_encodings=_UNLIKELY_ENCODINGS)
-    if result.unicode_markup is None or result.original_encoding is None or _is_binary(result.unicode_markup):
-        raise UnreadableError("binary, not text")
-    return Decoded(result.unicode_markup, result.original_encoding)
-
-
-def _is_binary(text: str) -> bool:
-    sample = text.replace("\0", "")[:_BINARY_SAMPLE_CHARS]
-    return len(re.findall(_NOT_TEXT, sample)) > max(1, _BINARY_SHARE * len(sample))
-
-
-def decode(data: bytes) -> str:
-    return decode_with_encoding(data).text
+    return UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
 
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_NOTE_BYTES) -> str:

@@ -221,7 +221,7 @@ def test_every_index_is_given_within_one_cap(store, indexes, padding):
 
 
 def test_an_unreadable_index_spares_the_others(store, indexes):
-    indexes[0].write_bytes(random.Random(0).randbytes(4000))
+    os.truncate(indexes[0], MAX_NOTE_BYTES + 1)
     text, [fault] = render_indexes(store.project, "")
     assert (len(facts(text)), str(indexes[0]) in fault) == (5, True)
 

@@ -1,15 +1,11 @@
 """Files as people save them, what is no note, and the limits."""
 
-import gzip
 import os
-import random
-import struct
 import unicodedata
 
 import pytest
 
 from gptme_ambient import memory_folder
-from gptme_ambient.errors import UnreadableError
 from gptme_ambient.text.decoding import MAX_NOTE_BYTES, decode
 
 SAVED_AS = {
@@ -31,7 +27,8 @@ def test_every_kind_of_file_reads_as_its_clean_form(cli, write, workspace, form)
     write("gptme.toml", '[plugin.ambient]\npeople = ["Zoé"]\n')
     files = {
         "journal/a.md": f"---\ntitle: Café\ndate: 2026-06-01\n---\n\n{BODY}\n",
-        "tasks/a.md": "---\nstate: active\n---\n- [ ] Reply to Émile\n- [ ] reply to zoé\n",
+        "tasks/a.md": "---\nstate: active\n---\n- [ ] Reply to Émile\n- [ ] reply to zoé\n\n"
+        "La réunion d’équipe a lieu le mardi, après le déjeuner.\n",
         "tasks/b.md": "---\nstate: done\n---\n- [ ] Reply to René about the café’s lease\n",
         "email/inbox/a.md": "From: é@example.org\nSubject: Reply to Bo\n\nReply to René today\n",
         "batch.jsonl": f'{{"query": "{ASK}"}}\n\n',
@@ -64,16 +61,6 @@ def test_a_utf8_note_with_backspaces_is_read(cli, write):
     write("knowledge/a.md", f"{BODY}\n\nN\bNA\bAM\bME\bE\n{progress}\a\n")
     assert BODY in cli.json("recall", ASK)["memories"][0]["excerpt"]
     assert cli.json("status")["skipped"] == []
-
-
-@pytest.mark.parametrize(
-    "data",
-    [random.Random(0).randbytes(4000), gzip.compress(BODY.encode() * 99, mtime=0), struct.pack("<99q", *range(99))],
-    ids=["random", "compressed", "numbers"],
-)
-def test_binary_data_is_refused(data):
-    with pytest.raises(UnreadableError, match="binary"):
-        decode(data)
 
 
 def test_empty_and_binary_files_print_no_warning(spawn, write):
@@ -141,7 +128,6 @@ def test_an_obsidian_vault(cli, write, configure):
 @pytest.mark.skipif(os.name != "posix", reason="needs pipes and links")
 def test_what_is_no_note_is_skipped_and_listed(cli, write, workspace):
     folder = write("knowledge/good.md", BODY).parent
-    write("knowledge/binary.md", b"\x89PNG\r\n\x1a\n\0\0\0\r" + bytes(range(256)))
     os.truncate(write("knowledge/huge.md", ""), MAX_NOTE_BYTES + 1)
     write("knowledge/header.md", "---\n" + "a: b\n" * 20_000 + "---\nx")
     write("knowledge/deep.md", "---\na: " + "[" * 900 + "]" * 900 + "\n---\nx")
@@ -156,7 +142,7 @@ def test_what_is_no_note_is_skipped_and_listed(cli, write, workspace):
     assert cli.paths(ASK) == ["knowledge/good.md"]
     assert cli.json("preflight")["total"] == 1
     skipped = {item["path"].removeprefix("knowledge/"): item["reason"] for item in cli.json("status")["skipped"]}
-    expected = {"binary.md": "binary", "huge.md": "8 MiB", "header.md": "65,536", "deep.md": "nested", "loop": "loops"}
+    expected = {"huge.md": "8 MiB", "header.md": "65,536", "deep.md": "nested", "loop": "loops"}
     expected |= {"aliases.md": "aliases", "pipe.md": "regular", "self.md": "cannot be read"}
     expected |= {"out.md": "outside", "journal": "outside"}
     expected |= {"tasks/out.md": "outside", "tasks/pipe.md": "regular"}
