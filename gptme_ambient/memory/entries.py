@@ -81,6 +81,7 @@ def _day_of(file: str, fields: Fields, changed: date) -> date:
 
 
 def is_superseded(fields: Fields) -> bool:
+    """Read `Entry.is_superseded` from a header."""
     return is_withdrawn(fields)
 
 

@@ -120,6 +120,9 @@ def _claim(entry: Entry) -> _Claim:
 def _overlap(old: _Claim, new: _Claim) -> Overlap | None:
     if not (shared := set(old.terms).intersection(new.terms)):
         return None
+    # A private version of a team's memory is meant to stand beside it.
+    if old.entry.name == new.entry.name and {old.entry.origin, new.entry.origin} == {"workspace", "ambient"}:
+        return None
     likeness = len(shared) / len({*old.terms, *new.terms})
     if _denies(old, new) or _denies(new, old) or _has_another_value(old, new, shared):
         return Overlap(old.entry, new.entry, True, 1 + likeness)

@@ -190,24 +190,30 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
     change.point_at(folder, new, old)
     change.commit()
     store_named_files(f"{new.description}\n{new.body}", project)
-    usual = folder_for(project, draft.kind, draft.scope)
-    hints = {
-        f"Other projects share this memory, in {folder.path}.": folder.is_shared and not draft.scope,
-        "It may hold a secret, so it is kept in this project's data folder, out of git's reach.": (
-            draft.allows_secrets and folder.path == private_folder(project).path != usual.path
-        ),
-        f"The version in {base and base.path} is unchanged, and sessions are given both.": base != old,
-        "The previous version is kept, and `restore` brings it back.": old and is_rewritten and is_changed,
-        cap_warning(change.index(folder).file.text): True,
-        f"{policy.FILE_NAME} does not select it, so it is only recalled on a match.": not change.is_selected(
-            folder, new
-        ),
-        "It is marked as superseded, so it is not recalled.": new.is_superseded,
-        f"It expired after {new.valid_until}, so it is not recalled. `edit` changes that.": new.has_expired(
-            project.today
-        ),
-    }
-    return Saved(read_entry(path, folder), not old, tuple(hint for hint, applies in hints.items() if hint and applies))
+    hints = _hints(change, folder, draft, new)
+    if base and not old:
+        hints.append(f"The version in {base.path} is unchanged, and sessions are given both.")
+    if old and is_rewritten and is_changed:
+        hints.append("The previous version is kept, and `restore` brings it back.")
+    return Saved(read_entry(path, folder), not old, tuple(hints))
+
+
+def _hints(change: Change, folder: Folder, draft: Draft, saved: Entry) -> list[str]:
+    """Say what is unexpected about where a memory went, or about when it is given."""
+    project, hints = change.project, []
+    if folder.is_shared and not draft.scope:
+        hints.append(f"Other projects share this memory, in {folder.path}.")
+    if draft.allows_secrets and is_in_any_git_tree(project, folder_for(project, draft.kind, draft.scope).path):
+        hints.append("It may hold a secret, so it is kept out of the git tree.")
+    if warning := cap_warning(change.index(folder).file.text):
+        hints.append(warning)
+    if not change.is_selected(folder, saved):
+        hints.append(f"{policy.FILE_NAME} does not select it, so it is only recalled on a match.")
+    if saved.is_superseded:
+        hints.append("It is marked as superseded, so it is not recalled.")
+    if saved.has_expired(project.today):
+        hints.append(f"It expired after {saved.valid_until}, so it is not recalled. `edit` changes that.")
+    return hints
 
 
 def _contents(text: str) -> tuple[Fields, str]:

@@ -124,11 +124,11 @@ class Selector:
         request = self._request
         if self._corpus.path_of(hit) in request.excluded_paths:
             return None, "left out of this recall"
+        if hit.document.has_expired(self._corpus.project.today):
+            return None, f"it expired after {hit.document.valid_until}"
         document = self._allowed.left_of_hit(self._corpus, hit)
         if document is None:
             return None, "forgotten, gone, or from this very conversation"
-        if document.has_expired(self._corpus.project.today):
-            return None, f"it expired after {document.valid_until}"
         lines = (line for passage in document.passages for line in passage.text.split("\n"))
         if request.known_text and all(line in request.known_text for line in lines):
             return None, "already in the conversation"

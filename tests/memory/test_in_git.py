@@ -39,7 +39,7 @@ def test_an_allowed_secret_leaves_the_tree_as_it_is(cli, team, workspace, words)
         assert TOKEN in Path(saved["path"]).read_text()
     assert cli.json("show", saved["name"])["path"] == saved["path"]
     assert cli.json("save", saved["name"], "--type", "project")["path"] == saved["path"]
-    assert git("status", "--porcelain") == ""
+    assert (git("status", "--porcelain"), cli.json("review")["findings"]) == ("", [])
 
 
 def test_the_private_version_starts_from_the_teams(cli, team):
