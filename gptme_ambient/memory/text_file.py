@@ -25,7 +25,7 @@ class TextFile:
         self._old_text = decode(self.data).replace("\0", "")
         self._mark = codecs.BOM_UTF8 if self.data.startswith(codecs.BOM_UTF8) else b""
         self._ended = re.findall(r"(?!\Z)([^\r\n]*)(\r\n?|\n|\Z)", self._old_text)
-        self.old_lines = [line for line, _ in self._ended]
+        self.old_lines: list[str] = [line for line, _ in self._ended]
         self.lines = list(self.old_lines)
 
     @property
