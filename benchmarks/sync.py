@@ -1,4 +1,4 @@
-"""What `sync` costs with many records, beside a listing of the same files.
+"""What `sync` costs with many records, beside a listing of the same files, and with 600 memories beside 60.
 
 sync.py [RECORDS]
 """
@@ -17,6 +17,8 @@ from make_history import prose
 from gptme_ambient.history.record_files import kept_folder
 from gptme_ambient.history.records import SUFFIX, Record, record_bytes
 from gptme_ambient.hosts.steps import Step
+from gptme_ambient.memory.folders import private_folder
+from gptme_ambient.memory.team import share
 from gptme_ambient.project import Project, open_project
 from gptme_ambient.project.identity import register
 from gptme_ambient.settings import Environment
@@ -46,6 +48,43 @@ def write_records(project: Project, count: int) -> None:
         ]
         record = Record("claude", name, steps, family=name, modified=when)
         write_files({kept_folder(project) / f"{record.key}{SUFFIX}": record_bytes(record)}, durable=False)
+
+
+def write_memories(project: Project, count: int, edition: str) -> None:
+    facts = {f"fact-{number}": f"{edition} {' '.join(prose(10).split())}" for number in range(count)}
+    files = {
+        f"{name}.md": f'---\nname: {name}\ndescription: "{fact}"\ntype: project\n---\n' for name, fact in facts.items()
+    }
+    files["MEMORY.md"] = "# Memory\n\n" + "".join(f"- [{name}]({name}.md) — {fact}\n" for name, fact in facts.items())
+    write_files({private_folder(project).path / name: text.encode() for name, text in files.items()}, durable=False)
+
+
+def cost_of_memories(count: int) -> dict[str, float]:
+    """The seconds of CPU that each step takes."""
+    seconds = {}
+
+    def timed(step: str, work: Callable[[], object]) -> None:
+        began = time.process_time()
+        work()
+        seconds[step] = time.process_time() - began
+
+    with tempfile.TemporaryDirectory() as name:
+        (shared := Path(name, "shared")).mkdir()
+        first, second = machine(Path(name, "first")), machine(Path(name, "second"))
+        for edition in ("new", "changed"):
+            write_memories(first, count, edition)
+            sync(first, shared)
+            timed(f"Receiving {edition} memories", lambda: sync(second, shared))
+        timed("An unchanged sync", lambda: sync(second, shared))
+        timed("init --team", lambda: share(first))
+    return seconds
+
+
+def compare_memories() -> None:
+    few, many = ([cost_of_memories(count) for _ in range(3)] for count in (60, 600))
+    for step in few[0]:
+        small, large = (min(run[step] for run in runs) for runs in (few, many))
+        print(f"{step}: {large:.2f} s of CPU with 600, {large / small:.1f} times as long as with 60 ({small:.3f} s)")
 
 
 def first_sync(title: str, project: Project, shared: Path) -> None:
@@ -78,6 +117,7 @@ def command(*words: object) -> float:
 
 
 if __name__ == "__main__":
+    compare_memories()
     with tempfile.TemporaryDirectory() as name:
         (shared := Path(name, "shared")).mkdir()
         write_records(project := machine(Path(name, "first")), int(sys.argv[1]) if sys.argv[1:] else 5000)

@@ -6,6 +6,7 @@ import click
 
 from ..project.checkout import has_git, upwards
 from ..sync.syncing import sync as sync_project
+from ..sync.syncing import sync_status
 from ..text.quoting import counted, one_line
 from .recall import progress_bar
 from .results import Result, tell
@@ -20,10 +21,12 @@ _LISTED = 20
 def sync(call: Call, folder: str | None, name: str) -> Result:
     """Exchange memories and records with a folder that your machines share.
 
-    FOLDER may be a git repository, a synced drive or a mount. It can be left out if sync_folder is set.
+    FOLDER may be a git repository, a synced drive or a mount. Default: sync_folder, or else the last one.
     """
-    if not (folder := folder or call.project.settings.sync_folder):
-        raise click.UsageError("sync needs a folder")
+    if not folder:
+        status = sync_status(call.project)
+        if not (folder := status.background_folder or status.last_folder):
+            raise click.UsageError("; ".join(["sync needs a folder", *status.problems]))
     with progress_bar(call, "Syncing") as progress:
         done = sync_project(call.project, call.file(folder), name, tell, progress or (lambda done, total: None))
     text = f"Synced with {done.folder}: {counted(done.sent, 'change')} sent and {done.received:,} received."

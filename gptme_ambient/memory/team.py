@@ -21,6 +21,7 @@ from .entries import Entry, is_log, read_entries
 from .folders import Folder, is_in_git_tree, own_folder, private_folder
 from .forgotten import kept_versions
 from .git_merges import ATTRIBUTES_NAME, UNION_LINE, is_merged_by_union
+from .index_lines import LinkedLines, add_missing_lines
 from .store import Store
 from .text_file import TextFile
 
@@ -84,7 +85,7 @@ def share(project: Project) -> Shared:
         moving = {entry: _place_in(team, entry, project) for entry, reason in reasons.items() if not reason}
         for entry, path in moving.items():
             change.files[path] = read_bytes(entry.path)
-            _move_line(change, entry, private, entry._replace(path=path), team)
+        _move_lines(change, moving, private, team)
         index = change.index(team).file
         index.lines = index.lines or ["# Memory"]
         changed = [index.path] if index.is_changed else []
@@ -126,18 +127,20 @@ def _why_private(entry: Entry, team: Folder, project: Project) -> str:
     return ""
 
 
-def _move_line(change: Change, old: Entry, private: Folder, new: Entry, team: Folder) -> None:
-    """The team gets a new line, since what the user wrote beside the old one was not meant for them."""
-    index, link = change.index(private), f"]({old.path.relative_to(private.path).as_posix()})"
-    lines = index.file.lines
-    for at, links in reversed(index.mentions(old).items()):
-        has_more = "".join(lines[at + 1 : at + 2]).startswith((" ", "\t"))
-        if len(links) == 1 and lines[at].endswith(f" {old.description}") and not has_more:
-            del lines[at]
-        else:
-            lines[at] = lines[at].replace(link, f"](<{new.path.as_posix()}>)")
-    if not change.index(team).mentions(new):
-        change.index(team).add(new)
+def _move_lines(change: Change, moving: dict[Entry, Path], private: Folder, team: Folder) -> None:
+    """The team gets new lines, since what the user wrote beside the old ones was not meant for them."""
+    old_index, new_index = change.index(private).file, change.index(team).file
+    lines, linked, removed = list(old_index.lines), LinkedLines(old_index.lines, private), set()
+    for entry, path in moving.items():
+        link = f"]({entry.path.relative_to(private.path).as_posix()})"
+        for at, links in linked.mentions(entry).items():
+            has_more = "".join(lines[at + 1 : at + 2]).startswith((" ", "\t"))
+            if len(links) == 1 and lines[at].endswith(f" {entry.description}") and not has_more:
+                removed.add(at)
+            else:
+                lines[at] = lines[at].replace(link, f"](<{path.as_posix()}>)")
+    old_index.lines = [line for at, line in enumerate(lines) if at not in removed]
+    add_missing_lines(new_index, team, [entry._replace(path=path) for entry, path in moving.items()])
 
 
 def _move_versions(project: Project, moved: dict[str, Path]) -> None:

@@ -102,17 +102,34 @@ def _trusted_path(checkout: Path, environment: Environment) -> list[str]:
     return [folder for folder in folders if os.path.isabs(folder) and not Path(folder).is_relative_to(checkout)]
 
 
+def _find_git(checkout: Path, environment: Environment) -> str | None:
+    # shutil.which would try the working folder first on Windows.
+    name = "git.exe" if os.name == "nt" else "git"
+    programs = (os.path.join(place, name) for place in _trusted_path(checkout, environment))
+    return next((program for program in programs if os.path.isfile(program) and os.access(program, os.X_OK)), None)
+
+
 def find_checkout(start: Path, environment: Environment) -> Checkout | None:
     """The checkout that holds a folder, if git is installed. Dotfiles kept in git above it make none."""
-    for folder in upwards(start, environment.home):
-        if has_git(folder):
-            # shutil.which would try the working folder first on Windows.
-            for place in _trusted_path(folder, environment):
-                program = os.path.join(place, "git.exe" if os.name == "nt" else "git")
-                if os.path.isfile(program) and os.access(program, os.X_OK):
-                    return Checkout(folder, program, environment)
-            break
-    return None
+    folder = next(filter(has_git, upwards(start, environment.home)), None)
+    program = _find_git(folder, environment) if folder else None
+    return Checkout(folder, program, environment) if folder and program else None
+
+
+def merge_file(ours: str, base: str, theirs: str, checkout: Path, environment: Environment) -> str:
+    """Merge two changes of a text. Raises `GitError` if they conflict, or if git is not installed.
+
+    git runs outside any repository. `checkout` is the project's folder, from which no program is taken.
+    """
+    from tempfile import TemporaryDirectory
+
+    if not (program := _find_git(checkout, environment)):
+        raise GitError("git is not installed")
+    texts = {"ours": ours, "base": base, "theirs": theirs}
+    with TemporaryDirectory() as folder:
+        for name, text in texts.items():
+            Path(folder, name).write_bytes(text.encode())
+        return Checkout(Path(folder), program, environment).run("merge-file", "--stdout", *texts).decode()
 
 
 def day_of(seconds: str) -> date | None:

@@ -74,6 +74,11 @@ def ignored_variables(workspace: Path, environment: Environment) -> list[str]:
     ]
 
 
+def opts_out_of_sync(workspace: Path) -> bool:
+    """Whether one of a folder's own settings files says `sync_folder = ""`."""
+    return any(layer.table("plugin", PLUGIN_NAME).get("sync_folder") == "" for layer in _project_files(workspace, []))
+
+
 def _project_files(workspace: Path, problems: list[str]) -> list[Layer]:
     folder, layers = workspace, []
     if not os.path.exists(workspace / _TEAM_FILE) and os.path.exists(workspace / ".github" / _TEAM_FILE):

@@ -24,20 +24,13 @@ def as_copy(file: str, text: str, version_id: str) -> tuple[str, str]:
     return stem + mark + suffix, re.sub(_NAME_IN_HEADER, lambda found: found[0] + mark, text)
 
 
-def as_original(file: str, text: str) -> tuple[str, str] | None:
-    """The reverse of `as_copy`, or None for a memory that is no such copy."""
-    stem, suffix = os.path.splitext(file)
-    mark = re.search(rf"{_MARK}$", stem)
-    return (stem[: mark.start()] + suffix, text.replace(mark[0], "", 1)) if mark else None
-
-
 def with_conflicts(items: Sequence[ReviewItem], entries: list[Entry]) -> list[ReviewItem]:
     """The items of a review, after one for each conflict. That two versions of a memory overlap is not said again."""
     current = {entry.path: entry for entry in entries if not entry.is_superseded}
     conflicts = []
     for copy in current.values():
-        named = as_original(copy.path.name, "")
-        if named and (original := current.get(copy.path.with_name(named[0]))):
+        mark = re.fullmatch(rf"(.+){_MARK}", copy.path.stem)
+        if mark and (original := current.get(copy.path.with_stem(mark[1]))):
             names = name_for(copy, entries), name_for(original, entries)
             summary = (
                 f"two machines changed {names[1]!r} at once. It says: {_difference(original, copy)} "

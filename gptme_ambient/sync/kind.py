@@ -1,10 +1,9 @@
-"""What each kind of thing that any machine may change provides for an exchange."""
+"""What each kind of thing that any machine may change provides for a sync."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from .versions import EMPTY, Version, digest
@@ -42,12 +41,12 @@ class View(NamedTuple):
 
 
 class Kind(ABC):
-    name: str
-    """That of its folder in the shared one."""
+    """The caller holds the lock on these items for as long as it uses an instance."""
 
-    @abstractmethod
-    def locked(self) -> AbstractContextManager[object]:
-        """Keep other processes from changing these items. The methods below are called only inside it."""
+    name: str
+    """The name of its subfolder in the shared folder."""
+    restores_missing = False
+    """Whether items that are missing here were lost, and so come back. Otherwise the user has removed them."""
 
     @abstractmethod
     def scan(self) -> dict[str, Content | None]:
@@ -55,7 +54,7 @@ class Kind(ABC):
 
     @abstractmethod
     def apply(self, item: str, content: Content, old: Fate) -> None:
-        """Raises `AmbientError` for content that cannot be taken."""
+        """Change an item, at the latest in `commit`. Raises `AmbientError` for content that cannot be taken."""
 
     def views(self, item: str, heads: Sequence[Version], read: BodyReader) -> dict[str, View]:
         """What becomes of an item's newest versions, of which there are several if machines changed it at once.
@@ -69,13 +68,16 @@ class Kind(ABC):
         """They come oldest first."""
         return bodies[-1]
 
-    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
-        """The missing items that nobody meant to remove, which come back. `total` is how many items there were."""
-        return ()
+    def is_moved(self, item: str) -> bool:
+        """Whether an item that is missing here is in the project's repository."""
+        return False
 
-    def other_bodies(self) -> Iterable[bytes]:
-        """Those that this machine can supply beside the scanned ones, should the shared folder lose a file."""
-        return ()
+    def postpones(self, version: Version) -> bool:
+        """Whether this machine must act as if a version had not arrived yet."""
+        return False
 
     def erase(self, item: str) -> None:  # noqa: B027
         """Remove what this machine has kept of an item's earlier versions."""
+
+    def commit(self) -> None:  # noqa: B027
+        """Write what `apply` has prepared."""

@@ -1,18 +1,15 @@
-"""The small decisions that are synced: what is forgotten, erased, deleted, dismissed or settled."""
+"""The small decisions that are synced: what is forgotten, erased or dismissed."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
 from ..errors import UnreadableError
-from ..history.forgotten import Forgotten, editing_forgotten
-from ..history.records import LATEST_TIME
-from ..preflight.dismissals import Dismissal, editing_dismissals
+from ..history.forgotten import Forgotten
+from ..preflight.dismissals import Dismissal
 from ..project import Project
-from ..recall.suggestions import settle, settled_keys
 from ..text.secrets import redact
 from .kind import Content, Fate, Kind
 from .local_ids import LocalIds
@@ -28,24 +25,11 @@ def _fields(item: str, body: bytes, **types: type) -> dict[str, Any]:
     return fields
 
 
-class _InForgottenList(Kind):
-    _forgotten: Forgotten
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with editing_forgotten(self._project) as self._forgotten:
-            yield
-
-
-class ForgottenMarks(_InForgottenList):
+class ForgottenMarks(Kind):
     name, _is_erased = "forgotten", False
 
-    def __init__(self, project: Project) -> None:
-        super().__init__(project)
-        self._local_ids = LocalIds(project)
+    def __init__(self, project: Project, forgotten: Forgotten) -> None:
+        self._forgotten, self._local_ids = forgotten, LocalIds(project)
 
     def scan(self) -> dict[str, Content | None]:
         forgotten, erased = self._forgotten, set(self._forgotten.erased)
@@ -74,44 +58,14 @@ class ForgottenMarks(_InForgottenList):
 
 
 class ErasedMarks(ForgottenMarks):
-    name, _is_erased = "erased", True
-
-    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
-        return missing
-
-
-class DeletedMarks(_InForgottenList):
-    name = "deleted"
-
-    def scan(self) -> dict[str, Content | None]:
-        return {digest(id): Content(json_body(id=id, modified=float(at))) for id, at in self._forgotten.deleted.items()}
-
-    def merged(self, bodies: Sequence[bytes]) -> bytes:
-        return max(bodies, key=lambda body: float(fields_in(body, modified=float)["modified"]))
-
-    def apply(self, item: str, content: Content, old: Fate) -> None:
-        deleted = self._forgotten.deleted
-        if content.body:
-            mark = _fields(item, content.body, modified=float)
-            if not 0 <= mark["modified"] <= LATEST_TIME:
-                raise UnreadableError("has a time that is out of range")
-            deleted[mark["id"]] = mark["modified"]
-        else:
-            for id in [id for id in deleted if digest(id) == item]:
-                del deleted[id]
+    name, _is_erased, restores_missing = "erased", True, True
 
 
 class Dismissals(Kind):
     name = "dismissed"
-    _dismissals: dict[str, Dismissal]
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with editing_dismissals(self._project) as self._dismissals:
-            yield
+    def __init__(self, dismissals: dict[str, Dismissal]) -> None:
+        self._dismissals = dismissals
 
     def scan(self) -> dict[str, Content | None]:
         return {
@@ -133,25 +87,3 @@ class Dismissals(Kind):
         else:
             for id in [id for id in self._dismissals if digest(id) == item]:
                 del self._dismissals[id]
-
-
-class SettledProposals(Kind):
-    """Those that `review` made and the user accepted or declined. That is never undone, so the set only grows."""
-
-    name = "settled"
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-
-    def locked(self) -> AbstractContextManager[object]:
-        return nullcontext()
-
-    def scan(self) -> dict[str, Content | None]:
-        return {digest(key): Content(json_body(id=key)) for key in settled_keys(self._project)}
-
-    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
-        return missing
-
-    def apply(self, item: str, content: Content, old: Fate) -> None:
-        if content.body:
-            settle(self._project, [_fields(item, content.body)["id"]])

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..history.leftovers import remove_cached_text
-from ..memory.change import Change, changing
-from ..memory.entries import (
-    FORMAT,
-    FORMAT_FIELD,
-    is_index_name,
-    is_project_document,
-    read_entry,
-)
-from ..memory.folders import Folder, is_in_git_tree, memory_folders, own_folder, private_folder
+from ..memory.change import Change
+from ..memory.entries import FORMAT, FORMAT_FIELD, is_index_name, is_project_document, read_entry
+from ..memory.folders import Folder, is_in_git_tree, own_folder, private_folder
 from ..memory.forgotten import kept_versions
 from ..memory.scopes import folder_of
 from ..memory.store import Store
@@ -32,10 +26,10 @@ from ..text.frontmatter import read_header
 from ..text.secrets import redact
 from ..text.values import text_of
 from ..walk import NOTE_SUFFIXES, walk_notes
-from .arrival import Arrival
-from .conflicts import as_copy, as_original
-from .interruptions import marked_unfinished
-from .kind import BodyReader, Content, Fate, Kind, View
+from .arrival import Arrivals
+from .conflicts import as_copy
+from .kind import BodyReader, Content, Fate, Kind, View, is_present
+from .state import SyncState
 from .versions import EMPTY, NewerFormatError, Version, fields_in, json_body
 
 _MAX_NAME_BYTES = 220
@@ -60,58 +54,40 @@ def synced_folders(project: Project) -> list[Folder]:
 class Memories(Kind):
     name = "memories"
 
-    def __init__(self, project: Project, earlier_folders: Collection[str]) -> None:
-        """`earlier_folders` are the memory folders that the last exchange read."""
-        self._project, self._folders = project, synced_folders(project)
-        self._has_moved = not set(earlier_folders) <= set(self.folders())
+    def __init__(self, change: Change, state: SyncState) -> None:
+        self._project, self._folders = change.project, synced_folders(change.project)
+        self._state, self._arrivals = state, Arrivals(change, self._folders[0])
+        self._in_repository = [one for one in change.folders if one.is_cloned and one not in self._folders]
         self._places: dict[str, _Place] = {}
-        self._texts: dict[str, str] = {}
         self._has_erased = False
         self.skipped: dict[str, str] = {}
         """By path, why a memory is not synced."""
+        self.leaving: set[str] = set()
+        """The memories that another machine has moved into the repository, and that this one has yet to pull."""
 
     def folders(self) -> list[str]:
         return [str(folder.path) for folder in self._folders if folder.path.is_dir()]
 
-    def locked(self) -> AbstractContextManager[object]:
-        return changing(self._project)
+    def seem_lost(self) -> bool:
+        """A file that is deleted by hand is removed everywhere, unless all are gone or their folder is."""
+        known = self._state.items.get(self.name, {})
+        expected = {item for item in known if is_present(known[item].held.fingerprint)}
+        found = {*self._local, *self._state.to_erase, *self._moved}
+        return (len(expected) > 1 and not expected & found) or not {*self._state.memory_folders} <= {*self.folders()}
 
     def scan(self) -> dict[str, Content | None]:
-        if self._has_erased:  # The second scan comes after all that was written, and before the state says so.
-            remove_cached_text(self._project)
-        found: dict[str, Content | None] = {}
-        self._texts = {}
-        for place in self._files():
-            if (item := name_digest(place.file)) in found:
-                self.skipped[str(place.path)] = f"is not synced, since {self._places[item].path} has its name"
-                continue
-            self._places[item], found[item] = place, None
-            try:
-                found[item] = Content(self._body(item, _checked(place).path), time=_last_changed(place))
-            except UnreadableError as reason:
-                self.skipped[str(place.path)] = f"is not synced: {reason}"
-        for place, info_file, when in self._kept():
-            if (item := name_digest(place.file)) not in found and item not in self._texts:
-                self._places[item], self._texts[item] = place, ""
-                with suppress(UnreadableError):
-                    if when is not None:
-                        found[item] = Content(self._body(item, info_file.with_suffix(".md")), True, when)
-        return found
+        return self._local
 
-    def other_bodies(self) -> Iterator[bytes]:
-        for item, text in self._texts.items():
-            if original := as_original(self._places[item].file, text):
-                yield json_body(file=original[0], text=original[1])
+    def is_moved(self, item: str) -> bool:
+        return item in self._moved
 
-    def lost(self, missing: Collection[str], total: int) -> Collection[str]:
-        """A file that is deleted by hand is removed everywhere, unless all are gone or their folder is."""
-        if not missing or not (self._has_moved or len(missing) == total > 1):
-            return ()
-        others = [
-            folder for folder in memory_folders(self._project) if folder not in self._folders and folder.is_cloned
-        ]
-        moved = {name_digest(place.file) for place in self._files(others)}
-        return [item for item in missing if item not in moved]
+    def postpones(self, version: Version) -> bool:
+        """A move waits until this checkout has pulled the memory."""
+        if not version.is_moved or self.is_moved(version.item):
+            return False
+        self.leaving.add(version.item)
+        # If the team's folder is here without a memory that this machine never had, the team has removed it since.
+        return version.item in self._local or not self._in_repository
 
     def views(self, item: str, heads: Sequence[Version], read: BodyReader) -> dict[str, View]:
         """The newest text keeps the name, and each other one is put beside it. A change outweighs forgetting."""
@@ -130,36 +106,49 @@ class Memories(Kind):
 
     def erase(self, item: str) -> None:
         paths = {place.path for place, _, _ in self._kept() if name_digest(place.file) == item}
-        for path in paths | {self._places[item].path} if item in self._places else paths:
+        if item in self._places:
+            paths.add(self._places[item].path)
+        for path in paths:
             erase_versions(Store(self._project), path)
             self._has_erased = True
 
     def apply(self, item: str, content: Content, old: Fate) -> None:
-        fields = _fields(item, content.body) if content.body else None
-        place = self._places.get(item) or (_Place(self._folders[0], fields["file"]) if fields else None)
-        if place:
-            with ExitStack() as locks:
-                arrival = Arrival(Change(self._project, locks), _checked(place).folder, place.path, old)
-                with marked_unfinished(self._project, item):
-                    if fields is None:
-                        arrival.remove()
-                    elif content.is_forgotten:
-                        arrival.forget(fields["text"], content.time)
-                    else:
-                        arrival.write(fields["text"], content.time)
+        fields = _fields(item, content.body) if content.body else {}
+        if place := self._places.get(item) or (fields and _Place(self._folders[0], fields["file"])):
+            self._arrivals.add(_checked(place).folder, place.path, fields.get("text"), content, old)
 
-    def _body(self, item: str, path: Path) -> bytes:
-        self._texts[item] = redact(read_text(path))
-        return json_body(file=self._places[item].file, text=self._texts[item])
+    def commit(self) -> None:
+        self._arrivals.commit()
+        if self._has_erased:
+            remove_cached_text(self._project)
+        del self._local
 
-    def _files(self, folders: Sequence[Folder] | None = None) -> Iterator[_Place]:
-        for folder in self._folders if folders is None else folders:
-            skipped: dict[str, str] = {}
-            listing = list(walk_notes(folder.path, folder.boundary, skipped)) if folder.path.exists() else []
-            if unlisted := next((path for path in skipped if os.path.isdir(path) and not os.path.islink(path)), ""):
-                raise AmbientError(f"{unlisted} {skipped[unlisted]}")
-            files = sorted(inner + name for inner, notes in listing for name, _ in notes)
-            yield from (_Place(folder, file) for file in files if _is_memory_name(file))
+    @cached_property
+    def _local(self) -> dict[str, Content | None]:
+        found: dict[str, Content | None] = {}
+        for place in _files_in(self._folders):
+            if (item := name_digest(place.file)) in found:
+                self.skipped[str(place.path)] = f"is not synced, since {self._places[item].path} has its name"
+                continue
+            self._places[item], found[item] = place, None
+            try:
+                read_entry(_checked(place).path, place.folder)  # This refuses a file that is no memory.
+                found[item] = Content(_body(place, place.path), time=place.path.stat().st_mtime)
+            except UnreadableError as reason:
+                self.skipped[str(place.path)] = f"is not synced: {reason}"
+        seen = set(found)
+        for place, info_file, when in self._kept():
+            if (item := name_digest(place.file)) not in seen:
+                seen.add(item)
+                self._places[item] = place
+                with suppress(UnreadableError):
+                    if when is not None:
+                        found[item] = Content(_body(place, info_file.with_suffix(".md")), True, when)
+        return found
+
+    @cached_property
+    def _moved(self) -> set[str]:
+        return {name_digest(place.file) for place in _files_in(self._in_repository)}
 
     def _kept(self) -> Iterator[tuple[_Place, Path, float | None]]:
         """Each kept version, newest first: where it was, the file about it, and when it was forgotten, if it was."""
@@ -178,10 +167,18 @@ class Memories(Kind):
             yield place, file, float(info.get("time") or file.stat().st_mtime) if is_forgotten else None
 
 
-def _last_changed(place: _Place) -> float:
-    """When the memory was last changed. Raises `UnreadableError` for a file that is no memory."""
-    read_entry(place.path, place.folder)
-    return place.path.stat().st_mtime
+def _files_in(folders: Sequence[Folder]) -> Iterator[_Place]:
+    for folder in folders:
+        skipped: dict[str, str] = {}
+        listing = list(walk_notes(folder.path, folder.boundary, skipped)) if folder.path.exists() else []
+        if unlisted := next((path for path in skipped if os.path.isdir(path) and not os.path.islink(path)), ""):
+            raise AmbientError(f"{unlisted} {skipped[unlisted]}")
+        files = sorted(inner + name for inner, notes in listing for name, _ in notes)
+        yield from (_Place(folder, file) for file in files if _is_memory_name(file))
+
+
+def _body(place: _Place, copy: Path) -> bytes:
+    return json_body(file=place.file, text=redact(read_text(copy)))
 
 
 def _is_memory_name(file: str) -> bool:

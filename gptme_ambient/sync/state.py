@@ -1,9 +1,11 @@
-"""What this machine knows of the versions that it holds. It is the same whichever folder is synced with."""
+"""All that this machine remembers about syncing a project. It holds ids and digests, and no text of a memory."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError
@@ -11,9 +13,9 @@ from ..project import Project
 from ..storage import read_versioned, write_versioned
 from .versions import EMPTY, Version, checked_version
 
-VERSION = 1
+VERSION = 2
 # It is JSON under another suffix, since `adopt` would mix the fields of two JSON files.
-FILE_NAME = "sync.state"
+_FILE_NAME = "sync.state"
 
 
 class Held(NamedTuple):
@@ -22,7 +24,7 @@ class Held(NamedTuple):
     heads: Sequence[Version] = ()
     """The versions that it accounts for."""
     fingerprint: str = EMPTY
-    """Of its content at that time. Another one means that the user has changed it."""
+    """The digest of its content at that time. If the digest differs now, the user has changed it."""
 
 
 class Known(NamedTuple):
@@ -33,34 +35,84 @@ class Known(NamedTuple):
     """The ids of its versions that are known to be erased."""
 
 
+class Ancestor(NamedTuple):
+    replaces: Sequence[str]
+    lines: str
+    """The digest of each line, with a line break after each."""
+
+
+class Revision(NamedTuple):
+    """A version of MEMORY.md, without its text."""
+
+    version: Version
+    lines: str = ""
+    history: Mapping[str, Ancestor] | None = None
+    """By id, the last versions before it, which serve as the bases of merges. Release 0.3.0 kept none."""
+    plain: Sequence[str] = ()
+    """The digests of the lines that are just as `save` wrote them, and so hold none of the user's own words."""
+    unlisted: Sequence[str] = ()
+    """The memories that the user has left without a line."""
+
+
+@dataclass
 class SyncState:
-    def __init__(self, project: Project) -> None:
-        self._file = project.data_folder / FILE_NAME
-        stored = read_versioned(self._file, VERSION)
-        try:
-            self.names = {str(origin): str(name) for origin, name in stored.get("names", {}).items()}
-            """The name that the user gave the project, by the origin that it had then."""
-            self.folders = list(map(str, stored.get("folders", [])))
-            """Those that it has been synced with."""
-            self.memory_folders = list(map(str, stored.get("memory_folders", [])))
-            self.to_erase = {str(kind): list(map(str, items)) for kind, items in stored.get("to_erase", {}).items()}
-            """By kind, the items that the user has erased since the last exchange."""
-            self.items = {
-                kind: {item: _known(*fields) for item, fields in items.items()}
-                for kind, items in stored.get("items", {}).items()
-            }
-        except (AttributeError, TypeError, ValueError):
-            raise AmbientError(f"{self._file} is damaged; remove it, and sync again") from None
-        self._saved = json.dumps(self._fields())
+    names: dict[str, str] = field(default_factory=dict)
+    """The name that the user gave the project, by the origin that it had then."""
+    folders: dict[str, str] = field(default_factory=dict)
+    """Each folder that the project has had in a shared one, with a digest of the erasures that have reached it."""
+    memory_folders: list[str] = field(default_factory=list)
+    to_erase: list[str] = field(default_factory=list)
+    """The memories that the user has erased since the last sync."""
+    items: dict[str, dict[str, Known]] = field(default_factory=dict)
+    index: list[Revision] = field(default_factory=list)
+    """What MEMORY.md here stands for."""
+    arriving_index: list[Revision] = field(default_factory=list)
+    """What MEMORY.md was about to stand for. It is set only after a kill."""
+    is_receiving: bool = False
+    """Whether memories may have arrived that MEMORY.md has not caught up with."""
+    opted_out_in: list[str] = field(default_factory=list)
+    last_folder: str = ""
+    last_time: float = 0.0
+    background_time: float = 0.0
+    background_problems: list[str] = field(default_factory=list)
 
-    def save(self) -> None:
-        if (text := json.dumps(fields := self._fields())) != self._saved:
-            write_versioned(self._file, VERSION, fields)
-            self._saved = text
 
-    def _fields(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return fields | {"items": {kind: items for kind, items in self.items.items() if items}}
+def load_state(project: Project) -> SyncState:
+    stored = read_versioned(project.data_folder / _FILE_NAME, VERSION)
+    try:
+        state = SyncState(**(_from_version_1(**stored) if stored.pop("version", VERSION) == 1 else stored))
+        if list(map(type, vars(state).values())) != list(map(type, vars(SyncState()).values())):
+            raise TypeError("a field is of the wrong type")
+        state.items = {kind: {item: _known(*one) for item, one in items.items()} for kind, items in state.items.items()}
+        state.index = [revision_of(*fields) for fields in state.index]
+        state.arriving_index = [revision_of(*fields) for fields in state.arriving_index]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise AmbientError(f"{project.data_folder / _FILE_NAME} is damaged; remove it, and sync again") from None
+    return state
+
+
+def save_state(project: Project, state: SyncState) -> None:
+    """The caller holds the lock on syncing."""
+    path = project.data_folder / _FILE_NAME
+    if read_versioned(path, VERSION) != json.loads(json.dumps({"version": VERSION, **vars(state)})):
+        write_versioned(path, VERSION, vars(state))
+
+
+def revision_of(version: Any, lines: Any = "", history: Any = None, plain: Any = (), unlisted: Any = ()) -> Revision:
+    """Check what was read from JSON. Raises `AttributeError`, `TypeError` or `ValueError` if it is no revision."""
+    if history is not None:
+        history = {id: Ancestor(list(map(str, ids)), str(digests)) for id, (ids, digests) in history.items()}
+    return Revision(checked_version(Version(*version)), str(lines), history, [*map(str, plain)], [*map(str, unlisted)])
+
+
+def _from_version_1(folders: Any, to_erase: Any, items: Any, **same: Any) -> dict[str, Any]:
+    return same | {
+        "folders": dict.fromkeys(folders, ""),
+        "to_erase": to_erase.get("memories", []),
+        "items": {kind: known for kind, known in items.items() if kind not in ("deleted", "settled", "index")},
+        "index": [[head] for known in items.get("index", {}).values() for head in _known(*known).held.heads],
+        "last_folder": os.path.dirname(folders[-1]) if folders else "",
+    }
 
 
 def _known(held: Any, arriving: Any, erased: Any) -> Known:

@@ -1,34 +1,38 @@
-"""One exchange with a shared folder, by hand or behind a session."""
+"""One sync with a shared folder, by hand or behind a session."""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, describe
 from ..history.forgotten import editing_forgotten, read_forgotten
+from ..history.leftovers import remove_temporary_files
 from ..history.record_files import kept_folder, record_files, summaries
 from ..history.removal import finish_erasing
 from ..history.upkeep import keep_up_records
 from ..hosts.registry import HOST_NAMES
+from ..memory.change import changing
 from ..memory.folders import is_in_git_tree, own_folder
+from ..preflight.dismissals import editing_dismissals
 from ..project import Project
 from ..project.folders import readable
 from ..recall.history import read_hosts, record_stores
-from ..storage import BusyError, locked, read_texts, write_versioned
+from ..storage import BusyError, locked
 from ..text.quoting import counted
-from .exchange import Exchange
-from .folder import Progress, SharedFolder
-from .index_notes import IndexNotes, the_item
-from .interruptions import marked_unfinished, tidy_up
-from .marks import DeletedMarks, Dismissals, ErasedMarks, ForgottenMarks, SettledProposals
+from .folder import SharedFolder
+from .former_names import erase_under_former_names
+from .index import IndexSync
+from .items import ItemSync
+from .marks import Dismissals, ErasedMarks, ForgottenMarks
 from .memories import Memories, synced_folders
-from .records import RecordExchange
-from .state import SyncState
+from .opt_out import opted_out_in
+from .records import Progress, RecordSync
+from .state import SyncState, load_state, save_state
 from .versions import digest
 
 WHAT_LEAVES = (
@@ -36,22 +40,34 @@ WHAT_LEAVES = (
     "and the commands), also those that are forgotten. Secrets are redacted, and no transcript is copied"
 )
 
-_LAST_VERSION = 1
 _MAX_NAME_CHARS = 200
 _RECENT_SECONDS = 60
 
 
 class Synced(NamedTuple):
     folder: Path
-    """The project's own, within the shared one."""
+    """The project's own folder, within the shared one."""
     sent: int
     received: int
     conflicts: int
-    """How many memories have got a second version beside them in this exchange."""
+    """How many memories have got a second version beside them in this sync."""
     skipped: dict[str, str]
     """By path, why a file was left alone."""
     failures: list[str]
-    """What kept a part of the exchange from being done."""
+    """What kept a part of the sync from being done."""
+
+
+class SyncStatus(NamedTuple):
+    last_folder: str
+    """The shared folder of the last sync. It is empty if there has been none."""
+    last_time: float
+    """When a sync last ended with no failure, in seconds since 1970. It is 0 if that is not known."""
+    background_folder: str
+    """The setting `sync_folder`. It is empty if the project has opted out."""
+    opted_out_in: list[str]
+    """The folders whose settings hold the opt-out."""
+    problems: list[str]
+    """What went wrong in the last sync behind a session."""
 
 
 def sync(
@@ -63,82 +79,122 @@ def sync(
 ) -> Synced:
     """`name` stands in for the origin, and is remembered. `announce` is told what will leave, before the first time."""
     top = _checked_folder(project, folder)
-    with locked(project.data_folder / "sync.lock"):
-        tidy_up(project, synced_folders(project))
-        with marked_unfinished(project):
-            return _sync(project, top, name, announce, progress)
-
-
-def _sync(project: Project, top: Path, name: str, announce: Callable[[str], None], progress: Progress) -> Synced:
-    state = SyncState(project)
-    place = top / _folder_name(project, state, name)
-    # What follows would read new records too, but with no progress to show.
-    for host in HOST_NAMES if str(place) not in state.folders else ():
-        summaries(project, kept_folder(project), host, progress)
-    failures = keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project), progress)
-    if str(place) not in state.folders:
-        announce(_first_time(project, place))
-        state.folders.append(str(place))
-    shared = SharedFolder(place, project.shared_cache_folder / "sync" / digest(str(place)))
-    _take_erased_memories(project, state)
-    memories = Memories(project, state.memory_folders)
-    if state.memory_folders[:1] not in ([], memories.folders()[:1]):
-        state.items.pop(IndexNotes.name, None)  # Another MEMORY.md is no new version of the one before.
-    # What is erased or deleted comes first, so that no record of it is sent.
-    kinds = [ErasedMarks(project), DeletedMarks(project), ForgottenMarks(project), Dismissals(project)]
-    received = conflicts = 0
-    for kind in (*kinds, SettledProposals(project), memories, IndexNotes(project)):
-        (exchange := Exchange(kind, shared, state)).run()
-        received, conflicts = received + exchange.received, conflicts + exchange.conflicts
-    state.memory_folders = memories.folders()
-    state.save()
-    finish_erasing(project)
-    try:
-        (records := RecordExchange(project, shared, progress)).run()
-    finally:
-        shared.store_cache()
-    skipped, failures = memories.skipped | shared.skipped(), [*failures, *filter(None, [shared.failure])]
-    return Synced(place, shared.written, received + records.received, conflicts, skipped, failures)
+    with _editing_state(project) as state:
+        place = top / _folder_name(project, state, name)
+        if is_first_time := str(place) not in state.folders:
+            for host in HOST_NAMES:  # What follows would read new records too, but with no progress to show.
+                summaries(project, kept_folder(project), host, progress)
+        failures = keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project), progress)
+        if is_first_time:
+            announce(_first_time(project, place))
+        state.folders[str(place)], state.last_folder = "", str(top)
+        shared = SharedFolder(place)
+        # What is erased comes first, so that no record of it is sent.
+        received = _sync_marks(project, shared, state)
+        arrived, conflicts = _sync_memories(project, shared, state)
+        finish_erasing(project)
+        (records := RecordSync(project, shared)).run(progress)
+        failures += [*filter(None, [shared.failure]), *erase_under_former_names(project, state, place)]
+        if not failures:
+            state.last_time = time.time()
+    return Synced(place, shared.written, received + arrived + records.received, conflicts, shared.skipped, failures)
 
 
 def sync_in_background(project: Project) -> bool:
-    """Sync with `sync_folder`, if it is set. Returns whether anything arrived. `status` shows what went wrong."""
-    if not project.settings.sync_folder:
-        return False
+    """Sync with `sync_folder`, if it is set. Return whether anything arrived. `status` shows what went wrong."""
     received, problems = 0, []
     try:
+        before = load_state(project).opted_out_in
+        if (opted_out := opted_out_in(project, before)) != before:
+            with _editing_state(project) as state:
+                state.opted_out_in = opted_out
+        if opted_out or not project.settings.sync_folder:
+            return False
         folder = project.environment.expand(project.settings.sync_folder)
         if not folder.is_absolute():
             raise AmbientError(f"sync_folder must start with / or ~, unlike {folder}")
         done = sync(project, folder)
         received, problems = done.received, [*done.failures, *(f"{path} {why}" for path, why in done.skipped.items())]
-    except BusyError:  # Another exchange is under way.
+    except BusyError:  # Another sync is under way.
         return False
     except Exception as error:
         problems = [describe(error)]
-    with suppress(OSError):
-        write_versioned(_last_file(project), _LAST_VERSION, {"problems": problems}, durable=False)
+    with suppress(AmbientError, OSError), _editing_state(project) as state:
+        state.background_time, state.background_problems = time.time(), problems
     return bool(received)
+
+
+def sync_status(project: Project) -> SyncStatus:
+    """Tell where and when the project is synced. This stores nothing and raises nothing."""
+    state = SyncState()
+    try:
+        state = load_state(project)
+        opted_out = opted_out_in(project, state.opted_out_in)
+    except (AmbientError, OSError) as error:
+        return SyncStatus(state.last_folder, state.last_time, "", [], [describe(error)])
+    folder = "" if opted_out else project.settings.sync_folder
+    return SyncStatus(
+        state.last_folder, state.last_time, folder, opted_out, state.background_problems if folder else []
+    )
+
+
+def background_problems(project: Project) -> list[str]:
+    return sync_status(project).problems
 
 
 def is_sync_due(project: Project) -> bool:
     """Whether a session's first prompt must start one, as it must in a host that does not tell of its start."""
-    if not project.settings.sync_folder:
-        return False
-    with suppress(OSError):
-        return not 0 <= time.time() - _last_file(project).stat().st_mtime < _RECENT_SECONDS
-    return True
-
-
-def background_problems(project: Project) -> list[str]:
-    """Those of the last exchange behind a session."""
     with suppress(AmbientError, OSError):
-        return read_texts(_last_file(project), _LAST_VERSION, "problems")
-    return []
+        if project.settings.sync_folder:
+            return not 0 <= time.time() - load_state(project).background_time < _RECENT_SECONDS
+    return False
 
 
-def _last_file(project: Project) -> Path:
-    return project.shared_cache_folder / "sync" / "last.json"
+@contextmanager
+def _editing_state(project: Project) -> Iterator[SyncState]:
+    """Hold the lock on syncing. The state is stored if the block ends without an error."""
+    with locked(project.data_folder / "sync.lock"):
+        yield (state := load_state(project))
+        save_state(project, state)
+
+
+def _sync_marks(project: Project, shared: SharedFolder, state: SyncState) -> int:
+    """Return how many were received."""
+    received = 0
+    for kind in (ErasedMarks, ForgottenMarks):
+        with editing_forgotten(project) as forgotten:
+            received += ItemSync(project, kind(project, forgotten), shared, state).run()
+    with editing_dismissals(project) as dismissals:
+        return received + ItemSync(project, Dismissals(dismissals), shared, state).run()
+
+
+def _sync_memories(project: Project, shared: SharedFolder, state: SyncState) -> tuple[int, int]:
+    """Sync the memories and then MEMORY.md. Return how many changes were received, and how many conflicts."""
+    with changing(project) as change:
+        # The state takes the erasures over, so that each makes one version.
+        if erased := read_forgotten(project).erased_memories:
+            state.to_erase = sorted({*state.to_erase, *erased})
+            save_state(project, state)
+            with editing_forgotten(project) as forgotten:
+                del forgotten.erased_memories[: len(erased)]
+        # What a kill left half written may hold text that is erased later.
+        for path in (project.data_folder / "forgotten", *(folder.path for folder in synced_folders(project))):
+            remove_temporary_files(path)
+        memories = Memories(change, state)
+        items = ItemSync(project, memories, shared, state)
+        index = IndexSync(change, shared, state, memories.leaving)
+        memories.restores_missing = memories.seem_lost() or index.seems_lost()
+        if memories.restores_missing or state.memory_folders[:1] not in ([], memories.folders()[:1]):
+            state.index = []  # A MEMORY.md that was begun anew is no change to the one before, so both are merged.
+        index.note_changes()
+        to_erase, state.to_erase, state.is_receiving = state.to_erase, [], True
+        received = items.run(to_erase)
+        state.memory_folders = memories.folders()
+    with changing(project) as change:
+        received += IndexSync(change, shared, state, memories.leaving).run()
+    state.memory_folders, state.is_receiving = memories.folders(), False
+    shared.skipped |= memories.skipped
+    return received, items.conflicts
 
 
 def _checked_folder(project: Project, folder: Path) -> Path:
@@ -177,13 +233,3 @@ def _first_time(project: Project, place: Path) -> str:
     own = own_folder(project)
     is_left_out = all(folder.path.resolve() != own.path.resolve() for folder in synced_folders(project))
     return f"{line} The memories in {own.path} are left out." if is_left_out else line
-
-
-def _take_erased_memories(project: Project, state: SyncState) -> None:
-    """The state takes them over, so that each makes one version. MEMORY.md may have repeated what they said."""
-    if erased := read_forgotten(project).erased_memories:
-        state.to_erase[Memories.name] = sorted({*state.to_erase.get(Memories.name, ()), *erased})
-        state.to_erase[IndexNotes.name] = [the_item()]
-        state.save()
-        with editing_forgotten(project) as forgotten:
-            del forgotten.erased_memories[: len(erased)]

@@ -1,7 +1,7 @@
 """A version of something that is synced, and the file that holds it.
 
-A file is never changed. Its name comes from its content, so two machines never write different bytes to one name, and
-a file that is half copied is known by its checksum.
+A file is never changed, and is named by digests of its content. So two machines never overwrite each other's files,
+and a file that is half copied is known by its checksum.
 """
 
 from __future__ import annotations
@@ -15,7 +15,8 @@ from ..errors import UnreadableError
 from ..history.records import LATEST_TIME
 from ..text.hashing import sha256_hex
 
-FORMAT = 1
+FORMAT = 2
+"""Release 0.3.0 reads format 1, and leaves a file of format 2 alone."""
 
 
 class NewerFormatError(UnreadableError):
@@ -29,7 +30,7 @@ class Version(NamedTuple):
     id: str
     """A digest of all the other fields."""
     item: str
-    """What it is a version of, as a digest, since a name may hold words that are to be erased."""
+    """The name of the thing that it is a version of, as a digest, since a name may hold words that are erased."""
     content: str
     """The digest of its body. An empty body says that the item is gone."""
     time: float
@@ -40,6 +41,8 @@ class Version(NamedTuple):
     is_forgotten: bool = False
     steps: int = 0
     """Of a record, how many it has."""
+    is_moved: bool = False
+    """Whether a memory is gone only because it is in the project's repository now."""
 
     @property
     def file_name(self) -> str:
@@ -80,8 +83,8 @@ def fields_in(body: bytes, **types: type) -> dict[str, Any]:
     raise UnreadableError("does not hold what a file of its kind must")
 
 
-def file_bytes(version: Version, body: bytes) -> bytes:
-    return json.dumps({"version": FORMAT, **version._asdict()}).encode() + b"\n" + body
+def file_bytes(version: Version, body: bytes, format: int = FORMAT) -> bytes:
+    return json.dumps({"version": format, **_stored_fields(version)}).encode() + b"\n" + body
 
 
 def parse_file(data: bytes) -> tuple[Version, bytes]:
@@ -108,5 +111,10 @@ def checked_version(version: Version) -> Version:
     return version
 
 
+def _stored_fields(version: Version) -> dict[str, Any]:
+    """Format 1 has no `is_moved`, so it is left out unless it is true."""
+    return {name: value for name, value in version._asdict().items() if name != "is_moved" or value}
+
+
 def _id_of(version: Version) -> str:
-    return digest(json.dumps(version[1:]))
+    return digest(json.dumps(list(_stored_fields(version).values())[1:]))

@@ -1,6 +1,7 @@
 """What is in the shared folder is input like any other."""
 
 # ruff: noqa: F401, F811
+import re
 import shutil
 
 import pytest
@@ -20,7 +21,10 @@ TOKEN = "ghp_" + "a1B2c3D4" * 5
 @pytest.fixture
 def place(a):
     """The project's folder in the shared one, with a memory and a record."""
-    a.save("staging", PUFFIN), a.talk(), a.sync()
+    a.save("staging", PUFFIN), a.talk()
+    with (a.memory / "MEMORY.md").open("a") as file:
+        file.write("- Tests need Docker\n")
+    a.sync()
     return next(a.shared.iterdir())
 
 
@@ -36,7 +40,7 @@ def skipped(one):
     return {file["path"]: file["reason"] for file in one.json("sync", one.shared)["skipped"]}
 
 
-@pytest.mark.parametrize("kind", ["memories", "records"])
+@pytest.mark.parametrize("kind", ["memories", "index", "records"])
 @pytest.mark.parametrize("share", [0, 0.5, 0.99])
 def test_a_half_copied_file_is_named_and_taken_once_it_is_whole(b, place, kind, share):
     [file] = (place / kind).iterdir()
@@ -44,13 +48,14 @@ def test_a_half_copied_file_is_named_and_taken_once_it_is_whole(b, place, kind, 
     file.write_bytes(whole[: int(share * len(whole))])
     assert "copied whole" in skipped(b)[str(file)]
     file.write_bytes(whole)
-    assert (b.sync(), b.memories(), b.json("status")["records"]["count"]) == ((0, 1, 0), {"staging": PUFFIN}, 1)
+    assert (skipped(b), b.memories(), b.json("status")["records"]["count"]) == ({}, {"staging": PUFFIN}, 1)
+    assert (b.memory / "MEMORY.md").read_text().count("puffin") == 1
 
 
-@pytest.mark.parametrize("kind", ["memories", "records"])
+@pytest.mark.parametrize("kind", ["memories", "index", "records"])
 def test_a_file_of_a_newer_format_is_named_and_left_alone(a, b, place, kind):
     [file] = (place / kind).iterdir()
-    file.write_bytes(newer := file.read_bytes().replace(b'"version": 1', b'"version": 2', 1))
+    file.write_bytes(newer := re.sub(rb'"version": \d', b'"version": 3', file.read_bytes(), count=1))
     for one in (a, b):
         assert "upgrade" in skipped(one)[str(file)]
     assert (file.read_bytes(), a.memories(), a.json("status")["records"]["count"]) == (newer, {"staging": PUFFIN}, 1)
@@ -80,9 +85,7 @@ def test_a_record_cannot_lead_outside_the_project(b, place, change):
     assert (list(skipped(b)), holders(["intruder"], b.home)) == ([str(file)], set())
 
 
-@pytest.mark.parametrize(
-    "kind", ["memories", "index", "forgotten", "erased", "deleted", "dismissed", "settled", "records"]
-)
+@pytest.mark.parametrize("kind", ["memories", "index", "forgotten", "erased", "dismissed", "records"])
 @pytest.mark.parametrize("body", [b"[]\n", b'{"id": 7, "file": 7, "text": 7}\n'])
 def test_a_whole_file_with_the_wrong_content_spares_the_rest(b, place, kind, body):
     file = put(place, kind, "0" * 16, body)

@@ -140,13 +140,10 @@ class World:
         if not self.transcripts:
             return None
         number = self.chance.choice(sorted(self.transcripts))
-        verb = self.chance.choice(["forget", "restore", "erase", "expire", "delete"])
-        (owner, path, words), id = self.transcripts[number], uuid(number)[-12:]
-        if verb in ("expire", "delete") and path.exists():
-            if verb == "delete":
-                age(path, 1)
+        verb = self.chance.choice(["forget", "restore", "erase", "expire"])
+        (owner, path, _), id = self.transcripts[number], uuid(number)[-12:]
+        if verb == "expire" and path.exists():
             owner("index"), path.unlink()
-            self.erased |= set(words) if verb == "delete" else set()
         elif verb in ("forget", "restore", "erase"):
             done = one(*(("forget", id, "--erase") if verb == "erase" else (verb, id)))
             if done.code == 0:

@@ -1,6 +1,7 @@
 """`sync FOLDER` as a user with two machines meets it."""
 
 # ruff: noqa: F401, F811
+import os
 import shlex
 import shutil
 import subprocess
@@ -26,7 +27,7 @@ def test_memories_records_and_dismissals_go_both_ways_and_a_second_run_changes_n
     [handoff] = a.json("preflight")["pending"]
     a("dismiss", handoff["id"]), a.save("staging", PUFFIN), a.talk()
     b.save("release", "Releases are on Fridays"), b.talk(2, FONTS)
-    assert [a.sync(), b.sync(), a.sync()] == [(3, 0, 0), (2, 3, 0), (0, 2, 0)]
+    assert [a.sync(), b.sync(), a.sync()] == [(4, 0, 0), (3, 4, 0), (0, 3, 0)]
     assert a.memories() == b.memories() == {"staging": PUFFIN, "release": "Releases are on Fridays"}
     assert "puffin" in (b.memory / "MEMORY.md").read_text()
     assert b.json("preflight")["pending"] == []
@@ -35,7 +36,8 @@ def test_memories_records_and_dismissals_go_both_ways_and_a_second_run_changes_n
     assert ("jitter" in b("show", ID).out, "pip install quokkalib" in b("fix", ERROR).out) == (True, True)
     before = contents(a.shared, a.folders[0], b.folders[0])
     assert [a.sync(), b.sync()] == [(0, 0, 0)] * 2
-    assert contents(a.shared, a.folders[0], b.folders[0]) == before
+    after = contents(a.shared, a.folders[0], b.folders[0])
+    assert {path.name for path in {*before, *after} if before.get(path) != after.get(path)} == {"sync.state"}
     b("dismiss", handoff["id"], "--undo"), settle(b, a)
     assert len(a.json("preflight")["pending"]) == 1
 
@@ -71,7 +73,7 @@ def test_projects_are_kept_apart_and_one_without_an_origin_is_named(a, machine):
     a.save("staging", PUFFIN), a.sync(), one.save("plain", "It has no origin")
     assert other.sync() == (0, 0, 0)
     assert "--name NAME" in one.error("sync", a.shared)
-    assert [one.sync("--name", "../My Shop"), two.sync("--name", "../my shop")] == [(1, 0, 0), (0, 1, 0)]
+    assert [one.sync("--name", "../My Shop"), two.sync("--name", "../my shop")] == [(2, 0, 0), (0, 2, 0)]
     assert (two.sync(), list(two.memories()), len(list(a.shared.iterdir()))) == ((0, 0, 0), ["plain"], 2)
 
 
@@ -120,8 +122,11 @@ def test_both_versions_of_a_memory_survive_and_review_shows_them(a, b, existed, 
     if existed:
         a.save("staging", "The staging host has no name yet"), settle(a, b)
     a.save("staging", PUFFIN), b.save("staging", GANNET)
-    assert [a.sync(), b.sync()[2], a.sync()[2]] == [(1, 0, 0), 1, 1]
+    assert [a.sync(), b.sync()[2], a.sync()[2]] == [(2, 0, 0), 1, 1]
     assert a.memories() == b.memories()
+    assert [(b.memory / "MEMORY.md").read_text().count(word) for word in ("puffin", "gannet", "(staging.md)")] == [
+        1
+    ] * 3
     assert (a.memories()["staging"], sorted(a.memories().values())) == (GANNET, [GANNET, PUFFIN])
     [finding] = a.json("review")["findings"]
     assert (finding["kind"], "puffin" in finding["summary"], "gannet" in finding["summary"]) == ("conflict", True, True)
@@ -141,7 +146,7 @@ def test_a_change_outweighs_forgetting_that_did_not_know_of_it(a, b, options):
 
 def test_the_same_memory_on_both_machines_is_no_conflict(a, b):
     a.save("staging", PUFFIN), b.save("staging", PUFFIN)
-    assert [a.sync(), b.sync()] == [(1, 0, 0), (0, 0, 0)]
+    assert [a.sync(), b.sync()] == [(2, 0, 0), (0, 0, 0)]
 
 
 def test_a_file_that_is_deleted_by_hand_goes_everywhere_but_a_lost_folder_comes_back(a, b):
@@ -154,19 +159,6 @@ def test_a_file_that_is_deleted_by_hand_goes_everywhere_but_a_lost_folder_comes_
     assert b("restore", "one").code == 0
 
 
-def test_lines_that_are_written_in_the_index_itself_travel_and_merge(a, b):
-    a.save("staging", PUFFIN), settle(a, b)
-    for one, line in ((a, "- Never deploy on a Friday\n"), (b, "- Tests need Docker\n")):
-        with (one.memory / "MEMORY.md").open("a") as file:
-            file.write(line)
-    settle(a, b)
-    index = a.memory / "MEMORY.md"
-    assert index.read_text() == (b.memory / "MEMORY.md").read_text()
-    assert all(index.read_text().count(word) == 1 for word in ("Friday", "Docker", "puffin", "# Memory"))
-    index.write_text(index.read_text().replace("- Tests need Docker\n", "")), settle(a, b)
-    assert (b.memory / "MEMORY.md").read_text() == index.read_text()
-
-
 def test_memories_in_the_repository_are_left_to_git(a, b):
     (a.workspace / "memory").mkdir(), (a.workspace / "memory/MEMORY.md").write_text("# Memory\n")
     a.save("team", "Releases are on Fridays"), b.save("staging", PUFFIN)
@@ -177,15 +169,41 @@ def test_memories_in_the_repository_are_left_to_git(a, b):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_a_record_follows_its_conversation_until_that_is_deleted_on_purpose(a, b, host):
+def test_a_record_follows_its_conversation_and_outlives_its_transcript(a, b, host):
     path = a.talk(host=host)
     settle(a, b)
     append(path, records(host, a.workspace, FONTS, datetime(2026, 6, 2), with_header=False)), settle(a, b)
     assert ("Noto" in b("show", ID).out, len(holders(WORDS, a.shared))) == (True, 1)
-    b("index"), path.rename(trash := a.home / "trash"), settle(a, b)
-    assert holders(WORDS, a.shared, *a.folders, *b.folders) == set()
-    trash.rename(path), settle(a, b)
-    assert "jitter" in b("show", ID).out
+    path.unlink(), settle(a, b)
+    assert [len(holders(WORDS, folder)) for folder in (a.shared, b.folders[0])] == [1, 1]
+
+
+@pytest.mark.parametrize("expires", [False, True])
+def test_later_turns_travel_after_a_fast_clock_is_put_right(a, b, expires):
+    path = age(a.talk(), -400)
+    settle(a, b)
+    append(path, records("claude", a.workspace, FONTS, datetime(2026, 6, 2), with_header=False))
+    age(path, 40), a("index")
+    if expires:
+        path.unlink()
+    settle(b, a)
+    assert ["Noto" in one("show", ID).out for one in (a, b)] == [True, True]
+    assert len(holders(WORDS, a.shared)) == 1
+
+
+def test_a_record_that_is_made_anew_with_other_words_replaces_the_old_one(a, b):
+    path = a.talk()
+    settle(a, b)
+    status = path.stat()
+    path.write_text(path.read_text().replace("jitter", "randomness"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns)), settle(a, b)
+    assert (holders(["jitter"], a.shared, b.folders[0]), "randomness" in b("show", ID).out) == (set(), True)
+
+
+def test_a_conversation_that_went_back_and_on_in_another_way_travels(a, b):
+    age(a.talk(steps=[*FONTS, *STORM]), 2), settle(a, b)
+    a.talk(steps=[*FONTS, ask("Try the other font"), say("Inter has those letters too.")]).touch(), settle(a, b)
+    assert "Inter" in b("show", ID).out
 
 
 def test_forgetting_and_restoring_a_conversation_travel(a, b):
@@ -304,22 +322,28 @@ def test_two_processes_on_each_of_two_machines_lose_nothing(a, b, spawn):
     assert (len(a.memories()), b.json("status")["records"]["count"]) == (4, 20)
 
 
-def test_a_declined_proposal_is_not_made_on_another_machine(a, b):
-    for number in range(3):
-        a.talk(number, [ask(f"Run probe number {number}"), *STORM[1:]], day=number + 1)
-    settle(a, b)
-    [proposal] = b.json("review")["findings"]
-    assert a("decline", proposal["command"].split()[-1]).code == 0
-    settle(a, b)
-    assert b.json("review")["findings"] == []
-
-
-def test_memories_that_move_into_the_repository_are_not_brought_back(a, b):
+@pytest.mark.parametrize("was_set_up", [False, True])
+def test_memories_that_move_into_the_repository_stay_on_another_machine_until_it_pulls(a, b, was_set_up):
+    if was_set_up:
+        (b.workspace / "memory").mkdir(), (b.workspace / "memory/MEMORY.md").write_text("# Memory\n")
     a.save("staging", PUFFIN), a.save("release", "Releases are on Fridays"), settle(a, b)
-    a("init", "--yes", "--team"), shutil.copytree(a.workspace / "memory", b.workspace / "memory"), settle(a, b)
+    a("init", "--yes", "--team"), settle(a, b)
+    assert b.memories() == a.memories() == {"staging": PUFFIN, "release": "Releases are on Fridays"}
+    assert (b("context").out.count("puffin"), "puffin" in (a.memory / "MEMORY.md").read_text()) == (1, False)
+    shutil.copytree(a.workspace / "memory", b.workspace / "memory", dirs_exist_ok=True), settle(a, b)
     for one in (a, b):
         assert [memory["origin"] for memory in one.json("list")["memories"]] == ["workspace"] * 2
-        assert "puffin" in one("search", "staging host").out
+        assert ("puffin" in one("search", "staging host").out, holders(["puffin"], one.memory)) == (True, set())
+
+
+def test_a_new_machine_gets_a_moved_memory_only_if_its_checkout_has_no_team_folder(a, b, machine):
+    a.save("staging", PUFFIN), a.save("release", "Releases are on Fridays"), a.sync()
+    a("init", "--yes", "--team"), a("forget", "release"), a.sync()
+    shutil.copytree(a.workspace / "memory", (pulled := machine("pulled")).workspace / "memory"), settle(a, b, pulled)
+    assert b.memories()["staging"] == PUFFIN
+    assert [(one["name"], one["origin"]) for one in pulled.json("list")["memories"]] == [("staging", "workspace")]
+    a("forget", "staging", "--erase"), settle(a, b)
+    assert holders(["puffin"], a.shared, *a.folders, *b.folders) == set()
 
 
 def test_erasing_reaches_a_text_that_another_machine_forgot_and_then_replaced(a, b):
@@ -330,15 +354,19 @@ def test_erasing_reaches_a_text_that_another_machine_forgot_and_then_replaced(a,
     assert holders(["puffin"], a.shared, *a.folders, *b.folders) == set()
 
 
-@pytest.mark.parametrize("existed", [True, False])
-def test_a_kill_between_the_index_and_the_memory_leaves_no_line_behind(a, b, monkeypatch, existed):
-    if existed:
-        a.save("staging", "It has no name yet"), settle(a, b)
-    a.save("staging", GANNET), a.sync(), b("path")
+def test_a_memory_that_arrived_just_before_a_kill_still_gets_its_line(a, b, monkeypatch):
+    a.save("staging", PUFFIN), b.save("staging", GANNET), a.sync()
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
-        patched.setattr("gptme_ambient.sync.arrival.write_files", sys.exit)
+        patched.setattr("gptme_ambient.sync.index.IndexSync.run", sys.exit)
         sync(b.project, b.shared)
-    assert "gannet" in (b.memory / "MEMORY.md").read_text()
-    a.save("staging", "Ask Tekla") if existed else a("forget", "staging")
-    settle(a, b)
-    assert ("gannet" in (b.memory / "MEMORY.md").read_text(), b.json("review")["findings"]) == (False, [])
+    b.sync()
+    assert [(b.memory / "MEMORY.md").read_text().count(word) for word in ("puffin", "gannet", "-conflict")] == [1, 1, 2]
+
+
+def test_memories_in_a_second_folder_travel_and_get_a_line(a, b):
+    a.save("staging", PUFFIN), settle(a, b)
+    (a.workspace / "gptme.toml").write_text('[plugin.ambient]\nmemory_dir = "claude"\n')
+    a.save("queue", "The queue is Redis"), settle(a, b), b.save("staging", GANNET), settle(b, a)
+    assert a.memories() == b.memories() == {"staging": GANNET, "queue": "The queue is Redis"}
+    for one in (a, b):
+        assert [one("context").out.count(word) for word in ("puffin", "gannet", "Redis")] == [0, 1, 1]

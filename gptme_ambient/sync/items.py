@@ -1,4 +1,4 @@
-"""Exchanging the items of one kind. Each version names those before it, so no clock has to be right.
+"""Syncing the items of one kind. Each version names those before it, so no clock has to be right.
 
 The state is stored before a version is sent and before an item is written, so a kill at any point loses nothing.
 """
@@ -10,61 +10,60 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from ..errors import AmbientError, UnreadableError
+from ..project import Project
 from .folder import SharedFolder
 from .kind import Content, Fate, Kind, View, fingerprint, is_present
-from .state import Held, Known, SyncState
-from .versions import Version, digest, lineage, new_version
+from .state import Held, Known, SyncState, save_state
+from .versions import FORMAT, Version, digest, lineage, new_version
 
 
-class Exchange:
-    def __init__(self, kind: Kind, shared: SharedFolder, state: SyncState) -> None:
-        self._kind, self._shared, self._state = kind, shared, state
+class ItemSync:
+    """Use one instance for each kind. The caller stores the state afterwards, once the items themselves are stored."""
+
+    def __init__(self, project: Project, kind: Kind, shared: SharedFolder, state: SyncState) -> None:
+        self._project, self._kind, self._shared, self._state = project, kind, shared, state
         self._known = state.items.setdefault(kind.name, {})
-        self._files = {file.id: file for file in shared.files(kind.name) if file.version}
-        self._versions = {id: file.version for id, file in self._files.items() if file.version}
-        self._local: dict[str, Content | None] = {}
-        self._bodies: dict[str, bytes] = {}
-        self.received = 0
+        self._files = shared.files(kind.name)
+        self._in_folder = shared.read(self._files)
+        self._local = kind.scan()
+        self._versions = {id: version for id, (version, _) in self._in_folder.items() if not kind.postpones(version)}
+        bodies = [b"", *(content.body for content in self._local.values() if content)]
+        self._bodies = {digest(body): body for body in [*bodies, *(body for _, body in self._in_folder.values())]}
+        self._received = 0
         self.conflicts = 0
         """How many versions have been put beside another."""
 
-    def run(self) -> None:
-        with self._kind.locked():
-            self._local = self._kind.scan()
-            bodies = [b"", *(content.body for content in self._local.values() if content), *self._kind.other_bodies()]
-            self._bodies = {digest(body): body for body in bodies}
-            self._note_changes()
-            self._state.save()
-            self._send()
-            self._receive()
-        self._state.save()
+    def run(self, to_erase: Collection[str] = ()) -> int:
+        """Return how many changes were received. `to_erase` are the items that the user has erased meanwhile."""
+        self._note_changes(to_erase)
+        save_state(self._project, self._state)
+        self._erase_forgotten_copies()
+        self._send()
+        self._receive()
         erased = self._erased()
-        self._shared.delete(self._kind.name, [f for f in self._shared.files(self._kind.name) if f.id in erased])
+        self._shared.delete(file for file in self._files if file.id in erased)
+        return self._received
 
-    def _note_changes(self) -> None:
+    def _note_changes(self, to_erase: Collection[str]) -> None:
         """Make a version of each item that the user has changed."""
-        to_erase = self._state.to_erase.pop(self._kind.name, [])
         for item in self._known:
             self._recover(item, item in to_erase)
-        present = [item for item, known in self._known.items() if is_present(known.held.fingerprint)]
-        missing = [item for item in present if item not in self._local and item not in to_erase]
-        for item in self._kind.lost(missing, len(present)):
-            self._known[item] = self._known[item]._replace(held=Held())
+            is_missing = is_present(self._known[item].held.fingerprint) and item not in self._local
+            if is_missing and self._kind.restores_missing and not (item in to_erase or self._kind.is_moved(item)):
+                self._known[item] = self._known[item]._replace(held=Held())
         self._versions |= {head.id: head for known in self._known.values() for head in known.held.heads}
         heads, replaced = self._heads(), self._replaced()
         for item in sorted({*self._local, *self._known}):
             content, known = self._local.get(item, Content()), self._known.get(item, Known())
             if content is None:
                 continue
-            # If the folder lacks a version and we cannot supply it, a new one takes its place.
-            lacking = (head for head in known.held.heads if head.id not in self._files and head.id not in replaced)
             if item in to_erase and known.held.heads:
                 self._commit(item, content, known._replace(erased=sorted({*known.erased, *lineage(known.held.heads)})))
             elif content.fingerprint != known.held.fingerprint:
                 if not self._take_same(item, content, heads.get(item, ())):
-                    self._commit(item, content, known)
-            elif any(head.content not in self._bodies for head in lacking):
-                self._commit(item, content, known)
+                    self._commit(item, content, known, is_moved=not content.body and self._kind.is_moved(item))
+            elif any(head.id not in replaced and head.content not in self._bodies for head in known.held.heads):
+                self._commit(item, content, known)  # The folder has lost a version that this machine cannot supply.
 
     def _recover(self, item: str, is_erased: bool) -> None:
         """After a kill, decide whether the version that was arriving had been written."""
@@ -86,17 +85,17 @@ class Exchange:
                 return True
         return False
 
-    def _commit(self, item: str, content: Content, known: Known) -> None:
+    def _commit(self, item: str, content: Content, known: Known, *, is_moved: bool = False) -> None:
         when = max([content.time or time.time(), *(head.time + 0.001 for head in known.held.heads)])
         past = {"replaces": lineage(known.held.heads), "erases": known.erased}
-        version = new_version(item, content.body, when, is_forgotten=content.is_forgotten, **past)
+        version = new_version(item, content.body, when, is_forgotten=content.is_forgotten, is_moved=is_moved, **past)
         self._versions[version.id] = version
         self._known[item] = known._replace(held=Held([version], content.fingerprint))
 
-    def _send(self) -> None:
+    def _erase_forgotten_copies(self) -> None:
+        """Forgetting is no change to a memory, so an erasure that it did not know of reaches its text too."""
         erased = self._erased()
         for item, heads in self._heads().items():
-            # Forgetting is no change to a memory, so an erasure that it did not know of reaches its text too.
             reached = _erased_of(heads, erased)
             if void := [head for head in heads if head.is_forgotten and not reached <= set(head.erases)]:
                 ids, when = lineage(void), max(head.time for head in void)
@@ -108,10 +107,15 @@ class Exchange:
             if old.id not in erased and set(old.replaces) <= erased and not set(old.replaces) <= set(old.erases):
                 version = new_version(old.item, b"", old.time, replaces=lineage([old]), erases=lineage([old]))
                 self._versions[version.id] = version
+
+    def _send(self) -> None:
         for heads in self._heads().values():
             for head in heads:
-                if head.id not in self._files and head.content in self._bodies:
-                    self._shared.write(self._kind.name, head, self._bodies[head.content])
+                if head.id not in self._in_folder and head.content in self._bodies:
+                    # Release 0.3.0 may still share the folder. It would take a move for a removal, and reads the rest.
+                    self._shared.write(
+                        self._kind.name, head, self._bodies[head.content], FORMAT if head.is_moved else 1
+                    )
 
     def _receive(self) -> None:
         heads, erased = self._heads(), self._erased()
@@ -127,7 +131,9 @@ class Exchange:
                     self._refuse(view, reason)
                     continue
                 self._known[item] = known._replace(arriving=Held(view.heads, changes[item][1].fingerprint))
-        self._state.save()
+        if not changes:
+            return
+        save_state(self._project, self._state)
         for item, (view, content, erases) in changes.items():
             known = self._known[item]._replace(arriving=None)
             try:
@@ -136,8 +142,9 @@ class Exchange:
             except AmbientError as reason:
                 self._refuse(view, reason)
                 self._known[item] = known
+        self._kind.commit()
         # An item may read back a little differently from what was written, which is no change by the user.
-        after = self._kind.scan() if changes else {}
+        after = self._kind.scan()
         for item, (view, _, _) in changes.items():
             known, found = self._known[item], after.get(item, Content())
             if found is not None and known.held.heads == view.heads:
@@ -151,7 +158,7 @@ class Exchange:
             self._kind.erase(item)
         if is_changed or is_erased:
             self._kind.apply(item, content, old)
-        self.received += is_changed
+        self._received += is_changed
         self.conflicts += is_changed and any(head.item != item for head in view.heads)
 
     def _views(self, heads: dict[str, list[Version]]) -> dict[str, View]:
@@ -176,15 +183,13 @@ class Exchange:
         return beside | own | gone
 
     def _read(self, version: Version) -> bytes:
-        if version.content in self._bodies:
-            return self._bodies[version.content]
-        if version.id not in self._files:
+        if version.content not in self._bodies:
             raise UnreadableError("is missing from the folder")
-        return self._shared.read(self._kind.name, self._files[version.id])
+        return self._bodies[version.content]
 
     def _refuse(self, view: View, reason: Exception) -> None:
         for head in view.heads:
-            self._shared.refuse(self._kind.name, head, str(reason))
+            self._shared.refuse(self._kind.name, head, reason)
 
     def _heads(self) -> dict[str, list[Version]]:
         """By item, the versions that no other replaces, oldest first."""
