@@ -21,8 +21,8 @@ from ..text.decoding import read_text
 from ..text.frontmatter import read_header
 from ..text.secrets import redact
 from ..text.values import text_of
-from .index_upkeep import needs_line
 from .kind import Content, Fate
+from .local_index import needs_line
 
 _PAST_THE_END = 2**30
 
@@ -78,11 +78,8 @@ class Arrivals:
     def _take_out(self, folder: Folder, entry: Entry, *, is_erased: bool) -> RemovedLines:
         """Return the lines that `restore` is to put back. A plain line is left for the sync of MEMORY.md to remove."""
         lines, linked = self._index
-        if (
-            is_erased
-            or folder != self._first_folder
-            or {lines[at] for at in linked.mentions(entry)} != {plain_line(entry, folder)}
-        ):
+        is_plain = {lines[at] for at in linked.mentions(entry)} == {plain_line(entry, folder)}
+        if is_erased or folder != self._first_folder or not is_plain:
             return self._change.take_out(folder, entry)
         return _line_to_restore(folder, entry)
 

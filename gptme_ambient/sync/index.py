@@ -6,20 +6,15 @@ Each version is therefore deleted once it is replaced, and a line that is erased
 
 from __future__ import annotations
 
-import os
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from ..errors import UnreadableError
 from ..memory.change import Change
-from ..memory.entries import Entry, read_entries
-from ..memory.index_lines import LinkedLines, add_missing_lines, plain_line
-from ..memory.links import unescaped
-from ..recall.erasing import name_digest
-from ..text.decoding import MAX_NOTE_BYTES, normalise
-from ..text.secrets import redact
+from ..text.decoding import MAX_NOTE_BYTES
 from .folder import SharedFolder
-from .index_upkeep import needs_line, rewritten_lines, take_out_links, with_current_plain_lines, without_repeats
 from .kind import is_present
+from .local_index import LocalIndex, as_shared
 from .memories import Memories, synced_folders
 from .merging import merged_lines
 from .state import Ancestor, Revision, SyncState, revision_of, save_state
@@ -32,132 +27,104 @@ _HISTORY_LENGTH = 20
 
 
 class IndexSync:
-    """Use a new instance after memories have changed. `leaving` are the memories that wait for a `git pull`."""
+    """Use a new instance after memories have changed."""
 
     def __init__(self, change: Change, shared: SharedFolder, state: SyncState, leaving: Collection[str]) -> None:
         self._change, self._shared, self._state = change, shared, state
-        self._folder = folder = synced_folders(change.project)[0]
-        self._entries = {
-            name_digest(one.path.relative_to(folder.path).as_posix()): one for one in read_entries([folder])
-        }
-        self._plain = {item: plain_line(entry, folder) for item, entry in self._entries.items()}
-        self._leaving = self._entries.keys() & leaving
+        self._folder, self._memories = synced_folders(change.project)[0], state.items[Memories.name]
+        self._local = LocalIndex(change, self._folder, leaving)
         self._files = shared.files(KIND)
-        self._revisions: dict[str, tuple[Revision, list[str]]] = {}
+        self._in_folder: dict[str, tuple[Revision, list[str]]] = {}
         for version, body in shared.read(self._files).values():
             try:
-                self._revisions[version.id] = _parse(version, body)
+                self._in_folder[version.id] = _parse(version, body)
             except UnreadableError as reason:
                 shared.refuse(KIND, version, reason)
-        if any(one.lines == _digests(_as_shared(self._lines())) for one in state.arriving_index):
+        if any(one.lines == _digests(self._local.lines()) for one in state.arriving_index):
             state.index = state.arriving_index
         state.arriving_index = []
-        # The state that release 0.3.0 left names its versions, but not their lines.
-        history = _history(revision for revision, _ in self._revisions.values())
-        state.index = [one._replace(lines=history.get(one.version.id, one).lines) for one in state.index]
+        history = _history(revision for revision, _ in self._in_folder.values())
+        for at, one in enumerate(state.index):
+            if one.history is None and one.version.id in history:  # Release 0.3.0 did not store the lines.
+                state.index[at] = one._replace(lines=history[one.version.id].lines)
 
     def seems_lost(self) -> bool:
-        """Whether MEMORY.md is gone, or has only the lines that were saved into it since it was."""
+        """Whether MEMORY.md is gone or was begun anew. If erasing took its last lines, they must not come back."""
         earlier = {line for revision in self._state.index for line in revision.lines.split()}
-        lines = [line for line in _as_shared(self._lines()) if line.strip()]
-        linked, known = LinkedLines(lines, self._folder), self._state.items.get(Memories.name, {})
-        saved = {at for item, entry in self._entries.items() if item not in known for at in linked.mentions(entry)}
-        changed = {line for line in self._plain.values() if digest(line) not in earlier}
-        saved |= {at for at, line in enumerate(lines) if line in changed}
-        others = [line for at, line in enumerate(lines) if at not in saved and not line.startswith("# ")]
-        # Erasing may have taken the last lines, which must not come back.
-        is_new = (not lines or (bool(saved) and not others)) and not self._state.to_erase
+        is_new = self._local.seems_new(earlier, self._memories) and not self._state.to_erase
         return bool(earlier) and (is_new or not self._folder.index_file.exists())
 
     def note_changes(self) -> None:
         """Make a version of what the user has changed."""
-        unlisted = [] if self._state.is_receiving else self._without_line()
-        self._state.index = self._latest(self._state.index, unlisted)
+        unlisted = set() if self._state.is_receiving else self._local.without_line()
+        self._state.index = self._version_after(self._state.index, unlisted)
 
     def run(self) -> bool:
         """Merge, write and send. Return whether MEMORY.md has changed here."""
-        project, state, before = self._change.project, self._state, self._lines()
+        project, state, before = self._change.project, self._state, self._local.lines()
         self.note_changes()
-        revisions = self._revisions | {one.version.id: (one, _as_shared(before)) for one in state.index}
-        replaced = {id for revision, _ in revisions.values() for id in revision.version.replaces}
-        heads = [revisions[id] for id in sorted(revisions.keys() - replaced)]
-        if not (heads or self._entries):
+        known = self._in_folder | {one.version.id: (one, before) for one in state.index}
+        replaced = {id for revision, _ in known.values() for id in revision.version.replaces}
+        heads = [known[id] for id in sorted(known.keys() - replaced)]
+        if not (heads or self._local.entries):
             return False
-        self._merge(heads)
-        state.arriving_index = self._latest([revision for revision, _ in heads], ())
+        revisions = [revision for revision, _ in heads]
+        self._merge(revisions, [lines for _, lines in heads])
+        state.arriving_index = self._version_after(revisions, set())
         save_state(project, state)
         self._change.commit()
-        state.index, state.arriving_index = state.arriving_index, []
+        state.index, state.arriving_index, lines = state.arriving_index, [], self._local.lines()
         save_state(project, state)
-        for version, _, *fields in state.index:
-            body = _body(_as_shared(self._lines()), *fields)
-            if version.id in self._revisions or self._shared.write(KIND, version, body):
-                self._shared.delete(file for file in self._files if file.id in version.replaces)
-        return self._lines() != before
+        for one in state.index:
+            body = _body(lines, one.history, one.plain, one.unlisted)
+            if one.version.id in self._in_folder or self._shared.write(KIND, one.version, body):
+                self._shared.delete(file for file in self._files if file.id in one.version.replaces)
+        return lines != before
 
-    def _lines(self) -> list[str]:
-        """The lines of MEMORY.md, without those that only this machine still needs."""
-        if not os.path.isdir(self._folder.path):
-            return []
-        own = {self._plain[item] for item in self._leaving}
-        return [line for line in self._change.index(self._folder).file.lines if line not in own]
-
-    def _without_line(self) -> list[str]:
-        linked = LinkedLines(self._change.index(self._folder).file.lines if self._entries else [], self._folder)
-        entries = self._entries.items()
-        return [item for item, entry in entries if needs_line(entry, self._folder) and not linked.mentions(entry)]
-
-    def _merge(self, heads: Sequence[tuple[Revision, list[str]]]) -> None:
-        project, folder, index = self._change.project, self._folder, self._change.index(self._folder)
-        revisions, sides = [revision for revision, _ in heads], [lines for _, lines in heads]
-        # Release 0.3.0 removed lines by mistake.
-        only_adding = {one.version.id for one in revisions if one.history is None}
-        digests = merged_lines(project, {one.version.id for one in revisions}, _history(revisions), only_adding)
+    def _merge(self, heads: Sequence[Revision], sides: Sequence[list[str]]) -> None:
+        local, memories = self._local, self._memories
+        only_adding = {one.version.id for one in heads if one.history is None}  # Release 0.3.0 lost lines by mistake.
+        merged = merged_lines(self._change.project, {one.version.id for one in heads}, _history(heads), only_adding)
         texts = {digest(line): line for side in sides for line in side}
-        lines = without_repeats([texts[line] for line in digests.split()], sides)
+        lines = _without_repeats([texts[line] for line in merged.split()], sides)
+        gone = {item for item in memories if not is_present(memories[item].held.fingerprint)} - local.entries.keys()
+        lines = local.with_current_plain_lines(lines, {line for one in heads for line in one.plain}, gone)
+        needless = {line for line in local.needless_plain_lines(lines) if not all(line in side for side in sides)}
+        if len(heads) == 1 and self._state.index:
+            # The other machine has seen all of our changes and still has these links, so it may know of a `restore`.
+            gone = {item for item in gone if memories[item].erased}
+        unlisted = {item for one in heads for item in one.unlisted}
+        local.replace([line for line in lines if line not in needless], gone, unlisted)
 
-        known = self._state.items.get(Memories.name, {})
-        gone = {item for item in known if not is_present(known[item].held.fingerprint)} - self._entries.keys()
-        superseded = {item for item, entry in self._entries.items() if entry.is_superseded}
-        plain = {texts[line] for one in revisions for line in one.plain if line in texts}
-        lines = with_current_plain_lines(lines, plain, self._plain, gone | superseded)
-        needless = rewritten_lines(lines, folder, list(self._entries.values()))
-        needless = {line for line in needless if not all(line in side for side in sides)}
-        # A line that is here already keeps its bytes, and any secret that was redacted in the shared text.
-        own = dict(zip(_as_shared(index.file.lines), index.file.lines, strict=True))
-        index.file.lines = [own.get(line) or index.file.encodable(line) for line in lines if line not in needless]
-
-        # With no merge, the other machine has chosen to keep these links. It may know of a `restore`.
-        outdated = {item for item in gone if len(heads) > 1 or not self._state.index or known[item].erased}
-        take_out_links(
-            index,
-            folder,
-            outdated,
-            Entry("", "", "", "", folder.path, folder.origin, project.today),
-            list(self._entries.values()),
-        )
-        unlisted = {item for one in revisions for item in one.unlisted}
-        missing = (self._entries[item] for item in self._without_line() if item not in unlisted)
-        add_missing_lines(index.file, folder, (entry for entry in missing if self._change.is_selected(folder, entry)))
-
-    def _latest(self, parents: Sequence[Revision], unlisted: Collection[str]) -> list[Revision]:
-        """The version that MEMORY.md is now. It is a new one unless the only parent has the same content."""
-        lines, known = _as_shared(self._lines()), {item for one in parents for item in one.unlisted}
-        is_whole = len(parents) == 1 and parents[0].history is not None
-        if (is_whole and parents[0].lines == _digests(lines) and known >= {*unlisted}) or not (
-            lines or parents or unlisted
-        ):
-            return list(parents)
+    def _version_after(self, parents: list[Revision], unlisted: set[str]) -> list[Revision]:
+        """The version that MEMORY.md is now, if it has one. It is new unless the only parent has the same content."""
+        local, lines = self._local, self._local.lines()
+        inherited = {item for one in parents for item in one.unlisted}
+        is_same = len(parents) == 1 and parents[0].history is not None and parents[0].lines == _digests(lines)
+        if (is_same and unlisted <= inherited) or not (lines or parents or unlisted):
+            return parents
         past = lineage(one.version for one in parents)
-        history = _history([*(one for id, (one, _) in self._revisions.items() if id in past), *parents])
+        history = _history([*(one for id, (one, _) in self._in_folder.items() if id in past), *parents])
         recent = list(history)[-_HISTORY_LENGTH:]
         history = {id: Ancestor(sorted({*history[id].replaces} & {*recent}), history[id].lines) for id in recent}
-        plain = {*map(digest, self._plain.values()), *(line for one in parents for line in one.plain)}
-        listed = self._entries.keys() - self._without_line()
-        fields = history, sorted(plain & {*map(digest, lines)}), sorted({*known, *unlisted} - listed)
-        # With no clock in it, the same merge on two machines gives the same version.
-        version = new_version(_ITEM, _body(lines, *fields), 0, replaces=past)
-        return [Revision(version, _digests(lines), *fields)]
+        plain = {*map(digest, local.plain_lines.values()), *(line for one in parents for line in one.plain)}
+        listed = local.entries.keys() - local.without_line()
+        fields = history, sorted(plain & {*map(digest, lines)}), sorted((inherited | unlisted) - listed)
+        # With no time in it, the same merge on two machines gives the same version.
+        return [Revision(new_version(_ITEM, _body(lines, *fields), 0, replaces=past), _digests(lines), *fields)]
+
+
+def _without_repeats(lines: Sequence[str], sides: Sequence[Sequence[str]]) -> list[str]:
+    """A list item that two machines added in different places is kept once."""
+    left: Counter[str] = Counter()
+    for side in sides:
+        left |= Counter(side)
+    kept = []
+    for line in lines:
+        left[line] -= 1
+        if left[line] >= 0 or not line.startswith(("- ", "* ")):
+            kept.append(line)
+    return kept
 
 
 def _history(revisions: Iterable[Revision]) -> dict[str, Ancestor]:
@@ -168,11 +135,6 @@ def _history(revisions: Iterable[Revision]) -> dict[str, Ancestor]:
         earlier |= revision.history or {}
         own[revision.version.id] = Ancestor(revision.version.replaces, revision.lines)
     return earlier | own
-
-
-def _as_shared(lines: Sequence[str]) -> list[str]:
-    text = "".join(f"{line}\n" for line in lines).encode(errors="replace").decode()
-    return redact(normalise(unescaped(text))).split("\n")[:-1]
 
 
 def _digests(lines: Sequence[str]) -> str:
@@ -187,7 +149,7 @@ def _parse(version: Version, body: bytes) -> tuple[Revision, list[str]]:
     fields = fields_in(body, text=str) if body else {"text": ""}
     if version.item != _ITEM or len(fields["text"]) > MAX_NOTE_BYTES:
         raise UnreadableError("is no version of MEMORY.md")
-    lines = _as_shared(fields["text"].split("\n")) if fields["text"] else []
+    lines = as_shared(fields["text"].split("\n")) if fields["text"] else []
     try:
         more = {name: fields[name] for name in ("history", "plain", "unlisted") if name in fields}
         return revision_of(version, _digests(lines), **more), lines

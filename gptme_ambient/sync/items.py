@@ -101,10 +101,10 @@ class ItemSync:
                 ids, when = lineage(void), max(head.time for head in void)
                 version = new_version(item, b"", when, replaces=ids, erases=ids | reached)
                 self._versions[version.id] = version
-        # The same holds for one that has been replaced since, if all that came before it is erased.
+        # The same holds for one that has been replaced since.
         erased = self._erased()
-        for old in [version for version in self._versions.values() if version.is_forgotten and version.replaces]:
-            if old.id not in erased and set(old.replaces) <= erased and not set(old.replaces) <= set(old.erases):
+        for old in [version for version in self._versions.values() if version.is_forgotten]:
+            if old.id not in erased and not set(old.replaces) & erased <= set(old.erases):
                 version = new_version(old.item, b"", old.time, replaces=lineage([old]), erases=lineage([old]))
                 self._versions[version.id] = version
 

@@ -191,8 +191,11 @@ def _sync_memories(project: Project, shared: SharedFolder, state: SyncState) -> 
         received = items.run(to_erase)
         state.memory_folders = memories.folders()
     with changing(project) as change:
-        received += IndexSync(change, shared, state, memories.leaving).run()
-    state.memory_folders, state.is_receiving = memories.folders(), False
+        try:
+            received += IndexSync(change, shared, state, memories.leaving).run()
+            state.memory_folders, state.is_receiving = memories.folders(), False
+        except AmbientError as reason:
+            shared.skipped[str(synced_folders(project)[0].index_file)] = f"is not synced: {reason}"
     shared.skipped |= memories.skipped
     return received, items.conflicts
 

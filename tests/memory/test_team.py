@@ -88,6 +88,18 @@ def test_only_what_the_team_may_read_is_moved(cli, save, workspace, home):
     assert (origins(cli)["queue"], origins(cli)["shell"]) == ("workspace", "ambient")
 
 
+def test_each_moved_memory_gets_one_line_under_the_heading_for_its_type(cli, save, write):
+    save("staging", "Staging is static"), save("brief", "Be brief", "feedback"), save("queue", "It is Redis")
+    save("fonts", "Use Noto")
+    index = write("memory/MEMORY.md", "# Memory\n\n## Project\n- Tea at four\n- [Type](fonts.md)\n\n## Feedback\n")
+    cli.json("init", "--yes", "--team")
+    assert index.read_text().splitlines()[3:] == [
+        *("- Tea at four", "- [Type](fonts.md)"),
+        *("- [queue](queue.md) — It is Redis", "- [staging](staging.md) — Staging is static"),
+        *("", "## Feedback", "- [brief](brief.md) — Be brief"),
+    ]
+
+
 def test_earlier_versions_of_a_moved_memory_can_be_restored_and_erased(cli, save, workspace, home):
     save("staging", "The host is gannet"), save("staging", "The host is puffin")
     cli.json("init", "--yes", "--team")

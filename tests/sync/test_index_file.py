@@ -107,6 +107,14 @@ def test_words_beside_a_link_and_links_to_notes_travel(a, b, machine):
     assert lines(a) == written
 
 
+def test_words_beside_a_memory_that_moved_to_the_repository_link_to_each_machines_own_checkout(a, b):
+    a.save("staging", PUFFIN), replace(a, STAGING, f"{STAGING} (ask Bo)"), settle(a, b), a("init", "--yes", "--team")
+    shutil.copytree(a.workspace / "memory", b.workspace / "memory"), settle(a, b)
+    assert lines(b) == [f"- [staging](<{b.workspace}/memory/staging.md>) — {PUFFIN} (ask Bo)"]
+    b("forget", "staging", "--erase"), settle(b, a)
+    assert holders(["puffin", str(a.home)], a.shared, a.memory, *b.folders) == set()
+
+
 @pytest.mark.parametrize("memories", [0, 1, 3])
 @pytest.mark.parametrize("lost", ["folder", "file", "text"])
 def test_after_a_loss_one_save_and_a_sync_delete_nothing(a, b, memories, lost):

@@ -22,7 +22,7 @@ from gptme_ambient.history.record_files import kept_folder, record_files
 from gptme_ambient.sync.syncing import sync
 
 # For a longer run, SYNC_SEEDS="0 200" gives a range.
-SEEDS = range(*map(int, os.environ["SYNC_SEEDS"].split())) if "SYNC_SEEDS" in os.environ else [*range(6), 62, 70]
+SEEDS = range(*map(int, os.environ["SYNC_SEEDS"].split())) if "SYNC_SEEDS" in os.environ else [*range(6), 15, 62, 70]
 STEPS = 90
 TOKEN = r"word\d{4}x"
 
