@@ -46,8 +46,8 @@ class Arrivals:
         taken: RemovedLines = {}
         if current and (is_leaving or (old == "erased" and not is_same)):
             taken = self._take_out(folder, current, is_erased=old == "erased")
-        # Text that has moved to another name is not kept twice, unless it had a secret that did not move with it.
-        if current and not is_same and (old == "replaced" or (old == "moved" and redact(whole) != whole)):
+        # Text that lives on under another name is not kept twice, unless it had a secret that was redacted there.
+        if current and not is_same and (old == "replaced" or (old == "renamed" and redact(whole) != whole)):
             reason, fact = (REPLACED, fact_of(current, new)) if new else (FORGOTTEN, "")
             keep(change, folder, current, reason, fact, None if new else taken)
         if new and text is not None and content.is_forgotten:

@@ -221,4 +221,4 @@ def _fate(known: Known, view: View, erased: Collection[str]) -> Fate:
     old = old or _ids(known.held.heads)
     if any(id in erased for id in old):
         return "erased"
-    return "replaced" if old & lineage(view.heads) else "moved"
+    return "replaced" if old & lineage(view.heads) else "renamed"

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 from .versions import EMPTY, Version, digest
 
-Fate = Literal["replaced", "moved", "erased"]
-"""What became of the version that an item had. One that has moved lives on as another item."""
+Fate = Literal["replaced", "renamed", "erased"]
+"""What became of the version that an item had. One that was renamed lives on as another item."""
 BodyReader = Callable[[Version], bytes]
 
 
