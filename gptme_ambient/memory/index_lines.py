@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from ..text.decoding import normalise
 from .entries import Entry
 from .folders import Folder
-from .links import Link, definitions_in, links_in
-from .outline import Outline
-from .pointers import IndexEditor, leads_to
+from .links import Link, links_by_line
+from .outline import place_for
+from .pointers import IndexEditor
 from .text_file import TextFile
 
 
@@ -19,8 +19,8 @@ class LinkedLines:
     """The lines of a MEMORY.md that link to a local file, outside code."""
 
     def __init__(self, lines: list[str], folder: Folder) -> None:
-        self._base, definitions, code = folder.path, definitions_in(lines), Outline(lines).code
-        self.links = {at: links_in(line, definitions) for at, line in enumerate(lines) if at not in code}
+        self._base = folder.path
+        self.links = dict(enumerate(links_by_line(lines)))
         self._by_name: dict[str, set[int]] = defaultdict(set)
         for at, links in self.links.items():
             for link in links:
@@ -29,7 +29,7 @@ class LinkedLines:
     def mentions(self, entry: Entry) -> dict[int, list[Link]]:
         """The lines that link to a memory, each with all its links."""
         likely = self._by_name[normalise(entry.path.name).casefold()] | self._by_name[f"{entry.name.casefold()}.md"]
-        found = (at for at in sorted(likely) if any(leads_to(link, self._base, entry) for link in self.links[at]))
+        found = (at for at in sorted(likely) if any(link.leads_to(entry, self._base) for link in self.links[at]))
         return {at: self.links[at] for at in found}
 
 
@@ -49,6 +49,6 @@ def add_missing_lines(file: TextFile, folder: Folder, entries: Iterable[Entry]) 
             by_type[entry.type].append(file.encodable(plain_line(entry, folder)))
     for kind, lines in by_type.items():
         file.lines = file.lines or ["# Memory", ""]
-        position, added = Outline(file.lines).place_for(kind, lines[0])
+        position, added = place_for(file.lines, kind, lines[0])
         first = added.index(lines[0])
         file.lines[position:position] = [*added[:first], *lines, *added[first + 1 :]]

@@ -12,14 +12,14 @@ from ..errors import UnreadableError
 from ..history.forgotten import editing_forgotten
 from ..history.leftovers import remove_cached_text, remove_quotations, remove_temporary_files
 from ..history.records import Turn
-from ..memory.change import changing
+from ..memory.change import CONVERTED_FOLDER, changing
 from ..memory.entries import Entry, file_name
 from ..memory.folders import user_folder
 from ..memory.forgotten import forget, kept_versions
 from ..memory.store import Store, UnknownMemoryError
 from ..project import Project
 from ..storage import write_files
-from ..text.decoding import normalise
+from ..text.decoding import normalise, read_text
 from ..text.hashing import sha256_hex
 from ..walk import names_in
 from .forgetting import Filter
@@ -75,6 +75,9 @@ def erase_versions(store: Store, path: Path, name: str = "") -> None:
         copy.unlink(missing_ok=True)
     for file in infos.keys() - own.keys():
         _remove_neighbouring_line(file, infos[file], path)
+    for old_index in (project.data_folder / CONVERTED_FOLDER).glob("*"):
+        if path.stem in read_text(old_index):
+            old_index.unlink()
     for folder in (archive, path.parent):
         remove_temporary_files(folder)
     remove_quotations(project, lambda excerpt: excerpt.get("path") == project.shown(path))

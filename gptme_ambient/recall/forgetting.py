@@ -47,7 +47,7 @@ class Filter:
     def left_of_hit(self, corpus: Corpus, hit: Hit) -> Document | None:
         """Return the part of an indexed document that may be given. The index may lag behind its source."""
         source = corpus.source_of(hit)
-        if hit.id == self.asker.key or not source.exists(hit.id):
+        if hit.id == self.asker.key or not source.exists(hit.id) or hit.document.has_expired(self._project.today):
             return None
         return self.left_of(corpus.name_of(source, hit.id), hit.document)
 

@@ -107,6 +107,8 @@ class Lookup:
         allowed = Filter(self._project)
         for found in self._named(excerpt.id or excerpt.path):
             documents = found.reading.documents
+            if any(document.has_expired(self._project.today) for document in documents):
+                return False
             left = [one for document in documents if (one := allowed.left_of(found.name, document))]
             hidden = _words(map(_text_of, documents)) - _words(map(_text_of, left))
             quoted = re.sub(r"(?m)^\w+: ", "", excerpt.excerpt)  # The labels of its lines are ours.

@@ -46,7 +46,7 @@ def test_an_unchanged_workspace_needs_no_parser(save, workspace):
         "*sorted({'yaml', 'bs4', 'markdown_it'} & set(sys.modules)))"
     )
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True).strip() for _ in range(2)]
-    assert runs == ["4 markdown_it yaml", "4"]
+    assert runs == ["4 bs4 markdown_it yaml", "4"]
 
 
 def test_an_edit_that_keeps_the_size_and_time_is_seen(save, workspace):

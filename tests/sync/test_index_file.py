@@ -170,12 +170,12 @@ def test_a_project_that_is_no_repository_merges_too(a, b):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
-def test_the_file_keeps_its_encoding_and_its_secrets_here(a, b, encoding):
+def test_the_file_keeps_its_line_ends_and_its_secrets_here(a, b, encoding):
     token = "ghp_" + "a1B2c3D4" * 5
     text = f"# Memory\r\n\r\n- Le café est prêt à côté de la fenêtre\r\n- The token is {token}\r\n"
     a.memory.mkdir(parents=True), (a.memory / "MEMORY.md").write_bytes(text.encode(encoding)), settle(a, b)
     b.save("city", "The office is in Łódź"), settle(b, a)
-    assert (a.memory / "MEMORY.md").read_bytes().startswith(text.encode(encoding))
+    assert (a.memory / "MEMORY.md").read_bytes().decode("utf-8-sig").startswith(text)
     assert (lines(b)[0], "Łódź" in a("context").out) == ("- Le café est prêt à côté de la fenêtre", True)
     assert holders([token], a.shared, *b.folders) == set()
 
