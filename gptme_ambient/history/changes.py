@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 from .error_lines import MISSING, USAGE
-from .shell import Part, unquoted
+from .shell import Part, takes_a_value, unquoted
 from .signatures import last_name
 
 MAX_WORD_CHARS = 80
@@ -34,16 +36,17 @@ _CHATTY = (
     r"-[vqxs]+|--(?:verbose|quiet|silent|no-color|nocapture|oneline|no-pager|no-header|debug)"
     r"|--(?:reporter|tb|color|log-?level)(?:=.*)?|-count=\d+"
 )
+_REJECTED_LETTER = r"option(?: --|:) ['`]?-?(\w)\b(?!-)"
 _NARROWS = r"-k|-run|-t|--(?:deselect|ignore|exclude|grep|lf|test-?(?:name|path)-?patterns?)(?:=.*)?"
 
 
 class Change(NamedTuple):
-    """It is empty for the same run again."""
+    """How the run that passed differs. It is empty for the same run again."""
 
     words: Sequence[str] = ()
     """All the short words of the run that passed."""
     job: str = ""
-    """That of the run that passed."""
+    """The job of the run that passed."""
     added: Sequence[str] = ()
     removed: Sequence[str] = ()
     """What was taken out, although the error does not name it."""
@@ -66,7 +69,7 @@ def names(error: str, word: str) -> bool:
     text = f"{first} {rest}" if len(rest.split()) == 1 else first
     value = unquoted(word)
     if value.startswith("-"):
-        letter = re.search(r"option(?: --|:) ['`]?-?(\w)\b(?!-)", text)
+        letter = re.search(_REJECTED_LETTER, text)
         if letter and value[1:2] != "-":
             return letter[1] in value
         flag = value.partition("=")[0].lstrip("-")
@@ -86,6 +89,7 @@ def is_unknown_tool(error: str, part: Part) -> bool:
 
 def change_between(old: Part, new: Part, error: str, *, is_next: bool) -> Change | None:
     """None if `new` is another job. `is_next` says that nothing else was tried between the two."""
+    old, new = _with_the_letter_apart(old, _with_pairs_joined(old, new), error)
     before, after = set(old.values), set(new.values)
     lost = [word for word in old.words if unquoted(word) not in after]
     gained = [word for word in new.words if unquoted(word) not in before]
@@ -97,12 +101,12 @@ def change_between(old: Part, new: Part, error: str, *, is_next: bool) -> Change
         return _change(new, blamed=quoted, is_quoting=True) if quoted and "no matches" in error else Change()
     if "no matches found" in error:
         return None
-    if set(blamed) & set(old.verbs) and not _is_wrapped(old, new):
+    if set(blamed) & set(old.verbs):
         return _stand_in(old, new, error, blamed) if is_next else None
     is_misuse = any(word[0] == "-" for word in blamed)
-    if new.only_looks != old.only_looks or not _is_same_job(old, new, blamed):
+    if new.only_looks != old.only_looks or not _is_same_job(old, new):
         return None
-    if not blamed and (inner := _inner_change(old, new, error)):
+    if inner := _inner_change(old, new, error):
         return inner
     removed, other_lost = _options_among(old, [word for word in lost if word not in blamed], lost)
     added, other_gained = _options_among(new, gained, gained)
@@ -115,9 +119,9 @@ def change_between(old: Part, new: Part, error: str, *, is_next: bool) -> Change
             return _change(new, blamed=wrong, right_name=replacements[0])
         added += replacements[:1]
     elif is_misuse:
-        # If much else has changed, that was for another purpose. And `-oP` may only have become `-o`.
+        # If much else has changed, that was for another purpose.
         is_rewritten = old.verbs and (other_gained or removed or len(added) > 2)
-        has_a_substitute = any(word[0] == "-" and not set(word) < set(blamed[0]) for word in added)
+        has_a_substitute = any(word[0] == "-" for word in added)
         added = [word for word in added if word not in new.words[: new.start]] if has_a_substitute else []
         added = [] if is_rewritten else added
     elif other_lost or (other_gained and not (added or removed)) or _narrows(added):
@@ -127,22 +131,44 @@ def change_between(old: Part, new: Part, error: str, *, is_next: bool) -> Change
         added, removed = _before_options(new, added), _before_options(old, removed)
     first_verb = old.words.index(old.verbs[0]) if old.verbs else len(old.words)
     is_general = all(word in old.words[:first_verb] for word in [*removed, *blamed])
-    is_general = is_general and added == _before_options(new, added) and not set(added) & set(new.verbs[-1:])
-    removed = [word for word in removed if not _follows(old, word, lost) or word in old.verbs]
-    if _is_runner(old) and _is_runner(new):
-        removed = [word for word in removed if word not in old.words[1 : old.start]]
+    is_general = is_general and added == _before_options(new, added)
+    removed = [word for word in removed if not _follows(old, word, lost)]
     return _change(new, added=added, removed=list(dict.fromkeys(removed)), blamed=blamed, is_general=is_general)
 
 
-def _is_runner(part: Part) -> bool:
-    return any(word in ("npx", "bunx", "exec", "dlx") for word in part.words[: part.start])
+def _with_pairs_joined(old: Part, new: Part) -> Part:
+    """A new flag and its value become one word if the old command has either elsewhere, as when a flag is repeated."""
+    more, pairs = Counter(new.words) - Counter(old.words), set(pairwise(old.words))
+    words = list(new.words[: new.start + 1])
+    for flag, word in pairwise(new.words[new.start :]):
+        is_new_pair = takes_a_value(flag) and word[0] != "-" and more[flag] and more[word] and (flag, word) not in pairs
+        if is_new_pair and (flag in old.words or word in old.words):
+            words[-1] += f" {word}"
+        else:
+            words.append(word)
+    return new._replace(words=tuple(words))
+
+
+def _with_the_letter_apart(old: Part, new: Part, error: str) -> tuple[Part, Part]:
+    """If `P` was rejected, `-oP` is taken for `-o -P` and `-oE` for `-o -E`, so that only those letters differ."""
+    letter = re.search(_REJECTED_LETTER, error)
+    flags = (word for word in old.words if re.fullmatch(r"-[a-zA-Z]+", word))
+    others = next((word[1:].replace(letter[1], "") for word in flags if letter and letter[1] in word), "")
+
+    def apart(word: str) -> list[str]:
+        if not (others and re.fullmatch(r"-[a-zA-Z]+", word) and set(others) < set(word[1:])):
+            return [word]
+        return [f"-{others}", re.sub(f"[{others}]", "", word)]
+
+    old, new = (part._replace(words=tuple(one for word in part.words for one in apart(word))) for part in (old, new))
+    return old, new
 
 
 def _change(new: Part, **fields: Sequence[str] | bool) -> Change | None:
     change = Change(new.words, new.job, **fields)  # type: ignore[arg-type]
     if not all(map(_is_short, change.added)):
         return None
-    kept = [word if _is_short(word) else "" for word in new.words[:40]]
+    kept = [word if _is_short(word) else "" for word in new.words]
     blamed = [word[:MAX_WORD_CHARS] for word in change.blamed[:5]]
     return change._replace(words=kept, removed=list(filter(_is_short, change.removed)), blamed=blamed)
 
@@ -155,7 +181,7 @@ def _is_same_tool(old: Part, new: Part) -> bool:
     if not (old.tool and new.tool):
         return False
     one, other = (part.tool.rstrip("0123456789.") for part in (old, new))
-    is_alike = one == other or other == f"g{one}" or any({old.tool, new.tool} <= family for family in _ALIKE)
+    is_alike = one == other or any({old.tool, new.tool} <= family for family in _ALIKE)
     return is_alike or _is_wrapped(old, new) or _is_wrapped(new, old)
 
 
@@ -169,7 +195,7 @@ def _is_wrapped(outer: Part, inner: Part) -> bool:
     return not is_setup and outer.only_looks <= inner.only_looks and set(inner.verbs) <= set(outer.values[at:])
 
 
-def _is_same_job(old: Part, new: Part, blamed: list[str]) -> bool:
+def _is_same_job(old: Part, new: Part) -> bool:
     """Another subcommand does the same job only if it is given the same files, as `go vet` is for `go build`."""
     if set(old.verbs[:1]) <= set(new.values) and set(new.verbs[:1]) <= {*old.values, *old.tool.split("-")}:
         return old.verbs[1:] == new.verbs[1:] or not (old.verbs[1:] and new.verbs[1:]) or old.tool != new.tool
@@ -177,7 +203,7 @@ def _is_same_job(old: Part, new: Part, blamed: list[str]) -> bool:
         return not re.search(SETS_UP, " ".join(set(new.verbs) - set(old.verbs))) or old.tool != new.tool
     paths = [{value for value in part.values[part.start + 1 :] if "/" in value} for part in (old, new)]
     is_building = old.verbs[0] in ("build", "compile") and not re.search(f"{SETS_UP}|^(?:fmt|format)", new.verbs[0])
-    return old.tool == new.tool and is_building and not blamed and bool(paths[0]) and paths[0] <= paths[1]
+    return old.tool == new.tool and is_building and bool(paths[0]) and paths[0] <= paths[1]
 
 
 def _stand_in(old: Part, new: Part, error: str, blamed: list[str]) -> Change | None:
@@ -190,7 +216,8 @@ def _stand_in(old: Part, new: Part, error: str, blamed: list[str]) -> Change | N
         is_standing_in = bool(arguments) and arguments <= set(new.values)
         blamed = [old.words[old.start]]
     elif scripts and re.search(f"{USAGE}|{MISSING}|script|no task", error.lower()):
-        is_standing_in = _is_runner(new) or any(_resembles(word, scripts[0]) for word in (new.tool, *new.verbs))
+        has_a_runner = not {"npx", "bunx", "exec", "dlx"}.isdisjoint(new.words[: new.start])
+        is_standing_in = has_a_runner or any(_resembles(word, scripts[0]) for word in (new.tool, *new.verbs))
         blamed = scripts
     else:
         is_standing_in = old.is_piped and new.is_piped and new.tool not in ("head", "tail", "grep", "sed")
@@ -203,14 +230,14 @@ def _stand_in(old: Part, new: Part, error: str, blamed: list[str]) -> Change | N
 
 
 def _options_among(part: Part, words: list[str], changed: list[str]) -> tuple[list[str], list[str]]:
-    """Those of the words that say how it is run, and those that say on what. Flags for more output are neither."""
+    """The words that say how it is run, and the words that say on what. Flags for more output are neither."""
     options, operands = [], []
     last_of_job = part.words.index(part.verbs[0]) if part.verbs else part.start
     for word in words:
         is_of_job = part.words.index(word) <= last_of_job or (word in part.verbs and part.verbs[0] != "install")
         if re.fullmatch(_CHATTY, word) and not part.only_looks:
             continue
-        if word[0] == "-" or is_of_job or _follows(part, word, changed):
+        if word[0] == "-" or takes_a_value(word) or is_of_job or _follows(part, word, changed):
             options.append(word)
         else:
             operands.append(word)
@@ -223,9 +250,8 @@ def _follows(part: Part, word: str, changed: list[str]) -> bool:
     flag = part.words[at - 1] if at else ""
     if flag == "origin" and at > 1:  # A remote is followed by its branch.
         flag = part.words[at - 2]
-    is_flag = flag in changed and flag[0] == "-" and flag != "--" and "=" not in flag
-    takes_a_value = is_flag and not re.fullmatch(_CHATTY, flag) and (bool(part.verbs) or not part.only_looks)
-    return word[0] != "-" and takes_a_value
+    is_flag = flag in changed and takes_a_value(flag) and not re.fullmatch(_CHATTY, flag)
+    return word[0] != "-" and is_flag and (bool(part.verbs) or not part.only_looks)
 
 
 def _before_options(part: Part, words: list[str]) -> list[str]:
@@ -243,12 +269,11 @@ def _resembles(word: str, wrong: str) -> bool:
     word, wrong = unquoted(word), unquoted(wrong)
     if "/" in word + wrong or re.search(r"\.[a-z]+$", wrong):
         return bare_name(word) == bare_name(wrong)
-    is_number = word.isdigit() and wrong.isdigit() and len(word) == len(wrong)
-    return is_number or wrong in word or SequenceMatcher(None, word, wrong).ratio() >= 0.6
+    return wrong in word or SequenceMatcher(None, word, wrong).ratio() >= 0.6
 
 
 def bare_name(path: str) -> str:
-    """Its last name, without an extension or punctuation."""
+    """A path's last name, without an extension or punctuation."""
     return re.sub(r"\.\w+$|[\W_]", "", last_name(path).lower())
 
 
@@ -260,8 +285,7 @@ def _inner_change(old: Part, new: Part, error: str) -> Change | None:
     before, after = (re.findall(r"[\w.-]+", script)[:400] for script in scripts)
     gone = quoted.intersection(before).difference(after)
     matcher = SequenceMatcher(None, before, after, autojunk=False)
-    is_program = re.search(r"(?:Error|Exception):", error)
-    if not gone or is_program or matcher.ratio() < 0.6:
+    if not gone or re.search(r"(?:Error|Exception):", error) or matcher.ratio() < 0.6:
         return None
     for kind, start, end, new_start, new_end in matcher.get_opcodes():
         if gone.intersection(before[start:end]):

@@ -68,11 +68,11 @@ _EXCEPTION = r"(?:[A-Za-z_]\w*\.)*[A-Z]\w*(?::\s|$)|(?:[a-z_]\w*\.)+\w+: "
 _JSON_MESSAGE = r'"(?:message|error|detail|msg)": ?"((?:[^"\\]|\\[^n]){4,300})'
 
 
-def error_of(output: str, *, is_known_to_fail: bool = True) -> str:
+def error_of(output: str) -> str:
     """The lines that state the error, redacted. Nothing for an ordinary failing test, or where none is recognised."""
     lines = lines_of(output)
-    at = error_at(lines, is_known_to_fail=is_known_to_fail)
-    return "" if at is None else statement_at(lines, at)
+    found = errors_at(lines, is_known_to_fail=True)
+    return statement_at(lines, found[0]) if found else ""
 
 
 def lines_of(output: str) -> list[str]:
@@ -87,22 +87,24 @@ def has_failed_tests(lines: Sequence[str]) -> bool:
     return bool(re.search(_FAILED_TESTS, "\n".join(lines).lower()))
 
 
-def error_at(lines: Sequence[str], *, is_known_to_fail: bool) -> int | None:
-    """The first of the lines that are surest to state a cause, since later errors tend to follow from it."""
+def errors_at(lines: Sequence[str], *, is_known_to_fail: bool) -> list[int]:
+    """The lines that state an error: the surest first, and then the earliest, since later ones may follow from it."""
     stating = _stating_lines(lines, is_known_to_fail)
     if has_failed_tests(lines):
-        causes = (at for at, line in stating if re.search(_SURROUNDINGS, line) and not re.search(_ASSERTION, line))
-        return next(causes, None)
+        return [at for at, line in stating if re.search(_SURROUNDINGS, line) and not re.search(_ASSERTION, line)]
     exception = _exception_at(lines)
     # A script that reads JSON from a pipe fails because the program before it did.
     if exception is not None and "JSONDecodeError" not in lines[exception]:
-        return exception
+        return [exception]
     if exception is not None:
         stating = [(at, line) for at, line in stating if at <= exception]
-    ranked = [(rank, at) for at, line in stating if (rank := _rank(line, len(set(lines)), is_known_to_fail))]
-    if not ranked and is_known_to_fail and lines and lines[0].lower().startswith("usage: "):
-        return 0
-    return min(ranked)[1] if ranked else exception
+    count = len(set(lines))
+    if ranked := sorted((rank, at) for at, line in stating if (rank := _rank(line, count, is_known_to_fail))):
+        # A formatter's complaint may be any sentence, so the closing ones are kept as a last resort.
+        return list(dict.fromkeys([*(at for _, at in ranked), *(at for at, _ in stating[-_FEW_LINES:])]))
+    if is_known_to_fail and lines and lines[0].lower().startswith("usage: "):
+        return [0]
+    return [] if exception is None else [exception]
 
 
 def statement_at(lines: Sequence[str], at: int) -> str:
@@ -130,7 +132,7 @@ def _rank(line: str, count: int, is_known_to_fail: bool) -> int:
 
 
 def _stating_lines(lines: Sequence[str], is_known_to_fail: bool) -> list[tuple[int, str]]:
-    """Those that may state an error, lower-cased and with their positions."""
+    """The lines that may state an error, lower-cased and with their positions."""
     found = []
     for at, line in enumerate(lines):
         # An indented line under a frame of a traceback is source code.

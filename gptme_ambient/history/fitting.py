@@ -28,6 +28,7 @@ def best_remedy(command: str, error: str, earlier: Sequence[Failure]) -> Failure
         for failure in earlier
         if failure.remedy
         and failure.remedy.gist not in refused
+        and not failure.remedy.harm_to(command)
         and _is_for_these_names(failure, failure.remedy, error)
         and (not command or (_is_for_this_job(failure, suspects) and _is_still_to_do(failure.remedy, command)))
     ]
@@ -55,14 +56,8 @@ def lost_path(command: str, error: str) -> str:
     for part in parse(command):
         for word in part.words[part.start :]:
             path = unquoted(word) if "..." in error else unquoted(word).removesuffix("...")
-            is_path = "/" in path or part.tool == "cd" or re.search(r"\w\.\w+$", path)
-            if (
-                is_path
-                and not part.folder
-                and re.fullmatch(r"[\w.@][\w./@-]*", path)
-                and word != "cd"
-                and names(error, word)
-            ):
+            is_path = "/" in path or (part.tool == "cd" and word != "cd") or re.search(r"\w\.\w+$", path)
+            if is_path and not part.folder and re.fullmatch(r"[\w.@][\w./@-]*", path) and names(error, word):
                 return os.path.normpath(path)
     return ""
 
@@ -75,13 +70,13 @@ def _is_for_this_job(failure: Failure, suspects: Sequence[Part]) -> bool:
     """A step mends the surroundings, whatever meets the error. A change is to one tool, and mostly to one job."""
     old, remedy = main_part(failure.command), failure.remedy or Remedy()
     change = remedy.change
-    if is_generic(failure.error) and not (change.is_general and change.removed):
+    if is_generic(failure.error):
         return any(part.job == old.job for part in suspects)
     if not change:
         return bool(remedy.steps) or any(part.tool == old.tool for part in suspects)
     if all(re.match(r"\w+=", word) for word in change.added) and not (change.removed or change.blamed):
         return True
-    if change.is_general or change.right_name or old.tool != change.job.split()[0]:
+    if change.is_general or change.right_name:
         return any(part.tool == old.tool for part in suspects)
     return any(part.tool == old.tool and part.verbs[:1] == old.verbs[:1] for part in suspects)
 
@@ -115,5 +110,5 @@ def _is_still_to_do(remedy: Remedy, command: str) -> bool:
     if change.removed and not change.added and not change.blamed:
         return set(map(unquoted, change.removed)) <= present
     if change.added and not change.blamed:
-        return not set(map(unquoted, change.added)) <= values_in(command)
+        return not set(unquoted(" ".join(change.added)).split()) <= values_in(command)
     return bool(change) or not {part.pipeline for part in parts}.issuperset(remedy.steps)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..text.cleaning import clean
-from .error_lines import SHELL_PREFIX, USAGE, error_at, error_of, has_failed_tests, lines_of, statement_at
+from .error_lines import SHELL_PREFIX, USAGE, errors_at, has_failed_tests, lines_of, statement_at
 from .shell import Part, parse
 from .signatures import sign
 
@@ -36,6 +36,8 @@ class Outcome(NamedTuple):
     """The lines that state the error, redacted. An ordinary failing test has none."""
     lines: str = ""
     """Other lines that tell of the failure, such as the names of failed tests. They are redacted too."""
+    other_errors: tuple[str, ...] = ()
+    """The other errors that the output states, such as a formatter's after a linter's. They are redacted too."""
 
 
 class Error(NamedTuple):
@@ -47,13 +49,15 @@ class Error(NamedTuple):
     """Empty where there is nothing to look up, as for an ordinary failing test."""
     is_by_hand: bool = False
     """Whether someone typed it, and so may have given only a part."""
+    others: tuple[str, ...] = ()
+    """The other errors in the same output."""
 
 
 def outcome_of(command: str, output: str, status: int | None) -> Outcome:
     """A pipe, a fallback or a later command hides the exit status, and then the output decides."""
     if status:
         lines = lines_of(output)
-        return _failure(lines, error_at(lines, is_known_to_fail=True))
+        return _failure(lines, errors_at(lines, is_known_to_fail=True))
     if status == 0 and not any(operator in command.strip() for operator in "|;\n"):
         return Outcome()
     ends = _ends_of(output)
@@ -70,16 +74,18 @@ def outcome_of(command: str, output: str, status: int | None) -> Outcome:
 
 
 def error_in(command: str, output: str, status: int | None = 1) -> Error:
-    if not (statement := outcome_of(command, output, status).error):
+    outcome = outcome_of(command, output, status)
+    if not outcome.error:
         return Error()
     command = clean(command[:_MAX_CHARS])
-    return Error(command, statement, sign(command, statement))
+    return Error(command, outcome.error, sign(command, outcome.error), others=outcome.other_errors)
 
 
 def typed_error(command: str, text: str) -> Error:
     """What a person gives as an error is taken for one, however it reads."""
-    command, statement = clean(command[:_MAX_CHARS]), error_of(text) or clean(text[-_MAX_CHARS:]).strip()[-300:]
-    return Error(command, statement, sign(command, statement), is_by_hand=True)
+    command, outcome = clean(command[:_MAX_CHARS]), outcome_of(command, text, 1)
+    statement = outcome.error or clean(text[-_MAX_CHARS:]).strip()[-300:]
+    return Error(command, statement, sign(command, statement), is_by_hand=True, others=outcome.other_errors)
 
 
 def _ends_of(output: str) -> str:
@@ -91,12 +97,12 @@ def _ends_of(output: str) -> str:
 
 def _hidden_failure(lines: Sequence[str]) -> Outcome:
     """A run that logged an error and then reported success has passed."""
-    at = error_at(lines, is_known_to_fail=False)
+    found = errors_at(lines, is_known_to_fail=False)
     if has_failed_tests(lines):
-        return _failure(lines, at)
-    if at is None or any(re.search(_WENT_WELL, line.strip().lower()) for line in lines[at + 1 :]):
+        return _failure(lines, found)
+    if not found or any(re.search(_WENT_WELL, line.strip().lower()) for line in lines[found[0] + 1 :]):
         return Outcome()
-    return _failure(lines, at)
+    return _failure(lines, found)
 
 
 def _complaint(parts: Sequence[Part], output: str) -> Outcome:
@@ -110,12 +116,12 @@ def _complaint(parts: Sequence[Part], output: str) -> Outcome:
         )
         is_misuse = line is lines[0] and label in ("error", "unknown flag") and re.search(USAGE, line.lower())
         if (is_own and any(clue in message for clue in _COMPLAINTS)) or is_misuse:
-            return _failure(lines_of(line), 0) if lines_of(line) else Outcome()
+            return _failure(lines_of(line), [0]) if lines_of(line) else Outcome()
     return Outcome()
 
 
-def _failure(lines: Sequence[str], at: int | None) -> Outcome:
-    error = "" if at is None else statement_at(lines, at)
+def _failure(lines: Sequence[str], found: Sequence[int]) -> Outcome:
+    error, *other_errors = dict.fromkeys(statement_at(lines, at) for at in found) or [""]
     telling = dict.fromkeys(line.strip() for line in lines if re.search(_TELLING, line))
     others = [line[:_MAX_LINE_CHARS] for line in telling if line not in error]
-    return Outcome(True, error, "\n".join(others[:_MAX_LINES]))
+    return Outcome(True, error, "\n".join(others[:_MAX_LINES]), tuple(other_errors))

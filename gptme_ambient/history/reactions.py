@@ -76,7 +76,7 @@ def reason_for_refusal(after: Sequence[Step]) -> str:
 
 
 def quotation(text: str) -> str:
-    """Its first sentences, as far as they fit."""
+    """The first sentences of a text, as far as they fit."""
     kept = ""
     for sentence in _sentences(text):
         if kept and len(kept) + len(sentence) >= _MAX_SAID_CHARS:

@@ -31,7 +31,7 @@ class Objection(NamedTuple):
     """What was attempted, in words."""
     words: str
     gist: str = ""
-    """That of the remedy, by which the same one is known in other conversations."""
+    """The gist of the remedy, by which the same one is known in other conversations."""
 
 
 class Failure(NamedTuple):
@@ -48,6 +48,8 @@ class Failure(NamedTuple):
     objection: Objection | None = None
     form: str = ""
     """What `forms_of` gives for a later command that is run in the same way."""
+    may_be_foreign: bool = False
+    """Whether it may have happened on another machine, since its record has no transcript here."""
 
     @property
     def id(self) -> str:
@@ -72,20 +74,20 @@ def failures_of(record: Record) -> Iterator[Failure]:
         has_edited = has_edited or step.kind == "edit"
         if step.result == "failed" and (signature := signature_of_step(step)) and (suspects := suspects_of(step)):
             failure = Failure(signature, _in_a_line(suspects[-1]), step.error, None, step.time, turn)
+            failure = failure._replace(may_be_foreign=not record.transcript)
             yield _with_sequel(failure, step, suspects, record.steps[at + 1 : at + _MOST_STEPS_AFTER], has_edited)
 
 
 def suspects_of(failed: Step) -> list[Part]:
-    """The parts of a command that may have failed: those that the error names, or else all that do something."""
+    """The parts of a command that may have failed: the ones that the error names, or else all that do something."""
     error, parts = failed.error, [part for part in parse(failed.text) if part.tool]
     label = error.partition(": ")[0].rpartition("/")[2]
     if named := [part for part in parts if part.tool == label or is_unknown_tool(error, part)]:
         parts = named
     parts = [part for part in parts if part.tool != "cd"] or parts
     at_work = [part for part in parts if not part.only_looks]
-    flagged = [part for part in parts if any(word[0] == "-" and names(error, word) for word in part.words)]
     leading = [part for part in parts if not part.is_piped]
-    parts = flagged or at_work or leading or parts
+    parts = at_work or leading or parts
     said = f"{error.partition(chr(10))[0]} {failed.output}"
     return [part for part in parts if any(names(said, word) for word in part.words[part.start + 1 :])] or parts
 
@@ -122,7 +124,7 @@ def _objection(failed: Step, suspects: list[Part], after: Sequence[Step], end: i
         step, later = after[at], after[at + 1 :]
         if step.kind != "command":
             break
-        harm, parts = harm_of(step.text), parse(step.text)
+        harm, parts = harm_of(step.text, failed.text), parse(step.text)
         if step.result != "refused":
             if harm and (words := rebuke_of(step.text, later, is_risky=True, has_edited=False)):
                 return Objection(harm, words)
@@ -149,8 +151,9 @@ def _for_any_task(remedy: Remedy, failed: Step) -> Remedy:
         branches |= {name for flag, name in pairwise(remedy.change.words) if flag in ("-b", "-c") and name}
 
     def general(text: str, is_of_git: bool) -> str:
-        for branch in sorted(branches, key=len, reverse=True) if is_of_git else ():
-            text = re.sub(rf"(?<![\w.-]){re.escape(branch)}(?![\w./-])", "BRANCH", text)
+        if is_of_git:
+            for branch in sorted(branches, key=len, reverse=True):
+                text = re.sub(rf"(?<![\w.-]){re.escape(branch)}(?![\w./-])", "BRANCH", text)
         return without_opaque_words(re.sub(r"(\bkill(?: -\w+)?)(?: \d+)+", r"\1 PID", text))
 
     change, is_of_git = remedy.change, remedy.change.job.startswith(("git ", "gh "))

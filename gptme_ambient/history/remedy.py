@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from .changes import Change
-from .harm import skips_a_check
-from .shell import Part, parse, unquoted, values_in
+from .harm import harm_of, skips_a_check
+from .shell import Part, parse, takes_a_value, unquoted, values_in
 
 _MAX_FORM_CHARS = 110
+_ABSOLUTE_PATH = r"""(?:(?<![\w./~$})*-])|(?<=///)|(?<= -[A-Z]))(?:(?:~|\$HOME)?/|[A-Z]:\\)[\w.][^\s"'`:;,|&]*"""
+_SYSTEM_PATH = r"(?:~|\$HOME)/\.|/(?:dev|usr|bin|etc|opt|Library|Applications)/"
 
 
 class Remedy(NamedTuple):
@@ -41,6 +44,11 @@ class Remedy(NamedTuple):
         tool = self.change.job if self.change.added else ""
         return skips_a_check(f"{tool} {self.gist}")
 
+    def harm_to(self, command: str) -> str:
+        """The harm that following it would add to a command, which may lack what the one that failed then had."""
+        shown = [*self.steps, form_of(self.change, command)] if self.change else self.steps
+        return harm_of("\n".join(shown), command)
+
     def moved(self, checkouts: Sequence[str], here: str) -> Remedy:
         """With its paths in this checkout, so that it leads nobody into another."""
         others = "|".join(map(re.escape, sorted({*checkouts, here}, key=len, reverse=True)))
@@ -50,7 +58,16 @@ class Remedy(NamedTuple):
 
         change = self.change
         change = change._replace(words=[*map(in_this_one, change.words)], added=[*map(in_this_one, change.added)])
-        return Remedy([*map(in_this_one, self.steps)], in_this_one(self.folder), change, self.reason)
+        return Remedy([*map(in_this_one, self.steps)], in_this_one(self.folder), change, in_this_one(self.reason))
+
+    def on_this_machine(self, here: str) -> Remedy | None:
+        """Another machine's remedy with its paths in this checkout. None if a path has no known place here."""
+        paths = _outside(" ".join([self.folder, *self.steps, form_of(self.change, "") if self.change else ""]), here)
+        checkouts = [_checkout_of(path, here, is_folder=path == unquoted(self.folder)) for path in paths]
+        remedy = self.moved([*filter(None, checkouts)], here)
+        if _outside(remedy.in_words(), here):
+            return None
+        return remedy._replace(reason="") if _outside(remedy.reason, here) else remedy
 
     def in_words(self, command: str = "") -> str:
         """Of the old command, only the change is shown, and what `command` has too."""
@@ -70,28 +87,48 @@ class Remedy(NamedTuple):
         if change.added and (change.blamed or change.removed):
             return f"use `{form}` instead"
         if change.blamed:
-            # Another run may have met the same error with another word, or with the word deep inside a query.
-            is_at_hand = set(change.blamed) <= set(command.split())
-            return f"use `{form}` without " + (f"`{' '.join(change.blamed)}`" if is_at_hand else "what the error names")
+            # The same error names the same option, but it may name another path, or a word deep inside a query.
+            named = [word.partition("=")[0] for word in change.blamed if word[0] == "-" or word in command.split()]
+            return f"use `{form}` without " + (f"`{' '.join(named)}`" if named else "what the error names")
         if change.removed:
             return f"use `{form}` without `{' '.join(change.removed)}`"
         added = " ".join(change.added)
         return f"add `{added}`, as in `{form}`" if added in form else f"use `{form}`"
 
 
+def _outside(text: str, here: str) -> list[str]:
+    """The absolute paths that are neither in this checkout nor a file of this system."""
+    paths = re.findall(_ABSOLUTE_PATH, re.sub(rf"{re.escape(here)}(?![\w.-])", "here", text))
+    return [
+        path
+        for path in paths
+        if not (re.match(_SYSTEM_PATH, path) and os.path.exists(os.path.expanduser(path.replace("$HOME", "~"))))
+    ]
+
+
+def _checkout_of(path: str, here: str, *, is_folder: bool) -> str:
+    """Another machine's checkout is known by having this one's name, or by a `cd` to a folder that this one has."""
+    named = [name.end() for name in re.finditer(rf"/{re.escape(os.path.basename(here))}(?=/|$)", path)]
+    cuts = named or [slash.start() for slash in re.finditer(r"/(?=\w)", path) if is_folder]
+    existing = [cut for cut in cuts if os.path.exists(here + path[cut:])]
+    return path[: (existing or named or [0])[0]]
+
+
 def form_of(change: Change, command: str) -> str:
     """The command that passed, without the files, names and messages of the task that it was run for."""
     words, job = change.words, change.job.split()
-    for part in parse(command) if change.is_general and not change.added else ():
-        if {*change.removed, *change.blamed} <= set(part.words) and job[0] in part.words:
-            # It holds for any subcommand, so it is shown on the one that is being run.
-            return Part(part.words, part.words.index(job[0])).job
+    if change.is_general and not change.added:
+        for part in parse(command):
+            if {*change.removed, *change.blamed} <= set(part.words) and job[0] in part.words:
+                # It holds for any subcommand, so it is shown on the one that is being run.
+                return Part(part.words, part.words.index(job[0])).job
     needed = _needed(change, job[:1] if change.is_general and command else job)
     present = values_in(command)
     kept = needed | {at for at, word in enumerate(words) if word and unquoted(word) in present}
     valued = {flag for part in parse(command) for flag, value in pairwise(part.words) if not re.match("-|.*/", value)}
-    # A flag goes with its value.
-    kept -= {at for at in kept - needed if _is_flag(words[at]) and words[at] in valued and at + 1 not in kept}
+    # A flag goes with its value, and a value with its flag.
+    kept -= {at for at in kept - needed if f"={words[at]}" in command and at - 1 not in kept}
+    kept -= {at for at in kept - needed if takes_a_value(words[at]) and words[at] in valued and at + 1 not in kept}
     form = " ".join(word for word, _ in groupby(words[at] for at in sorted(kept)))
     return form if len(form) <= _MAX_FORM_CHARS else " ".join(words[at] for at in sorted(needed))
 
@@ -101,11 +138,7 @@ def _needed(change: Change, job: list[str]) -> set[int]:
     words = change.words
     start = next((at for at, word in enumerate(words) if word.rpartition("/")[2] == job[0]), 0)
     runner = {at for at in range(start) if re.fullmatch(r"[a-z]+|-m|\S*python\S*", words[at])}
-    runner -= {at for at in runner if at and words[at - 1].startswith("--") and _is_flag(words[at - 1])}
+    runner -= {at for at in runner if at and words[at - 1].startswith("--") and takes_a_value(words[at - 1])}
     new = {at for at, word in enumerate(words) if word in change.added}
-    flags = {at - 1 for at in new if at and _is_flag(words[at - 1]) and not words[at].startswith("-")}
+    flags = {at - 1 for at in new if at and takes_a_value(words[at - 1]) and not words[at].startswith("-")}
     return {start, *runner, *new, *flags, *(words.index(verb) for verb in job[1:] if verb in words)}
-
-
-def _is_flag(word: str) -> bool:
-    return word.startswith("-") and "=" not in word

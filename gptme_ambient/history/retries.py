@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..hosts.steps import Step
 from .changes import SETS_UP, Change, change_between, names
 from .error_lines import LOCATED, MISSING, USAGE
-from .harm import harm_of
+from .harm import ANOTHER_TARGET, harm_of
 from .remedy import Remedy
 from .shell import Part, parse
 from .signatures import is_generic, last_name, names_in, sign
@@ -78,6 +78,7 @@ class _Search:
     def __init__(self, failed: Step, suspects: Sequence[Part]) -> None:
         self.suspects, self.edited, self.has_user_acted = list(suspects), list[str](), False
         self._error, self._signature = failed.error, signature_of_step(failed)
+        self._command = failed.text
         self._own = {part.words for part in parse(failed.text)}
         self._steps: list[Part] = []
         self._harm, self._folder, self._tries = "", "", 0
@@ -86,7 +87,7 @@ class _Search:
 
     def take(self, at: int, step: Step) -> Success | None:
         parts, has_same_error = parse(step.text), signature_of_step(step) == self._signature
-        self._harm = self._harm or harm_of(step.text)
+        self._harm = self._harm or harm_of(step.text, self._command)
         if step.result == "passed" and (moved := re.fullmatch(r"cd (\S+)(?: && (?:pwd|ls))?", step.text)):
             self._folder = moved[1]  # Most hosts' shells stay there.
         parts = tuple(part._replace(folder=part.folder or self._folder) for part in parts)
@@ -137,11 +138,22 @@ class _Search:
         for old in reversed(self.suspects):
             for position, new in enumerate(parts):
                 is_next = not (self._tries or self.edited or new.words in self._own)
-                change = change_between(old, new, self._error, is_next=is_next)
+                change = change_between(old, self._with_streams(old, parts, position), self._error, is_next=is_next)
                 is_prepared = old.job == new.job and not old.only_looks and self._to_the_point(parts[:position])
                 if change is not None or is_prepared:
                     found.append((old, position, change or Change()))
         return max(found, key=lambda retry: retry[0].tool == parts[retry[1]].tool, default=None)
+
+    def _with_streams(self, old: Part, parts: Sequence[Part], position: int) -> Part:
+        """A part with a pipe that now feeds it, or with where its output now goes, as more of its words."""
+        new, feeder = parts[position], parts[position - 1]
+        # What is typed into `echo` is that task's own, and may be a password.
+        is_fed = new.is_piped and not feeder.is_piped and feeder.tool not in ("echo", "printf")
+        if is_fed and not (old.is_piped or old.only_looks):
+            new = new._replace(words=(*feeder.words, "|", *new.words), start=new.start + len(feeder.words) + 1)
+        if new.output and not old.output and re.search(r"(?i)\b(?:terminal|tty|stdout|redirect)", self._error):
+            new = new._replace(words=(*new.words, ">", new.output))
+        return new
 
     def _note(self, parts: Sequence[Part], *, is_done: bool) -> None:
         for part in parts:
@@ -160,10 +172,12 @@ class _Search:
         is_elsewhere = new.folder and os.path.normpath(new.folder) != os.path.normpath(old.folder)
         folder = new.folder if is_elsewhere and not (is_owed_to_an_edit or (is_misuse and change.is_general)) else ""
         texts = [_with_folder(step, new.folder) for step in steps]
-        if not (change or folder or steps) or any(len(text) > MAX_STEP_CHARS for text in texts):
+        if re.search(r"\bcd:", self._error):  # The rest of the command never ran, so only the folder was at fault.
+            change, texts = Change(), [step.pipeline for step in steps if step.tool == "mkdir"]
+        if not (change or folder or texts) or any(len(text) > MAX_STEP_CHARS for text in texts):
             return None
         # Any harm on the way may be what really helped, unless the command was only miswritten.
-        harm = harm_of(new.pipeline) if is_misuse else self._harm
+        harm = _harm_of_change(old, new, change, self._error) or ("" if is_misuse else self._harm)
         return Success(old, new, Remedy(texts, folder, change), at, harm)
 
     def _chosen_steps(self, old: Part, *, is_changed: bool) -> list[Part]:
@@ -178,15 +192,14 @@ class _Search:
             return []
         setting_up = [step for step in others if sets_up(step)]
         if self.has_user_acted or is_generic(self._error) or old.only_looks:
-            is_about_a_file = old.only_looks and re.search(r"no such file|cannot access", self._error.lower())
-            return setting_up if len(others) == 1 and not is_about_a_file else []
+            return setting_up if len(others) == 1 else []
         if setting_up:
             return setting_up if len(setting_up) <= _MAX_STEPS else []
         is_script = len(others) == 1 and re.search(f"{_MENDS}|{_RUNS_A_SCRIPT}", others[0].pipeline)
         return others if is_script and not self.edited else []
 
     def _to_the_point(self, parts: Sequence[Part]) -> list[Part]:
-        """Those that set up something which the error names."""
+        """The parts that set up something which the error names."""
         named = names_in(self._error)
         candidates = (part for part in parts if part.words not in self._own and not part.only_looks)
         return [
@@ -200,6 +213,15 @@ class _Search:
         """A copy may overwrite the user's file, so it is a remedy only where the error says that there is none."""
         is_missing = "no such file" in self._error.lower()
         return part.tool == "cp" and is_missing and names(self._error, last_name(part.values[-1]))
+
+
+def _harm_of_change(old: Part, new: Part, change: Change, error: str) -> str:
+    """Leaving out a target switches to the default one. Putting right a repository's name switches nothing."""
+    if change.right_name and "repository" in error.lower():
+        return harm_of(new.pipeline.replace(change.right_name, change.blamed[0]), old.pipeline)
+    if not change.added and harm_of(old.pipeline, new.pipeline) == ANOTHER_TARGET:
+        return ANOTHER_TARGET
+    return harm_of(new.pipeline, old.pipeline)
 
 
 def _sets_up_or_is_no_check(part: Part) -> bool:

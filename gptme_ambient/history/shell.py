@@ -10,7 +10,7 @@ _MAX_CHARS = 20_000
 _MAX_PIPELINES = 100
 _SUBSTITUTION = r"[$<]\((?:[^()]|\([^()]*\)){0,500}\)"
 _TOKEN = (
-    r"(?<!\S)#[^\n]*|&&|\|\||\|&|\d?>&\d|&?\d?>>?|[|;\n&]"
+    r"(?<!\S)#[^\n]*|&&|\|\||\|&|\d?>&\d|&?\d?>>?|<(?![<(])|[|;\n&]"
     rf"""|(?:"(?:[^"\\]|\\.)*"|'[^']*'|{_SUBSTITUTION}|\\.|[^\s|;&>])+"""
 )
 _HERE_DOCUMENT = r"""(?s)(?<!<)<<-?\s*['"]?(\w+)['"]?([^\n]{0,300})\n(.*?)(?:\n[ \t]*\1(?=\s|$|\))|\Z)"""
@@ -21,7 +21,7 @@ _RUNNER = (
     r"(?:npx|bunx|pnpx|uvx|(?:pnpm|yarn|npm|bundle|mise|composer)(?: -\S+(?: \S+)?)* (?:exec|dlx)"
     r"|(?:uv|poetry|pipenv|pdm|hatch|pixi) run|\S*python[\d.]* -m)(?: -\S*)* (?=\S)"
 )
-_LOOKS = frozenset(
+LOOKING_TOOLS = frozenset(
     "ls ll cat head tail less more grep egrep rg ag find fd pwd echo printf which whereis type wc stat file tree du df "
     "ps pgrep lsof ss netstat whoami id uname date printenv sed awk sort uniq cut diff jq nl sleep true test [ [[ man "
     "realpath readlink journalctl pg_isready tee clear free top od xxd hexdump tr column read for exit set "
@@ -40,7 +40,7 @@ class Part(NamedTuple):
     """One program with its arguments."""
 
     words: tuple[str, ...]
-    """As they were typed, without redirections, and without the message of a commit or a comment."""
+    """As they were typed, without redirections of output, and without the message of a commit or a comment."""
     start: int
     """The position of its tool, which comes after variables, wrappers such as `sudo` and runners such as `npx`."""
     folder: str = ""
@@ -55,6 +55,8 @@ class Part(NamedTuple):
     """Whether it may have failed with no sign of that in the exit status or the output."""
     writes: str = ""
     """A file that it edits."""
+    output: str = ""
+    """A file that its output is sent to."""
 
     @property
     def values(self) -> tuple[str, ...]:
@@ -66,13 +68,13 @@ class Part(NamedTuple):
 
     @property
     def verbs(self) -> tuple[str, ...]:
-        """Its subcommands, such as `pr diff`. Options may come before the first."""
+        """The subcommands, such as `pr diff`. Options may come before the first."""
         found: list[str] = []
         for before, word in pairwise(self.words[self.start :]):
             if len(found) == 2 or (word[0] == "-" and found):
                 break
             if word[0] != "-" and not (before[0] == "-" and "=" not in before):
-                if self.tool in _LOOKS or not re.fullmatch(r"[a-z][a-z\d:_-]*", word):
+                if self.tool in LOOKING_TOOLS or not re.fullmatch(r"[a-z][a-z\d:_-]*", word):
                     break
                 found.append(word)
         return tuple(found[: 1 if self.tool == "git" and found[:1] != ["stash"] else 2])
@@ -88,10 +90,15 @@ class Part(NamedTuple):
         is_listing = self.job in ("git branch", "git remote") and len(self.words) <= self.start + 3
         return (
             self.tool == "cd"
-            or (self.tool in _LOOKS and not self.writes)
+            or (self.tool in LOOKING_TOOLS and not self.writes)
             or is_listing
             or bool(_LOOKING_FLAGS.intersection(self.words) or _LOOKING_VERBS.intersection(self.verbs))
         )
+
+
+def takes_a_value(word: str) -> bool:
+    """Whether the next word may belong to it, as to a flag or a redirection."""
+    return word in ("<", ">") or (word.startswith("-") and word != "--" and "=" not in word)
 
 
 def unquoted(word: str) -> str:
@@ -114,7 +121,8 @@ def parse(command: str) -> tuple[Part, ...]:
             is_sifted = "2>&1" in pipeline[at] and any(later.tool in _SELECTS_LINES for later in found[at + 1 :])
             is_muted = ending == "&" or (hides_status and (part.is_muted or is_sifted))
             if part.words:
-                parts.append(Part(part.words, part.start, folder, at > 0, text, hides_status, is_muted, part.writes))
+                part = part._replace(folder=folder, is_piped=at > 0, pipeline=text)
+                parts.append(part._replace(hides_status=hides_status, is_muted=is_muted))
         if found[0].tool == "cd" and len(found[0].words) > 1:
             target = found[0].words[-1]
             folder = f"{folder}/{target}" if folder and target[0] not in "/~$\"'" else target
@@ -122,9 +130,18 @@ def parse(command: str) -> tuple[Part, ...]:
 
 
 def values_in(command: str) -> set[str]:
-    """Its words without quotes. An option is there both as `-tags=e2e` and as `-tags` and `e2e`."""
+    """A command's words without quotes. An option is there both as `-tags=e2e` and as `-tags` and `e2e`."""
     values = [value for part in parse(command) for value in part.values]
     return {*values, *map("=".join, pairwise(values)), *(half for value in values for half in value.split("=", 1))}
+
+
+def here_documents(command: str) -> list[str]:
+    """The bodies that a program is given to run. One that `cat` makes into a file or a message is left out."""
+    return [
+        here[3]
+        for here in re.finditer(_HERE_DOCUMENT, command[:_MAX_CHARS])
+        if "|" in here[2] or not re.search(r"\b(?:cat|tee|git|gh)\b[^|;&\n]*\Z", command[: here.start()])
+    ]
 
 
 def main_part(command: str) -> Part:
@@ -159,6 +176,8 @@ def _part(tokens: list[str]) -> Part:
         tokens = [tokens[0].lstrip("(") or "true", *tokens[1:]]
     if tokens[-1].count(")") > tokens[-1].count("(") and tokens[-1][-1] == ")":
         tokens = [*tokens[:-1], tokens[-1].rstrip(")")]
+    if tokens[0] == "<":
+        tokens = [*tokens[2:], *tokens[:2]]
     words: list[str] = []
     target, is_muted = "", False
     for before, token in zip(["", *tokens], tokens, strict=False):
@@ -169,7 +188,7 @@ def _part(tokens: list[str]) -> Part:
             words.pop()
         elif token and not re.match(r"&?\d?>", token):
             words.append(token)
-    part = Part(tuple(words), _start_of(words), is_muted=is_muted)
+    part = Part(tuple(words), _start_of(words), is_muted=is_muted, output=target)
     if part.tool in ("sed", "perl") and any(re.match(r"-\w?i", word) for word in words):
         return part._replace(writes=words[-1])
     return part._replace(writes=target) if part.tool in ("cat", "echo", "printf") else part

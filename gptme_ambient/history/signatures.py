@@ -13,13 +13,13 @@ _MAX_LINE_CHARS = 10_000
 _LABELS = (
     r"^(?:(?:[\w.$]*(?:error|exception)\w*|fatal|panic|e|(?!\S*\.so\b)[\w.]+\.\w+)(?: ?\[\w+\])?: +|npm err\w*!? +)+"
 )
-_EXTENSIONS = (
+FILE_EXTENSIONS = (
     "py|pyi|js|mjs|cjs|jsx|ts|tsx|go|rs|c|h|cc|cpp|hpp|java|kt|rb|php|sh|sql|json|ya?ml|toml|ini|cfg|conf|txt|md|log"
     "|lock|pid|sock|db|sqlite3?|csv|xml|html|css|tmp|gz|zip|env|git|swift|cs|ex|exs|vue|svelte"
 )
 _PATH = (
     r"(?<![\w@./\\~*-])(?:(?:[a-z]:|~|\.{1,2})?[/\\][^\s'\"`:,;()\[\]]+"
-    rf"|[\w@./\\*-]+\.(?:{_EXTENSIONS})(?![\w/-]|\.\w))"
+    rf"|[\w@./\\*-]+\.(?:{FILE_EXTENSIONS})(?![\w/-]|\.\w))"
 )
 _SLASHED_NAME = r"(?<![\w@./*-])[\w@.*-]+/[^\s'\"`:,;()]*"
 _NAMES_A_PACKAGE = r"\b(?:module|import|image|dependency|crate)\b|(?:find|provides) package|can't resolve"
@@ -105,13 +105,14 @@ def words_of(text: str, error: str) -> list[str]:
     text = re.sub(r"\b[a-z]{2,10}://([^\s/:]*)\S*", r" \1 ", text)
     text = re.sub(r"\b(?:from|in) ['\"`]?/[^\s'\"`]*", " ", text)
     names_a_file = re.search(MISSING, error) and "repository" not in error
-    for path in [_PATH] if re.search(_NAMES_A_PACKAGE, error) else [_PATH, _SLASHED_NAME]:
+    paths = [_PATH] if re.search(_NAMES_A_PACKAGE, error) else [_PATH, _SLASHED_NAME]
+    for path in paths:
         text = re.sub(path, lambda found: " " + last_name(found[0]) if names_a_file else " ", text)
     return re.findall(r"\w+", re.sub(_NUMBER, " ", re.sub(_TIME, " ", text)))
 
 
 def names_in(text: str) -> set[str]:
-    """Its longer words. Of a path, only the last name counts."""
+    """The longer words of a text. Of a path, only the last name counts."""
     text = re.sub(r"[\w./~-]*/(?=[\w.])", "", text.lower())
     return set(re.findall(r"[a-z][a-z\d]{3,}|\d{4,5}\b", text)) - _COMMON_WORDS
 

@@ -54,9 +54,11 @@ class ProblemList(NamedTuple):
 
 def opening_problems(finder: RemedyFinder, instructions: str, tokens: int = PROBLEMS_TOKENS) -> ProblemList:
     """`instructions` is the text that the agent has anyway: MEMORY.md, and files such as AGENTS.md."""
+    if tokens <= 0:
+        return ProblemList()
     listed, misfits, until = ProblemList(), 0, finder.allowed.asker.until
     since = (date.fromtimestamp(until) if until else finder.history.project.today) - timedelta(RECENT_DAYS)
-    for problem in recurring_problems(finder, instructions, since, _MOST_EXAMINED) if tokens > 0 else ():
+    for problem in recurring_problems(finder, instructions, since, _MOST_EXAMINED):
         excerpts = (*listed.excerpts, problem_excerpt(finder, problem))
         if count_tokens(block := render_problems(excerpts)) <= min(tokens, PROBLEMS_TOKENS):
             listed = ProblemList(block, excerpts)
@@ -75,7 +77,7 @@ def problem_excerpt(finder: RemedyFinder, problem: Problem) -> Excerpt:
 
 
 def recurring_problems(finder: RemedyFinder, instructions: str, since: date, most: int) -> Iterator[Problem]:
-    """Those met since a day that still stand and are not written down, the most often fixed first.
+    """The problems met since a day that still stand and are not written down, the most often fixed first.
 
     At most `most` errors are examined.
     """
@@ -102,19 +104,18 @@ def recurring_problems(finder: RemedyFinder, instructions: str, since: date, mos
 def _problem(finder: RemedyFinder, met: list[Occurrence]) -> Problem | None:
     """None unless the same remedy fits what several conversations ran."""
     failures = [one.failure for one in met]
-    best = best_remedy(failures[0].command, failures[0].error, failures) if met else None
-    if not (best and best.remedy) or best.remedy.skips_a_check or any(failure.objection for failure in failures):
+    best = best_remedy(failures[0].command, failures[0].error, finder.usable(met)) if met else None
+    remedy = finder.in_this_checkout(best) if best else None
+    if not (best and remedy) or remedy.skips_a_check or any(failure.objection for failure in failures):
         return None
-    is_a_slip = best.remedy.folder and not best.remedy.change and lost_path(best.command, best.error)
+    is_a_slip = remedy.folder and not remedy.change and lost_path(best.command, best.error)
     fitting = [one for one in met if one.failure is best or best_remedy(one.failure.command, one.failure.error, [best])]
     # With many causes to choose from, one fix may have been chance.
     if is_generic(best.error):
         fitting = [one for one in fitting if one.failure.remedy]
     if is_a_slip or conversations_in(fitting) < _LEAST_CONVERSATIONS:
         return None
-    return Problem(
-        best, finder.in_this_checkout(best.remedy), next(one.hit for one in met if one.failure is best), fitting
-    )
+    return Problem(best, remedy, next(one.hit for one in met if one.failure is best), fitting)
 
 
 def _has_passed_since(finder: RemedyFinder, problem: Problem) -> bool:

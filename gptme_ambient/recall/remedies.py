@@ -16,7 +16,7 @@ from ..history.outcomes import Error, error_in, typed_error
 from ..history.remedies import Failure, Objection
 from ..history.remedy import Remedy
 from ..history.shell import unquoted
-from ..history.signatures import is_generic, is_part_of, quoted_at
+from ..history.signatures import is_generic, is_part_of, quoted_at, sign
 from ..index.corpus import Corpus
 from ..index.reading import Hit, Scope
 from ..language.terms import IDENTIFIER, terms_of
@@ -59,6 +59,8 @@ class Advice(NamedTuple):
     """Whether the remedy is worth a memory: an earlier conversation needed it, and none of the notes holds it."""
     note: Document | None = None
     """The note or memory that it quotes, unless it comes from a conversation."""
+    signature: str = ""
+    """The signature of the error that it is for, which need not be the output's first."""
 
     def as_json(self) -> dict[str, Any]:
         return {"block": self.block, "memories": [excerpt.as_json() for excerpt in self.excerpts]}
@@ -76,7 +78,8 @@ class RemedyFinder:
     def advise(self, error: Error) -> Advice:
         """A memory that quotes the error was kept for this moment, so it comes first. Other notes come last."""
         advice = self._from_notes(error, "first") or self._from_conversations(error) or self._from_notes(error, "last")
-        return (advice or Advice())._replace(faults=(*self.documents.faults, *self.history.faults))
+        advice = advice._replace(signature=error.signature) if advice else self._for_other_errors(error)
+        return advice._replace(faults=(*self.documents.faults, *self.history.faults))
 
     def tagged(self, tag: str, limit: int) -> list[Hit]:
         """The newest documents of the history that have a tag, before the filter."""
@@ -112,10 +115,17 @@ class RemedyFinder:
         id = f"{source.short_name(hit.id)}:{failure_in(hit.document).id}"
         return Excerpt(source.path(hit.id), title, source.kind, hit.day, 1.0, "\n".join(lines), id=id)
 
-    def in_this_checkout(self, remedy: Remedy) -> Remedy:
-        project = self.history.project
+    def in_this_checkout(self, failure: Failure) -> Remedy | None:
+        """The remedy with its paths moved here. None if there is none, or it names a place that is not known here."""
+        project, remedy = self.history.project, failure.remedy
         checkouts = {*project.places(), project.root} - ({project.workspace} - {project.root})
-        return remedy.moved([str(folder) for folder in checkouts], str(project.identity.checkout.folder))
+        here = str(project.identity.checkout.folder)
+        remedy = remedy and remedy.moved([str(folder) for folder in checkouts], here)
+        return remedy.on_this_machine(here) if remedy and failure.may_be_foreign else remedy
+
+    def usable(self, met: Sequence[Occurrence]) -> list[Failure]:
+        """The failures, but for any whose remedy cannot be followed here."""
+        return [one.failure for one in met if not one.failure.remedy or self.in_this_checkout(one.failure)]
 
     def _is_forgotten(self, failure: Failure) -> bool:
         """Whether its remedy is forgotten, or a memory that told the remedy or quoted the error."""
@@ -136,13 +146,26 @@ class RemedyFinder:
             remedied = (failure_in(hit.document) for hit in self.tagged(REMEDIED, _MOST_SEARCHED))
             if whole := next((failure for failure in remedied if is_part_of(error.statement, failure.error, 1)), None):
                 met, error = self.occurrences(error_tag(whole.signature)), error._replace(statement=whole.error)
-        best = best_remedy(error.command, error.statement, [one.failure for one in met])
+        return self._from_occurrences(error, met) or self._from_another_folder(error)
+
+    def _from_occurrences(self, error: Error, met: list[Occurrence]) -> Advice | None:
+        best = best_remedy(error.command, error.statement, self.usable(met))
         fixed = next((one for one in met if one.failure is best), None)
         objected = next((one for one in met if _is_objection_to(one.failure, error)), None)
         if chosen := fixed or objected:
-            remedy = self.in_this_checkout(best.remedy) if best and best.remedy else None
+            remedy = self.in_this_checkout(best) if best else None
             return self._advice(chosen.hit, met, error, remedy, objected.failure.objection if objected else None)
-        return self._from_another_folder(error)
+        return None
+
+    def _for_other_errors(self, error: Error) -> Advice:
+        """Another error in the output may only follow from the first, so its remedy must come from the same job."""
+        signed = {sign(error.command, other): other for other in error.others if not is_generic(other)}
+        for signature, statement in signed.items():
+            met = self.occurrences(error_tag(signature))
+            met = [one for one in met if not error.command or is_same_job(one.failure, error.command)]
+            if advice := self._from_occurrences(Error(error.command, statement, signature), met):
+                return advice._replace(signature=signature)
+        return Advice()
 
     def _from_another_folder(self, error: Error) -> Advice | None:
         """Another path was not found for the same reason, if this one can be seen to be in the right folder."""
@@ -150,7 +173,7 @@ class RemedyFinder:
         met = self.occurrences(WRONG_FOLDER) if path else []
         root = str(self.history.project.identity.checkout.folder)
         for one in met:
-            then = unquoted(self.in_this_checkout(one.failure.remedy or Remedy()).folder)
+            then = unquoted((self.in_this_checkout(one.failure) or Remedy()).folder)
             for folder in (root, os.path.normpath(os.path.join(root, then))):
                 if is_under(folder, [root]) and os.path.exists(os.path.join(folder, path)):
                     advice = self._advice(one.hit, met, error, Remedy(folder=shlex.quote(folder)), None)
@@ -184,7 +207,7 @@ class RemedyFinder:
         passages = [(hit, _onwards(_text(hit), error.statement)) for hit in self.notes_quoting(error.statement, when)]
         if not passages:
             return None
-        hit, onwards = max(passages, key=lambda found: _promise(_text(found[0]), found[1], error.statement))
+        hit, onwards = max(passages, key=lambda found: _solution_rank(_text(found[0]), found[1], error.statement))
         source = self.documents.source_of(hit)
         name = source.short_name(hit.id)
         if when == "first" and re.fullmatch(r"[\w-]+\.md", hit.id):  # A memory's path can take half the tokens.
@@ -236,7 +259,7 @@ def _onwards(text: str, error: str) -> str:
     )[0]
 
 
-def _promise(text: str, onwards: str, error: str) -> tuple[bool, bool]:
+def _solution_rank(text: str, onwards: str, error: str) -> tuple[bool, bool]:
     """Whether a note goes on to a solution, and whether it quotes the error word for word."""
     sequel = onwards[:800].replace(error, "")
     has_solution = bool(re.search(_SOLVES, sequel) or sequel.count("`") > 2) and not re.search(_IS_OPEN, sequel)

@@ -30,18 +30,19 @@ def remedy_after_command(exchange: Exchange, event: CommandRan) -> Delivery | No
         exchange.faults += advice.faults
     if not exchange.has_room_for(advice.block):
         advice = Advice()
+    signature = advice.signature or error.signature
     if not advice.block and not exchange.has_new_faults:
         return None
     with exchange.exclusively():
-        if error.signature in exchange.state.remedied:
+        if signature in exchange.state.remedied:
             return Delivery()
         if advice.block:
             exchange.count(advice.block)
-            exchange.state = exchange.state._replace(remedied=[*exchange.state.remedied, error.signature])
+            exchange.state = exchange.state._replace(remedied=[*exchange.state.remedied, signature])
         block = "" if exchange.is_withheld else advice.block
-        block = with_suggestion(exchange, block, error.signature if advice.has_recurred else "")
+        block = with_suggestion(exchange, block, signature if advice.has_recurred else "")
         notice = announcement(exchange, [exchange.history]) if block else ""
-        items = [logged_item(excerpt, "remedy", advice.note, error=error.signature) for excerpt in advice.excerpts]
+        items = [logged_item(excerpt, "remedy", advice.note, error=signature) for excerpt in advice.excerpts]
         faults = exchange.finish("failure", advice.block, items or None)
     line = summary((), faults, "this error was met before" if block else "")
     return Delivery("", block, line, notice, faults, math.inf if block else -math.inf)

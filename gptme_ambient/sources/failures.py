@@ -53,7 +53,9 @@ def _passing_forms(record: Record) -> dict[str, float]:
     """Each with the time at which it last passed."""
     forms: dict[str, float] = {}
     for step in record.steps:
-        for part in parse(step.text) if step.result in ("passed", "failed") else ():
+        if step.result not in ("passed", "failed"):
+            continue
+        for part in parse(step.text):
             for form in forms_of(part):
                 if step.result == "failed":
                     forms.pop(form, None)

@@ -38,7 +38,6 @@ def edit(path):
         ("vite --port 3000", IN_USE, "vite --port 3001", "use `vite --port 3001` instead"),
         ("docker-compose up -d", "sh: 1: docker-compose: not found", "docker compose up -d", "`docker compose up -d`"),
         ("timeout 9 make", "zsh: command not found: timeout", "make", "use `make` without `timeout 9`"),
-        ("docker build .", "permission denied on the Docker socket", "sudo docker build .", "add `sudo`"),
         ("git push", NO_UPSTREAM, "git push -u origin kim/tidy", "add `-u origin BRANCH`"),
         (
             "cargo build --locked",
@@ -50,13 +49,15 @@ def edit(path):
         ("npm run types", 'npm error Missing script: "types"', "npx tsc --noEmit", "use `npx tsc --noEmit` instead"),
         ("make test", "make: *** No rule to make target 'test'.  Stop.", "go test ./...", "use `go test"),
         ("cargo check", "error: could not find `Cargo.toml` in `/a`", "cd core && cargo check", "run `cd core` first"),
-        ("psql -c 'select 1'", REFUSED, "psql -h db -c 'select 1'", "add `-h db`"),
+        ("psql -c 'select 1'", REFUSED, "psql -p 5433 -c 'select 1'", "add `-p 5433`"),
         ("git show --no-stat", "fatal: unrecognized argument: --no-stat", "git show", "without `--no-stat`"),
         ("head a | cat -A", "cat: illegal option -- A", "head a | od -c", "use `od -c` instead"),
         ("grep -P 'a+' f", "grep: invalid option -- P", "grep -E 'a+' f", "use `grep -E 'a+' f` instead"),
+        ("ledgerctl load", "usage: ledgerctl load", "ledgerctl load < a.sql", "add `< a.sql`"),
+        ("cargo test", "error: linker `cc` not found", "nix develop -c cargo test", "add `nix develop -c`"),
         ("pip install a[dev]", "zsh: no matches found: a[dev]", "pip install 'a[dev]'", "`pip install` with quotes"),
         ("fast bun run lint", "error: unrecognized subcommand 'bun'", "bun run lint", "`bun run lint` without `fast`"),
-        ("make", NO_URL, "export DATABASE_URL=a\nmake", "run `export DATABASE_URL=a` first"),
+        ("make", NO_URL, "export DATABASE_URL=sqlite://\nmake", "run `export DATABASE_URL=sqlite://` first"),
         ("pytest a.py", NO_YAML, "source .venv/bin/activate && pytest a.py", "run `source .venv/bin/activate` first"),
         ("npm ci && npm test", PEERS, "npm ci --omit=peer", "add `--omit=peer`"),
         (
@@ -161,6 +162,13 @@ def test_another_job_that_passes_is_no_remedy(command, output, then):
     assert remedy(command, output, *then) == ""
 
 
+def test_a_cd_that_failed_is_mended_only_by_a_folder():
+    error = "bash: cd: web: No such file or directory"
+    assert remedy("cd web && pytest -x --lf", error, "pytest") == ""
+    assert remedy("cd web && pytest", error, "cd app/web && pytest --cov") == "run `cd app/web` first"
+    assert remedy("cd web && pytest", error, "mkdir web", "cd web && pytest") == "run `mkdir web` first"
+
+
 def test_a_remedy_counts_though_another_error_came_next():
     then = ("pip install pyyaml", ran("python a.py", NO_URL, 1), "export DATABASE_URL=a", "python a.py")
     assert remedy("python a.py", NO_YAML, *then) == "run `pip install pyyaml` first"
@@ -179,11 +187,59 @@ def test_nothing_of_the_old_task_comes_along():
     assert remedy("npm start", IN_USE, "kill -9 4312", "npm start") == "run `kill -9 PID` first"
 
 
-def test_a_word_to_leave_out_is_named_only_to_a_command_that_has_it():
-    error = "fatal: unrecognized argument: --no-stat"
-    [failure] = failures("git show --no-stat", error, "git show")
-    assert failure.remedy.in_words("git show --no-stat HEAD") == "use `git show` without `--no-stat`"
-    assert failure.remedy.in_words("./review.sh") == "use `git show` without what the error names"
+@pytest.mark.parametrize(
+    ("command", "changed", "now", "words"),
+    [
+        ("grep -oP a f", "grep -o a f", "grep -P b g", "use `grep` without `-P`"),
+        ("grep -oP a f", "grep -o a f", "ls | grep -oP b", "use `grep` without `-P`"),
+        ("grep -P a f", "grep a f", "grep -rnP b g", "use `grep` without `-P`"),
+        ("grep -P a f", "grep a f", "", "use `grep` without `-P`"),
+        ("grep -oP a f", "grep -oE a f", "grep -rnP b g", "use `grep -E` instead"),
+    ],
+)
+def test_a_rejected_letter_is_named_whichever_letters_stand_beside_it(command, changed, now, words):
+    error = "grep: invalid option -- P"
+    assert given(failures(command, error, changed), now, error) == words
+
+
+def test_a_rejected_option_is_always_named_and_another_tasks_path_never():
+    error = "Error: unknown flag: --format"
+    assert given(failures("lint --format=a", error, "lint"), "lint --format=b", error).endswith("without `--format`")
+    error = "The following paths are ignored by one of your .gitignore files:\n{}"
+    [failure] = failures("git add a.ts web/dist", error.format("web/dist"), "git add a.ts")
+    assert failure.remedy.in_words("git add web/dist") == "use `git add` without `web/dist`"
+    assert failure.remedy.in_words("git add api/dist") == "use `git add` without what the error names"
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        ("ledgerctl load < dump.sql", "add `< dump.sql`, as in `ledgerctl load < dump.sql`"),
+        ("ledgerctl load <dump.sql 2>&1 | tail", "add `< dump.sql`, as in `ledgerctl load < dump.sql`"),
+        ("< dump.sql ledgerctl load", "add `< dump.sql`, as in `ledgerctl load < dump.sql`"),
+        ("ledgerctl load - < dump.sql", "add `- < dump.sql`, as in `ledgerctl load - < dump.sql`"),
+        ("gunzip -c d.gz | ledgerctl load", "add `gunzip -c d.gz |`, as in `gunzip -c d.gz | ledgerctl load`"),
+        ("echo hunter2 | ledgerctl load", ""),
+        ("ledgerctl load <<< hunter2", ""),
+        ("ledgerctl load > load.log", ""),
+    ],
+)
+def test_input_that_was_added_is_a_remedy(changed, words):
+    assert remedy("ledgerctl load", "ledgerctl: error: no input was given", changed) == words
+
+
+def test_output_that_was_sent_to_a_file_is_a_remedy_where_the_error_asks_for_it():
+    error = "error: refusing to write binary data to a terminal"
+    assert remedy("ledgerctl dump", error, "ledgerctl dump > a.bin") == "add `> a.bin`, as in `ledgerctl dump > a.bin`"
+
+
+@pytest.mark.parametrize("added", ["--lenient", "--chunk 50", "--chunk=50", "--order c3", "--column total"])
+@pytest.mark.parametrize("shape", ["{old} {added}", "{added} {old}"])
+def test_a_long_command_shows_the_flag_that_was_added(added, shape):
+    old, error = " ".join(f"--column c{n}" for n in range(55)), "error: the export has rows that are not valid"
+    earlier = failures(f"ledgerctl export {old}", error, "ledgerctl export " + shape.format(old=old, added=added))
+    for now in (f"ledgerctl export {old}", "ledgerctl export"):
+        assert given(earlier, now, error) == f"add `{added}`, as in `ledgerctl export {added}`"
 
 
 @pytest.mark.parametrize(
@@ -325,7 +381,7 @@ def test_the_agents_explanation_is_kept_and_its_narration_is_not(reply, reason):
 
 
 WORDS = st.sampled_from(
-    "git push npm run cd a/b -x --y=1 '' \"\" && | ; X=1 sudo npx - -- -m origin 3000 python".split()
+    "git push npm run cd a/b -x --y=1 '' \"\" && | ; X=1 sudo npx - -- -m origin 3000 python < > -ox".split()
 )
 
 

@@ -199,3 +199,68 @@ def test_a_remedy_leads_into_no_other_checkout(home, workspace):
     steps = [run("cargo test", error, 101), run(f"cd {workspace}/core && cargo test")]
     write_transcript("claude", home, workspace, [ask("Test it"), *steps, say("All pass.")])
     assert f"`cd {home}/other/core`" in talk(home / "other", "a", CommandRan("cargo test", error)).text
+
+
+NO_MANIFEST = "error: could not find `Cargo.toml` in this folder or any parent directory"
+
+
+@pytest.mark.parametrize(
+    ("then", "words"),
+    [
+        (["cd {there}/core && cargo test"], "run `cd {here}/core` first"),
+        (["cd {there} && cargo test"], "run `cd {here}` first"),
+        (["cd /Users/kim/second-clone/core && cargo test"], "run `cd {here}/core` first"),
+        (["cd ~/code/shop/core && cargo test"], "run `cd {here}/core` first"),
+        (["cd /home/shop/code/shop/core && cargo test"], "run `cd {here}/core` first"),
+        (["cargo test --config=/Users/kim/shop/a.toml"], "add `--config={here}/a.toml`"),
+        (["source {there}/env.sh", "cargo test"], "run `source {here}/env.sh` first"),
+        (["cargo test --config /dev/null"], "add `--config /dev/null`"),
+        (["cd /Users/kim/tools && cargo test"], ""),
+        (["PATH=$PATH:/Users/kim/bin cargo test"], ""),
+        (["source /opt/no-such-kit/env.sh", "cargo test"], ""),
+    ],
+)
+def test_a_synced_remedy_names_only_places_on_this_machine(tmp_path, cli, monkeypatch, then, words):
+    there, here, shared = (tmp_path.resolve() / path for path in ("desk/shop", "laptop/shop", "shared"))
+    shared.mkdir()
+
+    def remedy_at(checkout):
+        (checkout / "core").mkdir(parents=True)
+        monkeypatch.setenv("HOME", str(checkout.parent))
+        monkeypatch.chdir(checkout)
+        for git in (["init", "-q"], ["remote", "add", "origin", "git@example.org:kim/shop.git"]):
+            subprocess.run(["git", *git], check=True)
+        cli.json("sync", shared)
+        return cli.json("fix", NO_MANIFEST, "--command", "cargo test")["block"]
+
+    said = say(f"It fails because the crate is in {there.parent}/crates.")
+    steps = [run("cargo test", NO_MANIFEST, 101), said, *(run(one.format(there=there)) for one in then)]
+    write_transcript("claude", there.parent, there, [ask("Test it"), *steps, say("All pass.")])
+    assert "What worked" in remedy_at(there)
+    block = remedy_at(here)
+    assert words.format(here=here) in block if words else block == ""
+    assert str(there.parent) not in block
+
+
+FORMATTER = "a.ts format\n  × Formatter would have printed the following content:\n  1 │ - a\n"
+UNUSED = "a.ts:3:7 lint/correctness\n  × This variable {} is unused.\n  3 │ let a\n"
+
+
+@pytest.mark.parametrize(
+    ("linter", "formatter"),
+    [
+        (UNUSED, FORMATTER),
+        ("a.go:4:2: the value of {} is not checked (errcheck)\n", "b.go:1:1: File is not properly formatted (gofmt)\n"),
+        ("error: the name {} is never used\n" + "  | a\n" * 20, "Some files are not formatted as they should be\n"),
+    ],
+)
+def test_a_remedy_is_given_once_for_an_error_that_comes_after_another(home, workspace, cli, linter, formatter):
+    steps = [run("make lint", formatter, 1), run("make format"), run("make lint")]
+    write_transcript("claude", home, workspace, [ask("Lint it"), *steps, say("It is clean.")])
+    outputs = [linter.format(name) + formatter for name in ("total", "count")]
+    first, second = (talk(workspace, "a", CommandRan("make lint", output)).text for output in outputs)
+    assert "run `make format` first" in first
+    assert "total" not in first
+    assert second == ""
+    assert "make format" in cli("fix", outputs[0]).out
+    assert talk(workspace, "b", CommandRan("make release", outputs[0])).text == ""
