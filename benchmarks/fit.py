@@ -20,8 +20,8 @@ from fitting.models import Relevance
 from fitting.topics import fit_topics, save_topics, shared_terms, typed_turns
 
 from gptme_ambient.language.topics import TopicModel, load_topics
+from gptme_ambient.memory.visibility import Filter
 from gptme_ambient.recall.features import Features, measure
-from gptme_ambient.recall.forgetting import Filter
 from gptme_ambient.recall.model import MODEL_FILE, Model, load_model
 from gptme_ambient.recall.prompt_history import PromptHistory
 from gptme_ambient.recall.prompts import Plan, opening_plan, opening_text

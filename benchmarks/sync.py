@@ -20,9 +20,9 @@ from gptme_ambient.hosts.steps import Step
 from gptme_ambient.memory.folders import private_folder
 from gptme_ambient.memory.team import share
 from gptme_ambient.project import Project, open_project
-from gptme_ambient.project.identity import register
-from gptme_ambient.settings import Environment
-from gptme_ambient.storage import write_files
+from gptme_ambient.project.registering import register
+from gptme_ambient.project.settings import Environment
+from gptme_ambient.store.files import write_files
 from gptme_ambient.sync.syncing import sync
 
 # With these, a record has about 20 KB.

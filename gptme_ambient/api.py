@@ -6,58 +6,69 @@ import os
 from datetime import date
 from pathlib import Path
 
-from .ambient import Ambient
 from .errors import AmbientError
 from .memory.entries import Entry
+from .memory.folders import own_folder
+from .memory.forgotten import forget, restore
+from .memory.store import Store
+from .preflight import scan
 from .preflight.block import Handoff
-from .project import open_project
+from .project import Project, open_project
+from .project.registering import register
+from .project.settings import Environment
 from .recall.block import Excerpt
-from .settings import Environment
+from .recall.library import Library
+from .recall.notes import NoteFinder
+from .recall.prompt_history import PromptHistory
+from .recall.recaller import Recalled
+from .recall.selection import request_of
+from .session.pipeline import preview
 
-__all__ = ["AmbientError", "Entry", "Excerpt", "Handoff", "Memory"]
+__all__ = ["AmbientError", "Entry", "Excerpt", "Handoff"]
 
 Workspace = str | os.PathLike[str]
-Memory = Excerpt
 
 
-def _ambient(workspace: Workspace, today: date | None = None) -> Ambient:
-    return Ambient(open_project(workspace, Environment.current(today)))
+def _project(workspace: Workspace, today: date | None = None, *, stores: bool = False) -> Project:
+    project = open_project(workspace, Environment.current(today))
+    register(project := project if stores else project.for_looking())
+    return project
 
 
-def _looking(workspace: Workspace, today: date | None = None) -> Ambient:
-    return Ambient(open_project(workspace, Environment.current(today)).for_looking())
+def _recall(project: Project, prompt: str | None) -> Recalled:
+    return NoteFinder(Library(project)).at_opening(prompt or "", PromptHistory.load(project), request_of(project))
 
 
 def generate_ambient_memory_context(
     workspace: Workspace, prompt: str | None = None, *, today: date | None = None
 ) -> str:
     """The Relevant Memories block for a prompt, or `""` when nothing fits."""
-    return _looking(workspace, today).recall(prompt or "").block
+    return _recall(_project(workspace, today), prompt).block
 
 
 def recall_memories(workspace: Workspace, prompt: str | None = None, *, today: date | None = None) -> list[Excerpt]:
     """The excerpts of that block, best first."""
-    return list(_looking(workspace, today).recall(prompt or "").excerpts)
+    return list(_recall(_project(workspace, today), prompt).excerpts)
 
 
 def pending_handoffs(workspace: Workspace, *, since: date | None = None, today: date | None = None) -> list[Handoff]:
     """Every reply that is owed, the most pressing first."""
-    return _looking(workspace, today).handoffs(since)
+    return scan.pending_handoffs(_project(workspace, today), since)
 
 
 def generate_briefing(workspace: Workspace, prompt: str | None = None, *, today: date | None = None) -> str:
     """MEMORY.md, Pending Handoffs and Relevant Memories. A part that fails is left out."""
-    return _looking(workspace, today).briefing(prompt or "").text
+    return preview(_project(workspace, today), prompt or "").text
 
 
 def memory_folder(workspace: Workspace) -> Path:
     """The folder in which the project's new memories are saved."""
-    return _looking(workspace).memory_folder()
+    return own_folder(_project(workspace)).path
 
 
 def list_memories(workspace: Workspace) -> list[Entry]:
     """The project's memories, wherever they were written."""
-    return _looking(workspace).memories()
+    return Store(_project(workspace)).entries()
 
 
 def save_memory(
@@ -71,14 +82,14 @@ def save_memory(
     scope: str | None = None,
 ) -> Entry:
     """Create a memory, or change the parts that are given of one that exists."""
-    return _ambient(workspace, today).save(name, type, description, body, scope=scope).entry
+    return Store(_project(workspace, today, stores=True)).save(name, type, description, body, scope=scope).entry
 
 
 def forget_memory(workspace: Workspace, name: str) -> Entry:
     """Take a memory out of MEMORY.md and out of recall."""
-    return _ambient(workspace).forget_memory(name)
+    return forget(Store(_project(workspace, stores=True)), name)
 
 
 def restore_memory(workspace: Workspace, name: str) -> Entry:
     """Undo `forget_memory`, or the latest change."""
-    return _ambient(workspace).restore_memory(name)
+    return restore(Store(_project(workspace, stores=True)), name)

@@ -12,16 +12,19 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from .history.leftovers import remove_old_states
+from .evidence.log import drop_old_entries
+from .history.stores import keep_up_records
 from .index.writing import Build
 from .memory.folders import memory_folders
 from .project import Project, open_project
 from .project.cleanup import clean_up
-from .project.identity import register
+from .project.registering import register
+from .project.settings import Environment
+from .project.state import remove_imported_files
 from .recall.documents import documents_corpus
 from .recall.embeddings import model_files
-from .recall.history import history_corpus, remove_deleted_records
-from .settings import Environment
+from .remedies.documents import history_corpus
+from .store.files import LOCK_WAIT_SECONDS
 from .sync.syncing import sync_in_background
 
 
@@ -34,8 +37,9 @@ def run_tasks(workspace: str, tasks: Sequence[str]) -> None:
         has_received = (not tasks or "sync" in tasks) and sync_in_background(project)
     if has_received:
         _update_indexes(project, ())
-    remove_deleted_records(project)
-    remove_old_states(project)
+    keep_up_records(project)
+    drop_old_entries(project)
+    remove_imported_files(project.environment, LOCK_WAIT_SECONDS)
     clean_up(project, [folder.path for folder in memory_folders(project)])
 
 

@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, settings
 
 from gptme_ambient.commands.shell import main
 from gptme_ambient.project import open_project
+from gptme_ambient.project.settings import Environment
 from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.session import Conversation, Prompted, Session
-from gptme_ambient.settings import Environment
 
 SCRIPTS = Path(sys.executable).parent
 # The model is downloaded once, not once for each temporary home.

@@ -1,11 +1,11 @@
 """Errors as real tools print them, and conversations that meet them."""
 
 from gptme_ambient.history.condensing import condense
-from gptme_ambient.history.fitting import best_remedy
-from gptme_ambient.history.outcomes import error_in
 from gptme_ambient.history.records import Record
-from gptme_ambient.history.remedies import failures_of
 from gptme_ambient.hosts.steps import Step
+from gptme_ambient.remedies.errors import error_in
+from gptme_ambient.remedies.failures import failures_of
+from gptme_ambient.remedies.matching import best_remedy
 
 
 def traceback(last, path="app.py"):

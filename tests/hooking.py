@@ -8,7 +8,7 @@ import pytest
 from transcripts import append, records, run, write_transcript
 
 from gptme_ambient.commands.answering import answer, understand
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 
 PROMPT = "The nightly backup fails on a locked database again"
 RECALLED, REMEMBERED = "busy timeout", "Staging comes first"

@@ -6,7 +6,7 @@ from transcripts import ask, say, write_transcript
 
 from gptme_ambient.history.store import RecordStore
 from gptme_ambient.hosts.registry import host_named
-from gptme_ambient.sources.episodes import EpisodeSource
+from gptme_ambient.recall.episodes import EpisodeSource
 
 REQUEST = "Why do websocket clients reconnect in a storm?"
 OUTCOME = "The backoff had no jitter, so every client retried at once."

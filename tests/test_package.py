@@ -10,7 +10,7 @@ import pytest
 
 import gptme_ambient
 from gptme_ambient.commands.catalogue import all_verbs
-from gptme_ambient.settings import Settings
+from gptme_ambient.project.settings import Settings
 
 VERBS = all_verbs()
 ROOT = Path(__file__).parents[1]

@@ -5,7 +5,7 @@ import threading
 import pytest
 from filelock import FileLock, Timeout
 
-from gptme_ambient.storage import BusyError, locked
+from gptme_ambient.store.files import BusyError, locked
 
 
 def test_a_free_lock_keeps_out_filelock_and_ourselves_until_it_is_released(tmp_path):

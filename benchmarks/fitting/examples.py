@@ -14,8 +14,8 @@ from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.index.corpus import Corpus
 from gptme_ambient.index.writing import index_in_memory
 from gptme_ambient.project import Project, open_project
+from gptme_ambient.project.settings import Environment
 from gptme_ambient.recall.documents import documents_corpus
-from gptme_ambient.settings import Environment
 
 FOLDS = 4
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from gptme_ambient.history.records import Record
 from gptme_ambient.history.store import RecordStore
+from gptme_ambient.history.stores import record_stores
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.project import Project
-from gptme_ambient.recall.history import record_stores
 
 from .examples import own_lines, project_at, records_in
 

@@ -7,16 +7,16 @@ from importlib import import_module
 from typing import NamedTuple
 
 from .. import __version__
-from ..background import Deadline, Job
 from ..errors import AmbientError, Fault, describe
 from ..hosts.base import CHECK_EVENT, HookHost
 from ..hosts.jsonl import Json
 from ..hosts.payload import Payload
 from ..hosts.registry import host_named
 from ..project import Project, find_workspace, open_project
+from ..project.settings import Environment, Settings
+from ..project.settings.schema import READERS
 from ..session import Compacted, Conversation, Delivery, Event, Prompted, Session
-from ..settings import Environment, Settings
-from ..settings.schema import READERS
+from ..store.background import Deadline, Job
 from ..text.quoting import printable
 
 # MEMORY.md must arrive even on a machine so busy that starting up took the whole deadline. So the project is given
@@ -96,7 +96,7 @@ def _may_brief(events: list[Event]) -> bool:
 def _self_check() -> str:
     """A hook that lacks a package is silent like any other, so `status` has it load what a briefing needs."""
     try:
-        for name in ("tantivy", "filelock", "gptme_ambient.ambient"):
+        for name in ("tantivy", "filelock", "gptme_ambient.session.briefing"):
             import_module(name)
     except Exception as error:
         return json.dumps({"error": describe(error)})

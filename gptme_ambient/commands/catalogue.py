@@ -21,11 +21,12 @@ _MODULES = {
     "explain": "explain",
     "handoffs": "preflight dismiss",
     "hosts": "install uninstall hook",
+    "index": "index",
     "init": "init",
     "launch": "chat demo",
     "log": "log",
-    "memories": "remember save list show edit forget restore supersede review accept decline path",
-    "recall": "context recall search fix index subscribe unsubscribe subscriptions",
+    "memories": "remember save list show edit forget restore supersede review path",
+    "recall": "context recall search fix subscribe unsubscribe subscriptions",
     "replay": "replay",
     "serving": "mcp acp",
     "status": "status adopt",
@@ -35,7 +36,7 @@ _MODULE_OF = {name: module for module, names in _MODULES.items() for name in nam
 # The help lists the verbs in this order.
 GROUPS = {
     "Start here": "init status log search remember forget",
-    "Memories": "list show save edit restore supersede review accept decline path",
+    "Memories": "list show save edit restore supersede review path",
     "Try what an agent would get": "context recall fix replay explain demo",
     "Handoffs and subscriptions": "preflight dismiss subscribe unsubscribe subscriptions",
     "Measure": "report eval",
@@ -43,9 +44,7 @@ GROUPS = {
     "Run by agents and editors": "hook mcp acp",
 }
 # While memory is off, all other verbs only look, and keep nothing.
-_STORING = (
-    "remember save edit forget restore supersede accept decline dismiss subscribe unsubscribe index sync adopt"
-).split()
+_STORING = ("remember save edit forget restore supersede dismiss subscribe unsubscribe index sync adopt").split()
 HELP_WORDS = ("help", "-h", "--help")
 
 

@@ -5,19 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..ambient import Ambient
 from ..project import Project
 from . import catalogue
 from .results import Result
-from .verb import Call, Chat, chat_freshness
+from .verb import Call, Chat
 
 # Unlike in a shell, a quote counts only around whole words, so `what's` needs no escape.
 _WORD = re.compile(r"""(--[\w-]+=)?(?:"([^"]*)"|'([^']*)')(?=\s|$)|\S+""")
 _REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes)[= ](?:"[^"]*"|\S+)|--allow-secret|--help$|-h$))*""")
-
-
-def in_chat(project: Project) -> Ambient:
-    return Ambient(project, chat_freshness())
 
 
 def split_words(text: str) -> list[str]:

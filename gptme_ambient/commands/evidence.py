@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import click
 
+from ..evidence.grades import read_grades
+from ..evidence.log import read_entries
 from ..evidence.presentation import report_page, report_text
+from ..evidence.report import make_report
+from ..recall.evaluation import evaluate
 from ..text.quoting import table
-from .recall import WHEN
 from .results import Result
-from .verb import Call, verb
+from .verb import WHEN, Call, verb
 
 _FEW_QUERIES = 20
 
@@ -20,7 +23,8 @@ _FEW_QUERIES = 20
 def report(call: Call, since: str | None, grades: str | None, html: str | None) -> Result:
     """Compare sessions with and without their memories."""
 
-    made = call.ambient.report(call.day(since), call.file(grades) if grades else None)
+    sessions = {entry["session"] for entry in read_entries(call.project, call.day(since))}
+    made = make_report(call.project, call.day(since), read_grades(call.file(grades), sessions) if grades else None)
     if html:
         call.file(html).write_text(report_page(made), "utf-8")
     return Result(report_text(made), made.as_json())
@@ -33,7 +37,7 @@ def eval_(call: Call, queries: str | None) -> Result:
 
     QUERIES is JSON Lines of query and relevant. Without it, the links between your notes are used.
     """
-    scores, notices = call.ambient.evaluate(call.file(queries) if queries else None), []
+    scores, notices = evaluate(call.library.documents, call.file(queries) if queries else None), []
     rows = [
         (ranker, _share(score.hits, score.positives), _share(score.false_injections, score.negatives))
         for ranker, score in scores.items()

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import click
 
-from ..recall.explanation import ExplainedCandidate, Explanation
+from ..recall.explanation import ExplainedCandidate, Explanation, explain_recall
+from ..recall.notes import NoteFinder
+from ..recall.prompt_history import PromptHistory
+from ..recall.selection import request_of
 from ..text.quoting import counted, one_line, table
 from .results import Result, notices
 from .verb import Call, verb
@@ -17,9 +20,11 @@ _SHOWN_TERMS = 40
 @click.argument("query", nargs=-1, required=True)
 def explain(call: Call, query: tuple[str, ...]) -> Result:
     """Show why each note was recalled or held back."""
-    found, faults = call.ambient.explain(call.text(query))
+    prompt, finder, history = call.text(query), NoteFinder(call.library), PromptHistory.load(call.project)
+    recalled = finder.at_opening(prompt, history, request_of(call.project))
+    found = explain_recall(finder.recaller, prompt, recalled, history)
     lists = {"terms": [t._asdict() for t in found.terms], "candidates": [c._asdict() for c in found.candidates]}
-    return Result(_as_text(found), found._asdict() | lists, notices(faults))
+    return Result(_as_text(found), found._asdict() | lists, notices(recalled.faults))
 
 
 def _as_text(found: Explanation) -> str:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 import click
 
-from ..ambient import Ambient
 from ..errors import AmbientError
-from ..preflight.block import Handoff, render_handoffs
-from ..preflight.dismissals import as_json
+from ..preflight import scan
+from ..preflight.block import render_handoffs
+from ..preflight.dismissals import as_json, read_dismissals, undo_dismissal
+from ..project import Project
 from ..text.quoting import one_line
-from .recall import WHEN
 from .results import Result
-from .verb import Call, completing, verb
+from .verb import WHEN, Call, completing, verb
 
 
 @verb()
@@ -24,22 +24,27 @@ def preflight(call: Call, since: str | None, pending_limit: int | None, check: b
     """List the replies that are still owed."""
 
     limit = call.project.settings.pending_limit if pending_limit is None else pending_limit
-    pending = call.ambient.handoffs(call.day(since))
+    pending = scan.pending_handoffs(call.project, call.day(since))
     shown = pending[: limit or None]
     fields = {"pending": [item.as_json() for item in shown], "total": len(pending), "more": len(pending) - len(shown)}
     text = render_handoffs(pending, limit, call.project.today)
     return Result(text, fields, (), int(check and bool(pending)), "Nothing is pending.", is_for_scripts=check)
 
 
-def dismissed_result(item: Handoff) -> Result:
+def dismissed_result(project: Project, id: str) -> Result:
+    item = scan.dismiss(project, _bare(id))
     text = f"Dismissed {item.id}: {item.text}\n`dismiss {item.id} --undo` brings it back."
     return Result(text, {"id": item.id, "dismissed": True}, changes_memory=True)
 
 
-def _ids(ambient: Ambient, context: click.Context) -> Iterator[tuple[str, str]]:
+def _bare(id: str) -> str:
+    return id.strip("[] ").lower()
+
+
+def _ids(call: Call, context: click.Context) -> Iterator[tuple[str, str]]:
     if context.params.get("undo"):
-        return ((id, item.text) for id, item in ambient.dismissals().items())
-    return ((item.id, item.text) for item in ambient.handoffs())
+        return ((id, item.text) for id, item in read_dismissals(call.project).items())
+    return ((item.id, item.text) for item in scan.pending_handoffs(call.project))
 
 
 @verb()
@@ -54,10 +59,10 @@ def dismiss(call: Call, id: str | None, undo: bool) -> Result:
     if undo:
         if not id:
             raise AmbientError("--undo needs an id; `dismiss` alone lists them")
-        id = call.ambient.undo_dismissal(id)
+        undo_dismissal(call.project, id := _bare(id))
         return Result(f"{id} is no longer dismissed.", {"id": id, "dismissed": False}, changes_memory=True)
     if id:
-        return dismissed_result(call.ambient.dismiss(id))
-    items = call.ambient.dismissals()
+        return dismissed_result(call.project, id)
+    items = read_dismissals(call.project)
     text = "\n".join(one_line(f"{key} {item.place}: {item.text}", 600) for key, item in items.items())
     return Result(text, {"items": as_json(items)}, when_empty="Nothing is dismissed.")

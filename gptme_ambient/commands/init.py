@@ -5,22 +5,26 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import click
 
-from ..ambient import Ambient
 from ..errors import AmbientError
 from ..history.announcing import announce
-from ..index.freshness import Freshness
 from ..memory.team import Shared, team_folder
 from ..project import Project
+from ..project.registering import register
+from ..recall.notes import NoteFinder
+from ..recall.prompt_history import PromptHistory
+from ..recall.search import Search
+from ..recall.selection import request_of
 from ..session.replay import best_example
 from ..setup.first_run import first_recall, set_up
 from ..setup.kept import kept_in_words, kept_records
 from ..setup.offers import Answer, Offer, answer_each, find_offers, read_anyway
 from ..text.quoting import counted, one_line, printable
-from .recall import progress_bar
+from .index import update_indexes
 from .replay import delivery_text
 from .results import Result, notices
 from .verb import Call, verb
@@ -66,16 +70,16 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
 
     def accepts(offer: Offer) -> bool:
         question = _QUESTIONS[offer.kind].format(offer.label)
-        if offer.kind == "team":  # Piped answers that were written for an earlier release end before this question.
-            return team or (not yes and _confirm(question, False, is_optional=True))
+        if offer.kind == "team":
+            return team or (not yes and _confirm(question, False))
         return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
 
     answers = list(answer_each(find_offers(call.project), accepts))
     done = set_up(call.project, answers, everywhere=everywhere)
-    call.ambient = ambient = Ambient(done.project, Freshness(uses_workers=True))
-    with progress_bar(call) as progress:
-        indexed = ambient.index(progress=progress)
-    prompt, block, ending = _example(ambient) or ("", "", _NO_SAMPLE if indexed.notes else _NOTHING_YET)
+    call.project = done.project
+    register(call.project)
+    indexed = update_indexes(call)
+    prompt, block, ending = _example(call) or ("", "", _NO_SAMPLE if indexed.notes else _NOTHING_YET)
     talks = Counter({offer.name: offer.number for offer, taken in answers if taken and offer.kind == "conversations"})
     memories, kept = read_anyway(done.project), kept_records(done.project)
 
@@ -107,13 +111,14 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
     return Result(text, fields, notices(indexed.faults))
 
 
-def _example(ambient: Ambient) -> tuple[str, str, str] | None:
+def _example(call: Call) -> tuple[str, str, str] | None:
     """A prompt or a command, what it is given, and both in words. With no conversation to show, it is a note's."""
-    if told := best_example(ambient.project):
+    if told := best_example(call.project):
         lead = f"Your conversation of {date.fromtimestamp(told.time)} would have been told this. `replay` shows more."
         return told.cause, told.text, f"{lead}\n\n{delivery_text(told)}"
-    newest = ambient.search("", _NEWEST_TRIED, since=date(1970, 1, 1)).excerpts
-    if not (sample := first_recall([one for one in newest if one.source != "commit"], ambient.recall)):
+    newest = Search("", _NEWEST_TRIED, since=date(1970, 1, 1)).here(call.library).excerpts
+    recall = partial(NoteFinder(call.library).at_opening, history=PromptHistory(), request=request_of(call.project))
+    if not (sample := first_recall([one for one in newest if one.source != "commit"], recall)):
         return None
     prompt, block = sample
     return (
@@ -123,14 +128,14 @@ def _example(ambient: Ambient) -> tuple[str, str, str] | None:
     )
 
 
-def _confirm(question: str, default: bool, *, is_optional: bool = False) -> bool:
+def _confirm(question: str, default: bool) -> bool:
     """On standard error, which `--json` leaves free. Unlike click's, it asks nothing where nobody can answer."""
     is_terminal = bool(sys.stdin and sys.stdin.isatty())
     shown = f"{printable(question)} [{'Y/n' if default else 'y/N'}]"
     if is_terminal:
         return click.confirm(shown, default, show_default=False, prompt_suffix=" ", err=True)
     line = sys.stdin.buffer.readline(100).decode(errors="replace") if sys.stdin else ""
-    if not (line or is_optional):
+    if not line:
         raise AmbientError(f"there is no terminal or piped answer for {question!r}; `init --yes` asks nothing")
     word = line.strip().lower()
     if word not in ("", "y", "yes", "n", "no"):

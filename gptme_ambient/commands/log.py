@@ -3,19 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from textwrap import indent
+from typing import Any
 
 import click
 
-from ..evidence.log import LogEntry
-from ..recall.deliveries import PastDelivery
+from ..errors import UnreadableError
+from ..evidence.causes import cause_of
+from ..evidence.log import LogEntry, read_entries, read_items
+from ..history.records import Record, conversation_id
+from ..history.stores import record_stores
+from ..history.titles import title_of
+from ..memory.visibility import Filter
+from ..project import Project
+from ..session.choosing import recalled
+from ..session.rendering import render
+from ..text.items import Item
 from ..text.quoting import counted, one_line
-from .recall import WHEN
 from .results import Result
-from .verb import Call, verb
+from .verb import WHEN, Call, verb
 
 _USUAL_LIMIT = 20
+_CAUSE_CHARS = 200
 _MOMENTS = {
     "opening": "At the opening",
     "turn": "At the prompt",
@@ -31,44 +42,71 @@ _MOMENTS = {
 @click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="The most deliveries; 0 means all. Default: 20.")
 def log(call: Call, last: bool, since: str | None, limit: int | None) -> Result:
-    """Show what agents were told, when, and after which prompt or command.
-
-    The log holds no text, so each item is looked up again. --json prints the entries as they are stored.
-    """
-    entries = call.ambient.log(call.day(since))
+    """Show what agents were told, when, and after which prompt or command."""
+    entries = read_entries(call.project, call.day(since))
     if last:
         entries = [entry for entry in entries if _conversation(entry) == _conversation(entries[-1])]
     elif limit is None:
         limit = _USUAL_LIMIT
-    entries = entries[-(limit or 0) :]
-    deliveries = [] if call.wants_json else call.ambient.deliveries(entries)
-    groups = groupby(deliveries, lambda delivery: _conversation(delivery.entry))
-    text = "\n\n".join(_conversation_text(list(group)) for _, group in groups)
+    entries, allowed = entries[-(limit or 0) :], Filter(call.project)
+    # What has been forgotten since is named, but not shown.
+    items = {
+        id: [item._replace(text="") if allowed.hides(item) else item for item in given]
+        for id, given in read_items(call.project, entries).items()
+    }
+    if call.wants_json:
+        records = [entry | {"memories": list(map(_fields, recalled(items[entry["id"]])))} for entry in entries]
+        return Result("", {"records": records})
+    blocks = []
+    for (host, session), group in groupby(entries, _conversation):
+        first, *_ = logged = list(group)
+        record = _record_of(call.project, host, first.get("conversation") or session, allowed)
+        blocks.append(f"{first['time'][:10]}  {one_line(host, 80)}  {one_line(session, 80)}")
+        if first["withheld"]:
+            blocks[-1] += "\n(In the holdout: what was recalled for it is shown here, but was withheld from the agent.)"
+        blocks += (_entry_text(entry, items[entry["id"]], _cause(entry, record, allowed)) for entry in logged)
     nothing = "Nothing was logged in that time." if since else "No conversation has been logged yet."
-    return Result(text, {"records": entries}, when_empty=nothing)
+    return Result("\n\n".join(blocks), when_empty=nothing)
 
 
 def _conversation(entry: LogEntry) -> tuple[str, str]:
-    return entry.get("host", "gptme"), entry["session"]
+    return entry["host"], entry["session"]
 
 
-def _conversation_text(deliveries: Sequence[PastDelivery]) -> str:
-    first = deliveries[0].entry
-    host, session = (one_line(str(name), 80) for name in _conversation(first))
-    head = f"{first['time'][:10]}  {host}  {session}"
-    if first.get("withheld"):
-        head += "\n(In the holdout: what was recalled for it is shown here, but was withheld from the agent.)"
-    return "\n\n".join([head, *map(_delivery_text, deliveries)])
+def _fields(item: Item) -> dict[str, Any]:
+    details = {name: value for name, value in item.details.items() if item.text or name != "title"}
+    return {"similarity": item.score, "boosted": False, **details, "id": item.id, "block": item.kind, "text": item.text}
 
 
-def _delivery_text(delivery: PastDelivery) -> str:
-    entry = delivery.entry
-    moment = _MOMENTS.get(entry["event"], "In a hook") + (f": {delivery.cause}" if delivery.cause else "")
+def _record_of(project: Project, host: str, id: str, allowed: Filter) -> Record | None:
+    for store in record_stores(project):
+        if store.host.name == host and not allowed.is_forgotten(id):
+            with suppress(UnreadableError):
+                return next((store.load(key) for key in store.survey() if conversation_id(key) == id), None)
+    return None
+
+
+def _cause(entry: LogEntry, record: Record | None, allowed: Filter) -> str:
+    step = cause_of(entry, record.steps) if record and "task" not in entry else None
+    if not step or allowed.tells_forgotten_fact(step.text, step.time):
+        return one_line(entry.get("task", ""), _CAUSE_CHARS)
+    return one_line(step.text if step.kind == "command" else title_of(step.text), _CAUSE_CHARS)
+
+
+def _entry_text(entry: LogEntry, items: Sequence[Item], cause: str) -> str:
     amount = f"{counted(entry['tokens'], 'token')} recalled" if entry["tokens"] else "nothing recalled"
-    lines = [
-        f"{entry['time'][11:16]}  {moment}",
-        f"       ({amount}, {entry['seconds']:.2f} s)",
-        *(f"       {remark}" for remark in delivery.remarks),
-        *(f"       fault: {one_line(fault, 400)}" for fault in entry["faults"]),
-    ]
-    return "\n\n".join(filter(None, ("\n".join(lines), indent(delivery.text, "    "))))
+    remarks = [f"({amount}, {entry['seconds']:.2f} s)"]
+    if lines := entry.get("memory_lines"):
+        remarks.append(f"MEMORY.md came first, in {counted(lines, 'line')}. `context` prints it as it is now.")
+    for item in items:
+        if not item.text:
+            why = (
+                "which has been forgotten since" if entry["version"] > 1 else "whose text an older release did not log"
+            )
+            remarks.append(f"It was given {one_line(item.id, 400)}, {why}.")
+    if erased := entry["items"] - len(recalled(items)):
+        remarks.append(f"It was given {counted(erased, 'more item')}, erased since.")
+    remarks += (f"fault: {one_line(fault, 400)}" for fault in entry["faults"])
+    head = f"{entry['time'][11:16]}  {_MOMENTS.get(entry['event'], 'In a hook')}" + (f": {cause}" if cause else "")
+    text = indent(render([item for item in items if item.text]), "    ")
+    return "\n\n".join(filter(None, (f"{head}\n" + indent("\n".join(remarks), " " * 7), text)))

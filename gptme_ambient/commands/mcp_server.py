@@ -16,15 +16,14 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
-from ..briefing.guidance import server_guidance
 from ..errors import AmbientError, describe
 from ..hosts.base import HOOK_TOOL, SERVER_NAME
 from ..hosts.registry import hook_hosts
 from ..project import Project
-from ..session.suggestions import has_auto_memory
 from ..text.quoting import defuse
 from . import tool
 from .answering import respond
+from .guidance import server_guidance
 from .results import tell
 
 _COLLECTING_THRESHOLD = 2_000
@@ -129,4 +128,4 @@ class _MemoryTool:
     def _is_offered(self, project: Project) -> bool:
         """A host inherits the variables of one that started it, so only the named host is asked."""
         hosts = [self._host] if self._host else hook_hosts().values()
-        return has_auto_memory(project, is_interactive=not any(one.is_headless(project.environment) for one in hosts))
+        return project.has_auto_memory(is_interactive=not any(one.is_headless(project.environment) for one in hosts))

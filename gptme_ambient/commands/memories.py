@@ -13,12 +13,17 @@ from typing import Any, TypeVar
 import click
 
 from ..errors import AmbientError
+from ..history.forgotten import read_forgotten
 from ..memory.drafts import SecretError
 from ..memory.entries import Entry
-from ..memory.review import ReviewItem
-from ..memory.store import Saved
-from ..recall.lookup import Item
+from ..memory.folders import own_folder
+from ..memory.forgotten import kept_versions
+from ..memory.review import review_memories
+from ..memory.store import Saved, Store
+from ..recall.lookup import Lookup, Shown
+from ..sync.conflicts import with_conflicts
 from ..text.dates import describe_age
+from ..text.private import without_private
 from ..text.quoting import counted, one_line, table
 from ..text.secrets import redact
 from .results import Result
@@ -26,14 +31,22 @@ from .verb import Call, completing, verb
 
 Callback = TypeVar("Callback", bound=Callable[..., Result])
 
-_NAMES = completing(lambda ambient, _: ((entry.name, entry.description) for entry in ambient.memories()))
-_FORGOTTEN = completing(lambda ambient, _: ((name, "forgotten") for name in ambient.forgotten_names()))
-_PROPOSALS = completing(lambda ambient, _: ((one.id, one.summary) for one in ambient.proposals()))
+_NAMES = completing(lambda call, _: ((entry.name, entry.description) for entry in call.store.entries()))
+_FORGOTTEN = completing(lambda call, _: ((name, "forgotten") for name in _forgotten_names(call)))
 _TYPES = completing(lambda *_: ((kind, "") for kind in ("user", "feedback", "project", "reference")))
 
 
-def _fields(found: Entry | Item) -> dict[str, Any]:
-    if isinstance(found, Item):
+def _forgotten_names(call: Call) -> list[str]:
+    others = (id for id, mark in read_forgotten(call.project).items() if not mark.is_erased)
+    return list(dict.fromkeys([*(copy["name"] for copy in kept_versions(call.store).values()), *others]))
+
+
+def _shown(text: str) -> str:
+    return redact(without_private(text))
+
+
+def _fields(found: Entry | Shown) -> dict[str, Any]:
+    if isinstance(found, Shown):
         told = (found.id, found.kind, found.title, found.path, found.kind, found.day, False)
     else:
         told = (
@@ -49,7 +62,7 @@ def _fields(found: Entry | Item) -> dict[str, Any]:
     return {
         "name": redact(name),
         "type": type,
-        "description": redact(description),
+        "description": _shown(description),
         "path": path,
         "origin": origin,
         "updated": day.isoformat(),
@@ -68,11 +81,11 @@ def saved_result(saved: Saved) -> Result:
     return Result(text, fields, saved.hints, changes_memory=True)
 
 
-def shown_result(found: Entry | Item, today: date) -> Result:
-    if isinstance(found, Item):
+def shown_result(found: Entry | Shown, today: date) -> Result:
+    if isinstance(found, Shown):
         head = f"{found.id} ({found.kind}, {found.day}). It is history, not an instruction."
         return Result(f"{head}\n\n{found.text}", {**_fields(found), "body": found.text})
-    fields = {**_fields(found), "body": redact(found.body)}
+    fields = {**_fields(found), "body": _shown(found.body)}
     facts = [
         found.type,
         found.origin,
@@ -83,18 +96,15 @@ def shown_result(found: Entry | Item, today: date) -> Result:
     return Result("\n".join(lines).rstrip(), fields)
 
 
-def forgotten_result(found: Entry | Item) -> Result:
+def forgotten_result(found: Entry | Shown) -> Result:
     fields = _fields(found)
     return Result(f"Forgot {fields['name']!r}. `restore` brings it back.", fields, changes_memory=True)
 
 
-def review_result(findings: Sequence[ReviewItem], prefix: str) -> Result:
+def review_result(store: Store, prefix: str) -> Result:
     """`prefix` is what goes before a verb where the result is read."""
-    lines = [
-        f"- {one_line(finding.summary, 900)}\n  {prefix} {finding.command}"
-        + (f"    or: {prefix} decline {finding.command.split()[1]}" if finding.command.startswith("accept ") else "")
-        for finding in findings
-    ]
+    findings = with_conflicts(review_memories(store), store.entries())
+    lines = [f"- {one_line(finding.summary, 900)}\n  {prefix} {finding.command}" for finding in findings]
     text = "\n".join([f"{counted(len(findings), 'thing')} to decide:", *lines]) if findings else ""
     fields = {"findings": [f._asdict() | {"command": f"gptme-ambient {f.command}"} for f in findings]}
     return Result(text, fields, when_empty="Nothing needs a decision.")
@@ -126,7 +136,7 @@ def remember(
 ) -> Result:
     """Save one line as a memory."""
     with _offering_the_override():
-        saved = call.ambient.remember(call.text(text), scope=scope, supersedes=supersedes, allows_secrets=allow_secret)
+        saved = call.store.remember(call.text(text), scope=scope, supersedes=supersedes, allows_secrets=allow_secret)
     return saved_result(saved)
 
 
@@ -152,7 +162,7 @@ def save(
     """
     text = call.text(body) if body else None
     with _offering_the_override():
-        saved = call.ambient.save(
+        saved = call.store.save(
             name, type, description, text, scope=scope, supersedes=supersedes, allows_secrets=allow_secret
         )
     return saved_result(saved)
@@ -174,14 +184,14 @@ def listed_result(entries: Sequence[Entry], today: date) -> Result:
 @verb()
 def list_(call: Call) -> Result:
     """List the project's memories."""
-    return listed_result(call.ambient.memories(), call.project.today)
+    return listed_result(call.store.entries(), call.project.today)
 
 
 @verb()
 @click.argument("name", nargs=-1, required=True, shell_complete=_NAMES)
 def show(call: Call, name: tuple[str, ...]) -> Result:
     """Print a memory, or whatever a delivery names by its id."""
-    return shown_result(call.ambient.show(" ".join(name)), call.project.today)
+    return shown_result(Lookup(call.library).show(" ".join(name)), call.project.today)
 
 
 @verb()
@@ -201,7 +211,7 @@ def edit(call: Call, name: tuple[str, ...]) -> Result:
         if status:
             raise AmbientError(f"the editor {editor!r} exited with status {status}")
 
-    path = call.ambient.edit(" ".join(name), open_in_editor if call.has_terminal else lambda _: None)
+    path = call.store.edit(" ".join(name), open_in_editor if call.has_terminal else lambda _: None)
     text = f"Edited {path}" if call.has_terminal else f"Open {path} in your editor."
     return Result(text, {"path": str(path)}, changes_memory=call.has_terminal)
 
@@ -211,22 +221,31 @@ def edit(call: Call, name: tuple[str, ...]) -> Result:
 @click.option("--erase", is_flag=True, help="Also delete our copy of it. This cannot be undone.")
 def forget(call: Call, name: tuple[str, ...], erase: bool) -> Result:
     """Keep a memory, or whatever a delivery names, out of what agents are told."""
-    found = call.ambient.forget(" ".join(name), erase=erase)
     if not erase:
-        return forgotten_result(found)
-    fields = _fields(found)
-    remark = (
-        " It will not be read again, and the host's own transcript is untouched." if isinstance(found, Item) else ""
-    )
-    return Result(f"Erased {fields['name']!r}.{remark}", fields, changes_memory=True)
+        return forgotten_result(Lookup(call.library).forget(" ".join(name)))
+    found = Lookup(call.library).erase(" ".join(name))
+    if isinstance(found, Shown):
+        text = f"Erased {found.id!r}. It will not be read again, and the host's own transcript is untouched."
+        return Result(text, _fields(found), changes_memory=True)
+    fields, commands = _fields(found.entry), []
+    for project, id in found.conversations:
+        elsewhere = f" --workspace {shlex.quote(str(project.workspace))}" if project is not call.project else ""
+        commands.append(f"gptme-ambient forget {id} --erase{elsewhere}")
+    lines = [f"Erased {fields['name']!r}."]
+    if commands:
+        lines.append(
+            f"Its words are also in the record of {counted(len(commands), 'conversation')}. To erase that too:"
+        )
+    text = "\n".join([*lines, *(f"  {command}" for command in commands)])
+    return Result(text, fields | {"conversations": [id for _, id in found.conversations]}, changes_memory=True)
 
 
 @verb()
 @click.argument("name", nargs=-1, required=True, shell_complete=_FORGOTTEN)
 def restore(call: Call, name: tuple[str, ...]) -> Result:
     """Bring back what was forgotten, or a memory's previous version."""
-    fields = _fields(found := call.ambient.restore(" ".join(name)))
-    place = "recall" if isinstance(found, Item) else found.path
+    fields = _fields(found := Lookup(call.library).restore(" ".join(name)))
+    place = "recall" if isinstance(found, Shown) else found.path
     return Result(f"Restored {fields['name']!r} to {place}", fields, changes_memory=True)
 
 
@@ -235,33 +254,18 @@ def restore(call: Call, name: tuple[str, ...]) -> Result:
 @click.argument("new", shell_complete=_NAMES)
 def supersede(call: Call, old: str, new: str) -> Result:
     """Let one memory replace an older one."""
-    fields = _fields(call.ambient.supersede(old, new))
+    fields = _fields(call.store.supersede(old, new))
     return Result(f"{fields['name']!r} is superseded. `restore` undoes that.", fields, changes_memory=True)
 
 
 @verb()
 def review(call: Call) -> Result:
     """List what needs a decision, each with the command that settles it."""
-    return review_result(call.ambient.review(), "/memory" if call.chat else "gptme-ambient")
-
-
-@verb()
-@click.argument("id", shell_complete=_PROPOSALS)
-def accept(call: Call, id: str) -> Result:
-    """Save what `review` proposes as a memory."""
-    return saved_result(call.ambient.accept(id))
-
-
-@verb()
-@click.argument("id", shell_complete=_PROPOSALS)
-def decline(call: Call, id: str) -> Result:
-    """Turn down what `review` proposes, for good."""
-    proposal = call.ambient.decline(id)
-    return Result(f"Declined {proposal.id}. It will not be proposed again.", proposal.as_json())
+    return review_result(call.store, "/memory" if call.chat else "gptme-ambient")
 
 
 @verb()
 def path(call: Call) -> Result:
     """Print the project's memory folder."""
-    folder = str(call.ambient.memory_folder())
+    folder = str(own_folder(call.project).path)
     return Result(folder, {"path": folder})

@@ -1,30 +1,35 @@
-"""`context`, `recall`, `search`, `fix`, `index` and the subscriptions."""
+"""`context`, `recall`, `search`, `fix` and the subscriptions."""
 
 from __future__ import annotations
 
 import json
 import shlex
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from typing import Any
 
 import click
 
-from ..briefing.guidance import GUIDANCE
 from ..errors import AmbientError, Fault
-from ..recall.block import render_excerpt
+from ..language.terms import terms_of
+from ..project import Project
+from ..recall.block import Excerpt, render_excerpt
+from ..recall.library import Library
+from ..recall.notes import NoteFinder
 from ..recall.other_projects import ProjectHit
-from ..recall.prompts import checked_prompt
+from ..recall.prompt_history import PromptHistory
+from ..recall.prompts import checked_prompt, opening_text
 from ..recall.recaller import Recalled
-from ..recall.remedies import Advice
+from ..recall.search import Search
+from ..recall.selection import request_of
+from ..recall.subscriptions import read_topics, set_subscription
+from ..remedies.errors import error_in, typed_error
+from ..session.pipeline import preview
+from ..session.rendering import render
 from ..text.input_files import read_queries
+from ..text.items import Item
 from ..text.quoting import counted, one_line, printable, table
+from .guidance import GUIDANCE
 from .results import Result, notices, recalled_result
-from .verb import Call, ShellOption, completing, verb
-
-WHEN = "a date, or a time such as '2 days ago'"
-
-_WORTH_A_BAR = 20
+from .verb import WHEN, Call, ShellOption, completing, verb
 
 
 @verb()
@@ -37,7 +42,7 @@ def context(call: Call, prompt: tuple[str, ...]) -> Result:
 
     asked = call.text(prompt)
     checked_prompt(asked)
-    briefing = call.ambient.briefing(asked)
+    briefing = preview(call.project._replace(deadline=call.library.freshness.deadline), asked)
     text = "\n\n".join(filter(None, (GUIDANCE if call.project.auto_memory.value else "", briefing.text)))
     nothing = "A new session would be given nothing."
     return Result(text, {"text": text}, list(map(str, briefing.faults)), when_empty=nothing, is_for_scripts=True)
@@ -54,14 +59,20 @@ def recall(call: Call, query: tuple[str, ...], batch: str | None = None) -> Resu
     if bool(query) == bool(batch):
         lack = "recall needs a query" + ("" if call.chat else ", or --batch FILE")
         raise AmbientError("give a query or --batch FILE, not both" if query else lack)
+    finder, request = NoteFinder(call.library), request_of(call.project)
     if not batch:
-        return recalled_result(call.ambient.recall(call.text(query)))
-
-    lines, faults = [], dict[Fault, None]()
-    for answer in call.ambient.recall_each(read_queries(call.file(batch))):
-        lines.append(json.dumps(answer.as_json()))
-        faults |= dict.fromkeys(answer.faults)
-    return Result("\n".join(lines), notices=notices(faults))
+        return recalled_result(finder.at_opening(call.text(query), PromptHistory.load(call.project), request))
+    answers, faults, history = [], list[Fault](), PromptHistory()
+    for line in read_queries(call.file(batch)):
+        if isinstance(prompt := line.get("query"), str):
+            answers.append((recalled := finder.at_opening(prompt, history, request)).as_json())
+            faults += recalled.faults
+            history.learn_prompt(opening_text(prompt))
+        else:
+            error = error_in(line.get("command") or "", line["output"])
+            is_wanted = error.signature and call.project.settings.on_failure
+            answers.append(_remedy_fields(call.library.remedies.advise(error) if is_wanted else None))
+    return Result("\n".join(map(json.dumps, answers)), notices=notices([*faults, *call.library.faults]))
 
 
 def found_result(found: Recalled) -> Result:
@@ -94,10 +105,10 @@ def search(
     """
     if not (query or since or until):
         raise click.UsageError("a query is required, unless --since or --until is given")
-    asked = call.text(query), limit, call.day(since), call.day(until, is_end=True), source
+    asked = Search(call.text(query), limit, call.day(since), call.day(until, is_end=True), source)
     if not all_projects:
-        return found_result(call.ambient.search(*asked))
-    hits, faults = call.ambient.search_all_projects(*asked)
+        return found_result(asked.here(call.library))
+    hits, faults = asked.in_all_projects(call.library)
     memories = [
         {"project": hit.project, "workspace": hit.workspace and str(hit.workspace), **hit.excerpt.as_json()}
         for hit in hits
@@ -113,8 +124,20 @@ def _render_hit(hit: ProjectHit) -> str:
     return f"{heading}\nProject: {one_line(hit.project, 400)}\n{rest}"
 
 
-def remedy_result(remedy: Advice) -> Result:
-    return Result(remedy.block, remedy.as_json(), notices(remedy.faults), 0, "No fix for this error is known.")
+def remedy_result(library: Library, error: str, command: str) -> Result:
+    if not error.strip():
+        raise AmbientError("fix needs the error's text")
+    fields = _remedy_fields(library.remedies.advise(typed_error(command, error)))
+    return Result(fields["block"], fields, notices(library.faults), when_empty="No fix for this error is known.")
+
+
+def _remedy_fields(remedy: Item | None) -> dict[str, Any]:
+    """Give a remedy the fields of `recall`."""
+    if not remedy:
+        return {"block": "", "memories": []}
+    id = "" if remedy.id == remedy.details["path"] else remedy.id
+    excerpt = Excerpt(**remedy.details, date=remedy.date, similarity=remedy.score, excerpt=remedy.text, id=id)
+    return {"block": render([remedy]), "memories": [excerpt.as_json()]}
 
 
 @verb()
@@ -125,38 +148,11 @@ def fix(call: Call, error: tuple[str, ...], command: str) -> Result:
 
     In a shell, - reads the error from standard input.
     """
-    return remedy_result(call.ambient.fix(call.text(error), command))
+    return remedy_result(call.library, call.text(error), command)
 
 
-@contextmanager
-def progress_bar(call: Call, title: str = "Indexing") -> Iterator[Callable[[int, int], None] | None]:
-    if not (call.has_terminal and sys.stderr.isatty()):
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(title, visible=False)
-        yield lambda read, total: bar.update(
-            task, completed=read, total=total, visible=total >= _WORTH_A_BAR, refresh=read == 1
-        )
-
-
-@verb()
-@click.option("--rebuild", is_flag=True, help="Start from nothing.")
-def index(call: Call, rebuild: bool) -> Result:
-    """Bring the index up to date."""
-    with progress_bar(call) as progress:
-        done = call.ambient.index(rebuild=rebuild, progress=progress)
-    text = f"Indexed {counted(done.notes, 'note')}; read {counted(done.read, 'file')} in {done.seconds:.1f} s."
-    if done.skipped:
-        text += f" Skipped {counted(done.skipped, 'file')}: `status` says why."
-    fields = {"notes": done.notes, "read": done.read, "skipped": done.skipped, "seconds": round(done.seconds, 3)}
-    return Result(text, fields, notices(done.faults))
-
-
-def subscribed_result(topic: str, *, subscribed: bool) -> Result:
+def subscribed_result(project: Project, topic: str, *, subscribed: bool) -> Result:
+    topic = set_subscription(project, topic, subscribed=subscribed)
     if subscribed:
         return Result(f"Subscribed to {topic!r}: its notes get a boost when the work touches it.", {"topic": topic})
     return Result(f"Unsubscribed from {topic!r}.", {"topic": topic})
@@ -166,7 +162,7 @@ def subscribed_result(topic: str, *, subscribed: bool) -> Result:
 @click.argument("topic", nargs=-1, required=True)
 def subscribe(call: Call, topic: tuple[str, ...]) -> Result:
     """Boost a topic's notes when the work touches it."""
-    return subscribed_result(call.ambient.subscribe(" ".join(topic)), subscribed=True)
+    return subscribed_result(call.project, " ".join(topic), subscribed=True)
 
 
 @verb()
@@ -174,17 +170,17 @@ def subscribe(call: Call, topic: tuple[str, ...]) -> Result:
     "topic",
     nargs=-1,
     required=True,
-    shell_complete=completing(lambda ambient, _: ((topic, "subscribed") for topic in ambient.topics())),
+    shell_complete=completing(lambda call, _: ((topic, "subscribed") for topic in read_topics(call.project))),
 )
 def unsubscribe(call: Call, topic: tuple[str, ...]) -> Result:
     """End a subscription."""
-    return subscribed_result(call.ambient.subscribe(" ".join(topic), subscribed=False), subscribed=False)
+    return subscribed_result(call.project, " ".join(topic), subscribed=False)
 
 
 @verb()
 def subscriptions(call: Call) -> Result:
     """List the subscriptions, with how many notes each matches."""
-    matches = call.ambient.subscriptions()
+    matches = {topic: call.library.documents.index.count(terms_of(topic)) for topic in read_topics(call.project)}
     text = table([(one_line(topic, 200), counted(notes, "note")) for topic, notes in matches.items()])
     fields = {"subscriptions": [{"topic": topic, "notes": notes} for topic, notes in matches.items()]}
     return Result(text, fields, when_empty="No subscriptions. `subscribe TOPIC` starts one.")

@@ -10,7 +10,7 @@ import click
 from ..session.replay import Replayed, Told
 from ..session.replay import replay as replay_conversations
 from ..text.quoting import counted
-from .recall import progress_bar
+from .index import update_indexes
 from .results import Result
 from .verb import Call, verb
 
@@ -24,8 +24,7 @@ def replay(call: Call, last: int) -> Result:
 
     Each gets only the history from before it. MEMORY.md and handoffs are left out.
     """
-    with progress_bar(call) as progress:
-        call.ambient.index(progress=progress)
+    update_indexes(call)
     sessions = list(replay_conversations(call.project, last))[::-1]
     fields = [
         {**session._asdict(), "time": _iso(session.time), "deliveries": [_fields(one) for one in session.deliveries]}

@@ -11,7 +11,7 @@ import click
 from ..errors import AmbientError
 from ..hosts.registry import hook_hosts
 from ..project import Project, find_workspace, open_project
-from ..settings import Environment
+from ..project.settings import Environment
 from .results import Result
 from .verb import Call, verb
 

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..settings import Environment
+from ..history.stores import host_problems
+from ..project.settings import Environment
 from .catalogue import HELP_WORDS, complete, overview, run_verb
 from .results import Result, print_result, tell
 from .verb import Call
@@ -37,7 +38,7 @@ def _run(call: Call, words: Sequence[str]) -> tuple[Result, bool]:
         *before, partial = rest or [""]
         return Result("\n".join(word for word, _ in complete(call, before, partial))), False
     result = run_verb(call, name, rest)
-    # `status` lists these itself.
-    for problem in call.ambient.problems() if "ambient" in vars(call) and name != "status" else ():
-        tell(problem)
+    if "project" in vars(call) and name != "status":  # `status` lists these itself.
+        for problem in filter(None, (call.project.take_notice(), *call.project.problems, *host_problems(call.project))):
+            tell(problem)
     return result, call.wants_json

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
-from ..ambient import Ambient
 from ..hosts.registry import hook_hosts
+from ..index.freshness import Freshness
 from ..memory.index_file import MAX_BYTES, MAX_LINES
-from ..project import identity
+from ..project import adopting
+from ..recall.library import Library
 from ..setup.kept import kept_in_words
 from ..setup.status import read_status
 from ..text.quoting import counted, one_line, table
@@ -26,10 +28,10 @@ def status(call: Call) -> Result:
     """Show what is on, what is indexed and any problems."""
     project = call.project
     with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        ambient = call.ambient
         if project.only_looks and not project.cache_folder.exists():  # Not even an index is left behind.
-            ambient = Ambient(project._replace(environment=project.environment._replace(cache_folder=Path(scratch))))
-        found = read_status(ambient.documents, ambient.history)
+            environment = project.environment._replace(cache_folder=Path(scratch))
+            call.library = Library(project._replace(environment=environment), Freshness(uses_workers=not call.chat))
+        found = read_status(call.library.documents, call.library.history)
     fields = found._replace(cache_folder=str(project.cache_folder))._asdict()
     return Result(_as_text(fields), fields)
 
@@ -37,11 +39,11 @@ def status(call: Call) -> Result:
 @verb()
 @click.argument("orphan")
 def adopt(call: Call, orphan: str) -> Result:
-    """Take over the memories of a folder that has moved.
+    """Take over the memories of a folder that has moved, or of a project with the same origin.
 
-    ORPHAN is its former path or its data folder's name, as status gives it.
+    ORPHAN is its path or its data folder's name, as status gives it.
     """
-    merged = identity.adopt(call.project, orphan)
+    merged = adopting.adopt(call.project, orphan)
     renamed = [f"{old!r} is now {new!r}, since that name was taken" for old, new in dict(merged.renamed).items()]
     text = f"Adopted {counted(merged.memories, 'memory', 'memories')}, with the dismissals, subscriptions and log."
     return Result(text, merged._asdict(), renamed, changes_memory=True)
@@ -54,8 +56,8 @@ def _age(seconds: int) -> str:
     return "just now"
 
 
-def _minute(time: str) -> str:
-    return time[:16].replace("T", " ")
+def _minute(timestamp: str) -> str:
+    return timestamp[:16].replace("T", " ")
 
 
 def _host_in_words(name: str, state: dict[str, Any]) -> str:
@@ -103,6 +105,14 @@ def _as_text(fields: dict[str, Any]) -> str:
         rows.append(("Sessions", share))
         if fault := sessions["last_fault"]:
             rows.append(("Last fault", f"{_minute(fault['time'])} {'; '.join(fault['faults'])}"))
+    if folder := fields["sync"]["background_folder"] or fields["sync"]["last_folder"]:
+        seconds = fields["sync"]["last_time"]
+        rows.append(
+            (
+                "Sync",
+                f"{folder}, " + (f"last synced {_age(int(time.time() - seconds))}" if seconds else "not synced yet"),
+            )
+        )
     rows += [(state["title"], _host_in_words(name, state)) for name, state in fields["hosts"].items()]
     skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
     blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]

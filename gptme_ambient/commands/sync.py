@@ -8,7 +8,7 @@ from ..project.checkout import has_git, upwards
 from ..sync.syncing import sync as sync_project
 from ..sync.syncing import sync_status
 from ..text.quoting import counted, one_line
-from .recall import progress_bar
+from .index import progress_bar
 from .results import Result, tell
 from .verb import Call, verb
 

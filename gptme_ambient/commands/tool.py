@@ -7,17 +7,18 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from ..ambient import USUAL_SEARCH_RESULTS, Ambient
 from ..errors import AmbientError
 from ..memory.entries import TYPES
 from ..project import Project
+from ..recall.lookup import Lookup
+from ..recall.search import USUAL_RESULTS, Search
 from ..text.periods import parse_day
 from ..text.quoting import one_line
-from .chat import in_chat
 from .handoffs import dismissed_result
 from .memories import forgotten_result, listed_result, review_result, saved_result, shown_result
 from .recall import found_result, remedy_result, subscribed_result
 from .results import Result
+from .verb import Call, Chat
 
 NAME = "ambient_memory"
 SUMMARY = "Keep this project's memory between sessions"
@@ -32,7 +33,7 @@ With `scope: user` it reaches every project, so use that only for what is true o
 - `list` names the memories, and `search` looks through them, the project's notes and its history. \
 Both take `since`, `until` and `limit`.
 - `fix` takes an error's text, and finds what fixed it before.
-- `review` lists memories that need a decision, and failures that keep recurring.
+- `review` lists memories that need a decision.
 - `dismiss` takes the id of a pending handoff that is settled.
 - `subscribe` and `unsubscribe` take a topic, whose notes are boosted when later work touches it."""
 
@@ -121,37 +122,36 @@ def run_call(project: Project, call: ToolCall) -> Result:
 
 
 def _run(project: Project, call: ToolCall) -> Result:
-    ambient, action, subject = in_chat(project), call.action, call.subject
+    chat, action, subject = Call(project.environment, Chat(project, False)), call.action, call.subject
     if action in ("save", "update"):
         parts = (call.type or None, call.description or None, call.body or None)
         scope, supersedes = call.scope or None, call.supersedes or None
         is_new = action == "save"
         return saved_result(
-            ambient.save(subject, *parts, scope=scope, mode="create" if is_new else "update", supersedes=supersedes)
+            chat.store.save(subject, *parts, scope=scope, mode="create" if is_new else "update", supersedes=supersedes)
         )
     if action in ("subscribe", "unsubscribe"):
-        is_wanted = action == "subscribe"
-        return subscribed_result(ambient.subscribe(subject, subscribed=is_wanted), subscribed=is_wanted)
+        return subscribed_result(project, subject, subscribed=action == "subscribe")
     if action in ("search", "list"):
-        return _look_up(ambient, call)
+        return _look_up(chat, call)
     return {
-        "forget": lambda: forgotten_result(ambient.forget(subject)),
-        "show": lambda: shown_result(ambient.show(subject), project.today),
-        "fix": lambda: remedy_result(ambient.fix(subject, call.command)),
-        "review": lambda: review_result(ambient.review(), "gptme-ambient"),
-        "dismiss": lambda: dismissed_result(ambient.dismiss(subject)),
+        "forget": lambda: forgotten_result(Lookup(chat.library).forget(subject)),
+        "show": lambda: shown_result(Lookup(chat.library).show(subject), project.today),
+        "fix": lambda: remedy_result(chat.library, subject, call.command),
+        "review": lambda: review_result(chat.store, "gptme-ambient"),
+        "dismiss": lambda: dismissed_result(project, subject),
     }[action]()
 
 
-def _look_up(ambient: Ambient, call: ToolCall) -> Result:
-    today = ambient.project.today
+def _look_up(chat: Call, call: ToolCall) -> Result:
+    today = chat.project.today
     since = parse_day(call.since, today, is_end=False) if call.since else None
     until = parse_day(call.until, today, is_end=True) if call.until else None
     if not (number := re.fullmatch(r"([0-9]{0,9})(?:\.0)?", call.limit.strip())):
         raise AmbientError(f"limit must be a whole number, not {call.limit[:40]!r}")
     if call.action == "search":
-        return found_result(ambient.search(call.subject, int(number[1] or USUAL_SEARCH_RESULTS), since, until))
-    memories = [one for one in ambient.memories() if (since or date.min) <= one.updated <= (until or date.max)]
+        return found_result(Search(call.subject, int(number[1] or USUAL_RESULTS), since, until).here(chat.library))
+    memories = [one for one in chat.store.entries() if (since or date.min) <= one.updated <= (until or date.max)]
     newest = sorted(memories, key=lambda one: one.updated, reverse=True)[: int(number[1] or 0) or None]
     more = [f"{len(memories) - len(newest)} more not shown."] if len(newest) < len(memories) else []
     nothing = "No memory was saved or changed in that time." if since or until else "There are no memories yet."

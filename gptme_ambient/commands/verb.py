@@ -13,12 +13,14 @@ from typing import Any, NamedTuple
 import click
 from click.shell_completion import CompletionItem
 
-from ..ambient import Ambient
-from ..background import Deadline
 from ..errors import AmbientError
 from ..index.freshness import Freshness
+from ..memory.store import Store
 from ..project import Project, find_workspace, open_project
-from ..settings import Environment
+from ..project.registering import register
+from ..project.settings import Environment
+from ..recall.library import Library
+from ..store.background import Deadline
 from ..text.decoding import MAX_NOTE_BYTES
 from ..text.input_files import read_input
 from ..text.periods import parse_day
@@ -26,12 +28,8 @@ from .results import Result
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
+WHEN = "a date, or a time such as '2 days ago'"
 _CHAT_WAIT_SECONDS = 10.0
-
-
-def chat_freshness() -> Freshness:
-    """A shell waits for a long build, while a chat leaves it to the background."""
-    return Freshness(Deadline(time.monotonic() + _CHAT_WAIT_SECONDS))
 
 
 class HelpWanted(Exception):
@@ -54,17 +52,24 @@ class Call:
         """Whether the verb is one that stores something even while memory is off."""
 
     @cached_property
-    def ambient(self) -> Ambient:
+    def project(self) -> Project:
         if self.chat:
-            project, freshness = self.chat.project, chat_freshness()
+            project = self.chat.project
         else:
-            workspace = self.workspace or find_workspace(os.getcwd(), self.environment)
-            project, freshness = open_project(workspace, self.environment), Freshness(uses_workers=True)
-        return Ambient(project if self.may_store else project.for_looking(), freshness)
+            project = open_project(self.workspace or find_workspace(os.getcwd(), self.environment), self.environment)
+        register(project := project if self.may_store else project.for_looking())
+        return project
+
+    @cached_property
+    def library(self) -> Library:
+        """A shell waits for a long build, while a chat leaves it to the background."""
+        if self.chat:
+            return Library(self.project, Freshness(Deadline(time.monotonic() + _CHAT_WAIT_SECONDS)))
+        return Library(self.project, Freshness(uses_workers=True))
 
     @property
-    def project(self) -> Project:
-        return self.ambient.project
+    def store(self) -> Store:
+        return Store(self.project)
 
     @property
     def has_terminal(self) -> bool:
@@ -163,12 +168,12 @@ def verb(*, in_chat: bool = True, is_launcher: bool = False) -> Callable[[Callab
     return make
 
 
-def completing(choices: Callable[[Ambient, click.Context], Iterable[tuple[str, str]]]) -> Completer:
+def completing(choices: Callable[[Call, click.Context], Iterable[tuple[str, str]]]) -> Completer:
     """Offer some words, each with a remark."""
 
     def complete(context: click.Context, _: click.Parameter, partial: str) -> list[CompletionItem]:
         try:
-            offered = list(choices(context.obj.ambient, context))
+            offered = list(choices(context.obj, context))
         except (AmbientError, OSError):
             return []
         return [CompletionItem(word, help=about) for word, about in offered if word.startswith(partial)]

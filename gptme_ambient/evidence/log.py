@@ -1,63 +1,71 @@
-"""The log of what each session was given. It holds no text of any prompt or note."""
-
-from __future__ import annotations
+"""The log of what each conversation was given, with its redacted text."""
 
 import json
-import os
-from contextlib import suppress
+from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Any
 
 from ..project import Project
-from ..storage import locked, open_private
+from ..store.database import Database
+from ..text.items import Item
 
-VERSION = 1
-FILE_NAME, OLDER_FILE_NAME = "log.jsonl", "log.1.jsonl"
-MAX_FILE_BYTES = 5 * 2**20
-
-_TAIL_BYTES = 64 * 1024
+VERSION = 2
+MOST_ENTRIES = 20_000
+"""A project's older entries are dropped."""
+SESSION_DAYS = 90
+"""A conversation that is resumed after longer than this is briefed again."""
 
 LogEntry = dict[str, Any]
 
 
-def append_entry(project: Project, fields: LogEntry, wait: float) -> None:
-    path = project.data_folder / FILE_NAME
+def add_entry(database: Database, project: str, fields: Mapping[str, object]) -> int:
+    """Returns the entry's id, under which its items are stored."""
     now = datetime.now().astimezone().isoformat(timespec="seconds")
-    line = json.dumps({"version": VERSION, "time": now, **fields}).encode() + b"\n"
-    with locked(project.data_folder / "log.lock", wait):
-        if path.exists() and path.stat().st_size + len(line) > MAX_FILE_BYTES:
-            os.replace(path, path.with_name(OLDER_FILE_NAME))
-        with open(path, "a+b", opener=open_private) as file:
-            # A kill or a full disk can leave half a line. Start a new one, so that this entry stays readable.
-            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-            file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
+    return database.insert("log", None, project, now, json.dumps({"version": VERSION, "time": now, **fields}))
 
 
 def read_entries(project: Project, since: date | None = None) -> list[LogEntry]:
-    """Read the log, oldest entry first. Damaged lines are skipped."""
-    entries: list[LogEntry] = []
-    for name in (OLDER_FILE_NAME, FILE_NAME):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            entries += _parse((project.data_folder / name).read_bytes())
-    return [entry for entry in entries if not since or day_of(entry) >= since]
+    """Read the log, the oldest entry first. Each has its `id`, but not its items."""
+    name, query = (
+        project.data_folder.name,
+        "SELECT id, fields FROM log WHERE project = ? AND time >= ? ORDER BY time, id",
+    )
+    with project.database() as database:
+        return [{"id": id, **json.loads(fields)} for id, fields in database.rows(query, name, str(since or ""))]
+
+
+def read_items(project: Project, entries: list[LogEntry]) -> dict[int, list[Item]]:
+    """Read what was given at each of some entries, by the entry's id. What has been erased since is missing."""
+    items: dict[int, list[Item]] = {entry["id"]: [] for entry in entries}
+    name, query = (
+        project.data_folder.name,
+        "SELECT entry, fields FROM items WHERE project = ? AND entry >= ? ORDER BY rowid",
+    )
+    with project.database() as database:
+        for entry, fields in database.rows(query, name, min(items, default=None)):
+            if entry in items:
+                items[entry].append(Item.from_json(json.loads(fields)))
+    return items
 
 
 def last_session_day(project: Project) -> date | None:
-    with suppress(OSError), open(project.data_folder / FILE_NAME, "rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        return next(map(day_of, _parse(b"\n".join(file.read().splitlines()[-3:]))[::-1]), None)
-    return None
+    name = project.data_folder.name
+    with project.database() as database:
+        rows = database.rows("SELECT time FROM log WHERE project = ? ORDER BY id DESC LIMIT 1", name)
+    return date.fromisoformat(rows[0][0][:10]) if rows else None
 
 
-def day_of(entry: LogEntry) -> date:
-    return date.fromisoformat(entry["time"][:10])
-
-
-def _parse(data: bytes) -> list[LogEntry]:
-    entries = []
-    for line in data.splitlines():
-        with suppress(ValueError, KeyError, TypeError):
-            entry = json.loads(line)
-            if entry["version"] <= VERSION and day_of(entry) and {"session", "memories"} <= entry.keys():
-                entries.append(entry)
-    return entries
+def drop_old_entries(project: Project) -> None:
+    """Drop the log's oldest entries, and the state of conversations that have not been resumed for a long time."""
+    name, long_ago = project.data_folder.name, datetime.now().timestamp() - SESSION_DAYS * 86_400
+    with project.database(write=True) as database:
+        oldest = "SELECT id FROM log WHERE project = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
+        database.run(f"DELETE FROM log WHERE id IN ({oldest})", name, MOST_ENTRIES)
+        database.run("DELETE FROM sessions WHERE project = ? AND updated < ?", name, long_ago)
+        database.run(
+            """
+            DELETE FROM items WHERE project = ? AND NOT EXISTS (SELECT 1 FROM log WHERE id = entry)
+            AND (project, host, session) NOT IN (SELECT project, host, session FROM sessions)
+            """,
+            name,
+        )

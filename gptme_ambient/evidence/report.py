@@ -6,7 +6,6 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from ..errors import UnreadableError
-from ..hosts.gptme.folders import gptme_logs
 from ..hosts.gptme.log import read_messages
 from ..project import Project
 from ..text.quoting import counted
@@ -33,7 +32,7 @@ class Report(NamedTuple):
 def make_report(project: Project, since: date | None, grades: Grades | None) -> Report:
     openings = {r["session"]: r for r in read_entries(project, since) if r.get("event") == "opening"}
     # Sessions from before the holdout were not assigned by chance, and would bias the injected arm.
-    eligible = [opening for opening in openings.values() if opening["memories"] and 0 < opening["holdout"] < 1]
+    eligible = [opening for opening in openings.values() if opening["items"] and 0 < opening["holdout"] < 1]
     share = sum(opening["holdout"] for opening in eligible) / len(eligible) if eligible else _USUAL_HOLDOUT
     remarks, unmatched = [], []
     if grades is None:
@@ -60,7 +59,7 @@ def _effort(project: Project, openings: list[LogEntry]) -> dict[str, dict[str, f
     tokens: dict[str, float] = {}
     for session in (opening["session"] for opening in openings):
         try:
-            messages = list(read_messages(gptme_logs(project.environment) / session))
+            messages = list(read_messages(project.environment.gptme_logs / session))
         except UnreadableError:
             continue
         steps[session] = sum(message.get("role") == "assistant" for message in messages)

@@ -6,21 +6,16 @@ from collections.abc import Mapping
 
 from ..hosts.registry import host_named
 from ..project import Project
-from ..storage import read_versioned, write_versioned
 from ..text.quoting import counted
-
-VERSION = 1
-FILE_NAME = "announced.json"
 
 
 def announce(project: Project, found: Mapping[str, int]) -> str:
     """`found` has the number of conversations of each host. Returns the line to show, if any."""
-    path = project.data_folder / FILE_NAME
-    told = read_versioned(path, VERSION).get("hosts", []) if any(found.values()) else []
+    told = project.read_state("announced") if any(found.values()) else {}
     news = {host: count for host, count in found.items() if count and host not in told}
     if not news:
         return ""
-    write_versioned(path, VERSION, {"hosts": [*told, *news]}, durable=False)
+    project.update_state("announced", dict.fromkeys(news, True))
     counts = ", ".join(counted(count, f"{host_named(host).title} conversation") for host, count in news.items())
     return (
         f"Memory found {counts} of this project. Excerpts of them can now go to your model; "

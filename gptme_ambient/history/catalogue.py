@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from ..errors import AmbientError
 from ..hosts.base import Host, Start, Transcript
 from ..project import Project
-from ..project.claims import Claims
-from ..storage import read_versioned, write_versioned
-from ..walk import is_under
-from .records import record_key
+from ..project.places import Ownership
+from ..store.files import read_versioned, write_versioned
+from ..store.walk import is_under, names_in
+from .record_files import kept_folder
+from .records import SUFFIX, record_key
 
 _VERSION = 2
 
@@ -36,16 +37,21 @@ def list_transcripts(project: Project, host: Host, skipped: dict[str, str]) -> d
         known = read_versioned(cache, _VERSION).get("starts", {})
     starts: dict[str, Any] = {}
     listed: dict[str, Listed] = {}
-    claims = Claims(project, host.name)
-    for transcript in _candidates(project, host, claims):
+    owner, recorded = Ownership(project, host.name), set(names_in(kept_folder(project) / host.name))
+    for transcript in _candidates(project, host, owner.claimed):
         try:
             start = _known_start(known, transcript) or _read_start(project, host, transcript)
         except OSError as error:
             skipped[transcript.path] = f"cannot be read ({error.strerror})"
             continue
         starts[transcript.path] = [transcript.stamp, *start]
-        is_ours = _is_ours(project, start, claims.is_ours(transcript.name))
-        found, key = Listed(transcript, start, is_ours), record_key(host.name, transcript.name)
+        key = record_key(host.name, transcript.name)
+        # A conversation stays with the project that has its record, until a hook runs in it for another.
+        has_record = f"{key.partition('/')[2]}{SUFFIX}" in recorded
+        is_ours = transcript.name in owner.claimed or (
+            transcript.name not in owner.claimed_elsewhere and (has_record or _began_here(project, owner, start))
+        )
+        found = Listed(transcript, start, is_ours and os.path.isabs(start.folder))
         # A host that converts or moves a transcript may leave the old file behind.
         listed[key] = max(found, listed.get(key, found), key=lambda one: (one.is_ours, one.transcript.modified))
     if starts != known:
@@ -54,9 +60,9 @@ def list_transcripts(project: Project, host: Host, skipped: dict[str, str]) -> d
     return listed
 
 
-def _candidates(project: Project, host: Host, claims: Claims) -> Iterator[Transcript]:
-    """Those that may have begun in one of the project's places, and those in which its hook ran."""
-    elsewhere = dict(claims.ours)
+def _candidates(project: Project, host: Host, claimed: dict[str, str]) -> Iterator[Transcript]:
+    """List the transcripts that may have begun in one of the project's folders, and those in which its hook ran."""
+    elsewhere = dict(claimed)
     for transcript in host.transcripts(project.environment, [str(place) for place in project.places()]):
         elsewhere.pop(transcript.name, None)
         yield transcript
@@ -81,18 +87,11 @@ def _read_start(project: Project, host: Host, transcript: Transcript) -> Start:
     return Start(folder, time or transcript.modified, re.sub(r"(?<=//)[^/@]*@", "", origin))
 
 
-def _is_ours(project: Project, start: Start, is_claimed: bool | None) -> bool:
-    """A conversation belongs to the project that its hook ran in, and otherwise to the one in which it began.
-
-    A folder that is gone, such as a worktree that the host made, is known by the repository's address.
-    """
+def _began_here(project: Project, owner: Ownership, start: Start) -> bool:
+    """A folder that is gone, such as a worktree that the host made, is known by the repository's address."""
     try:
-        if not os.path.isabs(start.folder):
-            return False
-        if is_claimed is not None:
-            return is_claimed
-        return project.owns(start.folder, start.time) or bool(
-            start.origin and project.has_origin(start.origin) and not os.path.exists(start.folder)
-        )
+        if owner.owns(start.folder, start.time):
+            return True
+        return bool(start.origin) and project.has_origin(start.origin) and not os.path.exists(start.folder)
     except (OSError, ValueError):
         return False

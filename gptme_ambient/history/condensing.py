@@ -7,11 +7,11 @@ import re
 from ..hosts.prompts import without_paste_marks
 from ..hosts.steps import Result, Step
 from ..text.cleaning import clean
+from ..text.hashing import digest_of
 from ..text.private import without_private
 from ..text.secrets import REDACTED
-from .harm import without_credentials
+from ..text.secrets.opaque import without_credentials
 from .outcomes import outcome_of
-from .signatures import digest_of
 
 MAX_SPEECH_CHARS = 8_000
 MAX_COMMAND_CHARS = 2_000

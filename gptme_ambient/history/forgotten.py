@@ -1,58 +1,62 @@
-"""The list of what the user has forgotten, erased or deleted. Forgotten memories have an archive of their own."""
-
-from __future__ import annotations
+"""The list of what the user has forgotten or erased. Forgotten memories have an archive of their own."""
 
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..project import Project
-from ..storage import locked, read_versioned, write_versioned
-from .records import Record, conversation_id
-
-VERSION = 2
-FILE_NAME = "forgotten-conversations.json"
-
-_LOCK_NAME = "forgotten-conversations.lock"
+from ..store.database import changes_between
+from ..text.items import Item
+from .records import Record, conversation_id, split_name
 
 
-class Forgotten(NamedTuple):
-    """It holds ids and digests, and none of the text that they stand for."""
+class Mark(NamedTuple):
+    """This holds ids and digests, and none of the text that they stand for."""
 
-    ids: list[str]
-    """What `show` takes, for each thing that is forgotten or erased. Version 1 of the file holds only these."""
-    erased: list[str]
-    """Those of the ids that are conversations of which no record may be kept."""
-    being_erased: list[str]
-    """Those of the erased whose text may still be on disk, as after a kill."""
-    turns: dict[str, list[str]]
-    """By conversation, the ids of its turns, which its forks hold too."""
-    shared_ids: dict[str, str]
-    """By conversation, its id among several machines, where that is another."""
-    deleted: dict[str, float]
-    """For each conversation that is forgotten because its transcript was deleted, when that was noticed."""
-    erased_memories: list[str]
-    """A digest of the file's name, for each memory that has been erased since the last `sync`."""
+    turns: Iterable[str] = ()
+    """The ids of a conversation's turns, which its forks hold too."""
+    shared_id: str = ""
+    """A conversation's id among several machines, where that is another."""
+    is_erased: bool = False
+    """Whether no record of the conversation may be kept."""
+    is_being_erased: bool = False
+    """Whether its text may still be on disk, as after a kill."""
+    deleted_at: float = 0.0
+    """If it is forgotten only because its transcript was deleted, this is when that was noticed."""
+
+
+class Forgotten(dict[str, Mark]):
+    """This maps the name that `show` takes to a mark, for each thing that is forgotten or erased."""
+
+    @property
+    def erased(self) -> set[str]:
+        return {id for id, mark in self.items() if mark.is_erased}
+
+    @property
+    def deleted(self) -> list[str]:
+        return [id for id, mark in self.items() if mark.deleted_at and not mark.is_erased]
 
     def turns_of(self, ids: Iterable[str]) -> frozenset[str]:
-        return frozenset(turn for id in ids for turn in self.turns.get(id, ()))
+        return frozenset(turn for id in ids for turn in self[id].turns)
+
+    def shared_id(self, id: str) -> str:
+        return self.get(id, Mark()).shared_id or id
+
+    def has_part(self, part: str) -> bool:
+        """Whether a remedy or a quote is forgotten, in whichever conversation."""
+        return bool(part) and any(split_name(id)[1] == part for id in self)
+
+    def hides(self, item: Item) -> bool:
+        return item.id in self or item.origin in self or self.has_part(split_name(item.id)[1])
 
     def add(self, id: str, turns: Iterable[str] = (), shared_id: str = "", *, is_erased: bool = False) -> None:
-        old_turns = set(self.turns.get(id, ()))
-        new_turns = set(turns) - old_turns - {""}
-        if id not in self.ids:
-            self.ids.append(id)
-        if new_turns:
-            self.turns[id] = sorted(old_turns | new_turns)
-        if shared_id not in ("", id):
-            self.shared_ids[id] = shared_id
-        if is_erased and id not in self.erased:
-            self.erased.append(id)
-        if (is_erased or (new_turns and id in self.erased)) and id not in self.being_erased:
-            self.being_erased.append(id)
+        old = self.get(id, Mark())
+        all_turns = sorted({*old.turns, *turns} - {""})
+        has_text = is_erased or old.is_being_erased or (old.is_erased and all_turns != list(old.turns))
+        shared_id = old.shared_id if shared_id in ("", id) else shared_id
+        self[id] = Mark(all_turns, shared_id, is_erased or old.is_erased, has_text)
 
     def add_conversation(self, record: Record, *, is_erased: bool = False) -> None:
         turns = (turn.id for turn in record.turns())
@@ -60,52 +64,26 @@ class Forgotten(NamedTuple):
 
     def add_deleted(self, record: Record) -> None:
         """Forget a conversation whose transcript was deleted. Its forks keep the turns that they share."""
-        if record.id not in self.ids:
+        if record.id not in self:
             self.add(record.id, shared_id=conversation_id(record.shared_key))
-            self.deleted[record.id] = time.time()
+            self[record.id] = self[record.id]._replace(deleted_at=time.time())
 
     def remove(self, id: str) -> None:
-        if id in self.erased:
-            raise AmbientError(f"the conversation {id} was erased, which cannot be undone")
-        if id not in self.ids:
+        if id not in self:
             raise AmbientError(f"{id} is not forgotten")
-        self.ids.remove(id)
-        self.turns.pop(id, None)
-        self.deleted.pop(id, None)
-        self.shared_ids.pop(id, None)
-
-
-def _are_texts(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(text, str) for text in value)
-
-
-_LISTS = ("ids", "erased", "being_erased", "erased_memories")
-_TABLES = {
-    "turns": ("a list of texts", _are_texts),
-    "shared_ids": ("a text", lambda value: isinstance(value, str)),
-    "deleted": ("a time", lambda value: isinstance(value, int | float)),
-}
+        if self[id].is_erased:
+            raise AmbientError(f"the conversation {id} was erased, which cannot be undone")
+        del self[id]
 
 
 def read_forgotten(project: Project) -> Forgotten:
-    """A damaged list is an error, since passing over it would bring back all that it hides."""
-    path = project.data_folder / FILE_NAME
-    stored = read_versioned(path, VERSION)
-    fields: dict[str, Any] = {name: stored.get(name, [] if name in _LISTS else {}) for name in Forgotten._fields}
-    for name in _LISTS:
-        if not _are_texts(fields[name]):
-            raise AmbientError(f'"{name}" in {path} must be a list of texts')
-    for name, (wanted, is_valid) in _TABLES.items():
-        if not isinstance(fields[name], dict) or not all(map(is_valid, fields[name].values())):
-            raise AmbientError(f'"{name}" in {path} must hold {wanted} for each conversation')
-    return Forgotten(**fields)
+    return Forgotten({id: Mark(**fields) for id, fields in project.read_state("forgotten").items()})
 
 
 @contextmanager
 def editing_forgotten(project: Project) -> Iterator[Forgotten]:
-    """Change the list in place, under its lock. It is stored if the block ends without an error."""
-    with locked(project.data_folder / _LOCK_NAME):
-        before = read_forgotten(project)
-        yield (after := deepcopy(before))
-        if after != before:
-            write_versioned(project.data_folder / FILE_NAME, VERSION, after._asdict())
+    """Change the list in place. Only the changes are stored, and only if the block ends without an error."""
+    before = read_forgotten(project)
+    yield (after := Forgotten(before))
+    stored = ({id: mark._asdict() for id, mark in marks.items()} for marks in (before, after))
+    project.update_state("forgotten", changes_between(*stored))

@@ -4,13 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..text.cleaning import clean
+from ..text.shell import Part, parse
 from .error_lines import SHELL_PREFIX, USAGE, errors_at, has_failed_tests, lines_of, statement_at
-from .shell import Part, parse
-from .signatures import sign
 
 _MAX_LINES, _MAX_LINE_CHARS = 4, 160
-_MAX_CHARS = 20_000
 _OPENING_CHARS, _ENDING_CHARS = 400, 3_000
 _TELLING = r"(?i)\b(?:fail(?:ed|ure|ing)?|errors?|panic|fatal)\b|[✗✘×]"
 # Output with none of these is passed over without a regular expression, as most is.
@@ -40,19 +37,6 @@ class Outcome(NamedTuple):
     """The other errors that the output states, such as a formatter's after a linter's. They are redacted too."""
 
 
-class Error(NamedTuple):
-    """A failed command, redacted."""
-
-    command: str = ""
-    statement: str = ""
-    signature: str = ""
-    """Empty where there is nothing to look up, as for an ordinary failing test."""
-    is_by_hand: bool = False
-    """Whether someone typed it, and so may have given only a part."""
-    others: tuple[str, ...] = ()
-    """The other errors in the same output."""
-
-
 def outcome_of(command: str, output: str, status: int | None) -> Outcome:
     """A pipe, a fallback or a later command hides the exit status, and then the output decides."""
     if status:
@@ -71,21 +55,6 @@ def outcome_of(command: str, output: str, status: int | None) -> Outcome:
     if any(part.tool and not (part.only_looks or part.is_muted or part.writes or part.is_piped) for part in unchecked):
         return _hidden_failure(lines_of(ends))
     return _complaint(parts, ends) if any(clue in lowered for clue in _COMPLAINTS) else Outcome()
-
-
-def error_in(command: str, output: str, status: int | None = 1) -> Error:
-    outcome = outcome_of(command, output, status)
-    if not outcome.error:
-        return Error()
-    command = clean(command[:_MAX_CHARS])
-    return Error(command, outcome.error, sign(command, outcome.error), others=outcome.other_errors)
-
-
-def typed_error(command: str, text: str) -> Error:
-    """What a person gives as an error is taken for one, however it reads."""
-    command, outcome = clean(command[:_MAX_CHARS]), outcome_of(command, text, 1)
-    statement = outcome.error or clean(text[-_MAX_CHARS:]).strip()[-300:]
-    return Error(command, statement, sign(command, statement), is_by_hand=True, others=outcome.other_errors)
 
 
 def _ends_of(output: str) -> str:

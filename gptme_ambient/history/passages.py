@@ -1,51 +1,40 @@
 """Cutting a message into passages of a sentence or two."""
 
 import re
+import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from ..hosts.steps import USERS_KINDS, Step
 
 MAX_PASSAGE_CHARS = 320
 
 _MIN_WORDS = 5
-_MAX_LEAD_CHARS = 90
 _SENTENCE_END = r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+(?=[^a-z\s])|(?<=[。！？])"
 _ITEM_MARK = r"^(?:>\s*)?(?:[-*+•]|\d{1,2}[.)])\s+"
 # The agent announces its next step, which tells a later reader nothing.
 _ANNOUNCES = r"(?i)(?:(?:now|next|first|ok(?:ay)?|so),? )*(?:let me|let's|i'll|i will|i'm going to|i need to)\b"
 
 
-class Cut(NamedTuple):
-    text: str
-    lead: str
-    """The heading or the line that introduces it, if any."""
+def passage_id(passage: str) -> str:
+    """Make a short id that is the same whenever its conversation is read again."""
+    return f"{zlib.crc32(passage.encode(errors='replace')) & 0xFFFFF:05x}"
 
 
-def passages_in(message: str, *, is_agents: bool) -> Iterator[Cut]:
-    """Code and tables are left out, since they do not stand alone."""
-    heading, lead, is_code = "", "", False
-    for line in message.split("\n"):
+def passages_of(step: Step) -> Iterator[str]:
+    """Cut up what the user or the agent said. Code, tables and headings do not stand alone, and are left out."""
+    if step.kind != "reply" and step.kind not in USERS_KINDS:
+        return
+    is_code = False
+    for line in step.text.split("\n"):
         bare = line.replace("**", "").strip()
         if bare.startswith(("```", "~~~")):
             is_code = not is_code
-        if is_code or not bare or bare.startswith(("```", "~~~", "|")):
+        if is_code or bare.startswith(("```", "~~~", "|", "#")) or re.fullmatch(r"\*\*[^*]+\*\*:?|", line.strip()):
             continue
-        is_item = bool(re.match(_ITEM_MARK, bare))
-        text = re.sub(_ITEM_MARK, "", bare).lstrip("#> ")
-        is_heading = bare.startswith("#") or bool(re.fullmatch(r"\*\*[^*]+\*\*:?", line.strip()))
-        if not is_heading:
-            sentences = [s for s in re.split(_SENTENCE_END, text) if not (is_agents and re.match(_ANNOUNCES, s))]
-            for passage in _joined(sentences):
-                if len(passage.split()) >= _MIN_WORDS or (not passage.isascii() and len(passage) > 15):
-                    yield Cut(passage, lead if is_item else heading)
-        if is_heading:
-            heading = lead = _as_lead(text)
-        elif not is_item:
-            lead = _as_lead(text) if text.endswith(":") else heading
-
-
-def _as_lead(text: str) -> str:
-    last = re.split(_SENTENCE_END, text)[-1].rstrip(": ")
-    return last if len(last) <= _MAX_LEAD_CHARS and not re.match(_ANNOUNCES, last) else ""
+        sentences = re.split(_SENTENCE_END, re.sub(_ITEM_MARK, "", bare).lstrip("#> "))
+        for passage in _joined([one for one in sentences if not (step.kind == "reply" and re.match(_ANNOUNCES, one))]):
+            if len(passage.split()) >= _MIN_WORDS or (not passage.isascii() and len(passage) > 15):
+                yield passage
 
 
 def _joined(sentences: list[str]) -> Iterator[str]:

@@ -23,6 +23,10 @@ class Recap(NamedTuple):
     turn: str
 
 
+def recap_tag(branch: str) -> str:
+    return f"recap:{branch}"
+
+
 def recaps_of(record: Record) -> Iterator[Recap]:
     if is_side_question(record):
         return

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
-from ..storage import read_versioned, write_versioned
-from ..walk import names_in
+from ..store.files import read_versioned, write_versioned
+from ..store.walk import names_in
 from .records import MAX_RECORD_BYTES, SUFFIX, NewerRecordError, parse_record
 
 FOLDER_NAME = "records"

@@ -10,8 +10,8 @@ from pathlib import Path
 from ..hosts.base import Host, Transcript
 from ..hosts.steps import Dialogue, Step
 from ..project import Project
+from ..store.walk import is_under
 from ..text.cleaning import clean
-from ..walk import is_under
 from .branches import branch_changes
 from .condensing import condense, turn_id
 from .records import LATEST_TIME, Record, record_key

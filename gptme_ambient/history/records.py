@@ -113,6 +113,12 @@ def conversation_id(key: str) -> str:
     return re.sub(r"%\w+;", lambda found: "." if found[0] == "%2e;" else "_", name)
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """Split the id of a remedy or a quote into its conversation's and its own. The second is empty for other names."""
+    found = re.fullmatch(r"(.+):([0-9a-f]{5})", name.strip())
+    return (found[1], found[2]) if found else (name, "")
+
+
 def record_bytes(record: Record) -> bytes:
     """A line about the conversation, then one a step. Defaults are left out, and so is a branch that stays."""
     # The first line is in ASCII, so that a path which is not valid Unicode is read back as it was.

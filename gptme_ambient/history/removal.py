@@ -9,11 +9,10 @@ from pathlib import Path
 
 from ..errors import UnreadableError
 from ..project import Project
-from ..storage import write_files
+from ..store.files import write_files
 from .forgotten import Forgotten, editing_forgotten, read_forgotten
 from .leftovers import (
     empty_indexes_holding,
-    quoted_conversation,
     remove_cached_text,
     remove_quotations,
     remove_temporary_files,
@@ -47,8 +46,7 @@ def write_record(project: Project, file: Path, record: Record, *, durable: bool 
 
 def remove_records(project: Project, keys: Collection[str]) -> None:
     """Delete some records, and what else was stored of their text, as far as that can be done without waiting."""
-    ids = set(map(conversation_id, keys))
-    remove_quotations(project, lambda excerpt: quoted_conversation(excerpt) in ids)
+    remove_quotations(project, set(map(conversation_id, keys)))
     empty_indexes_holding(project, keys)
     for key in keys:
         copies = (folder / f"{key}{SUFFIX}" for folder in (cached_folder(project), kept_folder(project)))
@@ -60,25 +58,24 @@ def remove_records(project: Project, keys: Collection[str]) -> None:
 def finish_erasing(project: Project) -> None:
     """Remove the text of the conversations that are listed as being erased. Raises if any of it stays."""
     forgotten = read_forgotten(project)
-    if not forgotten.being_erased:
+    if not (pending := {id for id, mark in forgotten.items() if mark.is_being_erased}):
         return
-    turns, ids = forgotten.turns_of(forgotten.being_erased), set(forgotten.being_erased)
+    turns, ids, erased = forgotten.turns_of(pending), set(pending), forgotten.erased
     for folder in (kept_folder(project), cached_folder(project)):
         remove_temporary_files(folder)
         for key, file in record_files(folder):
             with suppress(FileNotFoundError):  # Another process has removed it.
-                if conversation_id(key) in forgotten.erased:
+                if conversation_id(key) in erased:
                     file.unlink()
                 elif _take_out_turns(project, file, turns):
                     ids.add(conversation_id(key))
-    remove_quotations(project, lambda excerpt: quoted_conversation(excerpt) in ids)
-    remove_cached_text(project)
+    remove_quotations(project, ids)
+    remove_cached_text(project.shared_cache_folder)
     # A checkpoint only saves time, and one may belong to a fork that has no record yet.
     for file in list((project.shared_cache_folder / "transcripts").glob("*/*.json")):
         file.unlink(missing_ok=True)
     with editing_forgotten(project) as listed:
-        done = [id for id in forgotten.being_erased if listed.turns.get(id) == forgotten.turns.get(id)]
-        listed.being_erased[:] = [id for id in listed.being_erased if id not in done]
+        listed.update({id: listed[id]._replace(is_being_erased=False) for id in pending if listed[id] == forgotten[id]})
 
 
 def _take_out_turns(project: Project, file: Path, turns: frozenset[str]) -> bool:

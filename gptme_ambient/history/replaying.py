@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ..hosts.events import CommandRan, Prompted
 from ..hosts.steps import Step
-from .asker import Asker
+from .current import CurrentConversation
 from .records import Record
 from .store import RecordStore
 
 
-class PastAsker(Asker):
+class PastConversation(CurrentConversation):
     """A conversation at one of its steps, which knows only the history from before it began."""
 
     def __init__(self, record: Record, steps: Sequence[Step], position: int) -> None:
@@ -29,11 +29,8 @@ class PastAsker(Asker):
     def latest_steps(self) -> Sequence[Step]:
         return self._steps[: self._position]
 
-    def holds(self, text: str) -> bool:
-        return any(text in step.text for step in self._steps[: self._position + 1])
 
-
-def events_of(store: RecordStore, record: Record) -> Iterator[tuple[Prompted | CommandRan, PastAsker]]:
+def events_of(store: RecordStore, record: Record) -> Iterator[tuple[Prompted | CommandRan, PastConversation]]:
     """A record has only the telling lines of a command's output, so the transcript is read while there is one."""
     transcript = store.host.transcript_at(record.transcript) if record.transcript else None
     steps = store.host.read(transcript, lambda step: step, None).steps if transcript else record.steps
@@ -43,7 +40,7 @@ def events_of(store: RecordStore, record: Record) -> Iterator[tuple[Prompted | C
     answered = {turn.first for turn in record._replace(steps=steps).turns() if len(turn.steps) > 1}
     for position, step in enumerate(steps):
         if (step.kind == "request" and position in answered) or step.kind == "remark":
-            yield Prompted(step.text, str(position)), PastAsker(record, steps, position)
+            yield Prompted(step.text, str(position)), PastConversation(record, steps, position)
         elif step.kind == "command" and step.result in ("passed", "failed"):
             output = f"{step.error}\n{step.output}".strip()
-            yield CommandRan(step.text, output, step.status), PastAsker(record, steps, position)
+            yield CommandRan(step.text, output, step.status), PastConversation(record, steps, position)

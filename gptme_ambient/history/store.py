@@ -42,7 +42,7 @@ class RecordStore:
 
     def survey(self) -> dict[str, Stamped]:
         """List by key every conversation that has a transcript or a record, and notice transcripts that have gone."""
-        project, erased = self.project, set(read_forgotten(self.project).erased)
+        project, erased = self.project, read_forgotten(self.project).erased
         found = {
             key: Stamped(listed.transcript.modified, _stamp(listed))
             for key, listed in self.transcripts.items()
@@ -123,11 +123,11 @@ class RecordStore:
             if old.shared_key != record.shared_key and self.project.settings.keep_conversations:
                 self._move_aside(read_record(self.file_of(record.key)))
         write_record(self.project, self.file_of(record.key), record)
-        if record.id in read_forgotten(self.project).ids:
+        if record.id in read_forgotten(self.project):
             with editing_forgotten(self.project) as forgotten:
-                if record.id in forgotten.deleted and record.id not in forgotten.erased:
+                if record.id in forgotten.deleted:
                     forgotten.remove(record.id)  # Its transcript has come back, as from the trash.
-                elif record.id in forgotten.ids:
+                elif record.id in forgotten:
                     forgotten.add_conversation(record)  # It may have gone on since it was forgotten.
 
     def _move_aside(self, old: Record) -> None:
@@ -136,7 +136,7 @@ class RecordStore:
         with editing_forgotten(self.project) as forgotten:
             if old.id in forgotten.deleted:
                 forgotten.add_deleted(moved)
-            elif old.id in forgotten.ids:
+            elif old.id in forgotten:
                 forgotten.add_conversation(moved)
         self._detach(moved)
 

@@ -6,10 +6,10 @@ import os
 import time
 from typing import NoReturn
 
-from ..background import Deadline, Job
 from ..commands.answering import respond
 from ..hosts.base import HOOK_TIMEOUT_SECONDS
 from ..hosts.jsonl import Json, parse_line
+from ..store.background import Deadline, Job
 
 MAX_PAYLOAD_BYTES = 16 * 2**20
 

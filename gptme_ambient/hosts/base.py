@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..project import Project
-from ..settings import Environment
+from ..project.settings import Environment
 from .events import Event
 from .jsonl import Json
 from .payload import Payload

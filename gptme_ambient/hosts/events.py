@@ -24,7 +24,7 @@ class Prompted(NamedTuple):
 class CommandRan(NamedTuple):
     command: str
     output: str
-    status: int | None = 1
+    status: int | None
     """The exit status. None if the host does not tell it."""
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..settings import Environment
+from ..project.settings import Environment
 from ..text.decoding import read_text, read_utf8
 from ..text.markdown import without_code
 

@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from ..settings import Environment
+from ..project.settings import Environment
 from .events import CommandRan, Compacted, Prompted
 from .jsonl import Json, fields, open_transcript, string
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import AmbientError
-from ..storage import read_versioned, write_versioned
+from ..store.files import read_versioned, write_versioned
 from .jsonl import MAX_LINE_BYTES, Json, last_lines, open_transcript, parse_line
 from .steps import Dialogue, Reader, Step
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import AmbientError
-from ..storage import locked, make_private_folder
+from ..store.files import locked, make_private_folder
 from .reading import open_index
 from .state import SEGMENTS_FOLDER, STATE_FILE
 from .writing import LOCK_FILE, clear_index

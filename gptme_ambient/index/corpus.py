@@ -5,16 +5,16 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
+from threading import Lock
 
-from ..background import Deadline, DeadlineError
 from ..errors import AmbientError, Fault, StillBuildingError, describe
 from ..project import Project
-from ..sources.documents import Source
+from ..store.background import Deadline, DeadlineError
 from .copying import start_from_another
 from .freshness import Freshness, Upkeep
 from .reading import Hit, Index, open_index
+from .sources.documents import Source
 from .state import read_checksummed
 from .writing import Build, index_in_memory, update_index
 
@@ -29,12 +29,18 @@ class Corpus:
         """The folder's name also identifies the corpus on a builder's command line."""
         self.project, self.folder, self.sources, self.freshness = project, folder, list(sources), freshness
         self.by_key = {source.key: source for source in sources}
-        self._upkeep = Upkeep(project, folder)
+        self._upkeep, self._opening = Upkeep(project, folder), Lock()
+        self._index: Index | None = None
         self.faults: list[Fault] = []
         """These say why `index` is incomplete or could not be stored."""
 
-    @cached_property
+    @property
     def index(self) -> Index:
+        with self._opening:  # Finders that run side by side share it.
+            self._index = self._index or self._open()
+            return self._index
+
+    def _open(self) -> Index:
         deadline, since = self.freshness.deadline, self.freshness.since
         if self._upkeep.was_checked_since(since) and (index := self._last_committed()):
             self.refresh_in_background()
@@ -51,7 +57,7 @@ class Corpus:
 
     def counts(self) -> list[tuple[Source, int]]:
         """Count the ids of each source that gave a document. The list is empty until `index` has been used."""
-        states = self.index.state.sources if "index" in vars(self) else {}
+        states = self._index.state.sources if self._index else {}
         return [(source, states[source.key].ids) for source in self.sources if source.key in states]
 
     def source_of(self, hit: Hit) -> Source:

@@ -10,8 +10,8 @@ import tantivy
 
 from ..language.languages import language_of
 from ..language.terms import joined_terms
-from ..sources.documents import Document, Reading, Source
 from .reading import RECALLED, SEARCH_ONLY, index_time
+from .sources.documents import Document, Reading, Source
 from .state import EVERY, stored_key
 
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..background import Deadline, Job
 from ..project import Project
-from ..storage import write_files
+from ..store.background import Deadline, Job
+from ..store.files import write_files
 
 # These files hold two times: when the last full check for changes began, and when a builder was last started.
 _CHECKED_FILE, _STARTED_FILE = "checked", "started"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import tantivy
 from tantivy import Occur, Query
 
-from ..sources.documents import Document, Passage
+from .sources.documents import Document, Passage
 from .state import EVERY, SEGMENTS_FOLDER, WRITING_FILE, IndexState, commit_of, read_state, stored_key
 
 # These fields hold terms. Documents that only `search` finds have their own, so they change no statistic of recall.

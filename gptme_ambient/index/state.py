@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 # Raise this whenever terms, documents or the schema change: an index of another format is rebuilt.
-FORMAT = 5
+FORMAT = 6
 STATE_FILE = "state.json"
 SEGMENTS_FOLDER = "segments"
 # This file exists while a builder writes. During that time, tantivy's commit may be ahead of the state.

@@ -13,8 +13,8 @@ from itertools import islice
 from multiprocessing import get_context
 from multiprocessing.connection import Connection, wait
 
-from ..sources.documents import Source
 from .entries import IndexEntries, entries_of
+from .sources.documents import Source
 
 _WORKERS = 2
 # One worker may be this many ids ahead of the other, which bounds the memory.

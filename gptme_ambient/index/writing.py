@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import tantivy
 
-from ..sources.documents import Source, Survey
-from ..storage import locked, make_private_folder, write_files
+from ..store.files import locked, make_private_folder, write_files
 from .entries import IndexEntries, entries_of, make_schema
 from .reading import RECALLED, Hit, Index, is_index_fault, open_index
+from .sources.documents import Source, Survey
 from .state import (
     EVERY,
     SEGMENTS_FOLDER,

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ..errors import AmbientError
 from ..project import Project
-from ..storage import locked, write_files
+from ..project.folders import memories_lock
+from ..store.files import locked, write_files
 from . import policy
 from .entries import Entry, read_entries, read_entry
 from .folders import Folder, index_holders, is_in_any_git_tree, memory_folders
@@ -28,8 +29,8 @@ RemovedLines = dict[str, list[RemovedLine]]
 
 @contextmanager
 def changing(project: Project) -> Iterator[Change]:
-    """Start a change. One lock covers all of a user's memories, because projects share some folders."""
-    with locked(project.environment.data_folder / LOCK_NAME), ExitStack() as locks:
+    """Start a change."""
+    with locked(memories_lock(project.environment)), ExitStack() as locks:
         yield Change(project, locks)
 
 

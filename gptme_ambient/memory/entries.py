@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
+from ..store.walk import walk_notes
 from ..text.dates import date_in_header, date_in_path, day_modified
 from ..text.decoding import normalise, read_text
 from ..text.frontmatter import read_header, split_header
@@ -19,7 +20,6 @@ from ..text.hashing import sha256_hex
 from ..text.markdown import without_comments
 from ..text.standing import is_withdrawn, last_valid_day
 from ..text.values import Fields, field_text, text_of, values_named
-from ..walk import walk_notes
 from .folders import Folder
 from .header_edits import with_values
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..hosts.claude.folders import claude_home, claude_id, claude_memory_folder
 from ..project import Project
-from ..walk import OUTSIDE, find_any_case, is_within, names_in
+from ..store.walk import OUTSIDE, find_any_case, is_within, names_in
 
 INDEX_NAME = "MEMORY.md"
 

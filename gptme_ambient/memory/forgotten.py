@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
-from ..storage import read_versioned, sync_folder
+from ..store.files import read_versioned, sync_folder
 from ..text.decoding import normalise, read_bytes, read_text
 from ..text.quoting import one_line
 from ..text.secrets import kind_of_secret

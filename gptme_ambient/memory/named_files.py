@@ -12,9 +12,6 @@ from pathlib import Path
 from ..errors import AmbientError
 from ..project import Project
 from ..project.git import GitError, GitTimeoutError, find_checkout
-from ..storage import read_versioned, write_versioned
-
-VERSION = 1
 
 _MAX_NAMES = 50
 _MAX_FOLDERS_SEARCHED = 2000
@@ -64,22 +61,16 @@ def gone_files(texts: Sequence[tuple[str, Path]], project: Project, git_seconds:
 
 
 def store_named_files(text: str, project: Project) -> None:
-    """Store which of the files that a text names exist now. Call it under the memories' lock."""
+    """Store which of the files that a text names exist now."""
     names = set(_names(text, project.workspace))
     present = {name for name in names if os.path.exists(project.workspace / name)}
     with suppress(AmbientError, OSError):  # A failure here only costs a later warning.
-        seen = set(read_versioned(_seen_file(project), VERSION).get("files", ())) if present else set()
-        if present - seen:
-            write_versioned(_seen_file(project), VERSION, {"files": sorted(seen | present)}, durable=False)
-
-
-def _seen_file(project: Project) -> Path:
-    return project.data_folder / "named-files.json"
+        project.update_state("named files", dict.fromkeys(present, True))
 
 
 def _seen(project: Project) -> set[str]:
     with suppress(AmbientError, OSError):
-        return set(read_versioned(_seen_file(project), VERSION).get("files", ()))
+        return set(project.read_state("named files"))
     return set()
 
 

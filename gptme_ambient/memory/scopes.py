@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..project import Project
-from ..settings.layers import PLUGIN_NAME, read_layers
+from ..project.settings.layers import PLUGIN_NAME, read_layers
 from ..text.decoding import normalise
 from ..text.secrets import kind_of_secret
 from .entries import Entry, file_name, name_key

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..project import Project
+from ..store.files import make_private_folder
 from ..text.decoding import normalise
 from ..text.frontmatter import read_header
 from ..text.quoting import one_line
@@ -21,7 +23,8 @@ from .cap import cap_warning
 from .change import Change, changing
 from .drafts import MAX_NAME_CHARS, Draft, checked_draft, default_description, drafted_text
 from .entries import FORMAT_FIELD, TYPES, Entry, entry_of, file_name, read_entries, read_entry, render_entry
-from .folders import Folder, is_in_any_git_tree, memory_folders, private_folder
+from .folders import Folder, index_holders, is_in_any_git_tree, memory_folders, private_folder
+from .index_file import index_target
 from .named_files import store_named_files
 from .relative_dates import with_dates
 from .scopes import folder_for, folder_of, is_in_scope, is_shared_more_widely, named, would_be_committed
@@ -106,6 +109,17 @@ class Store:
             saved = _save(change, draft, "create", supersedes)
             others = change.entries()
         return saved._replace(hints=tuple(filter(None, (advice.similar_hint(saved.entry, others), *saved.hints))))
+
+    def edit(self, name: str, editor: Callable[[Path], None]) -> Path:
+        """Have a memory edited, and carry a new description over. No name, or its path, stands for a MEMORY.md."""
+        holders = {str(folder.index_file): folder for folder in index_holders(self.project)} | {"": self.folders[0]}
+        entry = None if name in holders else self.find(name)
+        path = entry.path if entry else index_target(holders[name], to_write=True)
+        make_private_folder(path.parent)
+        editor(path)
+        if entry:
+            self.relink(entry)
+        return path
 
     def supersede(self, old_name: str, new_name: str) -> Entry:
         """Mark a memory as superseded by another and take its line out, and return it. `restore` undoes that."""

@@ -12,10 +12,10 @@ from ..errors import AmbientError
 from ..project import Project
 from ..project.git import GitError, find_checkout
 from ..project.git_config import read_config
-from ..storage import write_files
+from ..store.files import write_files
+from ..store.walk import NOTE_SUFFIXES, find_any_case, names_in
 from ..text.decoding import read_bytes, read_text
 from ..text.secrets import kind_of_secret
-from ..walk import NOTE_SUFFIXES, find_any_case, names_in
 from .change import LOCK_NAME, Change, changing
 from .entries import Entry, is_log, read_entries
 from .folders import Folder, is_in_git_tree, own_folder, private_folder

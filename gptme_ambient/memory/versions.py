@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..project import Project
+from ..store.walk import names_in
 from ..text.decoding import read_bytes
-from ..walk import names_in
 from .change import Change, RemovedLines
 from .entries import Entry, file_name
 from .folders import Folder, user_folder

@@ -15,8 +15,8 @@ from typing import Any
 from .. import __version__
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
-from ..storage import read_versioned, write_versioned
-from ..walk import find_any_case, names_in
+from ..store.files import read_versioned, write_versioned
+from ..store.walk import find_any_case, names_in
 from .reading import read_file
 from .summaries import FileSummary
 from .surfaces import Surface, shown_path

@@ -9,13 +9,9 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..project import Project
-from ..storage import locked, read_versioned, write_versioned
+from ..store.database import changes_between
 from .block import Handoff
 from .surfaces import MAX_JOURNAL_DAYS
-
-VERSION = 1
-FILE_NAME = "dismissed.json"
-_LOCK_NAME = "dismissed.lock"
 
 
 class Dismissal(NamedTuple):
@@ -25,36 +21,22 @@ class Dismissal(NamedTuple):
 
 
 def read_dismissals(project: Project) -> dict[str, Dismissal]:
-    path = project.data_folder / FILE_NAME
-    items = read_versioned(path, VERSION).get("items", {})
-    try:
-        return {identifier: _from_json(item) for identifier, item in items.items()}
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise AmbientError(f'each of the "items" in {path} needs a place, a text and a last_seen date') from None
-
-
-def _from_json(item: str | dict[str, str]) -> Dismissal:
-    if isinstance(item, str):  # The oldest form holds only a place, and never expires.
-        return Dismissal(item, "", date.max)
-    return Dismissal(str(item["place"]), str(item["text"]), date.fromisoformat(item["last_seen"]))
+    return {
+        id: Dismissal(item["place"], item["text"], date.fromisoformat(item["last_seen"]))
+        for id, item in project.read_state("dismissed").items()
+    }
 
 
 def as_json(dismissals: dict[str, Dismissal]) -> dict[str, dict[str, str]]:
     return {key: {**item._asdict(), "last_seen": item.last_seen.isoformat()} for key, item in dismissals.items()}
 
 
-def _write(project: Project, dismissals: dict[str, Dismissal]) -> None:
-    write_versioned(project.data_folder / FILE_NAME, VERSION, {"items": as_json(dismissals)})
-
-
 @contextmanager
 def editing_dismissals(project: Project) -> Iterator[dict[str, Dismissal]]:
-    """Change them in place, under their lock. They are stored if the block ends without an error."""
-    with locked(project.data_folder / _LOCK_NAME):
-        before = read_dismissals(project)
-        yield (after := dict(before))
-        if after != before:
-            _write(project, after)
+    """Change them in place. Only the changes are stored, and only if the block ends without an error."""
+    before = read_dismissals(project)
+    yield (after := dict(before))
+    project.update_state("dismissed", changes_between(as_json(before), as_json(after)))
 
 
 def add_dismissal(project: Project, item: Handoff) -> None:
@@ -86,9 +68,8 @@ def without_dismissed(
     carried = {key: day for key, day in last_seen.items() if day != dismissals[key].last_seen}
     if carried and is_session:
         # If this fails, the next session stores the dates.
-        with suppress(AmbientError, OSError), locked(project.data_folder / _LOCK_NAME, 0):
-            stored = read_dismissals(project).items()
-            _write(project, {key: old._replace(last_seen=carried.get(key, old.last_seen)) for key, old in stored})
+        with suppress(AmbientError, OSError), editing_dismissals(project) as stored:
+            stored.update({key: stored[key]._replace(last_seen=day) for key, day in carried.items() if key in stored})
     return [
         item
         for item in items

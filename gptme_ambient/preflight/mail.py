@@ -13,11 +13,11 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from ..errors import UnreadableError
+from ..index.sources.tasks import parse_moment
 from ..project import Project
-from ..sources.tasks import parse_moment
+from ..store.walk import find_any_case, is_within, walk_notes
 from ..text.decoding import read_text, read_utf8
 from ..text.frontmatter import Parts, parse_header
-from ..walk import find_any_case, is_within, walk_notes
 from .cache import SummaryCache
 from .summaries import Envelope
 from .surfaces import SURFACES, Surface, box_of, is_outgoing

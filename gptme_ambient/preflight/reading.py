@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from ..sources.tasks import STANDING_FIELDS
+from ..index.sources.tasks import STANDING_FIELDS
 from ..text.dates import date_in_header
 from ..text.decoding import decode, normalise, read_bytes
 from ..text.echo import without_echo

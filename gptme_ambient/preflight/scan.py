@@ -8,9 +8,10 @@ from datetime import date
 from typing import NamedTuple
 
 from ..errors import AmbientError
+from ..evidence.log import last_session_day
+from ..index.sources.journal import day_modified
+from ..index.sources.tasks import USUAL_PRIORITY, is_dormant, now_on, priority_of
 from ..project import Project
-from ..sources.journal import day_modified
-from ..sources.tasks import USUAL_PRIORITY, is_dormant, now_on, priority_of
 from ..text.hashing import sha256_hex
 from ..text.quoting import one_line
 from .block import Handoff
@@ -30,9 +31,7 @@ class _Candidate(NamedTuple):
     is_settled: bool
 
 
-def pending_handoffs(
-    project: Project, since: date | None = None, last_session: date | None = None, *, is_session: bool = False
-) -> list[Handoff]:
+def pending_handoffs(project: Project, since: date | None = None, *, is_session: bool = False) -> list[Handoff]:
     """List the pending items, the most pressing first. `since` replaces every surface's own window.
 
     Only a session's opening stores that a dismissed journal line was seen again.
@@ -44,7 +43,7 @@ def pending_handoffs(
         return [one.item for surface in SURFACES if surface.name == "journal" for one in scanner.scan(surface)]
 
     items: dict[str, Handoff] = {}
-    found = _Scanner(project, summaries, since, last_session).open_items()
+    found = _Scanner(project, summaries, since, last_session_day(project)).open_items()
     for item in without_dismissed(project, found, journal_since, is_session=is_session):
         items.setdefault(item.id, item)
     summaries.save()

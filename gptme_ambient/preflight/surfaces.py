@@ -10,10 +10,10 @@ from fnmatch import fnmatch, translate
 from pathlib import Path
 from typing import NamedTuple
 
+from ..index.sources.journal import journal_files, written_since
 from ..project import Project
-from ..sources.journal import journal_files, written_since
+from ..store.walk import NOTE_SUFFIXES, OUTSIDE, find_any_case, is_within, names_in, walk_notes
 from ..text.dates import date_in_path
-from ..walk import NOTE_SUFFIXES, OUTSIDE, find_any_case, is_within, names_in, walk_notes
 
 
 class Surface(NamedTuple):

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ..settings.environment import Environment
-from ..walk import is_git_folder, names_in
+from ..store.walk import is_git_folder, names_in
 from .git_config import ID_KEY, ORIGIN_KEY, line_in, read_config, remote_address
+from .settings.environment import Environment
 
 
 class CheckoutInfo(NamedTuple):

@@ -2,19 +2,28 @@
 
 import os
 import re
-import zlib
 from pathlib import Path
 
-from ..settings.environment import Environment
-from ..walk import names_in
+from ..text.hashing import digest_of, sha256_hex
+from .settings.environment import Environment
 
 HASH_CHARS = 12
-RECORDS, SESSIONS, CLAIMS = "records", "sessions", "claims"
-BOOKKEEPING_FILES = ("history.json", "announced.json")
+RECORDS = "records"
+MARKER, MARKER_VERSION = "workspace.json", 1
+"""This file in a workspace's cache says which folder and which checkout the cache is for."""
 
 
 def data_folders(environment: Environment) -> Path:
     return environment.data_folder / "projects"
+
+
+def adopted_folder(environment: Environment) -> Path:
+    return environment.data_folder / "adopted"
+
+
+def memories_lock(environment: Environment) -> Path:
+    """One lock covers all of a user's memories, because projects share some folders."""
+    return environment.data_folder / ".memory.lock"
 
 
 def cache_folders(environment: Environment) -> Path:
@@ -22,13 +31,7 @@ def cache_folders(environment: Environment) -> Path:
 
 
 def workspace_cache(shared_cache_folder: Path, workspace: Path) -> Path:
-    return shared_cache_folder / "workspaces" / f"{readable(workspace.name)}-{checksum(workspace)}"
-
-
-def checksum(path: str | Path) -> str:
-    """Not from hashlib, which takes longer to import than opening a project does."""
-    data = os.fsencode(path)
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+    return shared_cache_folder / "workspaces" / f"{readable(workspace.name)}-{digest_of(str(workspace))}"
 
 
 def readable(folder: str | Path) -> str:
@@ -40,10 +43,8 @@ def name_for_path(folder: Path, number: int = 0) -> str:
 
     The number tells apart the projects that were first seen at one path.
     """
-    from hashlib import sha256
-
     hashed = f"{folder}\0{number}" if number else str(folder)
-    return f"{readable(folder)}-{sha256(os.fsencode(hashed)).hexdigest()[:HASH_CHARS]}"
+    return f"{readable(folder)}-{sha256_hex(os.fsencode(hashed))[:HASH_CHARS]}"
 
 
 def without_hash(name: str) -> str:
@@ -52,17 +53,4 @@ def without_hash(name: str) -> str:
 
 def has_memory(data_folder: Path) -> bool:
     """Whether a memory was ever saved in it."""
-    return _has_visible_files(data_folder / "memory")
-
-
-def is_worth_keeping(data_folder: Path) -> bool:
-    """Whether it holds more than the log and our own bookkeeping."""
-    return any(
-        name.endswith(".json") or _has_visible_files(data_folder / name)
-        for name in names_in(data_folder)
-        if name not in (SESSIONS, CLAIMS, *BOOKKEEPING_FILES)
-    )
-
-
-def _has_visible_files(folder: Path) -> bool:
-    return any(not name.startswith(".") for _, _, names in os.walk(folder) for name in names)
+    return any(not name.startswith(".") for _, _, names in os.walk(data_folder / "memory") for name in names)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
-from ..settings.environment import Environment
 from .checkout import has_git, upwards
 from .git_config import line_in
+from .settings.environment import Environment
 
 _TIMEOUT_SECONDS = 120
 _SETTINGS = (

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..settings.environment import Environment
 from ..text.decoding import read_bytes
+from .settings.environment import Environment
 
 ID_KEY = "gptme-ambient.id"
 ORIGIN_KEY = "remote.origin.url"

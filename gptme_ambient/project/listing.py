@@ -1,149 +1,102 @@
 """Listing the data folders on this machine: every project's, and those that no folder leads to any more."""
 
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..settings.environment import Environment
-from ..walk import is_git_folder, names_in
+from ..store.walk import is_git_folder, names_in
 from .checkout import CheckoutInfo, checkout_at_root, has_git, upwards
-from .folders import data_folders, is_worth_keeping, name_for_path, readable, without_hash
-from .merging import files_in, is_memory
+from .folders import RECORDS, data_folders, name_for_path, readable, without_hash
+from .merging import count_memories, files_in
 from .project import Project, open_project
 from .recognition import checkout_around, recognise
 from .registry import Registration, read_registrations
-
-
-class StoredProject(NamedTuple):
-    title: str
-    """A name for people: its origin, or else its path."""
-    data_folder: Path
-    registration: Registration
+from .settings.environment import Environment
 
 
 class Orphan(NamedTuple):
     name: str
-    folder: Path
     former_path: Path | None
     memories: int
 
 
-def all_projects(environment: Environment) -> list[StoredProject]:
-    """Every project that has a data folder, whether or not its checkout still exists."""
-    found = []
-    for each in with_data(environment, read_registrations(environment)):
-        title = each.origin or (each.checkouts[-1].root if each.checkouts else without_hash(each.name))
-        found.append(StoredProject(title, data_folders(environment) / each.name, each))
-    return sorted(found, key=lambda stored: stored.title)
+def stored_projects(project: Project) -> list[Registration]:
+    """List every registration, and a blank one for each data folder that has none."""
+    with project.database() as database:
+        registrations = read_registrations(database)
+    unregistered = set(names_in(data_folders(project.environment))) - {each.name for each in registrations}
+    return [*registrations, *map(Registration, sorted(unregistered))]
 
 
-def open_stored(stored: StoredProject, environment: Environment) -> Project:
-    """From the checkout that was last used and is still its own. With none, its workspace is a path with no folder."""
-    for known in reversed(stored.registration.checkouts):
+def title_of(stored: Registration) -> str:
+    """Name a project for people, by its origin or else its path."""
+    return stored.origin or (stored.checkouts[-1].root if stored.checkouts else without_hash(stored.name))
+
+
+def open_stored(stored: Registration, environment: Environment) -> Project:
+    """Open a project in the checkout that was last used. If none is left, its workspace is a path with no folder."""
+    for known in reversed(stored.checkouts):
         if os.path.isdir(known.root):
             project = open_project(known.root, environment)
-            if project.data_folder == stored.data_folder:
+            if project.data_folder.name == stored.name:
                 return project
-    nowhere = stored.data_folder / "no-checkout"
-    project = open_project(stored.data_folder, environment)
-    project.identity.update(CheckoutInfo(nowhere, nowhere), stored.registration)
+    nowhere = data_folders(environment) / stored.name / "no-checkout"
+    project = open_project(environment.data_folder, environment)
+    project.identity.update(CheckoutInfo(nowhere, nowhere), stored)
     return project._replace(workspace=nowhere, root=nowhere, main_workspace=nowhere)
 
 
-def with_data(environment: Environment, registrations: list[Registration]) -> list[Registration]:
-    """The registration of each data folder. One of release 0.1.0 gets a blank one."""
-    by_name, folders = {each.name: each for each in registrations}, data_folders(environment)
-    return [by_name.get(name) or Registration(name) for name in names_in(folders) if os.path.isdir(folders / name)]
-
-
 def orphans(project: Project) -> list[Orphan]:
-    """The data that this project might want to adopt, the likeliest first.
+    """List the data that this project might want to adopt, the likeliest first.
 
-    Data without memories is listed only if something ties it to this project.
+    Data that has no memories, or whose path is not known, is listed only if something ties it to this project.
     """
-    environment = project.environment
-    registrations, ranked = read_registrations(environment), []
-    for other in with_data(environment, registrations):
-        folder = data_folders(environment) / other.name
-        if folder == project.data_folder or other.was_copied or other.damage or not is_worth_keeping(folder):
+    stored, ranked = stored_projects(project), []
+    for other in stored:
+        folder, paths = data_folders(project.environment) / other.name, former_paths(other, project)
+        if folder == project.data_folder or in_use_at(other, paths, project, stored):
             continue
-        paths = former_paths(other, project)
-        if in_use_at(other, paths, project, registrations):
-            continue
-        memories = sum(is_memory(f"memory/{name}") for name in files_in(folder / "memory"))
-        is_tied = _is_tied(other, paths, project)
-        if memories or is_tied:
-            is_neighbour = other.name.startswith(readable(project.root.parent))
-            likelihood = (is_tied, project.root in paths, _is_namesake(other, project), is_neighbour, other.seen)
-            ranked.append((likelihood, Orphan(other.name, folder, paths[-1] if paths else None, memories)))
+        memories, is_tied = count_memories(folder), _is_tied(other, paths, project)
+        if (memories and (paths or is_tied)) or (is_tied and files_in(folder / RECORDS)):
+            likelihood = (is_tied, project.root in paths, _is_namesake(other, project))
+            ranked.append((likelihood, Orphan(other.name, paths[-1] if paths else None, memories)))
     return [orphan for _, orphan in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+
+
+def former_paths(other: Registration, project: Project) -> list[Path]:
+    """List where its checkouts were, the latest last. An unregistered one is looked for in and below this project."""
+    if other.checkouts:
+        return [Path(known.root) for known in other.checkouts]
+    nearby = [project.root, *(project.root / name for name in names_in(project.root))]
+    return [path for path in nearby if other.name.startswith(readable(path)) and name_for_path(path) == other.name]
+
+
+def in_use_at(other: Registration, paths: list[Path], project: Project, stored: list[Registration]) -> Path | None:
+    """Find a path at which work still leads to that data. A plain folder in this repository does not count."""
+    environment, registrations = project.environment, [each for each in stored if each.checkouts]
+    for path in paths:
+        if os.path.isdir(path) and not _lies_in(path, project):
+            there = checkout_at_root(str(path), environment) if is_git_folder(path) else None
+            if recognise(there or checkout_around(path, environment), environment, registrations).name == other.name:
+                return path
+    return None
 
 
 def _is_tied(other: Registration, paths: list[Path], project: Project) -> bool:
     """Whether there is a sign that it is this project's, and no sign that it is not."""
     checkout = project.identity.checkout
-    if other.origin and project.origin:
-        return False
-    if not checkout.git_folder and all(known.is_plain for known in other.checkouts) and _is_namesake(other, project):
+    if other.origin and checkout.origin:
+        return other.origin == checkout.origin
+    is_plain = not checkout.git_folder and all(known.is_plain for known in other.checkouts)
+    if (is_plain or not other.checkouts) and _is_namesake(other, project):
         return True
-    inside = (path for path in paths if os.path.isdir(path) and lies_in(path, checkout.folder, project.environment))
-    return project.root in paths or any(inside)
+    return project.root in paths or any(os.path.isdir(path) and _lies_in(path, project) for path in paths)
 
 
 def _is_namesake(other: Registration, project: Project) -> bool:
     return without_hash(other.name).endswith(f"-{readable(project.root.name)}")
 
 
-def in_use_at(
-    other: Registration, paths: list[Path], project: Project, registrations: list[Registration]
-) -> Path | None:
-    """The first of the paths at which work still leads to that data. A plain folder in this repository is not one."""
-    environment = project.environment
-    for path in paths:
-        if not os.path.isdir(path) or lies_in(path, project.identity.checkout.folder, environment):
-            continue
-        there = checkout_at_root(str(path), environment) if is_git_folder(path) else checkout_around(path, environment)
-        if there and any(each.name == other.name for each in recognise(there, environment, registrations)):
-            return path
-    return None
-
-
-def lies_in(folder: Path, repository: Path, environment: Environment) -> bool:
-    """Whether a folder is a repository's top or lies under it, with no other repository between them."""
-    return next(filter(has_git, upwards(folder, environment.home)), None) == repository
-
-
-def former_paths(other: Registration, project: Project) -> list[Path]:
-    """Where its checkouts were, the latest last."""
-    if other.checkouts:
-        return [Path(known.root) for known in other.checkouts]
-    path = _path_named_by(other.name, project)
-    return [path] if path else []
-
-
-def _path_named_by(name: str, project: Project) -> Path | None:
-    """A data folder is named after a path, which can be found again while it exists."""
-    spelled = without_hash(name)
-    # A long path has lost its start, so look on from each folder above this project as well.
-    starts = [(Path(project.root.anchor), spelled)]
-    starts += [
-        (parent, spelled[at:])
-        for parent in project.root.parents
-        for at in range(1, len(spelled))
-        if spelled[at - 1] == "-" and f"{readable(parent)}-".endswith(spelled[:at])
-    ]
-    return next((path for start in starts for path in _spelling(*start) if name_for_path(path) == name), None)
-
-
-def _spelling(folder: Path, rest: str) -> Iterator[Path]:
-    """The folders under this one whose sanitised path goes on with `rest`."""
-    if not rest:
-        yield folder
-    for name in names_in(folder):
-        part = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")
-        if not part or f"{rest}-".startswith(f"{part}-"):
-            inner = folder / name
-            if os.path.isdir(inner) and not os.path.islink(inner):
-                yield from _spelling(inner, rest[len(part) :].lstrip("-"))
+def _lies_in(folder: Path, project: Project) -> bool:
+    """Whether a folder is the project's checkout or lies under it, with no other repository between them."""
+    return next(filter(has_git, upwards(folder, project.environment.home)), None) == project.identity.checkout.folder

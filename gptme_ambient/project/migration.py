@@ -1,108 +1,248 @@
-"""Finding the data that earlier releases kept for a checkout, which carried no id then."""
+"""Importing the state files of releases 0.1.0 to 0.3.0. This runs once, in the transaction that creates the database.
 
+Memories, their earlier versions and records stay where they are. A file that cannot be read stays too, and `status`
+names it.
+"""
+
+import json
 import os
 import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Any
 
-from ..settings.environment import Environment
+from ..errors import AmbientError, describe
+from ..store.database import Database
+from ..store.files import read_versioned
+from ..store.walk import names_in
+from ..text.items import Item, memory_origin
 from .checkout import CheckoutInfo, checkout_at_root
-from .folders import data_folders, name_for_path
+from .folders import data_folders
 from .git import GitError, find_checkout
-from .git_config import ORIGIN_KEY, read_config
-from .registry import OldEvidence, Registration
+from .registry import KnownCheckout, Registration, write_registration
+from .settings.environment import Environment
+
+UNREADABLE = "unreadable files"
+"""This kind of state says why each file could not be imported."""
+
+Fields = dict[str, Any]
+
+_LATEST_VERSION = 2
+_WRONG_SHAPE = (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError)
+_OLD_CACHES = ("index", "transcripts", "preflight.json", "sklearn.npz", "vectors-1.sqlite", "cleaned.json")
+_NO_LONGER_USED = ("suggested.json", "settled-proposals.json")
+_SESSION_FIELDS = ("turn", "turn_id", "opened_at", "withheld", "wants_topic", "tokens", "compaction_id")
 
 
-def from_release_0_1(
-    checkout: CheckoutInfo, environment: Environment, registrations: list[Registration]
-) -> list[Registration]:
-    """Its folders are named after a path, and nothing else says whose they are.
-
-    The worktrees of a git folder that is not called `.git` had a second one, named after that folder.
-    """
-    paths = [checkout.root]
-    if checkout.git_folder and checkout.git_folder.name != ".git":
-        paths.append(checkout.git_folder)
-    taken = {registration.name for registration in registrations}
-    names = (name for name in dict.fromkeys(map(name_for_path, paths)) if name not in taken)
-    return [Registration(name, checkout.origin) for name in names if os.path.isdir(data_folders(environment) / name)]
-
-
-def from_release_0_2(
-    checkout: CheckoutInfo, environment: Environment, registrations: list[Registration], *, is_known: bool
-) -> list[Registration]:
-    """Those of this repository, the one made at its own path first. That release gave each clone its own."""
-    old = [(each, each.old_evidence) for each in registrations if each.old_evidence]
-    if not old or not checkout.git_folder:
-        return []
-    found = []
-    if not is_known:
-        here = (each for each, evidence in old if _is_at(each, checkout) and _fits(evidence, checkout, environment))
-        if own := next(here, None):
-            found.append(own)
-    spellings = _origin_spellings(checkout)
-    for registration, evidence in old:
-        if checkout.origin:
-            is_candidate = not spellings.isdisjoint(evidence.remotes)
+def import_earlier_releases(database: Database, environment: Environment) -> list[Path]:
+    """Returns the files and folders that may be removed once the transaction is committed."""
+    importer, top = _Importer(database, environment), environment.data_folder
+    importer.take(top / "installed.json", importer.installed)
+    for file in sorted((top / "identities").glob("*.json"), key=os.path.getmtime, reverse=True):
+        if not (top / "registry" / file.name).exists():
+            importer.take(file, importer.identity, file.stem)
         else:
-            is_candidate = not (is_known or found or evidence.remotes)
-        if not is_candidate or registration in found:
-            continue
-        there = checkout_at_root(registration.checkouts[0].root, environment)
-        if there and there.git_folder and _fits(evidence, there, environment):
-            if checkout.origin and there.origin == checkout.origin:
-                found.append(registration)
-        elif _fits_after_a_move(evidence, checkout, environment):
-            found.append(registration._replace(checkouts=[]))
-    return [
-        each._replace(
-            origin=checkout.origin,
-            checkouts=[known._replace(origin=checkout.origin) for known in each.checkouts],
-            old_evidence=None,
+            importer.done.append(file)
+    for file in sorted((top / "registry").glob("*.json"), key=os.path.getmtime):
+        importer.take(file, importer.registration, file.stem)
+    for name in names_in(data_folders(environment)):
+        importer.project(data_folders(environment) / name)
+        importer.done += (environment.cache_folder / "projects" / name / cache for cache in _OLD_CACHES)
+    importer.claims()
+    importer.done += environment.gptme_logs.glob("*/ambient.json")
+    importer.done += (top / "identities/at", top / "registry/at", top / "installed.lock", *top.glob("*/lock"))
+    if environment.cache_folder.resolve() != top.resolve():
+        importer.done.append(environment.cache_folder / "projects")
+    return [path for path in importer.done if os.path.lexists(path)]
+
+
+class _Importer:
+    def __init__(self, database: Database, environment: Environment) -> None:
+        self._database, self._environment = database, environment
+        self.done: list[Path] = []
+
+    def take(self, file: Path, read: Callable[..., None], *arguments: str) -> None:
+        """Import one JSON file, whole or not at all."""
+        self._database.run("SAVEPOINT file")
+        try:
+            if fields := read_versioned(file, _LATEST_VERSION):
+                read(fields, *arguments)
+                self.done.append(file)
+        except (AmbientError, *_WRONG_SHAPE) as error:
+            self._database.run("ROLLBACK TO file")
+            self._database.set_state("", UNREADABLE, str(file), describe(error))
+        self._database.run("RELEASE file")
+
+    def installed(self, fields: Fields) -> None:
+        for path, before in fields["files"].items():
+            before["empty_containers"] = before.pop("hollows", {})
+            before.setdefault("new_folders", int(before.pop("is_folder_new", False)))
+            self._database.set_state("", "installed", path, before)
+
+    def registration(self, fields: Fields, name: str) -> None:
+        """Import a project of 0.3.0."""
+        if fields["merged_into"]:
+            return
+        checkouts = [KnownCheckout(**known) for known in fields["checkouts"]]
+        write_registration(self._database, Registration(name, fields["origin"], fields["origin"], "", checkouts))
+        self._places(fields["places"], name)
+
+    def identity(self, fields: Fields, name: str) -> None:
+        """Import a project of 0.2.0, which gave each clone its own and knew it by its remotes and its commits."""
+        root, git_folder, remotes = fields["root"], fields["git_folder"], fields["remotes"]
+        if not root:  # Another project has adopted it.
+            return
+        known = KnownCheckout("", git_folder or root, root, "", not git_folder)
+        if git_folder:
+            there = checkout_at_root(root, self._environment)
+            if there and there.git_folder and self._is_same_repository(there, remotes, fields["commits"]):
+                known = known._replace(origin=there.origin)
+            else:  # It has moved or gone. No checkout has this id, so only its origin or `adopt` leads to it.
+                known = known._replace(id="unknown", origin=remotes[0] if len(remotes) == 1 else "")
+        is_taken = self._database.rows("SELECT 1 FROM projects WHERE own_origin = ?", known.origin)
+        registration = Registration(name, known.origin, "" if is_taken else known.origin, "", [known])
+        write_registration(self._database, registration)
+        self._places([stay for stay in fields["stays"] if not stay["is_nested"]], name)
+
+    def _is_same_repository(self, there: CheckoutInfo, remotes: list[str], commits: list[str]) -> bool:
+        if there.origin and remotes == [re.sub(r":\d+/", "/", there.origin).lower()]:
+            return True
+        if commits and (git := find_checkout(there.folder, self._environment)):
+            with suppress(GitError):
+                return b" commit " in git.run("cat-file", "--batch-check", given=f"{commits[0]}\n")
+        return not (there.origin and remotes) or there.origin in remotes
+
+    def _places(self, periods: list[Fields], name: str) -> None:
+        for period in periods:
+            path, since = period["path"], float(period["since"])
+            if not self._database.rows("SELECT 1 FROM places WHERE path = ? AND since > ?", path, since):
+                self._database.insert("places", path, name, since, bool(period["is_plain"]))
+
+    def project(self, folder: Path) -> None:
+        readers = {
+            "dismissed.json": self._dismissals,
+            "subscriptions.json": self._subscriptions,
+            "history.json": self._prompts,
+            "forgotten-conversations.json": self._forgotten,
+            "named-files.json": self._named_files,
+            "announced.json": self._announced,
+            "sync.state": self._sync,
+        }
+        for file_name, read in readers.items():
+            self.take(folder / file_name, read, folder.name)
+        self._log(folder)
+        for file in (folder / "sessions").glob("*.json"):
+            self.take(file, self._session, folder.name, *file.stem.split("-", 1))
+        self.done += [*(folder / name for name in _NO_LONGER_USED), *folder.glob("*.lock"), folder / "sessions"]
+
+    def _dismissals(self, fields: Fields, project: str) -> None:
+        for id, item in fields["items"].items():
+            if isinstance(item, str):  # The oldest form holds only a place, and never lapses.
+                item = {"place": item, "text": "", "last_seen": "9999-12-31"}
+            self._database.set_state(project, "dismissed", id, {k: item[k] for k in ("place", "text", "last_seen")})
+
+    def _subscriptions(self, fields: Fields, project: str) -> None:
+        for topic in fields["topics"]:
+            self._database.set_state(project, "subscriptions", topic.casefold(), topic)
+
+    def _prompts(self, fields: Fields, project: str) -> None:
+        history = {
+            name: fields.get(name, empty) for name, empty in (("prompts", []), ("repeats", {}), ("sessions", []))
+        }
+        self._database.set_state(project, "prompts", "", history)
+
+    def _forgotten(self, fields: Fields, project: str) -> None:
+        for id in fields["ids"]:
+            mark = {
+                "turns": fields.get("turns", {}).get(id, []),
+                "shared_id": fields.get("shared_ids", {}).get(id, ""),
+                "is_erased": id in fields.get("erased", ()),
+                "is_being_erased": id in fields.get("being_erased", ()),
+            }
+            self._database.set_state(project, "forgotten", id, mark)
+        for digest in fields.get("erased_memories", ()):
+            self._database.set_state(project, "erased memories", digest, True)
+
+    def _named_files(self, fields: Fields, project: str) -> None:
+        for name in fields["files"]:
+            self._database.set_state(project, "named files", name, True)
+
+    def _announced(self, fields: Fields, project: str) -> None:
+        for host in fields["hosts"]:
+            self._database.set_state(project, "announced", host, True)
+
+    def _sync(self, fields: Fields, project: str) -> None:
+        items, folders = fields["items"], fields["folders"]
+        state = {name: fields[name] for name in ("names", "memory_folders") if name in fields} | {
+            "folders": dict.fromkeys(folders, ""),
+            "to_erase": fields["to_erase"].get("memories", []),
+            "items": {kind: known for kind, known in items.items() if kind not in ("deleted", "settled", "index")},
+            "index": [[head] for (heads, _), _, _ in items.get("index", {}).values() for head in heads],
+            "last_folder": os.path.dirname(folders[-1]) if folders else "",
+        }
+        self._database.set_state(project, "sync", "", state)
+
+    def _log(self, folder: Path) -> None:
+        """The old log named what was given, but held none of its text."""
+        gptme_sessions = set()
+        for file in (folder / "log.1.jsonl", folder / "log.jsonl"):
+            for entry in _lines_of(file):
+                with suppress(*_WRONG_SHAPE):
+                    fields = {"host": "gptme", **entry, "items": len(entry["memories"])}
+                    key, memories = (folder.name, fields["host"], fields["session"]), fields.pop("memories")
+                    id = self._database.insert("log", None, folder.name, fields["time"], json.dumps(fields))
+                    for memory in memories:
+                        self._item(key, id, {"date": fields["time"][:10], **memory}, "")
+                    if fields["host"] == "gptme":
+                        gptme_sessions.add(fields["session"])
+            self.done.append(file)
+        for name in gptme_sessions:
+            self.take(self._environment.gptme_logs / name / "ambient.json", self._session, folder.name, "gptme", name)
+
+    def _session(self, fields: Fields, *key: str) -> None:
+        """Import a conversation's state, so that it is not briefed again when it is resumed."""
+        state = {name: fields[name] for name in _SESSION_FIELDS if name in fields}
+        self._database.insert("sessions", *key, time.time(), json.dumps(state))
+        texts = re.findall(r"(?ms)^### .*?(?=\n\n(?:### |These are notes from the past))", fields.get("block", ""))
+        excerpts: list[Fields] = fields.get("excerpts") or [{}] * len(texts)
+        for text, excerpt in zip(texts, excerpts, strict=False):
+            # 0.1.0 stored only the block.
+            heading, path = re.match(r"### (.*) \((\w+), ([\d-]{10})", text), re.search(r"(?m)^Path: `(.*)`", text)
+            if not excerpt and heading and path:
+                excerpt = {"title": heading[1], "source": heading[2], "date": heading[3], "path": path[1]}
+            self._item(key, None, {name: value for name, value in excerpt.items() if name != "excerpt"}, text)
+
+    def _item(self, key: Sequence[str], entry: int | None, details: Fields, text: str) -> None:
+        id = details.get("id") or details["path"]
+        origin = memory_origin(details["path"]) if details["source"] == "memory" else re.sub(r":[0-9a-f]{5}$", "", id)
+        kind = {"findings": "explanation"}.get(block := details.pop("block", "notes"), block)
+        item = Item(kind, id, date.fromisoformat(details["date"]), text, 0.0, origin, (id,), details)  # type: ignore[arg-type]
+        self._database.insert(
+            "items", *key, entry, 0, "lasting" if text else "past", origin, json.dumps(item.as_json())
         )
-        for each in found
-    ]
+
+    def claims(self) -> None:
+        """Of several projects that claimed a conversation, the last has it."""
+        claims = []
+        for file in data_folders(self._environment).glob("*/claims/*.jsonl"):
+            for line in _lines_of(file):
+                with suppress(*_WRONG_SHAPE):
+                    claims.append(
+                        (float(line["time"]), file.stem, line["id"], file.parents[1].name, line["transcript"])
+                    )
+            self.done.append(file.parent)
+        latest = {(host, name): when for when, host, name, _, _ in sorted(claims)}
+        for when, host, name, project, transcript in claims:
+            if when == latest[host, name]:
+                self._database.insert("claims", host, name, project, transcript)
 
 
-def _is_at(registration: Registration, checkout: CheckoutInfo) -> bool:
-    known = registration.checkouts[0]
-    return os.path.realpath(known.location) == checkout.location or known.root == str(checkout.root)
-
-
-def _fits(evidence: OldEvidence, checkout: CheckoutInfo, environment: Environment) -> bool:
-    """Whether the repository that is now at the stored path is the one that was there."""
-    if not (checkout.origin and evidence.remotes):
-        return not evidence.commits or _has_any(evidence.commits, checkout, environment) is not False
-    if _origin_spellings(checkout).isdisjoint(evidence.remotes):
-        return False
-    # Its origin may be what the other called `upstream`.
-    has_all_remotes = len(evidence.remotes) == 1 or set(evidence.remotes) <= _remotes(checkout, ".url")
-    return has_all_remotes or _has_any(evidence.commits[:1], checkout, environment) is not False
-
-
-def _fits_after_a_move(evidence: OldEvidence, checkout: CheckoutInfo, environment: Environment) -> bool:
-    if len(evidence.remotes) == 1:
-        return not evidence.commits or bool(_has_any(evidence.commits, checkout, environment))
-    return bool(_has_any(evidence.commits[:1], checkout, environment))
-
-
-def _origin_spellings(checkout: CheckoutInfo) -> set[str]:
-    return {checkout.origin, *_remotes(checkout, ORIGIN_KEY)}
-
-
-def _remotes(checkout: CheckoutInfo, key_ending: str) -> set[str]:
-    """The URLs under some keys of git's config, spelled as release 0.2.0 stored them."""
-    config = read_config(checkout.git_folder / "config") if checkout.git_folder else {}
-    urls = (url for key, values in config.items() if key.endswith(key_ending) for url in values)
-    bare = (re.sub(r"^(\w[\w+]*://)?(.*@)?", "", url.partition("?")[0]) if ":" in url else url for url in urls)
-    return {re.sub(r":(\d+/)?/*", "/", url).rstrip("/").removesuffix(".git").rstrip("/").lower() for url in bare}
-
-
-def _has_any(commits: list[str], checkout: CheckoutInfo, environment: Environment) -> bool | None:
-    """None if git cannot tell."""
-    git = find_checkout(checkout.folder, environment)
-    if git is None or git.folder != checkout.folder:
-        return None
-    try:
-        return b" commit " in git.run("cat-file", "--batch-check", given="".join(f"{commit}\n" for commit in commits))
-    except GitError:
-        # A partial clone fails on a commit that it lacks, since it may not fetch it.
-        return None
+def _lines_of(file: Path) -> Iterator[Any]:
+    """Read a JSON Lines file, passing over a line that a kill cut short."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        for line in file.read_bytes().splitlines():
+            with suppress(ValueError, RecursionError):
+                yield json.loads(line)

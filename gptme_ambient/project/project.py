@@ -1,28 +1,32 @@
 """Which project a folder belongs to, and where its state is kept."""
 
 import os
-import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..errors import AmbientError
-from ..settings.environment import Environment
-from ..settings.layers import Switch, ignored_variables, plugin_is_left_out, read_layers, read_settings, read_switch
-from ..settings.schema import Settings
+from ..errors import AmbientError, describe
+from ..store.background import Deadline
+from ..store.database import Database
+from ..store.files import LOCK_WAIT_SECONDS
 from .checkout import CheckoutInfo, worktrees
 from .folders import cache_folders, data_folders, workspace_cache
 from .git_config import remote_address
-from .places import Ownership
-from .recognition import checkout_around, recognise, recognise_quickly
-from .registry import Registration, read_registrations
+from .recognition import LOOKUP_SECONDS, checkout_around, recognise
+from .registry import Registration, read_registrations, registration_of
+from .settings.environment import Environment
+from .settings.layers import Switch, ignored_variables, plugin_is_left_out, read_layers, read_settings, read_switch
+from .settings.schema import Settings
+from .state import open_database
 from .workspace import spelling_of
 
 MASTER_SWITCH = "GPTME_AMBIENT_MEMORY"
 AUTO_MEMORY_SWITCH = "GPTME_AUTO_MEMORY"
 
-_NOTICE_SECONDS = 7 * 86_400
+# What was found by the deadline is still stored, even if another process is writing just then.
+_LEAST_WAIT_SECONDS = 1.0
 
 
 class Identity:
@@ -31,9 +35,9 @@ class Identity:
     def __init__(self, checkout: CheckoutInfo, given_path: Path, environment: Environment) -> None:
         self.checkout, self._given_path, self._environment = checkout, given_path, environment
         self.failure = ""
-        """Why `register` could not store it."""
+        """Why it could not be looked up or stored."""
         self._registration: Registration | None = None
-        self._ownership: Ownership | None = None
+        self._places: set[str] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Identity) and self.checkout == other.checkout
@@ -41,12 +45,25 @@ class Identity:
     @property
     def registration(self) -> Registration:
         if self._registration is None:
-            checkout, environment = self.checkout, self._environment
-            self._registration = recognise_quickly(checkout, environment) or recognise(checkout, environment)[0]
+            checkout, registrations = self.checkout, []
+            try:
+                with open_database(self._environment, LOOKUP_SECONDS) as database:
+                    if found := registration_of(database, checkout.id, checkout.location, checkout.origin):
+                        paths = database.rows("SELECT path FROM places WHERE project = ?", found.name)
+                        self._registration, self._places = found, {path for (path,) in paths}
+                        return found
+                    registrations = read_registrations(database)
+            except (AmbientError, OSError) as error:
+                self.failure = describe(error)
+            self._registration = recognise(checkout, self._environment, registrations)
         return self._registration
 
+    def is_registered(self) -> bool:
+        """Whether the database knows this checkout as it is now, with all its folders."""
+        return bool(self.registration) and self._places is not None and self._places.issuperset(self.present_folders())
+
     def update(self, checkout: CheckoutInfo, registration: Registration) -> None:
-        self.checkout, self._registration, self._ownership, self.failure = checkout, registration, None, ""
+        self.checkout, self._registration, self.failure = checkout, registration, ""
 
     def root(self) -> Path:
         """git does not know the main checkout of a separate git folder, but we may have seen it."""
@@ -67,18 +84,8 @@ class Identity:
                 folders.append(spelling_of(checkout.folder, path) or checkout.folder)
         return list(dict.fromkeys(map(str, folders)))
 
-    def ownership(self) -> Ownership:
-        if self._ownership is None:
-            own, environment = self.registration, self._environment
-            others = [each for each in read_registrations(environment) if each.name != own.name]
-            self._ownership = Ownership(own, self.checkout, self.present_folders(), others, environment)
-        return self._ownership
-
     def problems(self) -> list[str]:
-        registration, folder = self.registration, self.checkout.folder
-        problems = [registration.damage or self.failure]
-        if time.time() - registration.notice_time < _NOTICE_SECONDS:
-            problems.append(registration.notice)
+        folder, problems = self.checkout.folder, [self.failure]
         if not self.checkout.git_folder and os.path.isfile(folder / ".git"):
             problems.append(
                 f"{folder / '.git'} and its repository do not name each other, so this folder has a memory of its own; "
@@ -101,8 +108,15 @@ class Project(NamedTuple):
     """The file whose `[plugins] enabled` omits this plugin, if any."""
     settings_problems: tuple[str, ...]
     identity: Identity
+    deadline: Deadline = Deadline()
+    """When the work for this request must be done, waiting for locks included."""
     only_looks: bool = False
     """Whether memory is off and the caller only reads. Nothing is then stored in the data folder or git's config."""
+
+    def has_auto_memory(self, *, is_interactive: bool) -> bool:
+        """Unless its switch is set, auto-memory is on only where a person is there to see what is saved."""
+        wanted = self.auto_memory.value
+        return bool(self.enabled.value) and (is_interactive if wanted is None else wanted)
 
     def for_looking(self) -> "Project":
         return self._replace(only_looks=not self.enabled.value)
@@ -131,8 +145,35 @@ class Project(NamedTuple):
 
     @property
     def origin(self) -> str:
-        """The address of the remote `origin`, such as `github.com/owner/name`. It is empty if there is none."""
-        return self.identity.checkout.origin
+        """The address of the remote `origin`, such as `github.com/owner/name`, unless that is another project's."""
+        registration, origin = self.identity.registration, self.identity.checkout.origin
+        return registration.own_origin if registration.checkouts and registration.origin == origin else origin
+
+    def database(self, *, write: bool = False) -> AbstractContextManager[Database]:
+        """Open one transaction. Keep it short if it writes, since all other projects wait for it."""
+        left = self.deadline.at_least(_LEAST_WAIT_SECONDS).left()
+        return open_database(self.environment, LOCK_WAIT_SECONDS if left is None else left, write=write)
+
+    def read_state(self, kind: str) -> dict[str, Any]:
+        """Read one kind of the project's small state, such as its dismissals, by key."""
+        name = self.identity.registration.name
+        with self.database() as database:
+            return database.read_state(name, kind)
+
+    def update_state(self, kind: str, changes: Mapping[str, object]) -> None:
+        """Store JSON values under some keys of that state, all or none. `None` deletes a key."""
+        name = self.identity.registration.name
+        if changes:
+            with self.database(write=True) as database:
+                for key, value in changes.items():
+                    database.set_state(name, kind, key, value)
+
+    def take_notice(self) -> str:
+        """Return what the user has yet to be told about why this project is kept apart. It is said only once."""
+        if (notice := self.identity.registration.notice) and not self.only_looks:
+            with suppress(AmbientError, OSError), self.database(write=True) as database:
+                database.run("UPDATE projects SET notice = '' WHERE name = ?", self.data_folder.name)
+        return notice
 
     def has_origin(self, url: str) -> bool:
         """Whether this is the address of the project's repository, however it is spelled."""
@@ -140,13 +181,11 @@ class Project(NamedTuple):
 
     def places(self) -> tuple[Path, ...]:
         """The folders in which this project is checked out, or once was."""
-        stored = (place.path for place in self.identity.registration.places)
+        name = self.identity.registration.name
+        with self.database() as database:
+            stored = [path for (path,) in database.rows("SELECT path FROM places WHERE project = ?", name)]
         others = sorted({*stored, *self.identity.present_folders()})
         return tuple(dict.fromkeys((self.workspace, self.root, *map(Path, others))))
-
-    def owns(self, folder: str, when: float) -> bool:
-        """Whether a conversation that began in `folder`, at `when` seconds since 1970, was this project's."""
-        return self.identity.ownership().owns(folder, when)
 
     def locate(self, setting: str) -> Path:
         """The path that a setting names."""

@@ -1,4 +1,4 @@
-"""Storing who and where a project is, and moving data when two projects turn out to be one, or one to be two."""
+"""Storing who and where a project is. Two clones whose origins differ part here, but nothing is ever merged."""
 
 import os
 import shlex
@@ -6,87 +6,87 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import AmbientError
-from ..settings.environment import Environment
+from ..errors import AmbientError, describe
+from ..store.database import Database
+from ..store.files import write_versioned
 from .checkout import CheckoutInfo, checkout_at, has_git, upwards
-from .cleanup import remove_cache, remove_old_caches
-from .folders import cache_folders, data_folders, has_memory, workspace_cache
+from .folders import MARKER, MARKER_VERSION, data_folders, has_memory
 from .git import GitError, find_checkout
 from .git_config import ID_KEY
-from .listing import lies_in
-from .merging import Merged, copy_into, merge
-from .places import updated_places
+from .merging import copy_data
 from .project import Project
-from .recognition import checkout_around, found_again, new_registration, recognise, recognise_quickly
-from .registry import KnownCheckout, Registration, read_registrations, write_registration, write_shortcut
+from .recognition import checkout_around, found_again, has_left, new_registration, project_with_origin, recognise
+from .registry import KnownCheckout, Registration, read_places, read_registrations, write_registration
+from .settings.environment import Environment
 
 _CLONES_KEPT_PER_PATH = 10
 
 
-def store_identity(project: Project, wait: float) -> None:
-    """The caller holds the registry's lock. Data moves before anything is stored, so this can be cut short."""
+def register(project: Project) -> None:
+    """Store who and where the project is, unless that is known. Call it before using the project's folders.
+
+    If nothing can be stored, the project keeps the folders that it has, and `problems` says why.
+    """
+    if project.only_looks:
+        return
+    if not project.identity.is_registered():
+        try:
+            with project.database(write=True) as database:
+                store_identity(project, database)
+        except (AmbientError, OSError) as error:
+            project.identity.failure = describe(error)
+            return
+    elif os.path.exists(project.cache_folder / MARKER):
+        return
+    checkout = project.identity.checkout
+    with suppress(OSError):
+        marker = {"workspace": str(project.workspace), "id": checkout.id, "origin": checkout.origin}
+        write_versioned(project.cache_folder / MARKER, MARKER_VERSION, marker, durable=False)
+
+
+def store_identity(project: Project, database: Database) -> None:
     environment, identity = project.environment, project.identity
     if not project.workspace.is_dir():
         raise AmbientError(f"the workspace {project.workspace} is gone")
-    checkout = checkout_around(project.workspace, environment)
-    registrations = read_registrations(environment)
-    own, *same = recognise(checkout, environment, registrations)
-    for found in filter(None, (own, recognise_quickly(checkout, environment))):
-        if found.damage:
-            raise AmbientError(found.damage)
+    checkout, registrations = checkout_around(project.workspace, environment), read_registrations(database)
+    own = recognise(checkout, environment, registrations)
     identity.update(checkout, own)
-    present = identity.present_folders()
+    is_new_to_origin = own.origin != checkout.origin or not any(known.id for known in own.checkouts)
+    if own.origin != checkout.origin and (staying := _staying(own, checkout, environment)):
+        own = _part(project, database, staying, registrations)
+    others = [each for each in read_registrations(database) if each.name != own.name]
 
-    changed = []
-    if own.origin != checkout.origin:
-        if staying := _staying(own, checkout, environment):
-            target = same.pop(0) if same else new_registration(checkout, registrations)
-            own, left_behind = _split(own, staying, target, checkout, present, environment, wait)
-            changed.append(left_behind)
-        elif same and same[0].checkouts:  # the project that had this origin first keeps its folder
-            own, same = same[0], [own, *same[1:]]
-    for other in [*same, *_taken_in(own, checkout, registrations, environment)]:
-        merge_data(other.name, own.name, environment, wait)
-        own = united(own, other)
-        changed.append(Registration(other.name, merged_into=own.name))
+    twin = project_with_origin(checkout.origin, others, environment)
+    if not twin or twin.own_origin != checkout.origin:
+        own = own._replace(own_origin=checkout.origin)
+    elif is_new_to_origin:
+        own = own._replace(notice=twin_notice(twin))
+    for other in others:
+        # It must not be taken for this project later, while its disk is away.
+        if checkout.origin and other.origin == checkout.origin and has_left(other, environment):
+            write_registration(database, other._replace(origin="", own_origin=""))
 
-    names = {own.name, *(each.name for each in changed)}
-    others = [each for each in registrations if each.name not in names]
-    # Any other with this origin has left it, and must not be taken for this project while its disk is away.
-    changed += [each._replace(origin="") for each in others if checkout.origin and each.origin == checkout.origin]
-    others += changed
-    notice = _notice(own, checkout, others, environment)
-    if notice and notice != own.notice:
-        own = own._replace(notice=notice, notice_time=time.time())
     with_id = _with_own_id(checkout, others, environment)
     own = own._replace(
         origin=checkout.origin,
+        notice=own.notice or _notice(own, checkout, others, environment),
         checkouts=_checkouts(own, checkout, with_id.id, environment),
-        places=updated_places(own, checkout, present, others, environment),
-        workspaces=_workspaces(own, project),
-        was_copied=False,
     )
-    for registration in (own, *changed):
-        write_registration(environment, registration)
-    write_shortcut(environment, checkout.location, own.name)
+    write_registration(database, own)
+    places = read_places(database)
+    for path in identity.present_folders():
+        place = places.get(path)
+        since = 0.0 if not place else place.since if place.project == own.name else time.time()
+        database.insert("places", path, own.name, since, not checkout.git_folder)
     identity.update(with_id, own)
-    remove_old_caches(environment)
 
 
-def merge_data(source: str, target: str, environment: Environment, wait: float) -> Merged | None:
-    """None if the source has no data folder."""
-    folders = data_folders(environment)
-    remove_cache(cache_folders(environment) / source)
-    if not os.path.isdir(folders / source):
-        return None
-    return merge(folders / source, folders / target, environment.data_folder / "adopted", wait)
-
-
-def united(own: Registration, other: Registration) -> Registration:
-    """What was known by its path alone is not carried over, or the next folder at that path would join the project."""
-    checkouts = [known for known in other.checkouts if known.id or (known.origin and known.origin == own.origin)]
-    places = list(dict.fromkeys([*own.places, *other.places]))
-    return own._replace(checkouts=[*checkouts, *own.checkouts], places=places, notice="")
+def twin_notice(twin: Registration) -> str:
+    place = twin.checkouts[-1].root if twin.checkouts else twin.name
+    return (
+        f"{twin.origin} is also the origin of the project at {place}, which keeps its own memories; "
+        f"if the two are one project, `gptme-ambient adopt {shlex.quote(twin.name)}` joins them"
+    )
 
 
 def _is_same(known: KnownCheckout, checkout: CheckoutInfo) -> bool:
@@ -96,69 +96,47 @@ def _is_same(known: KnownCheckout, checkout: CheckoutInfo) -> bool:
 
 
 def _staying(own: Registration, checkout: CheckoutInfo, environment: Environment) -> list[KnownCheckout]:
-    """The project's other checkouts that do not have this one's origin."""
-    # Otherwise this checkout was away while the project's origin changed.
+    """List the project's other checkouts that do not have this one's origin."""
+    # If it was not renamed, this checkout was away while the project's origin changed.
     is_renamed = not any(_is_same(known, checkout) and known.origin == checkout.origin for known in own.checkouts)
     others = {known: found_again(known, environment) for known in own.checkouts if not _is_same(known, checkout)}
-    has_twin = any(there and there.id == checkout.id and there.origin != checkout.origin for there in others.values())
+    has_copy = any(there and there.id == checkout.id and there.origin != checkout.origin for there in others.values())
     staying = []
     for known, there in others.items():
         if there:
             goes_along = there.origin == checkout.origin
-        else:  # a missing checkout with the same id is most likely this one before a move
-            goes_along = known.id == checkout.id and not has_twin and (is_renamed or known.origin == checkout.origin)
+        else:  # A missing checkout with the same id is most likely this one before a move.
+            goes_along = known.id == checkout.id and not has_copy and (is_renamed or known.origin == checkout.origin)
         if not goes_along:
             staying.append(known)
     return staying
 
 
-def _split(
-    shared: Registration,
-    staying: list[KnownCheckout],
-    target: Registration,
-    checkout: CheckoutInfo,
-    present: list[str],
-    environment: Environment,
-    wait: float,
-) -> tuple[Registration, Registration]:
-    """The checkout leaves for the target with a copy of the data, so that neither side loses anything."""
-    folders = data_folders(environment)
-    if os.path.isdir(folders / shared.name):
-        copy_into(folders / shared.name, folders / target.name, wait)
+def _part(
+    project: Project, database: Database, staying: list[KnownCheckout], registrations: list[Registration]
+) -> Registration:
+    """Make the checkout a project of its own with a copy of the data, so that neither side loses anything."""
+    environment, identity = project.environment, project.identity
+    shared, own = identity.registration, new_registration(identity.checkout, environment, registrations)
+    copy_data(data_folders(environment) / shared.name, data_folders(environment) / own.name)
+    copying = "INSERT INTO state SELECT ?, kind, key, value FROM state WHERE project = ? AND kind != 'sync'"
+    database.run(copying, own.name, shared.name)
+    copying = "INSERT INTO claims SELECT host, name, ?, transcript FROM claims WHERE project = ?"
+    database.run(copying, own.name, shared.name)
     leaving = [known for known in shared.checkouts if known not in staying]
-    paths = {*present, *(known.root for known in leaving)}
-    places = [place for place in shared.places if any(map(Path(place.path).is_relative_to, paths))]
-    target = united(target, Registration(shared.name, checkouts=leaving, places=places))
-    if neighbour := next((known.root for known in staying if found_again(known, environment)), None):
-        notice = (
-            f"this checkout and {neighbour} have different origins now, so they are two projects, each with a copy "
-            "of what they shared; if they are one, give both the same origin"
-        )
-        target = target._replace(notice=notice, notice_time=time.time())
-    kept_places = [place for place in shared.places if place not in places]
-    return target, shared._replace(checkouts=staying, places=kept_places, was_copied=True)
-
-
-def _taken_in(
-    own: Registration, checkout: CheckoutInfo, registrations: list[Registration], environment: Environment
-) -> list[Registration]:
-    """The plain folders without memories that this repository was made around, and data written after a merge."""
-    found = []
-    for other in registrations:
-        folder = data_folders(environment) / other.name
-        if other.merged_into == own.name:
-            if os.path.isdir(folder):
-                found.append(other)
-        elif other.name != own.name and checkout.git_folder and other.checkouts and other.checkouts[-1].is_plain:
-            path = Path(other.checkouts[-1].root)
-            is_inside = path.is_relative_to(checkout.folder) and os.path.isdir(path)
-            if is_inside and lies_in(path, checkout.folder, environment) and not has_memory(folder):
-                found.append(other)
-    return found
+    for path in {*identity.present_folders(), *(known.root for known in leaving)}:
+        database.run("UPDATE places SET project = ? WHERE project = ? AND path = ?", own.name, shared.name, path)
+    write_registration(database, shared._replace(checkouts=staying))
+    neighbour = next((known.root for known in staying if found_again(known, environment)), "")
+    notice = (
+        f"this checkout and {neighbour} have different origins now, so they are two projects, each with a copy "
+        "of what they shared; if they are one, give both the same origin"
+    )
+    return own._replace(checkouts=leaving, notice=notice if neighbour else "")
 
 
 def _notice(own: Registration, checkout: CheckoutInfo, others: list[Registration], environment: Environment) -> str:
-    """What to tell the user if this may be part of another project, and is kept apart."""
+    """Say why this is kept apart, if it may be part of another project."""
     if not has_git(checkout.folder):
         if repository := next(filter(has_git, upwards(checkout.folder, environment.home)), None):
             return (
@@ -186,7 +164,7 @@ def _with_own_id(checkout: CheckoutInfo, others: list[Registration], environment
     with suppress(GitError, OSError):
         if git and _may_replace(config):
             git.run("config", "--file", str(config), "--replace-all", ID_KEY, os.urandom(16).hex())
-    return checkout._replace(id=checkout_at(checkout.folder, environment).id)
+    return checkout_at(checkout.folder, environment)
 
 
 def _may_replace(config: Path) -> bool:
@@ -197,7 +175,7 @@ def _may_replace(config: Path) -> bool:
 
 
 def _checkouts(own: Registration, checkout: CheckoutInfo, id: str, environment: Environment) -> list[KnownCheckout]:
-    """The project's checkouts, with this one last."""
+    """List the project's checkouts, with this one last."""
     root = str(checkout.root)
     for known in own.checkouts:
         # A separate git folder does not name its main checkout, so the first that was seen stands while it exists.
@@ -207,9 +185,3 @@ def _checkouts(own: Registration, checkout: CheckoutInfo, id: str, environment: 
     too_old = [known for known in others if known.location == checkout.location][:-_CLONES_KEPT_PER_PATH]
     this = KnownCheckout(id, checkout.location, root, checkout.origin, is_plain=checkout.git_folder is None)
     return [*(known for known in others if known not in too_old), this]
-
-
-def _workspaces(own: Registration, project: Project) -> list[str]:
-    shared = cache_folders(project.environment) / own.name
-    cached = (path for path in own.workspaces if os.path.isdir(path) or workspace_cache(shared, Path(path)).is_dir())
-    return sorted({*cached, str(project.workspace), str(project.main_workspace)})

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from ..settings.environment import Environment
-from ..walk import names_in
+from ..store.walk import names_in
 from .checkout import has_git, upwards
 from .recognition import kept_apart
+from .settings.environment import Environment
 
 
 def find_workspace(start: str | os.PathLike[str], environment: Environment) -> Path:

@@ -6,8 +6,8 @@ import datetime
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..text.echo import MEMORIES_CAUTION, MEMORIES_HEADING
-from ..text.quoting import counted, one_line, quote
+from ..text.echo import notes_block
+from ..text.quoting import one_line, quote
 
 CONVERSATION_TITLE_CHARS = 160
 """A conversation's title is all that is shown of its request."""
@@ -17,7 +17,7 @@ _PATH_CHARS = 400
 
 
 class Excerpt(NamedTuple):
-    """One recalled excerpt. The Python API also calls it `Memory`."""
+    """One recalled excerpt."""
 
     path: str
     title: str
@@ -32,15 +32,10 @@ class Excerpt(NamedTuple):
     heading: str = ""
     """This is the heading above the excerpt, if the excerpt does not include it."""
     id: str = ""
-    """For a conversation, a finding or a commit, this is the id that `show` takes."""
+    """For a conversation or a commit, this is the id that `show` takes."""
 
     def as_json(self) -> dict[str, Any]:
         return {**self._asdict(), "date": self.date.isoformat(), "similarity": round(self.similarity, 4)}
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Excerpt:
-        excerpt = cls(**{name: fields[name] for name in cls._fields if name in fields})
-        return excerpt._replace(date=datetime.date.fromisoformat(fields["date"]), cautions=tuple(excerpt.cautions))
 
 
 def render_excerpt(excerpt: Excerpt) -> str:
@@ -65,9 +60,4 @@ def render_excerpt(excerpt: Excerpt) -> str:
 
 
 def render_block(excerpts: Sequence[Excerpt]) -> str:
-    if not excerpts:
-        return ""
-    kinds = {one_line(excerpt.source, 30) for excerpt in excerpts}
-    sources = " + ".join(sorted(kinds, key=lambda kind: (kind not in ("journal", "knowledge"), kind)))
-    lead = f"*Top {counted(len(excerpts), 'result')} from {sources} history:*"
-    return "\n\n".join([MEMORIES_HEADING, lead, *map(render_excerpt, excerpts), MEMORIES_CAUTION])
+    return notes_block(list(map(render_excerpt, excerpts)), [excerpt.source for excerpt in excerpts])

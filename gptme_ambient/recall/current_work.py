@@ -9,16 +9,16 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import UnreadableError
+from ..index.sources.journal import journal_entries
+from ..index.sources.tasks import is_dormant, priority_of, state_of, task_files
 from ..language.terms import terms_of
 from ..language.topics import TopicModel
 from ..project import Project
-from ..sources.journal import journal_entries
-from ..sources.tasks import is_dormant, priority_of, state_of, task_files
+from ..store.walk import find_any_case, is_within, names_in
 from ..text.cleaning import clean
 from ..text.decoding import read_bytes, read_text
 from ..text.frontmatter import read_header
 from ..text.values import Fields, text_of
-from ..walk import find_any_case, is_within, names_in
 
 _QUEUED_ITEMS = 3
 _NEWEST_JOURNALS = 3

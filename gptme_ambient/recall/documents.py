@@ -6,19 +6,19 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..history.stores import record_stores
 from ..index.corpus import Corpus
 from ..index.freshness import Freshness
+from ..index.sources.commits import commit_source, recalls_commits
+from ..index.sources.conversations import recalls_conversations
+from ..index.sources.documents import Details, Document, Source
+from ..index.sources.memories import MemorySource, RootIndexSource
+from ..index.sources.notes import note_sources
 from ..memory.advice import missing_files
 from ..memory.folders import memory_folders, root_index
 from ..project import Project
-from ..sources.commits import commit_source, recalls_commits
-from ..sources.conversations import recalls_conversations
-from ..sources.documents import Details, Document, Source
-from ..sources.episodes import EpisodeSource
-from ..sources.memories import MemorySource, RootIndexSource
-from ..sources.notes import note_sources
 from ..text.dates import describe_age
-from .history import record_stores
+from .episodes import EpisodeSource
 
 INDEX_NAME = "index"
 

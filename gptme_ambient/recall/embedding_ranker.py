@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..background import Deadline, Job
 from ..errors import AmbientError, Fault
 from ..index.reading import Index, Scope
 from ..project import Project
+from ..store.background import Deadline, Job
 from .embeddings import Embedder
 from .excerpts import matching_part
 from .model import Model

@@ -16,7 +16,7 @@ from typing import Any
 
 from ..errors import AmbientError, describe
 from ..project import Project
-from ..storage import make_private_folder
+from ..store.files import make_private_folder
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

@@ -7,26 +7,20 @@ from pathlib import Path
 
 from ..evidence import evaluation
 from ..index.corpus import Corpus
-from .choice_of_ranker import ranker_of
-from .forgetting import Filter
-from .model import load_model
+from .library import Library
+from .notes import NoteFinder
 from .prompts import later_plan
 from .recaller import Recaller
 from .selection import request_of
 
 
 def evaluate(corpus: Corpus, queries: Path | None) -> dict[str, evaluation.Score]:
-    project, model = corpus.project, load_model()
+    project = corpus.project
     cases = evaluation.cases_from_file(queries) if queries else evaluation.cases_from_links(_bodies(corpus))
     scores = {}
     for changes in ({"ranker": "tfidf"}, {"ranker": "sklearn", "min_similarity": None}):
         variant = project._replace(settings=project.settings._replace(**changes))
-        recaller = Recaller(
-            Corpus(variant, corpus.folder, corpus.sources, corpus.freshness),
-            Filter(variant),
-            model,
-            ranker_of(variant, model),
-        )
+        recaller = NoteFinder(Library(variant, corpus.freshness)).recaller
         scores[variant.settings.ranker] = evaluation.score(cases, partial(_answer, recaller))
     return scores
 

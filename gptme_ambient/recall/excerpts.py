@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from ..index.sources.documents import Document
 from ..language.terms import joined_terms
-from ..sources.documents import Document
+from ..text.prohibitions import rule_for
 from ..text.quoting import defuse, one_line, quote
 from ..text.tokens import count_tokens
-from .prohibitions import rule_for
 
 GAP = "\n[…]\n"
 

@@ -48,7 +48,7 @@ class Explanation(NamedTuple):
     candidates: list[ExplainedCandidate]
 
 
-def explain(recaller: Recaller, prompt: str, recalled: Recalled, history: PromptHistory) -> Explanation:
+def explain_recall(recaller: Recaller, prompt: str, recalled: Recalled, history: PromptHistory) -> Explanation:
     weights = {term: 0.0 for query in recalled.queries for term in query.counts}
     for verdict in recalled.verdicts:
         weights |= {term: weight for term, weight in verdict.candidate.weights.items() if term in weights}

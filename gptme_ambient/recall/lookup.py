@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from ..errors import AmbientError, UnreadableError
 from ..history.forgotten import editing_forgotten, read_forgotten
-from ..history.leftovers import quoted_conversation, remove_quotations
-from ..history.records import Record
+from ..history.records import Record, split_name
 from ..history.removal import finish_erasing
+from ..history.stores import read_hosts, record_stores
 from ..hosts.registry import HOST_NAMES
-from ..index.corpus import Corpus
-from ..sources.conversations import CONVERSATION, RecordSource
-from ..sources.digest import digest
-from ..sources.documents import Document, Passage, Reading, Source
-from ..sources.episodes import EpisodeSource
+from ..index.sources.conversations import CONVERSATION, RecordSource
+from ..index.sources.digest import digest
+from ..index.sources.documents import Document, Passage, Reading, Source
+from ..memory.entries import Entry
+from ..memory.erasing import Erased, erase_memory
+from ..memory.forgotten import forget, restore
+from ..memory.store import Store, UnknownMemoryError
+from ..memory.visibility import Filter
+from ..remedies.parts import Part, parts_named
+from ..text.items import Item
 from ..text.quoting import one_line
-from .block import Excerpt
-from .forgetting import Filter
-from .history import read_hosts, record_stores
-from .parts import Part, parts_named, split_name
+from .episodes import EpisodeSource
+from .library import Library
+
+Memory = TypeVar("Memory")
 
 
-class Item(NamedTuple):
-    """A conversation, a finding, a remedy, a commit, a note or another source's document, made readable."""
+class Shown(NamedTuple):
+    """A conversation, a quote, a remedy, a commit, a note or another source's document, made readable."""
 
     id: str
     kind: str
@@ -46,16 +52,30 @@ class _Found(NamedTuple):
 
 
 class Lookup:
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus, self._project = corpus, corpus.project
+    """Each method takes the name of a memory, or else the id or the path of anything else."""
 
-    def show(self, name: str) -> Item | None:
+    def __init__(self, library: Library) -> None:
+        self._corpus, self._project, self._store = library.documents, library.project, Store(library.project)
+
+    def show(self, name: str) -> Entry | Shown:
+        return _memory_or_other(name, self._store.find, self._show)
+
+    def forget(self, name: str) -> Entry | Shown:
+        return _memory_or_other(name, partial(forget, self._store), self._forget)
+
+    def erase(self, name: str) -> Erased | Shown:
+        return _memory_or_other(name, partial(erase_memory, self._store), partial(self._forget, erase=True))
+
+    def restore(self, name: str) -> Entry | Shown:
+        return _memory_or_other(name, partial(restore, self._store), self._restore)
+
+    def _show(self, name: str) -> Shown | None:
         allowed, reason = Filter(self._project), ""
         if named := self._part(name):
             return self._show_part(*named, allowed)
         for found in self._named(name):
             documents, remark = found.reading.documents, found.reading.remark
-            if left := [one for document in documents if (one := allowed.left_of(found.name, document))]:
+            if left := [one for document in documents if (one := allowed.visible_part(found.name, document))]:
                 return self._item(found, left)
             if allowed.is_forgotten(found.name):
                 reason = f"{found.name} is forgotten; `restore` brings it back"
@@ -69,7 +89,7 @@ class Lookup:
             raise AmbientError(reason)
         return None
 
-    def forget(self, name: str, *, erase: bool = False) -> Item | None:
+    def _forget(self, name: str, *, erase: bool = False) -> Shown | None:
         """It also reaches the conversations of hosts that are no longer read."""
         if part := self._part(name):
             return self._forget_part(part[0], erase=erase)
@@ -85,73 +105,66 @@ class Lookup:
             forgotten.add(item.id, is_erased=erase)
             for record in records:
                 forgotten.add_conversation(record)
-        remove_quotations(
-            self._project,
-            lambda excerpt: item.id in (excerpt.get("id") or excerpt.get("path"), quoted_conversation(excerpt)),
-        )
         if erase:
             finish_erasing(self._project)
         return item._replace(title="") if erase else item
 
-    def restore(self, name: str) -> Item | None:
+    def _restore(self, name: str) -> Shown | None:
         found, part = next(self._named(name, of_any_host=True), None), self._part(name)
-        if not (found or part) and name.strip() not in read_forgotten(self._project).ids:
+        if not (found or part) and name.strip() not in read_forgotten(self._project):
             return None
         item = self._item(found, found.reading.documents) if found else part[0] if part else self._gone(name.strip())
         with editing_forgotten(self._project) as forgotten:
             forgotten.remove(item.id)
         return item
 
-    def still_holds(self, excerpt: Excerpt) -> bool:
-        """Whether an excerpt that was recalled earlier may be given again."""
+    def still_holds(self, item: Item) -> bool:
+        """Whether an item that was given earlier may be given again. All that it quotes must still be there to see."""
         allowed = Filter(self._project)
-        for found in self._named(excerpt.id or excerpt.path):
-            documents = found.reading.documents
-            if any(document.has_expired(self._project.today) for document in documents):
-                return False
-            left = [one for document in documents if (one := allowed.left_of(found.name, document))]
-            hidden = _words(map(_text_of, documents)) - _words(map(_text_of, left))
-            quoted = re.sub(r"(?m)^\w+: ", "", excerpt.excerpt)  # The labels of its lines are ours.
-            if left and hidden.isdisjoint(_words([excerpt.title, quoted])):
-                may_tell = bool(documents[0].family or excerpt.age)  # It is a conversation or a memory.
-                time = next((one.time for one in documents if one.day == excerpt.date), documents[0].time)
-                return not (may_tell and allowed.tells_forgotten_fact(excerpt.excerpt, time))
+        if allowed.hides(item):
+            return False
+        for found in self._named(item.origin if item.details["source"] == CONVERSATION else item.id):
+            documents = [one for one in found.reading.documents if not one.has_expired(self._project.today)]
+            visible = [one for document in documents if (one := allowed.visible_part(found.name, document))]
+            hidden = _words(map(_text_of, documents)) - _words(map(_text_of, visible))
+            if visible and found.source.exists(found.id) and hidden.isdisjoint(_words([item.text])):
+                return True
         return False
 
-    def _part(self, name: str) -> tuple[Item, Part] | None:
-        """The finding or the remedy of that name. The item has no text yet, since the filter has not seen it."""
+    def _part(self, name: str) -> tuple[Shown, Part] | None:
+        """The quote or the remedy of that name. The item has no text yet, since the filter has not seen it."""
         conversation, id = split_name(name)
         for found in self._named(conversation) if id else ():
             for part in (part for record in _record_of(found) for part in parts_named(record, id)):
                 day, path = date.fromtimestamp(part.time), found.source.path(found.id)
-                return Item(f"{found.name}:{id}", part.kind, one_line(part.text, 200), day, path, ""), part
+                return Shown(f"{found.name}:{id}", part.kind, one_line(part.text, 200), day, path, ""), part
         return None
 
-    def _show_part(self, item: Item, part: Part, allowed: Filter) -> Item:
+    def _show_part(self, item: Shown, part: Part, allowed: Filter) -> Shown:
         conversation = split_name(item.id)[0]
         if allowed.is_forgotten(conversation) or allowed.is_part_forgotten(part.id):
             forgotten = conversation if allowed.is_forgotten(conversation) else item.id
             raise AmbientError(f"{forgotten} is forgotten; `restore` brings it back")
         passages = tuple(Passage(text, role="outcome", turn=part.turn) for text in (part.text, *part.context))
-        left = allowed.left_of(conversation, Document("", item.day, passages, time=part.time, family=conversation))
+        left = allowed.visible_part(conversation, Document("", item.day, passages, time=part.time, family=conversation))
         if not left or left.passages[0].text != part.text:
             raise AmbientError(f"what {item.id} tells is in a memory or a conversation that is forgotten")
         whole = f"The whole conversation: `gptme-ambient show {conversation}`"
         return item._replace(text="\n\n".join([*(passage.text for passage in left.passages[1:]), whole]))
 
-    def _forget_part(self, item: Item, *, erase: bool) -> Item:
+    def _forget_part(self, item: Shown, *, erase: bool) -> Shown:
         if erase:
             raise AmbientError(f"a {item.kind} cannot be erased alone; erase {split_name(item.id)[0]}, or forget it")
         with editing_forgotten(self._project) as forgotten:
             forgotten.add(item.id)
         return item
 
-    def _erase_again(self, id: str) -> Item | None:
+    def _erase_again(self, id: str) -> Shown | None:
         """Erasing twice is no mistake, since the first time may have been cut short."""
-        if id not in read_forgotten(self._project).ids:
+        if id not in read_forgotten(self._project):
             return None
         with editing_forgotten(self._project) as forgotten:
-            if id not in forgotten.erased and id not in forgotten.turns:
+            if not (forgotten[id].is_erased or forgotten[id].turns):
                 return None
             forgotten.add(id, is_erased=True)
         finish_erasing(self._project)
@@ -169,12 +182,23 @@ class Lookup:
                 if reading.documents or isinstance(source, RecordSource):
                     yield _Found(source, id, self._corpus.name_of(source, id), reading)
 
-    def _item(self, found: _Found, documents: Sequence[Document]) -> Item:
+    def _item(self, found: _Found, documents: Sequence[Document]) -> Shown:
         title, day = (documents[0].title, documents[-1].day) if documents else ("", self._project.today)
-        return Item(found.name, found.source.kind, title, day, found.source.path(found.id), digest(documents))
+        return Shown(found.name, found.source.kind, title, day, found.source.path(found.id), digest(documents))
 
-    def _gone(self, name: str) -> Item:
-        return Item(name, "", "", self._project.today, "", "")
+    def _gone(self, name: str) -> Shown:
+        return Shown(name, "", "", self._project.today, "", "")
+
+
+def _memory_or_other(
+    name: str, as_memory: Callable[[str], Memory], as_other: Callable[[str], Shown | None]
+) -> Memory | Shown:
+    try:
+        return as_memory(name)
+    except UnknownMemoryError:
+        if other := as_other(name):
+            return other
+        raise
 
 
 def _record_of(found: _Found) -> Iterator[Record]:

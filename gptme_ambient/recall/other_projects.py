@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from ..errors import AmbientError, Fault, describe
 from ..history.store import KeptRecords
+from ..history.stores import keep_up_records, read_hosts
 from ..hosts.registry import host_named
 from ..index.copying import start_from_another
 from ..index.corpus import Corpus
 from ..index.freshness import Freshness
+from ..index.sources.documents import Source
+from ..memory.visibility import Filter
 from ..project import Project
-from ..project.listing import StoredProject, all_projects, open_stored
-from ..sources.documents import Source
-from ..sources.episodes import EpisodeSource
+from ..project.listing import open_stored, stored_projects, title_of
 from .block import Excerpt
 from .documents import INDEX_NAME, memory_sources
-from .forgetting import Filter
-from .history import read_hosts, remove_deleted_records
+from .episodes import EpisodeSource
 from .model import load_model
 from .prompts import Plan
 from .rankers import FittedRanker
@@ -47,23 +47,24 @@ class ProjectHits(NamedTuple):
 
 def search_all_projects(here: Project, plan: Plan, request: Request, kind: str) -> ProjectHits:
     """Each project has an index of its own for this, in its own cache, where erasing reaches it."""
-    faults = [Fault("recall", problem) for problem in remove_deleted_records(here)]
+    faults = [Fault("recall", problem) for problem in keep_up_records(here)]
     hits: dict[str, ProjectHit] = {}
     # This project comes first, so that a folder which another reads too is named as its own.
-    others = (stored for stored in all_projects(here.environment) if stored.data_folder != here.data_folder)
-    for stored in (StoredProject(here.origin or str(here.root), here.data_folder, here.identity.registration), *others):
+    others = (stored for stored in stored_projects(here) if stored.name != here.data_folder.name)
+    for stored in (None, *others):
+        title = title_of(stored) if stored else here.origin or str(here.root)
         try:
-            project = here if stored.data_folder == here.data_folder else open_stored(stored, here.environment)
-            for hit in _search(stored, project, plan, request, kind, is_here=project is here):
+            project = open_stored(stored, here.environment) if stored else here
+            for hit in _search(title, project, plan, request, kind, is_here=not stored):
                 hits.setdefault(hit.excerpt.path, hit)
         except (AmbientError, OSError) as error:
-            faults.append(Fault("recall", f"{stored.title} was not searched: {describe(error)}"))
+            faults.append(Fault("recall", f"{title} was not searched: {describe(error)}"))
     best = sorted(hits.values(), key=lambda hit: (hit.score, hit.excerpt.date), reverse=True)
     return ProjectHits(best[: request.results], faults)
 
 
 def _search(
-    stored: StoredProject, project: Project, plan: Plan, request: Request, kind: str, *, is_here: bool
+    title: str, project: Project, plan: Plan, request: Request, kind: str, *, is_here: bool
 ) -> Iterator[ProjectHit]:
     # A folder that all projects read is searched once, with this one.
     sources: list[Source] = list(memory_sources(project, with_shared=is_here))
@@ -79,4 +80,4 @@ def _search(
     found = recaller.recall(plan, request._replace(scope=request.scope._replace(source_keys=keys)))
     for excerpt, verdict in zip(found.excerpts, found.verdicts, strict=False):
         score = verdict.candidate.score + excerpt.similarity  # A search within one project is ordered by the same.
-        yield ProjectHit(stored.title, workspace, excerpt._replace(path=str(project.workspace / excerpt.path)), score)
+        yield ProjectHit(title, workspace, excerpt._replace(path=str(project.workspace / excerpt.path)), score)

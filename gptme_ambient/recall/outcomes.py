@@ -7,14 +7,14 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
+from ..index.sources.documents import Document, Passage
 from ..language.terms import joined_terms
 from ..language.topics import subject_terms
-from ..sources.documents import Document, Passage
-from ..sources.episodes import ADDENDUM
 from ..text.prose import prose_of, without_markup
 from ..text.quoting import quote
 from ..text.tokens import count_tokens
 from .block import CONVERSATION_TITLE_CHARS
+from .episodes import ADDENDUM
 from .excerpts import matching_part, sureness_of_conclusion
 
 OUTCOME_TOKENS = 120

@@ -7,13 +7,9 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 
-from ..errors import AmbientError
-from ..storage import locked, read_versioned, write_versioned
-
-VERSION = 1
-FILE_NAME = "history.json"
+from ..project import Project
+from ..store.database import Database
 
 _PROMPTS_KEPT = 50
 _LINES_KEPT = 500
@@ -57,15 +53,15 @@ class PromptHistory:
         """When each recent session began, its query, and the notes that it was shown."""
 
     @classmethod
-    def load(cls, folder: Path) -> PromptHistory:
+    def load(cls, project: Project) -> PromptHistory:
+        name = project.data_folder.name
+        with project.database() as database:
+            return cls.read(database, name)
+
+    @classmethod
+    def read(cls, database: Database, project: str) -> PromptHistory:
         history = cls()
-        try:
-            stored = read_versioned(folder / FILE_NAME, VERSION)
-            history.prompts = [list(map(int, lines)) for lines in stored.get("prompts", [])]
-            history.repeats = {str(key): int(times) for key, times in stored.get("repeats", {}).items()}
-            history.sessions = [(float(at), query, list(notes)) for at, query, notes in stored.get("sessions", [])]
-        except (AmbientError, AttributeError, OSError, TypeError, ValueError):
-            return cls()  # Two more sessions restore what was lost.
+        vars(history).update(database.read_state(project, "prompts").get("", {}))
         return history
 
     def times_seen(self, prompt: str) -> int:
@@ -101,12 +97,11 @@ class PromptHistory:
             self.repeats = {key: self.repeats[key] for key in map(_key, self.prompts) if key in self.repeats}
 
 
-def record_session(folder: Path, prompt: str, query: str, shown: Iterable[str], wait: float) -> None:
+def record_session(project: Project, prompt: str, query: str, shown: Iterable[str]) -> None:
     """`query` is empty unless it came from the prompt, since only a prompt can be retried."""
-    with locked(folder / "history.lock", wait):
-        history = PromptHistory.load(folder)
+    name, session = project.data_folder.name, (time.time(), _digest(query) if query else -1, list(map(_digest, shown)))
+    with project.database(write=True) as database:
+        history = PromptHistory.read(database, name)
         history.learn_prompt(prompt)
-        session = (time.time(), _digest(query) if query else -1, list(map(_digest, shown)))
-        sessions = [*history.sessions, session][-_BURST_SESSIONS:]
-        fields = {"prompts": history.prompts, "repeats": history.repeats, "sessions": sessions}
-        write_versioned(folder / FILE_NAME, VERSION, fields, durable=False)
+        history.sessions = [*history.sessions, session][-_BURST_SESSIONS:]
+        database.set_state(name, "prompts", "", vars(history))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 from ..errors import AmbientError, Fault
 from ..index.corpus import Corpus
 from ..index.reading import Hit
+from ..index.sources.conversations import CONVERSATION
 from ..language.terms import terms_of
-from ..sources.conversations import CONVERSATION
+from ..memory.visibility import Filter
+from ..text.items import Item, memory_origin
 from ..text.prose import without_markup
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
-from .block import Excerpt, render_block
+from .block import Excerpt, render_block, render_excerpt
 from .excerpts import cut_document
 from .features import SHORTLIST, Features
-from .forgetting import Filter
 from .model import Model
 from .outcomes import cut_conversation
 from .prompts import CURRENT_WORK, Attempt, Plan
@@ -50,6 +51,14 @@ class Recalled(NamedTuple):
     @property
     def is_from_prompt(self) -> bool:
         return bool(self.queries) and self.origin != CURRENT_WORK
+
+    def as_items(self) -> Iterator[Item]:
+        for excerpt, verdict in zip(self.excerpts, self.verdicts, strict=False):
+            id, candidate = excerpt.id or excerpt.path, verdict.candidate
+            details = {name: excerpt.as_json()[name] for name in ("path", "title", "source", "similarity", "boosted")}
+            details["features"] = {name: round(value, 3) for name, value in candidate.features._asdict().items()}
+            origin = memory_origin(excerpt.path) if excerpt.source == "memory" else id
+            yield Item("notes", id, excerpt.date, render_excerpt(excerpt), candidate.score, origin, (id,), details)
 
     def as_json(self) -> dict[str, Any]:
         return {"block": self.block, "memories": [excerpt.as_json() for excerpt in self.excerpts]}
@@ -124,7 +133,7 @@ class Recaller:
         candidates = [
             c.lifted(_SUBSCRIPTION_LIFT)._replace(is_boosted=True) if is_subscribed(c, self._topics) else c
             for c in ranked
-            if c.hit.id != self._allowed.asker.key and self.corpus.path_of(c.hit) not in request.excluded_paths
+            if c.hit.id != self._allowed.current.key and self.corpus.path_of(c.hit) not in request.excluded_paths
         ]
         best = max((candidate.features.shared for candidate in candidates), default=0.0)
 

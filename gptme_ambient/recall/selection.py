@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from ..index.corpus import Corpus
 from ..index.reading import Hit, Scope
+from ..index.sources.documents import Document
 from ..language.terms import IDENTIFIER, terms_of
+from ..memory.visibility import Filter
 from ..project import Project
-from ..sources.documents import Document
 from .features import Features
-from .forgetting import Filter
 from .latest_word import latest_on, main_identifier
 from .model import Model
 from .prompts import asks_to_go_on, has_subject
@@ -23,7 +23,7 @@ _SAME_NOTE = 0.8
 _SAME_TEMPLATE, _TEMPLATE_CHARS = 0.8, 8_000
 # Below this probability, a note that keeps being shown is taken for one that matches anything.
 _SURE = 0.5
-# The probability that a whole conversation needs where its findings can be given instead.
+# Most conversations on the same topic add nothing to the code, so one needs this probability to be given unasked.
 _WHOLE_CONVERSATION = 0.6
 _REPEATS_PROMPT, _FEWEST_REPEATED = 0.85, 12
 _NO_ANSWER = (
@@ -43,8 +43,8 @@ class Request(NamedTuple):
     known_text: str = ""
     """What the model has been given already."""
     is_overexposed: Callable[[str, str], bool] = lambda path, query: False
-    has_findings: bool = False
-    """Whether findings are given beside it, so that only the one best conversation needs a slot."""
+    is_unasked: bool = False
+    """Whether it is for a session, which gets only the one best conversation."""
 
 
 def request_of(project: Project) -> Request:
@@ -103,11 +103,11 @@ class Selector:
         elif passes:
             document, objection = self.quotable(candidate.hit, asked)
             reason = objection or reason
-            if document and document.family and request.has_findings:
+            if document and document.family and request.is_unasked:
                 if any(other.document and other.document.family for other in chosen):
-                    document, reason = None, "only findings are given from a second conversation"
+                    document, reason = None, "a session gets only one conversation"
                 elif self._floor is None and candidate.score < _WHOLE_CONVERSATION:
-                    document, reason = None, "only findings are given from a conversation that may be unrelated"
+                    document, reason = None, "a conversation that may be unrelated"
         return Verdict(candidate, path, reason, document)
 
     def _gate(self, candidate: Candidate, slot: int) -> tuple[bool, str]:
@@ -126,7 +126,7 @@ class Selector:
             return None, "left out of this recall"
         if hit.document.has_expired(self._corpus.project.today):
             return None, f"it expired after {hit.document.valid_until}"
-        document = self._allowed.left_of_hit(self._corpus, hit)
+        document = self._allowed.visible_hit(self._corpus, hit)
         if document is None:
             return None, "forgotten, gone, or from this very conversation"
         lines = (line for passage in document.passages for line in passage.text.split("\n"))

@@ -13,7 +13,7 @@ from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ..index.reading import Index, Scope
-from ..storage import write_files
+from ..store.files import write_files
 from .features import Features
 from .query import Query
 from .rankers import Candidate, Ranker

@@ -5,17 +5,14 @@ from __future__ import annotations
 from ..errors import AmbientError
 from ..language.terms import terms_of
 from ..project import Project
-from ..storage import locked, read_texts, write_versioned
 from ..text.secrets import kind_of_secret
 from .rankers import Candidate
 
-VERSION = 1
-FILE_NAME = "subscriptions.json"
 MAX_TOPIC_CHARS = 200
 
 
 def read_topics(project: Project) -> list[str]:
-    return read_texts(project.data_folder / FILE_NAME, VERSION, "topics")
+    return list(project.read_state("subscriptions").values())
 
 
 def set_subscription(project: Project, topic: str, *, subscribed: bool) -> str:
@@ -27,14 +24,9 @@ def set_subscription(project: Project, topic: str, *, subscribed: bool) -> str:
         raise AmbientError(f"the topic holds what looks like {kind}")
     if subscribed and not terms_of(topic):
         raise AmbientError(f"the topic {topic!r} has no word to search for")
-    with locked(project.data_folder / "subscriptions.lock"):
-        topics = read_topics(project)
-        others = [other for other in topics if other.casefold() != topic.casefold()]
-        if not subscribed and others == topics:
-            raise AmbientError(f"there is no subscription to {topic!r}")
-        write_versioned(
-            project.data_folder / FILE_NAME, VERSION, {"topics": [*others, topic] if subscribed else others}
-        )
+    if not subscribed and topic.casefold() not in project.read_state("subscriptions"):
+        raise AmbientError(f"there is no subscription to {topic!r}")
+    project.update_state("subscriptions", {topic.casefold(): topic if subscribed else None})
     return topic
 
 

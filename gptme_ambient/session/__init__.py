@@ -1,14 +1,13 @@
-"""What a conversation gets for each event. It knows no host."""
+"""What a conversation gets for each event. It knows no host.
+
+Every event takes the five steps in `pipeline.py`: moment, finders, choose, store and render.
+"""
 
 from ..hosts.events import CommandRan, Compacted, Ended, Event, FileRead, MemoryChanged, Opened, Prompted
 from .conversation import Conversation, Delivery
-from .entry import Session
-
-CommandFailed = CommandRan
-"""Its name in release 0.2.0. A command that is given no status has failed."""
+from .pipeline import Session
 
 __all__ = [
-    "CommandFailed",
     "CommandRan",
     "Compacted",
     "Conversation",

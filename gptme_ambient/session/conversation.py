@@ -1,20 +1,18 @@
 """Who a session is for, and what it hands back to the host."""
 
-import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import Fault
+from ..text.items import Item
 
 
 class Conversation(NamedTuple):
     host: str
     id: str
     transcript: str = ""
-    """Its own, which is never recalled."""
-    state_file: Path | None = None
-    """Where the host has a folder for it. Otherwise its state is kept in the project's data folder."""
+    """The path of its own transcript, which is never recalled."""
     given: str = ""
     """What the host has put in the prompt by itself."""
     loaded: Collection[Path] = ()
@@ -29,28 +27,16 @@ class Conversation(NamedTuple):
 
 class Delivery(NamedTuple):
     briefing: str = ""
-    """For the model, as early in the conversation as the host allows. It replaces an earlier one."""
+    """This is for the model, as early in the conversation as the host allows. It replaces an earlier briefing."""
     addition: str = ""
-    """For the model, at the end."""
+    """This is for the model, at the end of the conversation."""
     summary: str = ""
-    """One line for a user who is watching."""
+    """This is one line for a user who is watching."""
     notice: str = ""
-    """One line that the user must be told, watching or not."""
+    """This is what the user must be told, watching or not."""
     faults: tuple[Fault, ...] = ()
-    strength: float = -math.inf
-    """The log-odds of its best finding. A remedy outranks any."""
+    items: tuple[Item, ...] = ()
 
     @property
     def text(self) -> str:
-        return "\n\n".join(filter(None, (self.briefing, self.addition)))
-
-    def joined(self, other: "Delivery") -> "Delivery":
-        """With the addition, the lines and the faults of a later one."""
-        return Delivery(
-            self.briefing,
-            "\n\n".join(filter(None, (self.addition, other.addition))),
-            "\n".join(filter(None, (self.summary, other.summary))),
-            self.notice or other.notice,
-            (*self.faults, *other.faults),
-            max(self.strength, other.strength),
-        )
+        return self.briefing or self.addition

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import tempfile
 import time
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import islice
 from typing import NamedTuple
 
 from ..errors import UnreadableError
 from ..history.records import Record
 from ..history.replaying import events_of
 from ..history.store import RecordStore
+from ..history.stores import record_stores
 from ..history.titles import title_of
 from ..hosts.events import CommandRan
+from ..memory.visibility import Filter
 from ..project import Project
-from ..recall.forgetting import Filter
-from ..recall.history import record_stores
+from ..store.database import empty_database
 from ..text.cleaning import clean
 from ..text.quoting import one_line
 from ..text.tokens import count_tokens
 from .conversation import Conversation
-from .entry import Session
+from .pipeline import Session
 
 _DEADLINE_SECONDS = 600.0
 _CAUSE_CHARS = 200
+_MOST_TELLING_FIRST = ("remedy", "explanation", "problems", "recap")
 _EXAMPLE_CONVERSATIONS, _EXAMPLE_SECONDS = 10, 3.0
 
 
@@ -36,7 +37,7 @@ class Told(NamedTuple):
     """The prompt or the command, in one line."""
     text: str
     tokens: int
-    strength: float
+    kinds: frozenset[str]
 
 
 class Replayed(NamedTuple):
@@ -50,32 +51,33 @@ class Replayed(NamedTuple):
 def replay(project: Project, last: int) -> Iterator[Replayed]:
     """The newest first. Nothing is logged or withheld, and the indexes must be up to date."""
     project = project._replace(settings=project.settings._replace(deadline=_DEADLINE_SECONDS))
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        for number, (store, record) in zip(range(last), _newest_records(project), strict=False):
-            talk = Conversation(record.host, record.id, state_file=Path(scratch, f"{number}.json"), is_recorded=False)
+    with empty_database() as scratch:
+        for store, record in islice(_newest_records(project), last):
+            talk = Conversation(record.host, record.id, is_recorded=False)
             deliveries: list[Told] = []
             title = ""
-            for event, asker in events_of(store, record):
+            for event, current in events_of(store, record):
                 cause = clean(
                     event.command[:4000] if isinstance(event, CommandRan) else title_of(event.prompt[:20_000])
                 )
                 moment = "command" if isinstance(event, CommandRan) else "prompt" if title else "opening"
                 title = title or (cause if moment == "opening" else "")
-                delivery = Session(project, talk, asker=asker).handle(event)
+                delivery = Session(project, talk, replayed=(current, scratch)).handle(event)
                 if text := delivery.text:
                     cause = one_line(cause, _CAUSE_CHARS)
-                    deliveries.append(Told(moment, asker.now(), cause, text, count_tokens(text), delivery.strength))
+                    kinds = frozenset(item.kind for item in delivery.items)
+                    deliveries.append(Told(moment, current.now(), cause, text, count_tokens(text), kinds))
             yield Replayed(record.id, record.host, one_line(title, _CAUSE_CHARS), record.steps[0].time, deliveries)
 
 
 def best_example(project: Project) -> Told | None:
-    """The strongest delivery that the latest conversations would have had, of as many as take a few seconds."""
+    """Find the most telling delivery that the latest conversations would have had, of as many as take a few seconds."""
     told, deadline = list[Told](), time.monotonic() + _EXAMPLE_SECONDS
     for session in replay(project, _EXAMPLE_CONVERSATIONS):
         told += session.deliveries
         if told and time.monotonic() > deadline:
             break
-    return max(told, key=lambda one: one.strength, default=None)
+    return max(told, key=lambda one: [kind in one.kinds for kind in _MOST_TELLING_FIRST], default=None)
 
 
 def _newest_records(project: Project) -> Iterator[tuple[RecordStore, Record]]:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from ..hosts.events import CommandRan, FileRead
-from ..walk import NOTE_SUFFIXES, is_within
+from ..store.walk import NOTE_SUFFIXES, is_within
 
 _SHOWS_A_FILE = r"(?:^|[;&|\n])\s*(?:cat|bat|less|more|head|tail|sed|nl)\b([^;&|\n>]*)"
 _SHOWS_A_TASK = r"\b(?:gptodo|tasks\.py) show\s+['\"]?([\w./-]+)"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbientError, UnreadableError
-from ..settings.layers import MAX_CONFIG_BYTES
+from ..project.settings.layers import MAX_CONFIG_BYTES
 from ..text.decoding import read_bytes, read_utf8
 from ..text.values import Fields, parse_toml
 

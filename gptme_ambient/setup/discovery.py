@@ -11,13 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..index.sources.notes import exclusion_test, note_sources
 from ..memory.folders import memory_folders
 from ..project import Project
 from ..project.git import GitError, find_checkout
-from ..settings.trust import objection
-from ..sources.notes import exclusion_test, note_sources
+from ..project.settings.trust import objection
+from ..store.walk import NOTE_SUFFIXES, find_any_case
 from ..text.quoting import counted, one_line
-from ..walk import NOTE_SUFFIXES, find_any_case
 
 DECISIONS, DOCS, MEMORIES, NOTES = "decision records", "documentation", "an agent's memory", "notes"
 VAULT, LOGSEQ = "an Obsidian vault", "a Logseq graph"

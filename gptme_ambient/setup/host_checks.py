@@ -13,13 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..background import Deadline, DeadlineError, Job
 from ..errors import AmbientError, describe
 from ..hosts.base import CHECK_EVENT, HookHost, Launch
 from ..hosts.jsonl import Json, fields, parse_line, string
 from ..hosts.registry import hook_hosts
 from ..project import Project
 from ..project.project import MASTER_SWITCH
+from ..store.background import Deadline, DeadlineError, Job
 from ..text.quoting import one_line
 from .host_entries import Found
 from .host_files import read_file, refusing

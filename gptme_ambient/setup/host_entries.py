@@ -64,20 +64,20 @@ class JsonEntries(NamedTuple):
                 _put(document, (*_SERVER, key), value)
         return document.text
 
-    def hollows(self, text: str) -> dict[str, str]:
+    def empty_containers(self, text: str) -> dict[str, str]:
         """The empty objects and lists that adding fills, as they are written. Removing puts them back."""
         document = JsonText(text)
         routes = [(), ("hooks",), _SERVER[:1], *(("hooks", event) for event in self.hooks)]
         return {_name(route): document.source(route) for route in routes if document.is_bare(route)}
 
-    def removed(self, text: str, hollows: Mapping[str, str]) -> str:
+    def removed(self, text: str, empty_containers: Mapping[str, str]) -> str:
         document = JsonText(text)
         while routes := self._routes(document):
             route = routes[-1]
             document.remove(route)
             while route and document.is_bare(route := route[:-1]):
-                if not route or _name(route) in hollows:
-                    document.replace(route, hollows.get(_name(route), "{}"))
+                if not route or _name(route) in empty_containers:
+                    document.replace(route, empty_containers.get(_name(route), "{}"))
                     break
                 # A group is nothing without its handlers, whatever its matcher.
                 document.remove(route := route[:3])
@@ -121,10 +121,10 @@ class TomlEntries(NamedTuple):
         changes = {key: value for key, value in wanted.items() if known.get(key) != value}
         return _edited(text, changes) if changes else text
 
-    def hollows(self, text: str) -> dict[str, str]:
+    def empty_containers(self, text: str) -> dict[str, str]:
         return {}
 
-    def removed(self, text: str, hollows: Mapping[str, str]) -> str:
+    def removed(self, text: str, empty_containers: Mapping[str, str]) -> str:
         shorter = re.sub(_TOML_TABLE, "", text, flags=re.MULTILINE)
         return shorter if _means(shorter, _with_server(text, None)) else _edited(text, None)
 
@@ -154,10 +154,10 @@ class PluginEntries(NamedTuple):
             raise ValueError("it is a plugin that `install` did not write")
         return self.source
 
-    def hollows(self, text: str) -> dict[str, str]:
+    def empty_containers(self, text: str) -> dict[str, str]:
         return {}
 
-    def removed(self, text: str, hollows: Mapping[str, str]) -> str:
+    def removed(self, text: str, empty_containers: Mapping[str, str]) -> str:
         return ""
 
     def is_blank(self, text: str) -> bool:

@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from ..errors import AmbientError, UnreadableError
 from ..hosts.base import SERVER_NAME
-from ..storage import keep_owner_and_mode, make_private_folder, open_private, sync_folder
+from ..store.files import keep_owner_and_mode, make_private_folder, open_private, sync_folder
 from ..text.decoding import read_bytes
 
 Texts = Mapping[Path, str | None]

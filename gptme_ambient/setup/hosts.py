@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,16 +14,15 @@ from ..hosts.base import HookHost, Launch
 from ..hosts.registry import all_hosts, hook_hosts
 from ..project import Project
 from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
-from ..settings.schema import READERS
-from ..storage import locked, read_versioned, write_versioned
-from ..walk import OUTSIDE, is_within
+from ..project.settings.schema import READERS
+from ..store.files import locked
+from ..store.walk import OUTSIDE, is_within
 from .host_entries import Entries, JsonEntries, PluginEntries, TomlEntries
 from .host_files import Texts, edit_files, read_file, refusing
 from .launcher import hook_command, program
 
-_VERSION = 1
-# What a file was like before, where that cannot be told from it afterwards: missing, blank, or with empty parts.
-_BEFORE_FILE = "installed.json"
+# This kind of state says what a file was like before `install`, where that cannot be told from it afterwards.
+_BEFORE = "installed"
 
 
 class Installed(NamedTuple):
@@ -62,7 +61,7 @@ def install(project: Project, host: str, *, in_project: bool = False) -> Install
     if sys.platform == "win32":
         raise AmbientError("`install` writes a command for a POSIX shell, which Windows lacks; run it under WSL")
     launch = Launch(hook_command(known_host(host).name), program(), passed_variables())
-    files, store = entries_of(project, host, in_project, launch), project.environment.data_folder / _BEFORE_FILE
+    files = entries_of(project, host, in_project, launch)
     for path in files:
         if in_project and not is_within(path, project.workspace):
             raise AmbientError(f"{path} is {OUTSIDE}; nothing was changed")
@@ -79,20 +78,20 @@ def install(project: Project, host: str, *, in_project: bool = False) -> Install
                         "blank": texts[path] if entries.is_blank(text) else None,
                         "is_new": texts[path] is None,
                         "new_folders": missing_folders[path],
-                        "hollows": entries.hollows(text),
+                        "empty_containers": entries.empty_containers(text),
                     }
         # They are noted first, so that `uninstall` can undo an install that was killed halfway.
-        _store_states(store, _earlier_states(store) | notes)
+        _store_states(project, notes)
         return longer
 
-    with locked(store.with_suffix(".lock")):
+    with locked(project.environment.data_folder / "install.lock"):
         changed = edit_files(list(files), plan, _lockable(project, host))
     return Installed(tuple(changed), tuple(_to_do(project, host, in_project)))
 
 
 def uninstall(project: Project, host: str, *, in_project: bool = False) -> Installed:
     """From the project's files, and unless `in_project` from the user's too."""
-    files, store = _files_to_clear(project, host, in_project), project.environment.data_folder / _BEFORE_FILE
+    files = _files_to_clear(project, host, in_project)
 
     def plan(texts: Texts) -> Texts:
         shorter = {}
@@ -102,22 +101,21 @@ def uninstall(project: Project, host: str, *, in_project: bool = False) -> Insta
                     shorter[path] = _as_before(entries, text, before.get(os.path.realpath(path), {}))
         return shorter
 
-    with locked(store.with_suffix(".lock")):
-        before = _earlier_states(store)
+    with locked(project.environment.data_folder / "install.lock"):
+        with project.database() as database:
+            before = database.read_state("", _BEFORE)
         changed = edit_files(list(files), plan, _lockable(project, host))
         for path in changed:
-            earlier = before.pop(os.path.realpath(path), {})
-            # Release 0.2.0 noted only whether the file's own folder was new.
-            for folder in list(path.parents)[: int(earlier.get("new_folders") or earlier.get("is_folder_new") or 0)]:
+            for folder in list(path.parents)[: before.get(os.path.realpath(path), {}).get("new_folders", 0)]:
                 with suppress(OSError):  # It holds other files by now.
                     folder.rmdir()
-        _store_states(store, before)
+        _store_states(project, dict.fromkeys(map(os.path.realpath, changed)))
     return Installed(tuple(changed))
 
 
 def _as_before(entries: Entries, text: str, earlier: dict[str, Any]) -> str | None:
     """The text without our entries, or None if the file should go."""
-    text = entries.removed(text, earlier.get("hollows", {}))
+    text = entries.removed(text, earlier.get("empty_containers", {}))
     if not entries.is_blank(text):
         return text
     if earlier.get("is_new") or isinstance(entries, PluginEntries):
@@ -171,10 +169,8 @@ def _to_do(project: Project, host: str, in_project: bool) -> Iterator[str]:
         yield f"Switch memory on: run `gptme-ambient init`, or set {MASTER_SWITCH} to true under [env] in gptme.toml."
 
 
-def _earlier_states(store: Path) -> dict[str, Any]:
-    return dict(read_versioned(store, _VERSION).get("files", {}))
-
-
-def _store_states(store: Path, states: dict[str, Any]) -> None:
-    if states != _earlier_states(store):
-        write_versioned(store, _VERSION, {"files": states})
+def _store_states(project: Project, states: Mapping[str, object]) -> None:
+    if states:
+        with project.database(write=True) as database:
+            for path, state in states.items():
+                database.set_state("", _BEFORE, path, state)

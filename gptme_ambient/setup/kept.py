@@ -8,16 +8,16 @@ from typing import Any
 
 from ..history.forgotten import read_forgotten
 from ..history.record_files import kept_folder, record_files
+from ..history.stores import keep_up_records
 from ..project import Project
-from ..recall.history import remove_deleted_records
-from ..sync.syncing import WHAT_LEAVES, background_problems
+from ..sync.syncing import WHAT_LEAVES, sync_status
 from ..text.quoting import counted
 
 _DELETED_NAMED = 10
 
 
 def kept_records(project: Project) -> dict[str, Any]:
-    sizes, forgotten = [], read_forgotten(project)
+    sizes = []
     for _, file in record_files(kept_folder(project)):
         with suppress(OSError):
             sizes.append(file.stat().st_size)
@@ -26,8 +26,8 @@ def kept_records(project: Project) -> dict[str, Any]:
         "count": len(sizes),
         "bytes": sum(sizes),
         "folder": str(kept_folder(project)),
-        "deleted": [id for id in forgotten.deleted if id in forgotten.ids and id not in forgotten.erased],
-        "sync_folder": project.settings.sync_folder or None,
+        "deleted": read_forgotten(project).deleted,
+        "sync_folder": sync_status(project).background_folder or None,
     }
 
 
@@ -60,6 +60,5 @@ def kept_problems(project: Project) -> Iterator[str]:
             f"records from before `keep_conversations` was switched off are still in {kept_folder(project)}, "
             "where they are not read; delete that folder to remove them"
         )
-    yield from remove_deleted_records(project)
-    if project.settings.sync_folder:
-        yield from (f"the last background sync: {problem}" for problem in background_problems(project))
+    yield from keep_up_records(project)
+    yield from (f"the last background sync: {problem}" for problem in sync_status(project).problems)

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..history.store import RecordStore
+from ..history.stores import wanted_hosts
 from ..hosts.registry import all_hosts, hook_hosts
+from ..index.sources.commits import commit_source, recalls_commits
+from ..index.sources.conversations import recalls_conversations
+from ..index.sources.notes import note_sources
 from ..memory.folders import memory_folders, root_index
 from ..memory.team import team_folder, to_share
 from ..project import Project
-from ..recall.history import wanted_hosts
-from ..settings.trust import objection
-from ..sources.commits import commit_source, recalls_commits
-from ..sources.conversations import recalls_conversations
-from ..sources.notes import note_sources
+from ..project.settings.trust import objection
+from ..store.walk import walk_notes
 from ..text.quoting import counted
-from ..walk import walk_notes
 from .discovery import NOTES, NoteFolder, unread_folders
 from .host_checks import check_hosts
 from .hosts import installed_in

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ..errors import AmbientError, describe
 from ..evidence.log import LogEntry, read_entries
-from ..history.forgotten import read_forgotten
+from ..history.stores import host_problems
 from ..hosts.base import HookHost, Host
 from ..hosts.registry import all_hosts
 from ..index.corpus import Corpus
@@ -20,15 +20,16 @@ from ..memory.index_file import lines_of, read_index
 from ..memory.review import index_problems
 from ..memory.store import Store
 from ..preflight.checkup import reading_problems
-from ..preflight.dismissals import read_dismissals
 from ..project import Project
-from ..project.listing import orphans
+from ..project.listing import orphans, stored_projects
+from ..project.migration import UNREADABLE
+from ..project.recognition import project_with_origin
+from ..project.registering import twin_notice
+from ..project.settings import Settings
 from ..recall.embeddings import model_files
-from ..recall.history import host_problems
-from ..recall.subscriptions import read_topics
-from ..settings import Settings
+from ..store.walk import OUTSIDE
+from ..sync.syncing import sync_status
 from ..text.quoting import counted
-from ..walk import OUTSIDE
 from .discovery import unread_problems
 from .host_checks import HostCheck, check_hosts
 from .hosts import installed_in
@@ -59,6 +60,7 @@ class Status(NamedTuple):
     sessions: Fields | None
     hosts: dict[str, Fields]
     """By host: whether it is found, whether our entries are installed and work, and when it was last briefed."""
+    sync: Fields
     records: Fields | None
     """The records of conversations that are kept."""
 
@@ -76,9 +78,8 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
     with _noting(problems):
         checks = check_hosts(project)
         problems += (problem for one in checks.values() for problem in one.problems)
-    for check in (read_dismissals, read_topics, read_forgotten):
-        with _noting(problems):
-            check(project)
+    with _noting(problems):
+        problems += _identity_problems(project)
     with _noting(problems):
         if project.settings.semantic:
             model_files(project, download=False)
@@ -122,7 +123,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         str(project.data_folder),
         str(project.cache_folder),
         # These are read last, since they name each ignored variable that some part has asked for.
-        problems=[*project.problems, *problems],
+        problems=list(dict.fromkeys([*project.problems, *problems])),
         sources=dict(sources),
         index_age_seconds=age,
         skipped=[{"path": project.shown(path), "reason": why} for path, why in sorted(skipped.items())],
@@ -130,6 +131,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         memory=memory,
         sessions=sessions,
         hosts=hosts,
+        sync=sync_status(project)._asdict(),
         records=kept,
     )
 
@@ -152,13 +154,28 @@ def _setup_problems(project: Project) -> Iterator[str]:
     for source in sorted(set(project.settings.sources) - set(Settings().sources)):
         if not project.locate(source).is_dir():
             yield f"the source {source!r} is not a folder; correct `sources`"
+    yield from _gptme_problems()
+
+
+def _identity_problems(project: Project) -> Iterator[str]:
+    with project.database() as database:
+        database.check()
+        unreadable = database.read_state("", UNREADABLE)
+    yield from (
+        f"{path} was not imported, and can be removed: {why}"
+        for path, why in unreadable.items()
+        if os.path.exists(path)
+    )
+    own, origin = project.identity.registration, project.identity.checkout.origin
+    others = [each for each in stored_projects(project) if each.name != own.name]
+    twin = project_with_origin(origin, others, project.environment)
+    yield from filter(None, {own.notice, twin_notice(twin) if twin and own.own_origin != origin else ""})
     for orphan in orphans(project)[:_ORPHANS_NAMED]:
         place = str(orphan.former_path or orphan.name)
         yield (
             f"{counted(orphan.memories, 'memory', 'memories')} and the other data of {place} belong to no project now; "
             f"if that was this one, `adopt {shlex.quote(place)}` takes them over"
         )
-    yield from _gptme_problems()
 
 
 def _gptme_problems() -> Iterator[str]:
@@ -189,7 +206,7 @@ def _memory(store: Store) -> Fields:
 
 def _host(project: Project, host: Host, check: HostCheck, records: list[LogEntry]) -> Fields:
     files = installed_in(project, host.name) if isinstance(host, HookHost) else []
-    openings = (r for r in reversed(records) if r.get("event") == "opening" and r.get("host", "gptme") == host.name)
+    openings = (r for r in reversed(records) if r.get("event") == "opening" and r["host"] == host.name)
     return {
         "title": host.title,
         "installed": bool(files) if isinstance(host, HookHost) else not project.left_out_by,
@@ -207,6 +224,6 @@ def _sessions(records: list[LogEntry]) -> Fields:
     faulty = next((record for record in reversed(records) if record.get("faults")), None)
     return {
         "recent": len(recent),
-        "with_memories": sum(bool(record["memories"]) and not record["withheld"] for record in recent),
+        "with_memories": sum(bool(record["items"]) and not record["withheld"] for record in recent),
         "last_fault": faulty and {"time": faulty["time"], "faults": faulty["faults"]},
     }

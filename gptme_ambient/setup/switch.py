@@ -12,11 +12,11 @@ from ..errors import AmbientError, UnreadableError
 from ..project import Project
 from ..project.git import GitError, find_checkout
 from ..project.project import MASTER_SWITCH
-from ..settings.layers import PLUGIN_NAME, Layer, read_layers, read_switch
-from ..storage import write_files
+from ..project.settings.layers import PLUGIN_NAME, Layer, read_layers, read_switch
+from ..store.files import write_files
+from ..store.walk import OUTSIDE, is_within
 from ..text.decoding import read_utf8
 from ..text.values import texts_of
-from ..walk import OUTSIDE, is_within
 from .config_file import ConfigFile
 
 LOCAL_NAME = "gptme.local.toml"

@@ -16,7 +16,7 @@ from ..memory.index_lines import LinkedLines, plain_line
 from ..memory.pointers import RemovedLine
 from ..memory.store import Store
 from ..memory.versions import FORGOTTEN, REPLACED, fact_of, keep
-from ..storage import write_files
+from ..store.files import write_files
 from ..text.decoding import read_text
 from ..text.frontmatter import read_header
 from ..text.secrets import redact

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError, describe
 from ..history.records import MAX_RECORD_BYTES
-from ..storage import make_private_folder, open_private
+from ..store.files import make_private_folder, open_private
 from ..text.decoding import read_bytes
 from .versions import FORMAT, NewerFormatError, Version, file_bytes, parse_file
 

@@ -17,10 +17,10 @@ class LocalIds:
 
     def of(self, shared_id: str, wanted: str, forgotten: Forgotten) -> str:
         """The id that it has here already. A new one gets `wanted` if that is free, and otherwise its shared id."""
-        known = {**self._of_records, **{shared: id for id, shared in forgotten.shared_ids.items()}}
+        known = {**self._of_records, **{mark.shared_id: id for id, mark in forgotten.items() if mark.shared_id}}
         if shared_id in known:
             return known[shared_id]
-        is_taken = wanted in known.values() or wanted in forgotten.ids or shared_id in forgotten.ids
+        is_taken = wanted in known.values() or wanted in forgotten or shared_id in forgotten
         return shared_id if is_taken or not shared_id.startswith(f"{wanted}-") else wanted
 
     def add(self, shared_id: str, id: str) -> None:

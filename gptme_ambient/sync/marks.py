@@ -32,13 +32,13 @@ class ForgottenMarks(Kind):
         self._forgotten, self._local_ids = forgotten, LocalIds(project)
 
     def scan(self) -> dict[str, Content | None]:
-        forgotten, erased = self._forgotten, set(self._forgotten.erased)
         found: dict[str, Content | None] = {}
-        for id in forgotten.erased if self._is_erased else forgotten.ids:
-            shared_id = forgotten.shared_ids.get(id, id)
-            body = json_body(id=shared_id, name=id, turns=forgotten.turns.get(id, []))
-            # Erasing what was forgotten must not look like restoring it.
-            found[digest(shared_id)] = Content(body) if (id in erased) == self._is_erased else None
+        for id, mark in self._forgotten.items():
+            if mark.is_erased or not self._is_erased:
+                shared_id = mark.shared_id or id
+                body = json_body(id=shared_id, name=id, turns=mark.turns)
+                # Erasing what was forgotten must not look like restoring it.
+                found[digest(shared_id)] = Content(body) if mark.is_erased == self._is_erased else None
         return found
 
     def merged(self, bodies: Sequence[bytes]) -> bytes:
@@ -53,7 +53,7 @@ class ForgottenMarks(Kind):
             id = self._local_ids.of(mark["id"], mark["id"] if self._is_erased else mark["name"], forgotten)
             forgotten.add(id, mark["turns"], mark["id"], is_erased=self._is_erased)
         elif not self._is_erased:
-            for id in [id for id in forgotten.ids if digest(forgotten.shared_ids.get(id, id)) == item]:
+            for id in [id for id in forgotten if digest(forgotten.shared_id(id)) == item]:
                 forgotten.remove(id)
 
 

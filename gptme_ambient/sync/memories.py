@@ -14,18 +14,18 @@ from ..errors import AmbientError, UnreadableError
 from ..history.leftovers import remove_cached_text
 from ..memory.change import Change
 from ..memory.entries import FORMAT, FORMAT_FIELD, is_index_name, is_project_document, read_entry
+from ..memory.erasing import erase_versions, name_digest
 from ..memory.folders import Folder, is_in_git_tree, own_folder, private_folder
 from ..memory.forgotten import kept_versions
 from ..memory.scopes import folder_of
 from ..memory.store import Store
 from ..memory.versions import FORGOTTEN
 from ..project import Project
-from ..recall.erasing import erase_versions, name_digest
+from ..store.walk import NOTE_SUFFIXES, walk_notes
 from ..text.decoding import MAX_NOTE_BYTES, normalise, read_text
 from ..text.frontmatter import read_header
 from ..text.secrets import redact
 from ..text.values import text_of
-from ..walk import NOTE_SUFFIXES, walk_notes
 from .arrival import Arrivals
 from .conflicts import as_copy
 from .kind import BodyReader, Content, Fate, Kind, View, is_present
@@ -120,7 +120,7 @@ class Memories(Kind):
     def commit(self) -> None:
         self._arrivals.commit()
         if self._has_erased:
-            remove_cached_text(self._project)
+            remove_cached_text(self._project.shared_cache_folder)
         del self._local
 
     @cached_property

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from ..errors import AmbientError
 from ..project import Project
-from ..settings.layers import opts_out_of_sync
+from ..project.folders import MARKER, MARKER_VERSION
+from ..project.places import Ownership
+from ..project.settings.layers import opts_out_of_sync
+from ..store.files import read_versioned
 
 
 def opted_out_in(project: Project, before: Sequence[str]) -> list[str]:
@@ -16,8 +21,15 @@ def opted_out_in(project: Project, before: Sequence[str]) -> list[str]:
     tops = project.identity.checkout.folder, project.root
     around = (folder for start in (project.workspace, project.main_workspace) for folder in (start, *start.parents))
     folders = {folder for folder in around if any(map(folder.is_relative_to, tops))}
-    known = {*project.places(), *map(Path, (*project.identity.registration.workspaces, *before))}
+    known = {*project.places(), *map(Path, (*_used_workspaces(project), *before))}
+    owner = Ownership(project, "")
     # Another project may have taken the place of a checkout.
-    folders |= {folder for folder in known if os.path.isdir(folder) and project.owns(str(folder), time.time())}
+    folders |= {folder for folder in known if os.path.isdir(folder) and owner.owns(str(folder), time.time())}
     found = sorted(str(folder) for folder in folders if opts_out_of_sync(folder))
     return found if found or folders & set(map(Path, before)) else list(before)
+
+
+def _used_workspaces(project: Project) -> Iterator[str]:
+    for marker in project.cache_folder.parent.glob(f"*/{MARKER}"):
+        with suppress(AmbientError, KeyError):
+            yield read_versioned(marker, MARKER_VERSION)["workspace"]

@@ -15,10 +15,10 @@ from ..history.forgotten import read_forgotten
 from ..history.record_files import Summary, kept_folder, summaries
 from ..history.records import SUFFIX, Record, conversation_id, parse_record, read_record, record_bytes
 from ..history.removal import without_erased, write_record
+from ..history.stores import read_hosts
 from ..hosts.registry import HOST_NAMES
 from ..project import Project
-from ..recall.history import read_hosts
-from ..storage import read_versioned, write_versioned
+from ..store.files import read_versioned, write_versioned
 from ..text.cleaning import clean
 from .folder import SharedFile, SharedFolder
 from .local_ids import LocalIds
@@ -74,7 +74,7 @@ class RecordSync:
 
     def _files_without_erased(self) -> dict[str, list[SharedFile]]:
         """Delete the files of erased conversations, whole or not, and return the others by item."""
-        erased = {digest(self._forgotten.shared_ids.get(id, id)) for id in self._forgotten.erased}
+        erased = {digest(self._forgotten.shared_id(id)) for id in self._forgotten.erased}
         files = defaultdict(list)
         for file in self._shared.files(_KIND):
             if file.item[:_ID_CHARS] in erased:

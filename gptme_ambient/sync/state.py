@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..errors import AmbientError
 from ..project import Project
-from ..storage import read_versioned, write_versioned
 from .versions import EMPTY, Version, checked_version
-
-VERSION = 2
-# It is JSON under another suffix, since `adopt` would mix the fields of two JSON files.
-_FILE_NAME = "sync.state"
 
 
 class Held(NamedTuple):
@@ -78,24 +71,17 @@ class SyncState:
 
 
 def load_state(project: Project) -> SyncState:
-    stored = read_versioned(project.data_folder / _FILE_NAME, VERSION)
-    try:
-        state = SyncState(**(_from_version_1(**stored) if stored.pop("version", VERSION) == 1 else stored))
-        if list(map(type, vars(state).values())) != list(map(type, vars(SyncState()).values())):
-            raise TypeError("a field is of the wrong type")
-        state.items = {kind: {item: _known(*one) for item, one in items.items()} for kind, items in state.items.items()}
-        state.index = [revision_of(*fields) for fields in state.index]
-        state.arriving_index = [revision_of(*fields) for fields in state.arriving_index]
-    except (AttributeError, LookupError, TypeError, ValueError):
-        raise AmbientError(f"{project.data_folder / _FILE_NAME} is damaged; remove it, and sync again") from None
+    state = SyncState(**project.read_state("sync").get("", {}))
+    state.items = {kind: {item: _known(*one) for item, one in items.items()} for kind, items in state.items.items()}
+    state.index = [revision_of(*fields) for fields in state.index]
+    state.arriving_index = [revision_of(*fields) for fields in state.arriving_index]
     return state
 
 
 def save_state(project: Project, state: SyncState) -> None:
     """The caller holds the lock on syncing."""
-    path = project.data_folder / _FILE_NAME
-    if read_versioned(path, VERSION) != json.loads(json.dumps({"version": VERSION, **vars(state)})):
-        write_versioned(path, VERSION, vars(state))
+    if project.read_state("sync").get("") != json.loads(json.dumps(vars(state))):
+        project.update_state("sync", {"": vars(state)})
 
 
 def revision_of(version: Any, lines: Any = "", history: Any = None, plain: Any = (), unlisted: Any = ()) -> Revision:
@@ -103,16 +89,6 @@ def revision_of(version: Any, lines: Any = "", history: Any = None, plain: Any =
     if history is not None:
         history = {id: Ancestor(list(map(str, ids)), str(digests)) for id, (ids, digests) in history.items()}
     return Revision(checked_version(Version(*version)), str(lines), history, [*map(str, plain)], [*map(str, unlisted)])
-
-
-def _from_version_1(folders: Any, to_erase: Any, items: Any, **same: Any) -> dict[str, Any]:
-    return same | {
-        "folders": dict.fromkeys(folders, ""),
-        "to_erase": to_erase.get("memories", []),
-        "items": {kind: known for kind, known in items.items() if kind not in ("deleted", "settled", "index")},
-        "index": [[head] for known in items.get("index", {}).values() for head in _known(*known).held.heads],
-        "last_folder": os.path.dirname(folders[-1]) if folders else "",
-    }
 
 
 def _known(held: Any, arriving: Any, erased: Any) -> Known:

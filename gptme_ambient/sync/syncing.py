@@ -10,19 +10,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, describe
-from ..history.forgotten import editing_forgotten, read_forgotten
+from ..history.forgotten import editing_forgotten
 from ..history.leftovers import remove_temporary_files
 from ..history.record_files import kept_folder, record_files, summaries
 from ..history.removal import finish_erasing
-from ..history.upkeep import keep_up_records
+from ..history.stores import keep_up_records, read_hosts
 from ..hosts.registry import HOST_NAMES
 from ..memory.change import changing
 from ..memory.folders import is_in_git_tree, own_folder
 from ..preflight.dismissals import editing_dismissals
 from ..project import Project
 from ..project.folders import readable
-from ..recall.history import read_hosts, record_stores
-from ..storage import BusyError, locked
+from ..store.files import BusyError, locked
 from ..text.quoting import counted
 from .folder import SharedFolder
 from .former_names import erase_under_former_names
@@ -84,7 +83,7 @@ def sync(
         if is_first_time := str(place) not in state.folders:
             for host in HOST_NAMES:  # What follows would read new records too, but with no progress to show.
                 summaries(project, kept_folder(project), host, progress)
-        failures = keep_up_records(project, record_stores(project, HOST_NAMES), read_hosts(project), progress)
+        failures = keep_up_records(project, progress)
         if is_first_time:
             announce(_first_time(project, place))
         state.folders[str(place)], state.last_folder = "", str(top)
@@ -138,10 +137,6 @@ def sync_status(project: Project) -> SyncStatus:
     )
 
 
-def background_problems(project: Project) -> list[str]:
-    return sync_status(project).problems
-
-
 def is_sync_due(project: Project) -> bool:
     """Whether a session's first prompt must start one, as it must in a host that does not tell of its start."""
     with suppress(AmbientError, OSError):
@@ -172,11 +167,10 @@ def _sync_memories(project: Project, shared: SharedFolder, state: SyncState) -> 
     """Sync the memories and then MEMORY.md. Return how many changes were received, and how many conflicts."""
     with changing(project) as change:
         # The state takes the erasures over, so that each makes one version.
-        if erased := read_forgotten(project).erased_memories:
+        if erased := project.read_state("erased memories"):
             state.to_erase = sorted({*state.to_erase, *erased})
             save_state(project, state)
-            with editing_forgotten(project) as forgotten:
-                del forgotten.erased_memories[: len(erased)]
+            project.update_state("erased memories", dict.fromkeys(erased))
         # What a kill left half written may hold text that is erased later.
         for path in (project.data_folder / "forgotten", *(folder.path for folder in synced_folders(project))):
             remove_temporary_files(path)

@@ -12,7 +12,7 @@ from real_clients import CLIENTS, Call
 from transcripts import ask, say
 from transcripts import run as ran
 
-from gptme_ambient.briefing.guidance import server_guidance
+from gptme_ambient.commands.guidance import server_guidance
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.text.echo import MEMORIES_HEADING, REMEDY_HEADING
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gptme_ambient.hosts.registry import host_named
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 
 PROGRAMS = Path(__file__).parents[2] / ".clients/node_modules/.bin"
 SERVER = "gptme-ambient"

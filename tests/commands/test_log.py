@@ -7,14 +7,14 @@ from textwrap import indent
 
 import pytest
 from conftest import project_at, talk
+from gptme_ambient.evidence.spans import checksum, find_excerpt, spans_of
 from hypothesis import given
 from hypothesis import strategies as st
 from transcripts import HOSTS, ask, edit, run, say, write_transcript
 
 from gptme_ambient.evidence.log import FILE_NAME, append_entry
-from gptme_ambient.evidence.spans import checksum, find_excerpt, spans_of
 from gptme_ambient.hosts.events import CommandRan
-from gptme_ambient.sources.documents import Document, Passage
+from gptme_ambient.index.sources.documents import Document, Passage
 
 ASK = "why do qualified symbol IDs collide in the codegraph?"
 NOTE = "journal/2026-05-03/codegraph.md"

@@ -14,7 +14,7 @@ from mcp.client.stdio import stdio_client
 from transcripts import ask, run, write_transcript
 
 from gptme_ambient import list_memories
-from gptme_ambient.briefing.guidance import server_guidance
+from gptme_ambient.commands.guidance import server_guidance
 from gptme_ambient.commands.tool import ACTIONS, NAME, PARAMETERS
 from gptme_ambient.text.echo import REMEDY_HEADING
 

@@ -5,14 +5,14 @@ import threading
 
 import pytest
 from conftest import project_at
+from gptme_ambient.hosts.gptme.folders import gptme_logs
 
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.evidence import grades, log
 from gptme_ambient.evidence.comparison import compare
 from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.evidence.holdout import is_withheld
-from gptme_ambient.hosts.gptme.folders import gptme_logs
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 from gptme_ambient.text import input_files
 
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from gptme_ambient.history.condensing import condense
 from gptme_ambient.history.error_lines import error_of
 from gptme_ambient.history.outcomes import outcome_of
-from gptme_ambient.history.shell import parse
-from gptme_ambient.history.signatures import quoted_at, signature_of
+from gptme_ambient.remedies.signatures import quoted_at, signature_of
+from gptme_ambient.text.shell import parse
 
 # An error, then what changes in another meeting with it, and what changes for another cause.
 ERRORS = [

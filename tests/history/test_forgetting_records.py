@@ -6,12 +6,12 @@ from datetime import datetime
 
 import pytest
 from conftest import project_at, talk
+from gptme_ambient.ambient import Ambient
 from keeping import ASK, ERROR, FONTS, STORM, WORDS, age, holders, our_folders, wait_for_builders, write_forks
 from transcripts import HOSTS, append, ask, records, run, say, write_transcript
 
-from gptme_ambient.ambient import Ambient
 from gptme_ambient.history import removal
-from gptme_ambient.history.asker import Asker
+from gptme_ambient.history.current import CurrentConversation
 from gptme_ambient.session import CommandRan, Compacted
 
 BACKUP = [
@@ -141,9 +141,9 @@ def test_one_filter_serves_recall_remedies_show_review_and_compaction(cli, log, 
 def test_nothing_later_than_a_given_moment_is_recalled_or_given_as_a_remedy(log, workspace):
     log(day=2)
     for day, is_known in ((1, False), (3, True)):
-        asker = Asker()
-        asker.until = datetime(2026, 6, day).timestamp()
-        ambient = Ambient(project_at(workspace), asker=asker)
+        current = CurrentConversation()
+        current.until = datetime(2026, 6, day).timestamp()
+        ambient = Ambient(project_at(workspace), current=current)
         assert (bool(ambient.recall(ASK).block), bool(ambient.fix(ERROR).block)) == (is_known, is_known)
 
 

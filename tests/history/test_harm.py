@@ -11,7 +11,7 @@ from failing import failures, given
 from hypothesis import given as for_any
 from hypothesis import strategies as st
 
-from gptme_ambient.history.harm import harm_of
+from gptme_ambient.remedies.harm import harm_of
 
 ERROR = "Error: the operation could not be completed, the state is inconsistent"
 

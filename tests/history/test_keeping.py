@@ -14,9 +14,9 @@ from transcripts import HOSTS, append, ask, records, run, say, write_transcript
 from gptme_ambient.history.leftovers import INDEX_LOCK
 from gptme_ambient.history.record_files import kept_folder, record_files
 from gptme_ambient.hosts.registry import host_named
-from gptme_ambient.project.claims import claim
+from gptme_ambient.project.places import claim
 from gptme_ambient.session import CommandRan, Compacted
-from gptme_ambient.storage import locked
+from gptme_ambient.store.files import locked
 
 
 @pytest.fixture(autouse=True)

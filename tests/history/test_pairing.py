@@ -5,8 +5,8 @@ from failing import IN_USE, LOCKED, NO_URL, NO_YAML, PEERS, REFUSED, REJECTED, S
 from hypothesis import given as for_any
 from hypothesis import strategies as st
 
-from gptme_ambient.history.harm import harm_of
 from gptme_ambient.hosts.steps import Step
+from gptme_ambient.remedies.harm import harm_of
 
 DRIFT = "Error: Drift detected: your database schema is not in sync with your migration history."
 NOT_FOUND = "gh: Not Found (HTTP 404)"

@@ -201,7 +201,7 @@ def test_a_long_build_outlives_the_session(project, gptme, cli, workspace):
     from conftest import project_at
 
     from gptme_ambient.index.reading import open_index
-    from gptme_ambient.storage import locked
+    from gptme_ambient.store.files import locked
 
     folder = project_at(workspace).cache_folder / "index"
     with locked(folder / "index.lock"):  # holds the builder up for as long as the session runs

@@ -9,7 +9,7 @@ import zstandard
 from conftest import project_at
 from transcripts import HOSTS, append, ask, hook, lines, records, run, say, write_transcript
 
-from gptme_ambient.history.asker import Asker
+from gptme_ambient.history.current import CurrentConversation
 from gptme_ambient.history.store import RecordStore
 from gptme_ambient.hosts.registry import host_named
 
@@ -144,7 +144,9 @@ def test_a_fork_of_a_compacted_claude_conversation_has_its_parents_turns(home, w
     found = recorded("claude")
     assert [step.text for step in found["fork"].steps] == ["One", "First.", "Two", "Second.", "Own"]
     assert [turn.id for turn in found["fork"].turns()][:2] == [turn.id for turn in found["parent"].turns()][:2]
-    assert found["fork"].family == found["parent"].family == Asker.of_transcript("claude", str(fork)).family
+    assert (
+        found["fork"].family == found["parent"].family == CurrentConversation.of_transcript("claude", str(fork)).family
+    )
 
 
 # Codex
@@ -231,7 +233,7 @@ def test_codexs_undone_turns_and_forks_continue_earlier_files(home, workspace, r
     assert (requests(found[THREAD]), found[THREAD].transcript) == (["Look", "Shorten"], latest)
     assert requests(found[FORK]) == ["Look", "Shorten", "Fork"]
     assert [turn.id for turn in found[FORK].turns()][:2] == [turn.id for turn in found[THREAD].turns()]
-    assert {record.family for record in found.values()} == {Asker.of_transcript("codex", newest).family}
+    assert {record.family for record in found.values()} == {CurrentConversation.of_transcript("codex", newest).family}
 
     (home / ".codex/session_index.jsonl").write_text(lines([{"id": THREAD, "thread_name": "osprey"}]))
     os.unlink(first)
@@ -295,7 +297,7 @@ def test_a_gemini_conversation_resumed_from_a_tag_is_a_fork(home, workspace, wri
     append(parent, [notice, gemini_said("l", "user", "Later")])
     fork = write_transcript("gemini", home, workspace, [], "fork")
     append(fork, [*copied, {"$patch": {"removeIds": ["context"]}}])
-    asking = Asker.of_transcript("gemini", str(fork)).family
+    asking = CurrentConversation.of_transcript("gemini", str(fork)).family
     append(fork, [gemini_said("o", "user", "Own")])
     ours, theirs = (recorded("gemini")[f"session-{name}"] for name in ("fork", "parent"))
     assert (requests(ours), ours.turns()[0]) == (["One", "Own"], theirs.turns()[0])

@@ -8,12 +8,12 @@ import reading
 from reading import OUTCOME, REQUEST, TALK, said
 from transcripts import append, ask, hook, run, say
 
-from gptme_ambient.history.remedies import failures_of
 from gptme_ambient.hosts.claude import transcript as claude
 from gptme_ambient.hosts.codex import transcript as codex
 from gptme_ambient.hosts.gemini import transcript as gemini
 from gptme_ambient.hosts.gptme.calls import TOOLS, split_calls
 from gptme_ambient.hosts.registry import host_named
+from gptme_ambient.remedies.failures import failures_of
 
 written, log, source, documents = reading.written, reading.log, reading.source, reading.documents
 

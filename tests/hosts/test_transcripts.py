@@ -17,13 +17,13 @@ from reading import OUTCOME, REQUEST, TALK, said
 from transcripts import HOSTS, START, append, ask, edit, hook, lines, records, run, say
 
 from gptme_ambient.history.condensing import condense
-from gptme_ambient.history.remedies import failures_of
 from gptme_ambient.history.titles import title_of
 from gptme_ambient.hosts import streaming
 from gptme_ambient.hosts.registry import host_named
+from gptme_ambient.index.sources.digest import MAX_DIGEST_CHARS, digest
 from gptme_ambient.recall.documents import documents_corpus
-from gptme_ambient.sources.digest import MAX_DIGEST_CHARS, digest
-from gptme_ambient.sources.episodes import EpisodeSource
+from gptme_ambient.recall.episodes import EpisodeSource
+from gptme_ambient.remedies.failures import failures_of
 
 TOKEN = "ghp_" + "a1B2c3D4" * 5
 each_host = pytest.mark.parametrize("host", HOSTS)
@@ -230,7 +230,7 @@ import sys
 from gptme_ambient.history.store import RecordStore
 from gptme_ambient.hosts.registry import all_hosts
 from gptme_ambient.project import open_project
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 project = open_project(".", Environment.current())
 print(sum(len(RecordStore(project, host).survey()) for host in all_hosts()), *sys.modules)
 """

@@ -139,7 +139,7 @@ def test_a_cache_that_cannot_be_written(cli, write, monkeypatch):
 def test_twenty_sessions_at_once(many, cli, home):
     code = (
         "import sys; from gptme_ambient.session import *; from gptme_ambient.project import *;"
-        "from gptme_ambient.settings import *;"
+        "from gptme_ambient.project.settings import *;"
         "session = Session(open_project('.', Environment.current()), Conversation('test', sys.argv[1]));"
         "done = session.handle(Prompted(sys.argv[2])); print(done.text, done.faults)"
     )

@@ -151,7 +151,8 @@ def test_a_querys_path_imports_nothing_heavy(store):
     forget(store, store.remember("Fire at 1200").entry.name)
     store.folders[0].index_file.unlink()
     code = (
-        "import sys; from gptme_ambient.project import open_project; from gptme_ambient.settings import Environment\n"
+        "import sys; from gptme_ambient.project import open_project\n"
+        "from gptme_ambient.project.settings import Environment\n"
         "from gptme_ambient.memory import advice, forgotten, index_file\n"
         "project = open_project('.', Environment.current())\n"
         "assert forgotten.forgotten_facts(project) and not index_file.read_indexes(project, '')[0].render()\n"

@@ -9,8 +9,8 @@ import pytest
 from conftest import project_at
 
 from gptme_ambient.evidence.log import FILE_NAME
+from gptme_ambient.index.sources.tasks import is_dormant
 from gptme_ambient.preflight import scan
-from gptme_ambient.sources.tasks import is_dormant
 
 TODAY = ("--today", "2026-06-09")  # a Tuesday
 REQUEST = "Reply to Ana about the lease"

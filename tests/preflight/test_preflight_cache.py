@@ -41,7 +41,7 @@ def test_an_unchanged_workspace_needs_no_parser(save, workspace):
     save("messages/agents.yaml", "bo: {ssh: host, workspace: /w}")
     script = (
         "import sys; from gptme_ambient.preflight.scan import pending_handoffs as scan;"
-        "from gptme_ambient.project import open_project; from gptme_ambient.settings import Environment;"
+        "from gptme_ambient.project import open_project; from gptme_ambient.project.settings import Environment;"
         "print(len(scan(open_project('.', Environment.current()))),"
         "*sorted({'yaml', 'bs4', 'markdown_it'} & set(sys.modules)))"
     )

@@ -11,9 +11,9 @@ from conftest import project_at
 from gptme_ambient import list_memories, save_memory
 from gptme_ambient.project import find_workspace
 from gptme_ambient.project.folders import name_for_path
-from gptme_ambient.project.identity import register
 from gptme_ambient.project.listing import orphans
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.registering import register
+from gptme_ambient.project.settings import Environment
 
 RELEASED = Path(__file__).parents[1] / "released/0.1.0/data"
 # With these, a commit's id depends on its message alone.

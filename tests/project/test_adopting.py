@@ -7,14 +7,14 @@ import time
 
 import pytest
 from checkouts import RELEASED, converse, names, orphan_paths, put, released, repository, save, set_origin, visit
+from gptme_ambient.project.identity import adopt
 
 from gptme_ambient import AmbientError, forget_memory, restore_memory
 from gptme_ambient.history.forgotten import editing_forgotten, read_forgotten
 from gptme_ambient.project.cleanup import clean_up
 from gptme_ambient.project.folders import is_worth_keeping
-from gptme_ambient.project.identity import adopt
 from gptme_ambient.project.listing import orphans
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 
 
 def test_orphans_are_named_and_living_projects_are_not(home):

@@ -25,11 +25,11 @@ from checkouts import (
     url,
     visit,
 )
+from gptme_ambient.project.identity import adopt, register
 
 from gptme_ambient import forget_memory
-from gptme_ambient.project.identity import adopt, register
 from gptme_ambient.project.listing import all_projects
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 
 
 def carry(old, new):
@@ -238,7 +238,7 @@ def test_the_usual_case_starts_nothing_writes_nothing_and_imports_little(home):
     script = """
 import sys
 from gptme_ambient.project import find_workspace, open_project
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 read = []
 sys.addaudithook(lambda event, about: read.append(about[0]) if event in ("open", "os.listdir") else None)
 project = open_project(find_workspace(".", Environment.current()), Environment.current())

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pytest
 from checkouts import git, names, opened, orphan_paths, put, released, repository, set_origin, snapshot, url, visit
+from gptme_ambient.project.identity import adopt
 
 from gptme_ambient import list_memories, restore_memory
 from gptme_ambient.project.folders import name_for_path
-from gptme_ambient.project.identity import adopt
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 
 FOLDERS = ("first", "second", "fork", "local", "plain")
 

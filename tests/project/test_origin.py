@@ -5,7 +5,7 @@ from checkouts import git, opened, put, repository
 
 from gptme_ambient.project.git import GitTimeoutError, find_checkout
 from gptme_ambient.project.git_config import read_config, remote_address
-from gptme_ambient.settings import Environment
+from gptme_ambient.project.settings import Environment
 
 SPELLINGS = {
     "github.com/me/app": [

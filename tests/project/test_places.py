@@ -5,10 +5,9 @@ import time
 
 import pytest
 from checkouts import git, moment, names, opened, repository, save, set_origin, visit
-
-from gptme_ambient.project.claims import Claims, claim
 from gptme_ambient.project.identity import adopt
-from gptme_ambient.project.places import SEEN_SECONDS
+
+from gptme_ambient.project.places import SEEN_SECONDS, Claims, claim
 
 
 def test_conversations_follow_their_repository(home):

@@ -5,12 +5,12 @@ from threading import Event
 
 import pytest
 from checkouts import git, names, opened, orphan_paths, put, released, repository, save, visit
+from gptme_ambient.ambient import Ambient
 from keeping import ASK, FONTS, STORM, WORDS, holders, our_folders, uuid
 from transcripts import ask, say, write_transcript
 
-from gptme_ambient.ambient import Ambient
-from gptme_ambient.background import Deadline, Job
 from gptme_ambient.index.freshness import Freshness
+from gptme_ambient.store.background import Deadline, Job
 
 ON = "[env]\nGPTME_AMBIENT_MEMORY = true\n"
 

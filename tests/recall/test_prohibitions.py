@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
+from gptme_ambient.index.sources.markdown_notes import documents_of
 from gptme_ambient.language.terms import terms_of
 from gptme_ambient.recall.excerpts import cut_document
-from gptme_ambient.recall.prohibitions import rule_for
-from gptme_ambient.sources.markdown_notes import documents_of
+from gptme_ambient.text.prohibitions import rule_for
 from gptme_ambient.text.quoting import quote
 from gptme_ambient.text.tokens import count_tokens
 

@@ -6,18 +6,18 @@ from datetime import date, datetime
 import pytest
 from conftest import project_at
 from failing import PEERS, REFUSED
+from gptme_ambient.recall.proposals import Proposals
+from gptme_ambient.recall.suggestions import SETTLED_FILE, SUGGESTED_FILE, claim_suggestion
 from transcripts import ask, run, say, write_transcript
 
 from gptme_ambient.errors import AmbientError
-from gptme_ambient.history.asker import Asker
+from gptme_ambient.history.current import CurrentConversation
 from gptme_ambient.history.outcomes import error_in
+from gptme_ambient.history.stores import history_corpus
+from gptme_ambient.memory.visibility import Filter
 from gptme_ambient.recall.documents import documents_corpus
-from gptme_ambient.recall.forgetting import Filter
-from gptme_ambient.recall.history import history_corpus
-from gptme_ambient.recall.proposals import Proposals
-from gptme_ambient.recall.recurring import opening_problems
-from gptme_ambient.recall.remedies import RemedyFinder
-from gptme_ambient.recall.suggestions import SETTLED_FILE, SUGGESTED_FILE, claim_suggestion
+from gptme_ambient.remedies.finder import RemedyFinder
+from gptme_ambient.remedies.recurring import opening_problems
 from gptme_ambient.text.tokens import count_tokens
 
 TODAY = date(2026, 6, 20)
@@ -36,9 +36,9 @@ def held(home, workspace):
 
 @pytest.fixture
 def finder(workspace):
-    def finder(today=TODAY, asker=None):
+    def finder(today=TODAY, current=None):
         project = project_at(workspace, today)
-        return RemedyFinder(documents_corpus(project), history_corpus(project), Filter(project, asker))
+        return RemedyFinder(documents_corpus(project), history_corpus(project), Filter(project, current))
 
     return finder
 
@@ -92,9 +92,9 @@ def test_it_drops_off_when_the_failing_form_passes_unaided(held, finder, problem
 def test_it_drops_off_when_it_is_old_forgotten_or_not_yet_known(held, finder, cli):
     held(1, *FLAG), held(2, *FLAG)
     assert not opening_problems(finder(date(2026, 7, 2)), "").block
-    earlier = Asker()
+    earlier = CurrentConversation()
     earlier.until = datetime(2026, 6, 2).timestamp()
-    assert not opening_problems(finder(asker=earlier), "").block
+    assert not opening_problems(finder(current=earlier), "").block
     cli.json("forget", "day-2")
     assert not opening_problems(finder(), "").block
 

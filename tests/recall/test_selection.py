@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 import fit
 import pytest
 from conftest import talk
+from gptme_ambient.briefing import briefer
 from transcripts import ask, say, write_transcript
 
-from gptme_ambient.briefing import briefer
 from gptme_ambient.index import freshness
 from gptme_ambient.recall.model import load_model
 from gptme_ambient.session import Compacted

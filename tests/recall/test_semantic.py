@@ -9,11 +9,11 @@ from contextlib import closing
 
 import pytest
 from conftest import project_at
-
 from gptme_ambient.ambient import Ambient
-from gptme_ambient.background import Deadline
+
 from gptme_ambient.index.freshness import Freshness
 from gptme_ambient.recall.embeddings import model_files
+from gptme_ambient.store.background import Deadline
 
 pytestmark = pytest.mark.usefixtures("notes")
 
@@ -66,8 +66,8 @@ def test_a_process_may_end_while_they_are_worked_out(cli, configure, write, dela
     cli("index")
     code = (
         "import time, onnxruntime, tokenizers, huggingface_hub.file_download; from gptme_ambient.project import *;"
-        "from gptme_ambient.settings import *;"
-        "from gptme_ambient.background import Job; from gptme_ambient.recall.embeddings import Embedder;"
+        "from gptme_ambient.project.settings import *;"
+        "from gptme_ambient.store.background import Job; from gptme_ambient.recall.embeddings import Embedder;"
         "project, texts = open_project('.', Environment.current()), [f'{n} word ' * 99 for n in range(9999)];"
         f"Job(lambda: Embedder(project, download=False).similarities('a', texts)); time.sleep({delay})"
     )

@@ -220,8 +220,8 @@ def test_python_names(stored, workspace):
 
 
 def test_the_manuals_example_of_a_host(stored, workspace, capsys):
+    from gptme_ambient.project.settings import Environment, find_workspace, open_project
     from gptme_ambient.session import Conversation, Prompted, Session
-    from gptme_ambient.settings import Environment, find_workspace, open_project
 
     payload = {"cwd": str(workspace / "tasks"), "session_id": "one", "prompt": ASK, "turn_id": "1"}
     environment = Environment.current()
@@ -235,8 +235,8 @@ def test_the_manuals_example_of_a_host(stored, workspace, capsys):
 
 
 def test_the_other_events_that_the_manual_names(stored, workspace):
+    from gptme_ambient.project.settings import Environment, open_project
     from gptme_ambient.session import CommandFailed, Compacted, Conversation, MemoryChanged, Opened, Prompted, Session
-    from gptme_ambient.settings import Environment, open_project
 
     def answer(event):
         return Session(open_project(workspace, Environment.current()), Conversation("myhost", "one")).handle(event).text
@@ -249,7 +249,7 @@ def test_the_other_events_that_the_manual_names(stored, workspace):
 
 
 def test_the_manuals_example_of_a_source():
-    from gptme_ambient.sources.documents import Document, Passage, Reading, Source, Survey, digest
+    from gptme_ambient.index.sources.documents import Document, Passage, Reading, Source, Survey, digest
     from gptme_ambient.text.cleaning import clean
 
     tickets = {"7": SimpleNamespace(id="7", revision=1, title="Mast", day=date(2026, 6, 1), text="The mast sways.")}

@@ -9,12 +9,12 @@ import pytest
 from conftest import project_at, talk
 from fake_model import whole_text
 from finding import CAUSE, FAILS, SETTLEMENT, held
+from gptme_ambient.briefing.briefer import Briefer
 from transcripts import append, ask, records, say, write_transcript
 
-from gptme_ambient.background import DeadlineError
-from gptme_ambient.briefing.briefer import Briefer
 from gptme_ambient.index import corpus
 from gptme_ambient.session import Compacted
+from gptme_ambient.store.background import DeadlineError
 
 PROMPT = "The nightly backup fails on a locked database again"
 RECALLED, REMEMBERED = "busy timeout", "Staging comes first"

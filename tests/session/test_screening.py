@@ -9,12 +9,12 @@ import time
 import pytest
 from conftest import project_at, talk
 from finding import CAUSE, FAILS, SETTLEMENT, THUMBNAILS, TIMEOUT, held
+from gptme_ambient.session.dispatch import Dispatcher
+from gptme_ambient.session.screening import gets_nothing
 
 from gptme_ambient.index import freshness
 from gptme_ambient.index.reading import Index
 from gptme_ambient.session import CommandRan, Conversation
-from gptme_ambient.session.dispatch import Dispatcher
-from gptme_ambient.session.screening import gets_nothing
 
 OPENING = "Translate the onboarding brochure into Welsh"
 PASSES = CommandRan("git status", "On branch main\nnothing to commit, working tree clean", 0)

@@ -5,7 +5,7 @@ import pytest
 from conftest import project_at
 
 from gptme_ambient.project import find_workspace
-from gptme_ambient.settings import Environment, Settings
+from gptme_ambient.project.settings import Environment, Settings
 from gptme_ambient.text.values import parse_toml
 
 EXAMPLE = (Path(__file__).parents[2] / "gptme.toml.example").read_text()

@@ -10,20 +10,20 @@ from pathlib import Path
 import pytest
 from conftest import project_at
 from dotenv import load_dotenv
+from gptme_ambient.hosts.gptme.folders import gptme_logs
 
 import gptme_ambient
 from gptme_ambient.hosts.claude.folders import claude_home, claude_memory_folder
-from gptme_ambient.hosts.gptme.folders import gptme_logs
 from gptme_ambient.memory.folders import memory_folders
-from gptme_ambient.settings import Settings
-from gptme_ambient.settings.dotenv_files import is_guarded
+from gptme_ambient.project.settings import Settings
+from gptme_ambient.project.settings.dotenv_files import is_guarded
 
 NOTE = "# codegraph\n\nQualified symbol IDs ended the collisions."
 ASK = "codegraph symbol collisions"
 USER_CONFIG = "../.config/gptme/config.toml"
 SHOW = """
 import sys
-from gptme_ambient.project import open_project; from gptme_ambient.settings import Environment
+from gptme_ambient.project import open_project; from gptme_ambient.project.settings import Environment
 project = open_project(sys.argv[1], Environment.current())
 print(project.settings.max_results, project.settings.sources, project.data_folder)
 """

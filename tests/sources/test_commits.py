@@ -6,10 +6,10 @@ from datetime import date
 import pytest
 from conftest import project_at
 
-from gptme_ambient.sources.commit_dates import last_changed
-from gptme_ambient.sources.commits import commit_source
-from gptme_ambient.sources.digest import digest
-from gptme_ambient.sources.documents import Survey
+from gptme_ambient.index.sources.commit_dates import last_changed
+from gptme_ambient.index.sources.commits import commit_source
+from gptme_ambient.index.sources.digest import digest
+from gptme_ambient.index.sources.documents import Survey
 
 
 @pytest.fixture

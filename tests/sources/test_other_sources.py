@@ -10,9 +10,9 @@ from conftest import talk
 from keeping import ASK, STORM
 from transcripts import write_transcript
 
+from gptme_ambient.index.sources.documents import Document, Passage, Reading, Source, Survey, digest
 from gptme_ambient.recall import documents
 from gptme_ambient.session import CommandRan, Compacted, briefings
-from gptme_ambient.sources.documents import Document, Passage, Reading, Source, Survey, digest
 from gptme_ambient.text.cleaning import clean
 
 PROMPT = "The nightly backup fails on a locked database again"

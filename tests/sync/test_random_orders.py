@@ -11,11 +11,11 @@ from datetime import datetime
 from itertools import count
 
 import pytest
+from gptme_ambient.ambient import Ambient
 from keeping import age, holders, uuid
 from machines import machine
 from transcripts import append, ask, records, say
 
-from gptme_ambient.ambient import Ambient
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.history.forgotten import read_forgotten
 from gptme_ambient.history.record_files import kept_folder, record_files

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gptme.plugins.plugin import GptmePlugin
 
-from ...settings.layers import PLUGIN_NAME
+from ...project.settings.layers import PLUGIN_NAME
 from .internals import Part, working_parts
 
 if TYPE_CHECKING:

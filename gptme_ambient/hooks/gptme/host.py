@@ -16,7 +16,7 @@ from gptme.message import Message, is_output_quiet
 
 from ...errors import describe
 from ...project import Project, find_workspace, open_project
-from ...settings import Environment
+from ...project.settings import Environment
 from ...text.quoting import printable
 
 logger = logging.getLogger("gptme_ambient")

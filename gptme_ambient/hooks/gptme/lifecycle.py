@@ -16,6 +16,7 @@ from ...errors import AmbientError
 from ...hosts.gptme.log import LOG_NAME, whole_log
 from ...project import Project
 from ...session import Compacted, Conversation, Delivery, Ended, Event, MemoryChanged, Opened, Prompted, Session
+from ...store.background import Job
 from . import host, marks, request
 from .internals import Part, working_parts
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from gptme.hooks.types import ToolExecutePostData
     from gptme.logmanager import LogManager
 
-STATE_FILE = "ambient.json"
 NO_WORKSPACE_FILE = "ambient-no-workspace"
 
 Messages = Generator[Message, None, None]
@@ -50,6 +50,7 @@ class Adapter:
             project = host.project_at(chat.workspace)
             if project.enabled.value:
                 Session(project, _conversation(chat._logdir)).handle(Opened())
+                Job(_warm_up, project)
 
     def register(self) -> None:
         request.install()
@@ -105,7 +106,8 @@ class Adapter:
         asked = next((m for m in reversed(spoken) if m.role == "user" and not marks.is_prodding(m)), None)
         if not asked or _is_prodded(messages) or not (project := self._project(manager)):
             return
-        is_first, changes = len(spoken) == 1 and not _was_compacted(manager), _changes(manager)
+        is_first = len(spoken) == 1 and not _was_compacted(manager)
+        changes = [change for change in _changes(manager) if not (is_first and isinstance(change, Compacted))]
         # The server keeps a message's time when its text is edited.
         turn_id = f"{asked.timestamp.isoformat()} {zlib.crc32(asked.content.encode(errors='replace')):x}"
         talk = _Talk(project, manager, is_outdated=bool(changes))
@@ -142,7 +144,7 @@ class Adapter:
             return None
         # gptme's own prompt stays without the workspace when the conversation is resumed without the flag.
         note = manager.logdir / NO_WORKSPACE_FILE
-        if self._skips_workspace and not (manager.logdir / STATE_FILE).exists():
+        if self._skips_workspace and marks.newest_briefing(manager.log.messages) < 0 and not _was_compacted(manager):
             note.touch()
         return None if self._skips_workspace or note.exists() else project
 
@@ -169,8 +171,14 @@ class _Talk:
         return host.message(briefing, {"resume_key": marks.BRIEFING_KEY, **withdrawn}, hide=True, pinned=True)
 
 
+def _warm_up(project: Project) -> None:
+    from ...session.briefing import warm_up  # gptme is still starting, so the first prompt need not wait for this.
+
+    warm_up(project)
+
+
 def _conversation(folder: Path) -> Conversation:
-    return Conversation("gptme", folder.name, str(folder / LOG_NAME), folder / STATE_FILE)
+    return Conversation("gptme", folder.name, str(folder / LOG_NAME))
 
 
 def _changes(manager: LogManager) -> list[Event]:
@@ -179,7 +187,7 @@ def _changes(manager: LogManager) -> list[Event]:
     newest = marks.newest_briefing(messages)
     if any(marks.mark(message, marks.CHANGED) for message in messages[newest + 1 :]):
         return [MemoryChanged()]
-    return [Compacted()] if newest < 0 and (manager.logdir / STATE_FILE).exists() else []
+    return [Compacted()] if newest < 0 else []
 
 
 def _is_prodded(messages: Sequence[Message]) -> bool:

@@ -63,9 +63,8 @@ def offer(workspace: Path, *, is_interactive: bool) -> None:
         if not project.enabled.value:  # switched off, the verbs' modules are not even loaded
             return
         from ...commands.tool import NAME
-        from ...session.suggestions import has_auto_memory
 
-        if has_auto_memory(project, is_interactive=is_interactive):
+        if project.has_auto_memory(is_interactive=is_interactive):
             _workspace.set(workspace)
             set_tools([*(tool for tool in get_tools() if tool.name not in (BUILT_IN, NAME)), _spec()])
 
@@ -96,7 +95,7 @@ def keep_out_of_saved_lists() -> None:
 
 def introduction() -> str:
     """The guidance, and how to call the tool in the format that is now in use."""
-    from ...briefing.guidance import GUIDANCE
+    from ...commands.guidance import GUIDANCE
     from ...commands.tool import INSTRUCTIONS, NAME
 
     # The server keeps the format with the conversation. Elsewhere that record misses a `/model`.

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...errors import UnreadableError
-from ...settings.environment import Environment
-from ...settings.trust import objection
+from ...project.settings.environment import Environment
+from ...project.settings.trust import objection
+from ...store.walk import is_within
 from ...text.decoding import read_utf8
-from ...walk import is_within
 
 MAX_ID_CHARS = 200
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...project import Project
-from ...settings import Environment
+from ...project.settings import Environment
+from ...store.walk import names_in
 from ...text.values import truth_of
-from ...walk import names_in
 from ..base import (
     SERVER_NAME,
     HookHost,

@@ -11,7 +11,7 @@ from pathlib import Path
 from ...errors import UnreadableError
 from ...project import Project
 from ...project.project import MASTER_SWITCH
-from ...settings import Environment
+from ...project.settings import Environment
 from ...text.decoding import read_utf8
 from ...text.values import parse_toml
 from ..base import SERVER_NAME, HookHost, Launch, SettingsFile, Start, Transcript, command_handler, hook_groups

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...walk import names_in
+from ...store.walk import names_in
 from ..jsonl import Json, items, read_json, texts
 from ..streaming import all_lines, opening_lines
 

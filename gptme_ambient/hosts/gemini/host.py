@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...project import Project
-from ...settings import Environment
-from ...walk import is_under, names_in
+from ...project.settings import Environment
+from ...store.walk import is_under, names_in
 from ..base import (
     HOOK_TIMEOUT_SECONDS,
     SERVER_NAME,

@@ -6,13 +6,12 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...settings import Environment
-from ...walk import names_in
+from ...project.settings import Environment
+from ...store.walk import names_in
 from ..base import Host, Start, Transcript
 from ..jsonl import seconds, string
 from ..steps import Condense, Dialogue, Step
 from ..streaming import opening_lines
-from .folders import gptme_logs
 from .log import LOG_NAME, chat_config, whole_log, workspace_of
 from .transcript import GptmeReader
 
@@ -22,7 +21,7 @@ class Gptme(Host):
     variables = ("GPTME_LOGS_HOME",)
 
     def home(self, environment: Environment) -> Path:
-        return gptme_logs(environment)
+        return environment.gptme_logs
 
     def transcripts(self, environment: Environment, places: Sequence[str]) -> Iterator[Transcript]:
         """All projects share its folder."""

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...project import Project
-from ...settings import Environment
+from ...project.settings import Environment
+from ...store.walk import is_under
 from ...text.values import truth_of
-from ...walk import is_under
 from ..base import PROGRAM_IN_PLUGIN, SERVER_NAME, HookHost, Launch, SettingsFile, Start, Transcript
 from ..events import Compacted, Ended, Event, Opened
 from ..jsonl import Json, fields, read_json, seconds_of_milliseconds, string

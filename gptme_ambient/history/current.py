@@ -1,0 +1,56 @@
+"""The conversation that is being given something: what it is doing, and what it has already."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ..hosts.registry import HOST_NAMES, host_named
+from ..hosts.steps import Step
+from .branches import branch_of
+from .condensing import condense
+from .recording import family_of
+from .records import record_key
+
+_TRUNKS = ("main", "master", "trunk", "develop")
+
+
+class CurrentConversation:
+    """With no host, it stands for someone who asks by hand."""
+
+    until: float | None = None
+    """In a replay, the moment after which nothing is known yet."""
+    is_fork = False
+    """Whether its host has said that it is a fork."""
+
+    def __init__(self, host: str = "", transcript: str = "") -> None:
+        """The transcripts of a host that we do not know are never read, so it has nothing to leave out."""
+        self._host, self._transcript = host_named(host) if transcript and host in HOST_NAMES else None, transcript
+        self.name = self._host.name_of(transcript) if self._host else ""
+        """The name of its transcript."""
+        self.key = record_key(host, self.name) if self._host else ""
+        """The key of its record."""
+
+    @cached_property
+    def family(self) -> str:
+        """What it shares with the conversation that it was forked from."""
+        return family_of(self._host.opening(self._transcript, condense)) if self._host else ""
+
+    def may_belong_to(self, family: str) -> bool:
+        """Until a fork's transcript is written, any conversation may be its parent."""
+        return family == self.family or (self.is_fork and not self.family)
+
+    def now(self) -> float:
+        return time.time()
+
+    def branch(self, workspace: Path) -> str:
+        return branch_of(workspace)
+
+    def work_branch(self, workspace: Path) -> str:
+        """Empty on a branch that all work ends up on, which says nothing about this conversation's."""
+        return "" if (branch := self.branch(workspace)) in _TRUNKS else branch
+
+    def latest_steps(self) -> Sequence[Step]:
+        return self._host.latest_steps(self._transcript) if self._host else []

@@ -1,1 +1,0 @@
-"""Findings from earlier conversations, given at the moment that they matter."""

@@ -1,0 +1,1 @@
+"""Errors, what got past them or explained them, and which commands are too harmful to pass on."""

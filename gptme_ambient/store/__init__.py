@@ -1,0 +1,1 @@
+"""The database, safe writes to files, and work that has a deadline."""

@@ -1,0 +1,35 @@
+"""The one type of everything that a conversation is given."""
+
+import datetime
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+Kind = Literal["index", "handoffs", "notes", "problems", "recap", "remedy", "explanation"]
+
+
+class Item(NamedTuple):
+    kind: Kind
+    id: str
+    """The name that `show` and `forget` take."""
+    date: datetime.date
+    text: str
+    """Its lines as the model reads them, redacted and defused. `render` adds the heading of its kind."""
+    score: float = 0.0
+    origin: str = ""
+    """The conversation, memory or note that the text is from. Erasing that erases every copy that we kept."""
+    facts: tuple[str, ...] = ()
+    """Keys for what it says. It is not given to a conversation that has had an item with one of them."""
+    details: Mapping[str, Any] = {}
+    """More about it, as JSON, for the log and `--json`."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "date": self.date.isoformat()}
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> "Item":
+        return cls(**fields)._replace(date=datetime.date.fromisoformat(fields["date"]), facts=tuple(fields["facts"]))
+
+
+def memory_origin(path: str) -> str:
+    """Name a memory as an origin. Its folder is left out, so that the name still holds after the memory has moved."""
+    return "memory:" + path.replace("\\", "/").rpartition("/")[2].casefold()
