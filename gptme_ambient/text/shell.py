@@ -185,7 +185,7 @@ def _part(tokens: list[str]) -> Part:
             is_muted = is_muted or before[0] in "2&" or "2>&1" in tokens
             target = target if token == "/dev/null" or before[0] == "2" else token
         elif before in _MESSAGE_FLAGS and (token[:1] in "\"'" or "commit" in words):
-            words.pop()
+            del words[-1:]
         elif token and not re.match(r"&?\d?>", token):
             words.append(token)
     part = Part(tuple(words), _start_of(words), is_muted=is_muted, output=target)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from failing import FAILED_TEST, IN_USE, LOCKED, NO_URL, NO_YAML, PEERS, REFUSED, REJECTED, SYNTAX, ran, traceback
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gptme_ambient.history.condensing import condense
@@ -206,6 +206,7 @@ def test_what_is_run_after_a_long_message_is_recorded():
 
 
 @given(st.lists(st.sampled_from([*"|;&()<>'\"\\\n$#= ", "<<E\n", "\nE\n", "cd ", "git ", "-m ", "a", "2>&1", "npx "])))
+@example([">", "-m ", "''"])
 def test_any_text_can_be_taken_for_a_command(pieces):
     command = "".join(pieces)
     assert all(part.words and isinstance(part.only_looks, bool) for part in parse(command))
