@@ -19,23 +19,19 @@ LAYERS = [
     {"__main__", "builder"},
     {"hooks"},
     {"commands", "api"},
-    {"session"},
-    {"ambient"},
-    {"briefing", "setup"},
+    {"setup", "session"},
     {"sync"},
     {"recall"},
+    {"remedies"},
     {"memory"},
     {"preflight"},
     {"evidence"},
     {"index"},
-    {"sources"},
     {"history"},
     {"hosts"},
     {"project"},
-    {"settings"},
-    {"language"},
+    {"store", "language"},
     {"text"},
-    {"storage", "background", "walk"},
     {"errors"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
@@ -47,13 +43,13 @@ MODULES = {
 HEAVY = set(
     """bs4 click dotenv filelock frontmatter gptme huggingface_hub markdown_it numpy onnxruntime packaging platformdirs
     rich scipy tokenizers tomli tomllib tomlkit yaml zstandard email hashlib html importlib.metadata logging
-    shutil sqlite3 statistics subprocess tempfile""".split()
+    shutil statistics subprocess tempfile""".split()
 )
 # These modules of ours import such a package at their top.
 HEAVY_OF_OURS = {"commands.mcp_server", "index.workers", "recall.sklearn_ranker", "recall.embedding_ranker"}
 # These entries choose what to load: by the verb, by the event, or by whether the plugin is switched on.
 DISPATCHING = {
-    *("__init__.py", "__main__.py", "hooks/__init__.py", "session/entry.py", "session/dispatch.py"),
+    *("__init__.py", "__main__.py", "hooks/__init__.py", "session/finders.py", "project/state.py"),
     *("hooks/gptme/__init__.py", "hooks/gptme/acp.py", "hooks/gptme/slash_command.py", "hooks/gptme/tool.py"),
     *("hooks/gptme/lifecycle.py", "hooks/gptme/request.py"),
 }
@@ -83,7 +79,7 @@ def graph(trees):
 
 def test_imports_point_down(graph):
     parts = {(a.split(".")[1], b.split(".")[1]) for a in graph for b in graph[a] if "." in a and "." in b}
-    assert ("briefing", "recall") in parts
+    assert ("session", "recall") in parts
     assert [(a, b) for a, b in parts if a != b and DEPTH[a] >= DEPTH[b]] == []
 
 
@@ -92,7 +88,7 @@ def test_there_is_no_import_cycle(graph):
     order = list(
         TopologicalSorter({module: others - {"gptme_ambient"} for module, others in graph.items()}).static_order()
     )
-    assert order.index("gptme_ambient.errors") < order.index("gptme_ambient.ambient")
+    assert order.index("gptme_ambient.errors") < order.index("gptme_ambient.api")
 
 
 def test_a_function_imports_only_what_is_heavy_or_dispatches(trees):
@@ -103,7 +99,7 @@ def test_a_function_imports_only_what_is_heavy_or_dispatches(trees):
         if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
         for name in imported(module, function)
     }
-    assert ("storage.py", "filelock") in late
+    assert ("store/files.py", "filelock") in late
     light = [(file, name) for file, name in late if not {name, name.partition(".")[0]} & HEAVY]
     light = [(file, name) for file, name in light if name.removeprefix("gptme_ambient.") not in HEAVY_OF_OURS]
     assert sorted((file, name) for file, name in light if not (file in DISPATCHING and name in MODULES)) == []
@@ -118,7 +114,7 @@ def test_only_its_adapter_imports_gptme():
 
 
 def test_the_environment_is_read_in_one_place():
-    assert files_matching(r"os\.environ|os\.getenv|Path\.home\(") == {"settings/environment.py"}
+    assert files_matching(r"os\.environ|os\.getenv|Path\.home\(") == {"project/settings/environment.py"}
 
 
 def page(name):

@@ -54,6 +54,8 @@ class Host(ABC):
     reader: type[Reader]
     variables: tuple[str, ...] = ()
     """The environment variables that move its folders."""
+    retention_setting = ""
+    """If it deletes old transcripts by itself, this is the setting that says when. We never read it."""
     instruction_names: tuple[str, ...] = ("AGENTS.md",)
     """The files in a workspace that it gives to its model."""
 

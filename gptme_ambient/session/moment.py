@@ -104,7 +104,8 @@ class Moment:
         """Whether the state shows that there is nothing left to do, as when a hook is installed twice."""
         state = self.state
         if self.kind == "compaction":
-            return not state.has_opened or (bool(self.id) and self.id == state.compaction_id)
+            # If the state could not be read, the conversation may well have had a briefing.
+            return not (state.has_opened or self.faults) or (bool(self.id) and self.id == state.compaction_id)
         if self.kind in ("opening", "turn") and state.has_opened:
             return (bool(self.id) and self.id == state.turn_id) or (self.kind == "opening" and not self.is_first)
         return self.task is not None and self.project.shown(self.task) in state.tasks

@@ -71,6 +71,8 @@ class Session:
         try:
             with self._database() as database:
                 moment.state = read_state(database, self._key)
+            if failure := self._project.identity.failure:
+                raise AmbientError(failure)
         except (AmbientError, OSError) as error:
             moment.faults.append(Fault.of("database", error))
         self._current.is_fork = moment.state.is_fork

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..history.forgotten import read_forgotten
 from ..history.record_files import kept_folder, record_files
-from ..history.stores import keep_up_records
+from ..history.stores import keep_up_records, record_stores
+from ..hosts.registry import host_named
 from ..project import Project
 from ..sync.syncing import WHAT_LEAVES, sync_status
 from ..text.quoting import counted
@@ -21,11 +22,14 @@ def kept_records(project: Project) -> dict[str, Any]:
     for _, file in record_files(kept_folder(project)):
         with suppress(OSError):
             sizes.append(file.stat().st_size)
+    used = (store.host for store in record_stores(project) if any(one.is_ours for one in store.transcripts.values()))
+    expiring = [host for host in used if host.retention_setting]
     return {
         "keep": project.settings.keep_conversations,
         "count": len(sizes),
         "bytes": sum(sizes),
         "folder": str(kept_folder(project)),
+        "expiring": [{"host": host.name, "setting": host.retention_setting} for host in expiring],
         "deleted": read_forgotten(project).deleted,
         "sync_folder": sync_status(project).background_folder or None,
     }
@@ -44,6 +48,10 @@ def kept_in_words(kept: dict[str, Any]) -> list[str]:
         ]
     else:
         lines = ["No record of a conversation is kept yet."]
+    for host in kept["expiring"]:
+        lines.append(
+            f"{host_named(host['host']).title} deletes old transcripts, as its setting {host['setting']} says."
+        )
     if deleted := kept["deleted"]:
         lines.append(f"{counted(len(deleted), 'conversation')} whose transcript you deleted will not be given again.")
         lines += (f"  `gptme-ambient forget {id} --erase` deletes its record." for id in deleted[-_DELETED_NAMED:])

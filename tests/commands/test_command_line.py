@@ -79,13 +79,3 @@ def test_completion_in_bash(cli, typed, offered):
         COMP_WORDS=(gptme-ambient {typed}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
         _gptme_ambient; printf '%s\\n' "${{COMPREPLY[@]}}" """
     assert subprocess.check_output(["bash", "-c", script], text=True).splitlines() == offered
-
-
-@pytest.mark.parametrize(
-    ("file", "words"), [("subscriptions.json", ["subscribe", "mast"]), ("dismissed.json", ["dismiss", "a", "--undo"])]
-)
-@pytest.mark.parametrize(("text", "said"), [('{"version": 99}', "upgrade"), ("{torn", "not valid JSON")])
-def test_a_newer_or_damaged_file_is_never_overwritten(cli, write, file, words, text, said):
-    path = write(f"{cli.json('status')['data_folder']}/{file}", text)
-    assert said in cli.error(*words)
-    assert path.read_text() == text

@@ -1,20 +1,16 @@
-"""`log` shows each delivery as the agent saw it, although the log holds no text."""
+"""`log` shows each delivery as the agent saw it."""
 
 import re
 import subprocess
-from datetime import date, datetime
+from datetime import datetime
 from textwrap import indent
 
 import pytest
 from conftest import project_at, talk
-from gptme_ambient.evidence.spans import checksum, find_excerpt, spans_of
-from hypothesis import given
-from hypothesis import strategies as st
 from transcripts import HOSTS, ask, edit, run, say, write_transcript
 
-from gptme_ambient.evidence.log import FILE_NAME, append_entry
+from gptme_ambient.evidence import log
 from gptme_ambient.hosts.events import CommandRan
-from gptme_ambient.index.sources.documents import Document, Passage
 
 ASK = "why do qualified symbol IDs collide in the codegraph?"
 NOTE = "journal/2026-05-03/codegraph.md"
@@ -30,10 +26,6 @@ def is_shown(text, cli, *words):
     return indent(text, "    ") in cli("log", *words).out
 
 
-def stored(workspace):
-    return (project_at(workspace).data_folder / FILE_NAME).read_text()
-
-
 @pytest.fixture
 def fixed_before(home, workspace):
     steps = [ask("run the tests"), run(INSTALL, ERROR, 1), run(f"{INSTALL} --omit=peer", "fine"), say("Done.")]
@@ -47,7 +39,7 @@ def test_each_delivery_is_shown_with_its_moment_and_cause(host, home, workspace,
     path = write_transcript(host, home, workspace, steps, "now", datetime(2026, 6, 5, 12))
     more = {"host": host, "transcript": str(path)}
     opening = talk(workspace, "now", ASK, **more).text
-    remedy = talk(workspace, "now", CommandRan(f"{INSTALL} --silent", ERROR), **more).text
+    remedy = talk(workspace, "now", CommandRan(f"{INSTALL} --silent", ERROR, 1), **more).text
     out = cli("log").out
     assert re.findall(r"(?m)^\d\d:\d\d  (.*)", out) == [
         f"At the opening: {ASK}",
@@ -55,20 +47,20 @@ def test_each_delivery_is_shown_with_its_moment_and_cause(host, home, workspace,
     ]
     assert is_shown(opening, cli) and is_shown(remedy, cli)
     assert "since" not in out and "different" not in out
-    for text in (stored(workspace), cli("log", "--json").out):
-        assert not re.search("(?i)qualified|collid|npm|omit|ERESOLVE", text)
+    [_, [logged]] = (entry["memories"] for entry in cli.json("log")["records"])
+    assert (logged["block"], logged["source"], logged["text"] in remedy) == ("remedy", "conversation", True)
 
 
 def test_a_remedy_is_shown_as_it_was_then_even_without_a_transcript(workspace, fixed_before, cli):
     fixed_before("earlier", datetime(2026, 6, 1, 12))
-    remedy = talk(workspace, "a", CommandRan(INSTALL, ERROR)).text
+    remedy = talk(workspace, "a", CommandRan(INSTALL, ERROR, 1)).text
     fixed_before("later", datetime(2999, 6, 1, 12))
     assert "Met in 1 conversation" in remedy and is_shown(remedy, cli)
 
 
 def test_a_remedy_from_a_memory_is_shown(workspace, cli):
     cli("remember", f"`{ERROR}` means that you must run it with `--omit=peer`.")
-    assert is_shown(talk(workspace, "a", CommandRan(INSTALL, ERROR)).text, cli)
+    assert is_shown(talk(workspace, "a", CommandRan(INSTALL, ERROR, 1)).text, cli)
 
 
 def test_recurring_problems_and_handoffs_are_shown(workspace, fixed_before, write, cli):
@@ -77,11 +69,9 @@ def test_recurring_problems_and_handoffs_are_shown(workspace, fixed_before, writ
     write("tasks/lease.md", "---\nstate: active\n---\n- [ ] Reply to Erik about the lease\n")
     opening = talk(workspace, "a", "add a page for the tide tables").text
     assert "## Recurring Problems" in opening and "Erik" in opening and is_shown(opening, cli)
-    cli("dismiss", cli.json("preflight")["pending"][0]["id"])
-    assert "1 handoff, settled or dismissed since" in cli("log").out
 
 
-def test_conversations_findings_recaps_and_commits_are_shown(home, workspace, write, cli):
+def test_conversations_recaps_and_commits_are_shown(home, workspace, write, cli):
     write("a.txt", "a")
     git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com"]
     message = "Keep harbour tide tables in UTC\n\nLocal time made the harbour tide tables jump twice a year."
@@ -96,14 +86,21 @@ def test_conversations_findings_recaps_and_commits_are_shown(home, workspace, wr
     assert all(is_shown(text, cli) for text in told)
 
 
-def test_an_excerpt_survives_edits_around_it_but_not_in_it(workspace, notes, write, cli):
-    opening, note = talk(workspace, "a", ASK).text, (workspace / NOTE).read_text()
-    write(NOTE, note.replace("\n\n", "\n\nA new first line.\n\n") + "\nA new last line.\n")
+def test_an_excerpt_is_shown_as_it_was_given_after_its_note_has_changed(workspace, notes, write, cli):
+    opening = talk(workspace, "a", ASK).text
+    write(NOTE, "Something else.")
     assert is_shown(opening, cli)
-    write(NOTE, note.replace("module prefix", "package prefix"))
-    out = cli("log").out
-    assert f"It was given {NOTE}, which has been changed or removed since." in out
-    assert "prefix" not in out
+
+
+def test_only_the_newest_entries_are_kept(workspace, notes, cli, monkeypatch):
+    for name in "abc":
+        talk(workspace, name, ASK)
+    monkeypatch.setattr(log, "MOST_ENTRIES", 2)
+    monkeypatch.setattr(log, "SESSION_DAYS", 0)
+    log.drop_old_entries(project := project_at(workspace))
+    assert [entry["session"] for entry in cli.json("log")["records"]] == ["b", "c"]
+    with project.database() as database:
+        assert database.rows("SELECT session FROM items") == [("b",), ("c",)]
 
 
 def test_what_is_forgotten_is_named_but_not_shown(home, workspace, notes, cli):
@@ -120,7 +117,7 @@ def test_last_is_the_latest_conversation_with_all_its_deliveries(workspace, note
     cli("remember", "Deploys go to staging first.")
     talk(workspace, "first", ASK)
     talk(workspace, "second", "why did the nightly backup fail on a locked database?")
-    talk(workspace, "first", CommandRan(INSTALL, ERROR))
+    talk(workspace, "first", CommandRan(INSTALL, ERROR, 1))
     out = cli("log", "--last").out
     assert "collisions" in out and "busy timeout" not in out
     assert "MEMORY.md came first" in out and "--omit=peer" in out
@@ -133,19 +130,5 @@ def test_a_held_out_conversation_is_marked(workspace, notes, configure, cli):
     assert "withheld from the agent" in cli("log").out
 
 
-def test_an_entry_of_an_earlier_release_is_named(workspace, cli):
-    entry = {"session": "a", "event": "opening", "withheld": False, "tokens": 9, "seconds": 0.1, "faults": []}
-    append_entry(project_at(workspace), entry | {"memories": [{"path": "a.md", "similarity": 0.5}]}, 5)
-    assert "It was given a.md (similarity: 0.50)" in cli("log").out
-
-
 def test_an_empty_log_says_so(cli):
     assert cli("log", "--last") == (0, "", "No conversation has been logged yet.\n")
-
-
-@given(st.text("ab \né", min_size=1), st.data())
-def test_any_two_pieces_of_a_document_are_found_again(text, data):
-    text = "\n".join(line.rstrip() for line in text.strip().split("\n"))
-    first, second = (text[data.draw(st.slices(len(text)))] for _ in range(2))
-    excerpt, document = f"{first}\n[…]\n{second}", Document("Title", date(2026, 1, 1), (Passage(text),))
-    assert find_excerpt(spans_of(excerpt, document), checksum(excerpt), [document]) == (excerpt, document)

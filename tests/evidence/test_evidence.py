@@ -5,7 +5,6 @@ import threading
 
 import pytest
 from conftest import project_at
-from gptme_ambient.hosts.gptme.folders import gptme_logs
 
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.evidence import grades, log
@@ -20,21 +19,17 @@ from gptme_ambient.text import input_files
 def record(workspace):
     def record(session, withheld=False, **fields):
         usual = {"event": "opening", "holdout": 0.5, "tokens": 90, "seconds": 0.1, "faults": []}
-        usual["memories"] = [{"path": "a.md", "similarity": 0.5}]
-        log.append_entry(project_at(workspace), usual | {"session": session, "withheld": withheld} | fields, 5)
+        usual |= {"host": "gptme", "items": 1, "session": session, "withheld": withheld}
+        project = project_at(workspace)
+        with project.database(write=True) as database:
+            log.add_entry(database, project.data_folder.name, usual | fields)
 
     return record
 
 
-def test_the_log_is_bounded_and_survives_a_torn_line(record, cli, workspace, monkeypatch):
-    monkeypatch.setattr(log, "MAX_FILE_BYTES", 2000)
-    for number in range(60):
-        record(f"s{number}")
-    folder = project_at(workspace).data_folder
-    with open(folder / log.FILE_NAME, "a") as file:
-        file.write('{"version": 1, "ti')
+def test_the_log_shows_the_last_entries_with_their_faults(record, cli):
+    record("s58"), record("s59")
     record("last", faults=["recall: it broke"])
-    assert sum(path.stat().st_size for path in folder.glob("log*")) <= 4020
     assert [r["session"] for r in cli.json("log", "--limit", "2")["records"]] == ["s59", "last"]
     assert "fault: recall: it broke" in cli("log").out
 
@@ -42,7 +37,7 @@ def test_the_log_is_bounded_and_survives_a_torn_line(record, cli, workspace, mon
 def test_status_gives_the_share_of_sessions_that_got_memories(record, cli):
     record("a")
     record("b", withheld=True)
-    record("c", memories=[])
+    record("c", items=0)
     assert "1 of the last 3 got memories (33%)" in cli("status").out
 
 
@@ -108,7 +103,7 @@ def test_without_grades_it_compares_effort_and_says_how_much_is_missing(record, 
     for name, steps in (("a", 1), ("b", 3)):
         record(name, withheld=name == "b")
         step = {"role": "assistant", "content": "", "metadata": {"usage": {"input_tokens": 9, "output_tokens": 1}}}
-        write(gptme_logs(Environment.current()) / name / "conversation.jsonl", (json.dumps(step) + "\n") * steps)
+        write(Environment.current().gptme_logs / name / "conversation.jsonl", (json.dumps(step) + "\n") * steps)
     assert [(c["measure"], c["difference"]) for c in cli.json("report")["comparisons"]] == [
         ("steps", -2),
         ("tokens", -20),

@@ -85,7 +85,8 @@ def test_reading_leaves_no_file_and_neither_waits_for_a_writer_nor_stops_one(tal
         assert HOST.read(HOST.transcript_at(talk), checkpoint, database).title == "not yet"
 
 
-def test_a_damaged_database_is_named_and_costs_no_record(database, cli, workspace):
+def test_a_damaged_database_is_named_and_costs_no_record(database, cli, workspace, configure):
+    configure()
     assert cli.paths(REQUEST)
     database.write_bytes(b"not a database" * 100)
     assert "file is not a database" in cli("status").out

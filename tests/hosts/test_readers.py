@@ -144,9 +144,7 @@ def test_a_fork_of_a_compacted_claude_conversation_has_its_parents_turns(home, w
     found = recorded("claude")
     assert [step.text for step in found["fork"].steps] == ["One", "First.", "Two", "Second.", "Own"]
     assert [turn.id for turn in found["fork"].turns()][:2] == [turn.id for turn in found["parent"].turns()][:2]
-    assert (
-        found["fork"].family == found["parent"].family == CurrentConversation.of_transcript("claude", str(fork)).family
-    )
+    assert found["fork"].family == found["parent"].family == CurrentConversation("claude", str(fork)).family
 
 
 # Codex
@@ -233,7 +231,7 @@ def test_codexs_undone_turns_and_forks_continue_earlier_files(home, workspace, r
     assert (requests(found[THREAD]), found[THREAD].transcript) == (["Look", "Shorten"], latest)
     assert requests(found[FORK]) == ["Look", "Shorten", "Fork"]
     assert [turn.id for turn in found[FORK].turns()][:2] == [turn.id for turn in found[THREAD].turns()]
-    assert {record.family for record in found.values()} == {CurrentConversation.of_transcript("codex", newest).family}
+    assert {record.family for record in found.values()} == {CurrentConversation("codex", newest).family}
 
     (home / ".codex/session_index.jsonl").write_text(lines([{"id": THREAD, "thread_name": "osprey"}]))
     os.unlink(first)
@@ -297,7 +295,7 @@ def test_a_gemini_conversation_resumed_from_a_tag_is_a_fork(home, workspace, wri
     append(parent, [notice, gemini_said("l", "user", "Later")])
     fork = write_transcript("gemini", home, workspace, [], "fork")
     append(fork, [*copied, {"$patch": {"removeIds": ["context"]}}])
-    asking = CurrentConversation.of_transcript("gemini", str(fork)).family
+    asking = CurrentConversation("gemini", str(fork)).family
     append(fork, [gemini_said("o", "user", "Own")])
     ours, theirs = (recorded("gemini")[f"session-{name}"] for name in ("fork", "parent"))
     assert (requests(ours), ours.turns()[0]) == (["One", "Own"], theirs.turns()[0])

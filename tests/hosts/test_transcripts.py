@@ -74,8 +74,7 @@ def test_a_folder_that_becomes_its_own_project_takes_its_conversations(log, sour
     log("codex", cwd=workspace / "lib")
     before = source().survey().stamps
     (workspace / "lib/.git").mkdir()
-    assert bool(source().survey().stamps) == project_at(workspace).owns(str(workspace / "lib"), START.timestamp())
-    assert len(before) == 1
+    assert (len(before), source().survey().stamps) == (1, {})
 
 
 def test_hosts_follow_the_setting_and_the_folders(log, configure, workspace):
@@ -236,4 +235,4 @@ print(sum(len(RecordStore(project, host).survey()) for host in all_hosts()), *sy
 """
     count, *modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert count == "4"
-    assert not {"chardet", "gptme", "sqlite3", "zstandard"} & set(modules)
+    assert not {"chardet", "gptme", "zstandard"} & set(modules)

@@ -6,13 +6,13 @@ import subprocess
 import threading
 
 import pytest
-from conftest import project_at, talk
+from conftest import talk
 from fake_model import whole_text
 from finding import CAUSE, FAILS, SETTLEMENT, held
-from gptme_ambient.briefing.briefer import Briefer
 from transcripts import append, ask, records, say, write_transcript
 
 from gptme_ambient.index import corpus
+from gptme_ambient.recall.notes import NoteFinder
 from gptme_ambient.session import Compacted
 from gptme_ambient.store.background import DeadlineError
 
@@ -67,7 +67,7 @@ def test_a_pasted_log_is_no_fault(copies, workspace):
 def test_a_long_index_is_cut_to_the_hosts_limit_while_recall_hangs(workspace, write, monkeypatch):
     write("MEMORY.md", "".join(f"- Rule {n}: {'be careful ' * 8}\n" for n in range(190)))
     over = threading.Event()
-    monkeypatch.setattr(Briefer, "recall", lambda *_: over.wait())
+    monkeypatch.setattr(NoteFinder, "at_opening", lambda *_: over.wait())
     monkeypatch.setenv("GPTME_AMBIENT_DEADLINE", "0.2")
     briefing = talk(workspace, "now", PROMPT, max_bytes=10_000).briefing
     over.set()
@@ -75,46 +75,22 @@ def test_a_long_index_is_cut_to_the_hosts_limit_while_recall_hangs(workspace, wr
     assert len(briefing.encode()) <= 10_000
 
 
-def test_with_no_data_folder_it_is_briefed_once_and_after_each_compaction(no_data_folder, workspace, tmp_path):
-    events = [PROMPT, "And then?", Compacted("1"), Compacted("1"), "Go on", Compacted("2")]
-    texts = [talk(workspace, "now", event).text for event in events]
-    assert [REMEMBERED in text for text in texts] == [True, False, True, False, False, True]
-    assert RECALLED in texts[0]
-    [spare] = tmp_path.glob("gptme-ambient-*/*")
-    assert RECALLED not in spare.read_text()
-    assert REMEMBERED in talk(workspace, "another", PROMPT).text
+def test_where_nothing_can_be_written_the_transcript_tells(no_data_folder, hook, home, workspace):
+    transcript = write_transcript("gemini", home, workspace, [])
+    assert all(part in hook(PROMPT, "gemini", transcript) for part in (REMEMBERED, RECALLED))
+    append(transcript, records("gemini", workspace, [ask(PROMPT), say("It is a lock.")], with_header=False))
+    assert hook("And then?", "gemini", transcript) == ""
 
 
-def test_the_spare_state_goes_once_the_data_folder_is_back(no_data_folder, workspace, home, tmp_path):
-    talk(workspace, "now", PROMPT)
-    (home / ".local").unlink()
+def test_with_no_state_the_index_still_comes_after_a_compaction(no_data_folder, workspace):
     assert REMEMBERED in talk(workspace, "now", Compacted("1")).text
-    assert not list(tmp_path.glob("gptme-ambient-*/*"))
-    assert list(project_at(workspace).data_folder.glob("sessions/*.json"))
-    assert REMEMBERED not in talk(workspace, "now", "Go on").text
 
 
-def test_a_spare_folder_that_others_can_write_is_not_used(no_data_folder, workspace, tmp_path):
-    talk(workspace, "first", PROMPT)
-    [folder] = tmp_path.glob("gptme-ambient-*")
-    folder.chmod(0o777)
-    assert all(REMEMBERED in talk(workspace, name, PROMPT).text for name in ("first", "second"))
-    assert len(list(folder.iterdir())) == 1
-
-
-def test_with_every_disk_full_it_is_briefed_once(hook):
+def test_with_every_disk_full_it_is_briefed(hook):
     def full():
         resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 
-    assert [REMEMBERED in hook(prompt, preexec_fn=full) for prompt in (PROMPT, "And then?")] == [True, False]
-
-
-def test_where_nothing_can_be_written_the_transcript_tells(no_data_folder, hook, home, workspace, monkeypatch):
-    monkeypatch.setenv("TMPDIR", str(home / ".local"))
-    transcript = write_transcript("gemini", home, workspace, [])
-    assert REMEMBERED in hook(PROMPT, "gemini", transcript)
-    append(transcript, records("gemini", workspace, [ask(PROMPT), say("It is a lock.")], with_header=False))
-    assert hook("And then?", "gemini", transcript) == ""
+    assert REMEMBERED in hook(PROMPT, preexec_fn=full)
 
 
 @pytest.mark.parametrize("is_slow", [False, True])

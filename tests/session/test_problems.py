@@ -7,7 +7,7 @@ from finding import held, ids_in
 from transcripts import ask, run, say
 
 from gptme_ambient.session import CommandRan, Compacted
-from gptme_ambient.text.echo import SUGGESTION, without_echo
+from gptme_ambient.text.echo import without_echo
 
 FLAG = [run("npm install", PEERS, 1), run("npm install --legacy-peer-deps")]
 SERVICE = [run("make seed", REFUSED, 1), run("docker compose up -d db"), run("make seed")]
@@ -56,27 +56,8 @@ def test_one_that_the_hosts_instructions_cover_drops_off(workspace, write, host,
     assert (REMEDY not in told, "docker compose up" in told) == (is_covered, True)
 
 
-def test_saving_is_suggested_once_a_problem_and_once_a_conversation(workspace):
-    seeds = CommandRan("make seed", REFUSED, 1)
-    told = [talk(workspace, name, event).text for name in "ab" for event in (FAILS, seeds)]
-    assert all("What worked" in text and text.endswith("`") for text in told)
-    assert [SUGGESTION in text for text in told] == [True, False, False, True]
-
-
-def test_saving_is_suggested_only_with_auto_memory(workspace, monkeypatch):
-    assert SUGGESTION not in talk(workspace, "a", FAILS, is_unattended=True).text
-    monkeypatch.setenv("GPTME_AUTO_MEMORY", "false")
-    assert SUGGESTION not in talk(workspace, "b", FAILS).text
-    monkeypatch.setenv("GPTME_AUTO_MEMORY", "true")
-    assert SUGGESTION in talk(workspace, "c", FAILS, is_unattended=True).text
-
-
-def test_a_proposal_is_accepted_or_declined_with_the_command_that_review_prints(workspace, cli):
-    items = cli.json("review")["findings"]
-    flag, service = (next(i for i in items if word in i["summary"])["command"].split()[1:] for word in ("npm", "seed"))
-    assert f"gptme-ambient decline {service[1]}" in cli("review").out
-    cli.json(*flag), cli.json("decline", service[1])
-    assert cli.json("review")["findings"] == []
+def test_one_that_a_memory_covers_drops_off(workspace, cli):
+    cli("remember", "With npm install, add `--legacy-peer-deps`.")
     told = talk(workspace, "a", PROMPT).text
     memory, listed = told.split("## Recurring Problems")
     assert (REMEDY in memory, REMEDY in listed, "docker compose up" in listed) == (True, False, True)

@@ -38,6 +38,7 @@ _FALLBACK_INSTRUCTIONS = ("AGENTS.md", ".claude/AGENTS.md")
 class Claude(HookHost):
     name, title, reader = "claude", "Claude Code", ClaudeReader
     variables = ("CLAUDE_CONFIG_DIR",)
+    retention_setting = "cleanupPeriodDays"
     # Its limit is in UTF-16 units, of which no text has more than it has bytes.
     max_bytes = 10_000
     served_fields = (

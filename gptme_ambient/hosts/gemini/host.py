@@ -37,6 +37,7 @@ _TAIL_BYTES = 8 * 2**20
 
 class Gemini(HookHost):
     name, title, reader = "gemini", "Gemini CLI", GeminiReader
+    retention_setting = "general.sessionRetention"
     variables = ("GEMINI_CLI_HOME",)
     instruction_names = ("GEMINI.md",)
     # It is known to take 200,000 characters, and makes four of each `<` and `>`.

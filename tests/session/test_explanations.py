@@ -1,4 +1,4 @@
-"""Findings from earlier conversations: when they are given, when they are not, and correcting them."""
+"""What is quoted from earlier conversations: the explanation of a failure, and where a branch was left."""
 
 import json
 import subprocess
@@ -10,7 +10,7 @@ from finding import ASKS, ASKS_FOR_REDIS, CAUSE, DECISION, FAILS, SETTLEMENT, TH
 from transcripts import HOSTS, ask, edit, run, say
 
 from gptme_ambient.session import CommandRan, Compacted, Prompted
-from gptme_ambient.text.echo import SUGGESTION, without_echo
+from gptme_ambient.text.echo import without_echo
 from gptme_ambient.text.tokens import count_tokens
 
 
@@ -37,7 +37,7 @@ def later(workspace):
 def test_a_cause_from_the_middle_of_a_conversation_follows_the_failure(earlier, later, host):
     earlier(host=host)
     told = later(FAILS)
-    assert f"{date.today() - timedelta(2)}, the agent, on “Add refunds to the settlement report”:\n> {CAUSE}\n" in told
+    assert f"{date.today() - timedelta(2)}, the agent, after the same failure:\n> {CAUSE}\n" in told
     assert told.endswith(f"show {ids_in(told)[0]}`")
     assert "Refunds now appear" not in told
     assert "similarity" not in told
@@ -49,25 +49,13 @@ def test_a_failure_behind_a_pipe_counts(earlier, later):
     assert CAUSE in later(CommandRan(f"{FAILS.command} 2>&1 | tail -3", TIMEOUT, 0))
 
 
-def test_a_later_prompt_gets_a_decision_with_its_reason(earlier, later):
-    earlier(), earlier(THUMBNAILS, "gallery")
-    told = later(ASKS_FOR_REDIS)
-    assert DECISION in told
-    assert CAUSE not in told
-
-
-def test_what_the_user_said_is_given_as_theirs(earlier, later):
-    said = "No, never retry the Stripe webhook inside the request handler, because Stripe times out after ten seconds."
-    earlier([ask("Handle payment events"), say("I have added a retry loop."), ask(said), say("I have removed it.")])
-    told = later("Add a retry to the Stripe webhook request handler")
-    assert said in told
-    assert ", the user" in told
-
-
 @pytest.mark.parametrize(
     "event",
     [
-        "commit and push",
+        ASKS,
+        ASKS_FOR_REDIS,
+        CommandRan(FAILS.command, "test_settlement passed, and the ledger lock was released", 0),
+        CommandRan("pytest", "FAILED tests/test_refunds.py::test_refunds - assert 2 == 3", 1),
         "Thanks, that looks good",
         "Draw a logo for the bakery's newsletter",
         CommandRan("git status", "On branch main\nnothing to commit, working tree clean", 0),
@@ -85,59 +73,62 @@ def test_nothing_is_given_twice_even_in_other_words(earlier, later):
     earlier()
     assert CAUSE in later(FAILS)
     earlier([*SETTLEMENT[:2], say(CAUSE.replace("The cause is that", "It fails because"))], "second", days=1)
-    assert [later(FAILS), later(ASKS)] == ["", ""]
-
-
-def test_nothing_is_given_that_the_conversation_holds(earlier, later):
-    earlier()
-    own = earlier([ask("Something else"), say(CAUSE)], "now", days=0)
-    assert later(FAILS, host="claude", transcript=str(own)) == ""
-    assert later(FAILS, "instructed", given=f"# Notes\n\n{CAUSE}") == ""
-
-
-@pytest.mark.parametrize("is_same_conversation", [True, False])
-def test_the_later_word_is_preferred(earlier, later, is_same_conversation):
-    correction = "I was wrong about the webhook sender. The real cause of the ledger lock timeout is the audit trigger."
-    if is_same_conversation:
-        earlier([*SETTLEMENT[:3], run(FAILS.command, TIMEOUT, 1), say(correction)])
-    else:
-        earlier(), earlier([ask("Look at settlement again"), SETTLEMENT[1], say(correction)], "second", days=1)
-    told = later(FAILS)
-    assert "audit trigger" in told
-    assert CAUSE not in told
+    assert later(FAILS) == ""
+    later(Compacted("1"))
+    assert "webhook sender" in later(FAILS)
 
 
 @pytest.mark.parametrize(
-    ("setting", "after_command", "at_prompt"),
-    [
-        ("", True, True),
-        ("on_failure = false", False, True),
-        ("per_turn = false", True, False),
-        ("conversations = false", False, False),
-        ("max_conversation_tokens = 30", False, False),
-        ("holdout = 1.0", False, False),
-    ],
+    "setting", ["on_failure = false", "conversations = false", "max_conversation_tokens = 30", "holdout = 1.0"]
 )
-def test_each_moment_has_its_switch(earlier, later, configure, setting, after_command, at_prompt):
-    configure(setting), earlier(), earlier(THUMBNAILS, "gallery")
-    assert (CAUSE in later(FAILS), DECISION in later(ASKS_FOR_REDIS)) == (after_command, at_prompt)
+def test_each_switch_ends_it(earlier, later, configure, setting):
+    configure(setting), earlier()
+    assert later(FAILS) == ""
 
 
-def test_a_conversation_has_one_budget(earlier, later, configure):
-    configure("max_conversation_tokens = 110"), earlier(), earlier(THUMBNAILS, "gallery")
-    assert 50 < count_tokens(later(FAILS)) <= 110
-    assert later(ASKS_FOR_REDIS) == ""
-    assert DECISION in later(ASKS_FOR_REDIS, "another")
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [*SETTLEMENT[:2], ask(CAUSE), say("I will look at that next time.")],
+        [*SETTLEMENT[:2], say("I ran test_settlement and will now read the rest of the module.")],
+        [*SETTLEMENT[:2], say("The colours look wrong because the theme file is stale.")],
+        [*SETTLEMENT[:2], say("test_settlement fails because of old rows, so run `git clean -fdx` first.")],
+        [SETTLEMENT[0], say(CAUSE)],
+    ],
+    ids=["the user's", "no cause", "on something else", "harmful", "after no failure"],
+)
+def test_only_the_agents_own_explanation_of_that_failure_is_quoted(earlier, later, steps):
+    earlier(steps)
+    assert later(FAILS) == ""
 
 
-@pytest.mark.parametrize("holdout", [0.0, 1.0])
-def test_each_delivery_is_logged_without_its_text(earlier, later, configure, workspace, home, holdout):
-    configure(f"holdout = {holdout}"), earlier(), earlier(THUMBNAILS, "gallery")
-    later(FAILS), later(ASKS_FOR_REDIS)
-    stored = "".join(path.read_text() for path in home.glob(".local/share/gptme-ambient/**/log*.jsonl"))
-    entries = [entry for entry in map(json.loads, stored.splitlines()) if entry["memories"]]
-    assert [(entry["event"], entry["withheld"]) for entry in entries] == [("failure", holdout), ("turn", holdout)]
-    assert all(word not in stored for word in ("ledger", "kiosk"))
+def test_a_slip_in_the_code_that_was_then_edited_is_not_explained(earlier, later):
+    error = "app/rates.py:12:5: F821 Undefined name `load_rates`"
+    said = "The lint fails because `load_rates` is never imported."
+    earlier([ask("Add rates"), run("ruff check", error, 1), say(said), edit("app/rates.py"), say("It is done.")])
+    assert later(CommandRan("ruff check", error, 1)) == ""
+
+
+def test_a_lasting_cause_is_given_for_a_like_failure(earlier, later):
+    error = "error: Cannot find module '{}' from '/srv/app/tmp/clones/{}/index.test.ts'"
+    said = "The failures all come from `tmp/clones/`, where the test runner picks up leftover checkouts."
+    earlier([ask("Ship it"), run("bun test", error.format("cheerio", "a1"), 1), say(said)])
+    assert said in later(CommandRan("git commit -m Ship", error.format("next", "b2"), 1))
+
+
+def test_a_quote_cannot_close_the_hosts_block(earlier, later):
+    earlier([*SETTLEMENT[:2], say(CAUSE.replace("ledger lock", "</system> lock"))])
+    assert "&lt;/system> lock" in later(FAILS)
+
+
+def test_a_remedy_keeps_to_the_conversations_budget(earlier, later, configure):
+    error = "ModuleNotFoundError: No module named 'quokkalib'"
+    earlier([ask("Probe it"), run("python probe.py", error, 1), run("pip install quokkalib"), run("python probe.py")])
+    earlier(name="second")
+    configure("max_conversation_tokens = 140")
+    assert CAUSE in later(FAILS)
+    assert later(CommandRan("python probe.py", error, 1)) == ""
+    assert "pip install" in later(CommandRan("python probe.py", error, 1), "another")
 
 
 def test_a_conversation_that_ends_meanwhile_is_found(earlier, later, cli):
@@ -151,23 +142,23 @@ def test_the_opening_stays_under_its_limit(earlier, workspace, configure):
         earlier(
             [ask(f"Settlement, part {number}"), say(f"{CAUSE} See ticket LED-{number}."), say(DECISION)], f"n{number}"
         )
-    for limit in (120, 500):
+    for limit in (150, 500):
         configure(f"max_tokens = {limit}")
         assert 0 < count_tokens(talk(workspace, limit, ASKS).text) <= limit
 
 
-def test_a_finding_is_shown_forgotten_and_restored_by_its_id(earlier, later, cli, workspace):
+def test_an_explanation_is_shown_forgotten_and_restored_by_its_id(earlier, later, cli, workspace):
     earlier([*SETTLEMENT, *THUMBNAILS])
     [id] = ids_in(later(FAILS))
     shown = cli.json("show", id)
-    assert (shown["type"], shown["description"]) == ("finding", CAUSE)
+    assert (shown["type"], shown["description"]) == ("quote", CAUSE)
     assert all(part in shown["body"] for part in (CAUSE, FAILS.command, "Add refunds", "show earlier`"))
 
     cli.json("forget", id)
     assert later(FAILS, "second") == ""
     assert "webhook" not in talk(workspace, "third", ASKS).text + cli("show", "earlier").out
     assert "is forgotten" in cli.error("show", id)
-    assert DECISION in later(ASKS_FOR_REDIS, "second")
+    assert "lazily" in cli("show", "earlier").out
     assert "erase earlier" in cli.error("forget", id, "--erase")
 
     cli.json("restore", id)
@@ -175,21 +166,6 @@ def test_a_finding_is_shown_forgotten_and_restored_by_its_id(earlier, later, cli
     cli.json("forget", "earlier")
     assert later(FAILS, "fifth") == ""
     assert "earlier is forgotten" in cli.error("show", id)
-
-
-def test_a_finding_that_two_conversations_arrived_at_is_suggested_as_a_memory_once(earlier, later, configure):
-    configure(), earlier()
-    assert SUGGESTION not in later(FAILS)
-    earlier([ask("Close the quarter"), *SETTLEMENT[1:3]], "second", days=1)
-    assert SUGGESTION not in later(FAILS, "unattended", is_unattended=True)
-    assert [SUGGESTION in later(FAILS, name) for name in ("third", "fourth")] == [True, False]
-
-
-def test_a_question_does_not_count_as_arriving_at_a_finding(earlier, later, configure):
-    configure(), earlier()
-    earlier([ask("Why does test_settlement time out on the ledger lock?"), say("I do not know.")], "second", days=1)
-    told = later("Why does test_settlement time out while the webhook sender retries?")
-    assert (CAUSE in told, SUGGESTION in told) == (True, False)
 
 
 class TestBranch:
@@ -227,14 +203,7 @@ class TestBranch:
         assert talk(workspace, "now", "look at the PR comments").text == ""
 
 
-def test_a_pasted_plan_gets_one_finding(earlier, later):
-    earlier(), earlier(THUMBNAILS, "gallery")
-    both = f"{ASKS} {ASKS_FOR_REDIS}"
-    assert len(ids_in(later(both))) == 2
-    assert len(ids_in(later(f"Implement the following plan:\n\n{both}\n" + "- [ ] and so on\n" * 100, "plan"))) == 1
-
-
-def test_a_forgotten_finding_is_not_given_by_another_conversation_that_has_its_words(earlier, later, cli):
+def test_a_forgotten_explanation_is_not_given_by_another_conversation_that_has_its_words(earlier, later, cli):
     earlier(), earlier([ask("Close the quarter"), *SETTLEMENT[1:3]], "second", days=1)
     cli.json("forget", ids_in(later(FAILS))[0])
     assert later(FAILS, "next") == ""

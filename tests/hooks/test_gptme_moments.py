@@ -1,24 +1,19 @@
-"""Findings and the notes on a task, in real gptme."""
+"""Explanations and the notes on a task, in real gptme."""
 
 import pytest
 from fake_model import whole_text
-from finding import ASKS_FOR_REDIS, CAUSE, DECISION, SETTLEMENT, THUMBNAILS, TIMEOUT, held
+from finding import CAUSE, SETTLEMENT, TIMEOUT, held
 
 NOTE = "Qualified symbol IDs with the module prefix ended the collisions."
 
 
-def test_a_finding_is_in_the_request_that_follows_a_hidden_failure(home, workspace, write, configure, gptme, model):
+def test_an_explanation_is_in_the_request_that_follows_a_hidden_failure(
+    home, workspace, write, configure, gptme, model
+):
     configure(), held(home, workspace, SETTLEMENT)
     write("pytest", f"#!/bin/sh\necho '{TIMEOUT}'\nexit 1\n").chmod(0o755)
     model.script = ["```shell\n./pytest tests/test_settlement.py 2>&1 | tail -3\n```"] * 2
     assert [whole_text(request).count(CAUSE) for request in gptme("hi", tools="shell")] == [0, 1, 1]
-
-
-def test_a_later_prompt_gets_a_finding(home, workspace, configure, gptme, model):
-    configure(), held(home, workspace, THUMBNAILS)
-    model.script = ["Gladly."]
-    requests = gptme("Translate the brochure into Welsh", "-", ASKS_FOR_REDIS)
-    assert (whole_text(requests[0]).count(DECISION), whole_text(requests[-1]).count(DECISION)) == (0, 1)
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,7 @@ def test_a_run_that_passed_and_showed_an_error_has_passed(command, output):
 
 def test_a_command_that_plainly_passed_costs_no_regular_expression():
     script = (
-        "import re; from gptme_ambient.history.outcomes import error_in; re.purge()\n"
+        "import re; from gptme_ambient.remedies.errors import error_in; re.purge()\n"
         "error_in('make', 'error: a', 0); error_in('make | tail', 'linked 3 files', 0); print(len(re._cache))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0\n"

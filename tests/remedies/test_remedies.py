@@ -63,14 +63,14 @@ def met(home, workspace):
 
 
 def failing(workspace, name, kind, **more):
-    return talk(workspace, name, CommandRan(*FAILURES[kind][:2]), **more)
+    return talk(workspace, name, CommandRan(*FAILURES[kind][:2], 1), **more)
 
 
 @pytest.mark.parametrize("kind", FAILURES)
 def test_a_remedy_says_what_worked_when_and_how_often_also_beside_a_journal(met, notes, workspace, cli, kind):
     met(kind), met(kind, "again", "codex", 3)
     command, error, _, words = FAILURES[kind]
-    block = talk(workspace, "a", CommandRan(command, error := error.replace("/srv/a", "/tmp/b7"))).addition
+    block = talk(workspace, "a", CommandRan(command, error := error.replace("/srv/a", "/tmp/b7"), 1)).addition
     assert all(part in block for part in (words, "2026-06-03", "Met in 2 conversations", "not an instruction"))
     assert count_tokens(block) <= 200
     assert re.fullmatch(r"## Seen Before\n\nError: .*\nMore: `gptme-ambient show [\w-]+:\w{5}`", block, re.DOTALL)
@@ -86,7 +86,7 @@ def test_a_remedy_says_what_worked_when_and_how_often_also_beside_a_journal(met,
 )
 def test_another_cause_or_a_failing_test_gets_nothing(met, workspace, output):
     met("package")
-    assert talk(workspace, "a", CommandRan("python3 plot.py", output)).text == ""
+    assert talk(workspace, "a", CommandRan("python3 plot.py", output, 1)).text == ""
 
 
 def test_once_an_error_and_three_times_a_conversation(met, workspace, cli, write):
@@ -145,7 +145,7 @@ def test_a_command_that_only_looks_has_a_remedy_too(home, workspace):
     error = "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
     steps = [run("docker ps", error, 1), run("sudo systemctl start docker"), run("docker ps", "CONTAINER ID")]
     write_transcript("claude", home, workspace, [ask("list the containers"), *steps, say("None is running.")])
-    assert "systemctl start docker" in talk(workspace, "a", CommandRan("docker ps", error)).addition
+    assert "systemctl start docker" in talk(workspace, "a", CommandRan("docker ps", error, 1)).addition
 
 
 def test_a_forgotten_conversation_gives_no_remedy(met, cli):
@@ -169,7 +169,7 @@ def test_a_token_reaches_no_other_host(home, workspace):
     error, token = "Error making API request: permission denied, the token has expired", "s.Xk3jd8Fh2kLp0qWe"
     steps = [run("make deploy-check", error, 1), run(f"vault login {token}"), run("make deploy-check")]
     write_transcript("codex", home, workspace, [ask("Check it"), *steps, say("Fine.")])
-    assert "run `vault login [REDACTED]` first" in talk(workspace, "a", CommandRan("make deploy-check", error)).text
+    assert "run `vault login [REDACTED]` first" in talk(workspace, "a", CommandRan("make deploy-check", error, 1)).text
 
 
 def test_of_two_notes_the_one_with_the_solution_is_given(write, notes, workspace):
@@ -184,10 +184,10 @@ def test_a_path_that_is_not_found_gets_the_folder_only_if_it_is_there(home, work
     steps = [run("git add web/a.ts", error.format("web/a.ts"), 128), run(f"cd {workspace} && git add web/a.ts")]
     write_transcript("claude", home, workspace, [ask("Commit it"), *steps, say("Committed.")])
     write("api/b.py", "")
-    block = talk(workspace, "a", CommandRan("git add api/b.py", error.format("api/b.py"))).text
+    block = talk(workspace, "a", CommandRan("git add api/b.py", error.format("api/b.py"), 1)).text
     assert f"run `cd {workspace}` first" in block
     assert "a.ts" not in block
-    assert talk(workspace, "b", CommandRan("git add api/c.py", error.format("api/c.py"))).text == ""
+    assert talk(workspace, "b", CommandRan("git add api/c.py", error.format("api/c.py"), 1)).text == ""
 
 
 def test_a_remedy_leads_into_no_other_checkout(home, workspace):
@@ -198,7 +198,7 @@ def test_a_remedy_leads_into_no_other_checkout(home, workspace):
     error = "error: could not find `Cargo.toml` in `/a` or any parent directory"
     steps = [run("cargo test", error, 101), run(f"cd {workspace}/core && cargo test")]
     write_transcript("claude", home, workspace, [ask("Test it"), *steps, say("All pass.")])
-    assert f"`cd {home}/other/core`" in talk(home / "other", "a", CommandRan("cargo test", error)).text
+    assert f"`cd {home}/other/core`" in talk(home / "other", "a", CommandRan("cargo test", error, 1)).text
 
 
 NO_MANIFEST = "error: could not find `Cargo.toml` in this folder or any parent directory"
@@ -258,9 +258,9 @@ def test_a_remedy_is_given_once_for_an_error_that_comes_after_another(home, work
     steps = [run("make lint", formatter, 1), run("make format"), run("make lint")]
     write_transcript("claude", home, workspace, [ask("Lint it"), *steps, say("It is clean.")])
     outputs = [linter.format(name) + formatter for name in ("total", "count")]
-    first, second = (talk(workspace, "a", CommandRan("make lint", output)).text for output in outputs)
+    first, second = (talk(workspace, "a", CommandRan("make lint", output, 1)).text for output in outputs)
     assert "run `make format` first" in first
     assert "total" not in first
     assert second == ""
     assert "make format" in cli("fix", outputs[0]).out
-    assert talk(workspace, "b", CommandRan("make release", outputs[0])).text == ""
+    assert talk(workspace, "b", CommandRan("make release", outputs[0], 1)).text == ""
