@@ -2,13 +2,13 @@
 
 import json
 import os
+import shutil
 import sys
 from datetime import date, datetime, timedelta, timezone
 
 import pytest
 from conftest import project_at
 
-from gptme_ambient.evidence.log import FILE_NAME
 from gptme_ambient.index.sources.tasks import is_dormant
 from gptme_ambient.preflight import scan
 
@@ -95,8 +95,9 @@ def test_windows_go_by_the_path_or_header_before_the_files_time(write, pending):
 def test_the_journal_window_stretches_back_to_the_last_session(write, pending, workspace, last_session, count):
     for day in ("06-04", "05-26", "05-25"):
         write(f"journal/2026-{day}.md", f"TODO: respond about {day}")
-    record = {"version": 1, "time": f"2026-{last_session}T17:00:00", "session": "s", "memories": []}
-    write(project_at(workspace).data_folder / FILE_NAME, json.dumps(record))
+    project = project_at(workspace)
+    with project.database(write=True) as database:
+        database.insert("log", None, project.data_folder.name, f"2026-{last_session}T17:00:00", "{}")
     assert len(pending()) == count
 
 
@@ -189,12 +190,14 @@ def test_a_dismissed_journal_line_is_new_again_only_after_a_gap(write, cli):
     assert len(pending_on("09-02")) == 1
 
 
-def test_dismissals_stored_as_a_place_alone_hold_for_good(write, pending, cli, workspace):
+def test_dismissals_that_were_stored_as_a_place_alone_hold_for_good(write, pending, cli, workspace):
     write("tasks/a.md", f"- {REQUEST}")
     write("journal/2026-06-09.md", "- TODO: reply to Karl")
     task, journal = pending()
     stored = {"version": 1, "items": {task["id"]: "tasks/a.md:1", journal["id"]: "journal/2026-06-09.md:1"}}
-    write(project_at(workspace).data_folder / "dismissed.json", json.dumps(stored))
+    project = project_at(workspace)
+    shutil.rmtree(project.environment.data_folder, ignore_errors=True)  # Old files are imported by a new database.
+    write(project.data_folder / "dismissed.json", json.dumps(stored))
     assert pending() == []
     assert cli("dismiss", task["id"], "--undo").code == 0
     assert "journal/2026-06-09.md:1" in cli("dismiss").out
@@ -255,9 +258,8 @@ def test_only_a_session_records_that_a_dismissed_line_was_carried_forward(write,
     scan.dismiss(first, scan.pending_handoffs(first)[0].id)
     for day in days[1:]:
         write(f"journal/{day}.md", "- TODO: reply to Karl")
-    file = last.data_folder / "dismissed.json"
-    stored = file.read_bytes()
+    stored = last.read_state("dismissed")
     assert scan.pending_handoffs(last) == []
-    assert file.read_bytes() == stored
+    assert last.read_state("dismissed") == stored
     assert scan.pending_handoffs(last, is_session=True) == []
-    assert [item["last_seen"] for item in json.loads(file.read_bytes())["items"].values()] == [str(days[-1])]
+    assert [item["last_seen"] for item in last.read_state("dismissed").values()] == [str(days[-1])]

@@ -209,7 +209,7 @@ def test_declining_changes_only_what_it_must(cli, write, workspace, home, piped)
     commit()
     for host in ("gptme", "codex"):
         write_transcript(host, home, workspace, [ask("Why is the relay slow?"), say("It resolves names twice.")])
-    piped("y\nn\ny\ny\nn\nn\nn\n")
+    piped("y\nn\ny\ny\nn\nn\nn\nn\n")
     found = [(item["name"], item["count"], item["accepted"]) for item in cli.json("init")["found"]]
     assert found[:5] == [
         ("docs", 2, False),
