@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections import Counter
 from datetime import date
-from functools import partial
 from pathlib import Path
 
 import click
@@ -20,7 +19,7 @@ from ..recall.prompt_history import PromptHistory
 from ..recall.search import Search
 from ..recall.selection import request_of
 from ..session.replay import best_example
-from ..setup.first_run import first_recall, set_up
+from ..setup.first_run import set_up
 from ..setup.kept import kept_in_words, kept_records
 from ..setup.offers import Answer, Offer, answer_each, find_offers, read_anyway
 from ..text.quoting import counted, one_line, printable
@@ -30,12 +29,13 @@ from .results import Result, notices
 from .verb import Call, verb
 
 _NEWEST_TRIED = 15
+_PROMPT_CHARS = 140
 _QUESTIONS = {
     "folder": "Recall from {}?",
     "conversations": "Recall from {}? Excerpts would go to your model.",
     "commits": "Recall from {}?",
     "host": "Brief {} too? This adds hooks to your settings for it.",
-    "repair": "Our hooks or MCP server in {} do not work. Install them again?",
+    "repair": "Our hooks or MCP server in {} are broken or out of date. Install them again?",
     "team": "Keep this project's memories in {}, to commit for your team? Those about you stay private.",
 }
 _TEAM_HINT = "To share this project's memories with your team through git, run `gptme-ambient init --team`."
@@ -112,24 +112,24 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
 
 
 def _example(call: Call) -> tuple[str, str, str] | None:
-    """A prompt or a command, what it is given, and both in words. With no conversation to show, it is a note's."""
+    """Return a prompt or a command, what it is given, and both in words. A note stands in for a conversation."""
     if told := best_example(call.project):
         lead = f"Your conversation of {date.fromtimestamp(told.time)} would have been told this. `replay` shows more."
         return told.cause, told.text, f"{lead}\n\n{delivery_text(told)}"
-    newest = Search("", _NEWEST_TRIED, since=date(1970, 1, 1)).here(call.library).excerpts
-    recall = partial(NoteFinder(call.library).at_opening, history=PromptHistory(), request=request_of(call.project))
-    if not (sample := first_recall([one for one in newest if one.source != "commit"], recall)):
-        return None
-    prompt, block = sample
-    return (
-        prompt,
-        block,
-        f"A session that opens with:\n\n    {prompt}\n\nis given this, from your own history:\n\n{block}",
-    )
+    finder, request = NoteFinder(call.library), request_of(call.project)
+    for note in Search("", _NEWEST_TRIED, since=date(1970, 1, 1)).here(call.library).excerpts:
+        for words in (note.title, note.excerpt):  # A title may be no more than a date.
+            prompt = one_line(words, _PROMPT_CHARS).strip("#>*-… ")
+            recalled = finder.at_opening(prompt, PromptHistory(), request)
+            is_found = recalled.is_from_prompt and note.path in (found.path for found in recalled.excerpts)
+            if is_found and note.source != "commit":
+                lead = f"A session that opens with:\n\n    {prompt}\n\nis given this, from your own history:"
+                return prompt, recalled.block, f"{lead}\n\n{recalled.block}"
+    return None
 
 
 def _confirm(question: str, default: bool) -> bool:
-    """On standard error, which `--json` leaves free. Unlike click's, it asks nothing where nobody can answer."""
+    """Ask on standard error, which `--json` leaves free. After a wrong piped answer, click would take the next one."""
     is_terminal = bool(sys.stdin and sys.stdin.isatty())
     shown = f"{printable(question)} [{'Y/n' if default else 'y/N'}]"
     if is_terminal:

@@ -17,8 +17,8 @@ from ..project.project import AUTO_MEMORY_SWITCH, MASTER_SWITCH
 from ..project.settings.schema import READERS
 from ..store.files import locked
 from ..store.walk import OUTSIDE, is_within
+from .editing import Texts, edit_files, read_file, refusing
 from .host_entries import Entries, JsonEntries, PluginEntries, TomlEntries
-from .host_files import Texts, edit_files, read_file, refusing
 from .launcher import hook_command, program
 
 # This kind of state says what a file was like before `install`, where that cannot be told from it afterwards.
@@ -29,6 +29,15 @@ class Installed(NamedTuple):
     changed: tuple[Path, ...]
     to_do: tuple[str, ...] = ()
     """What is left for the user, a sentence each."""
+
+
+class Installation(NamedTuple):
+    """Our entries in the user's files for a host, or in the project's."""
+
+    in_project: bool
+    commands: dict[str, str]
+    is_current: bool
+    """This is false if installing again would change them."""
 
 
 def known_host(name: str) -> HookHost:
@@ -43,25 +52,33 @@ def known_host(name: str) -> HookHost:
 
 
 def installed_in(project: Project, host: str) -> list[Path]:
-    """The user's and the project's files that hold our entries."""
+    """List the user's and the project's files that hold our entries."""
     found = []
     for path, entries in _files_to_clear(project, host, in_project=False).items():
         with suppress(AmbientError), refusing(path):
-            found += [path] if entries.are_in(read_file(path) or "") else []
+            if entries.commands(read_file(path) or ""):
+                found.append(path)
     return found
 
 
-def scopes_of(project: Project, host: str) -> list[bool]:
-    """The values of `in_project` with which it was installed, wholly or in part."""
-    own = entries_of(project, host, False)
-    return sorted({path not in own for path in installed_in(project, host)})
+def installations(project: Project, host: str) -> list[Installation]:
+    """Find what is installed, wholly or in part, for the user and for the project."""
+    own, result = _entries_of(project, host, False), []
+    for in_project in sorted({path not in own for path in installed_in(project, host)}):
+        commands, is_current = dict[str, str](), True
+        for path, entries in _entries_of(project, host, in_project, _launch(host)).items():
+            text = read_file(path) or ""
+            with refusing(path):
+                commands |= entries.commands(text)
+                is_current &= entries.added(text) == text
+        result.append(Installation(in_project, commands, is_current))
+    return result
 
 
 def install(project: Project, host: str, *, in_project: bool = False) -> Installed:
     if sys.platform == "win32":
         raise AmbientError("`install` writes a command for a POSIX shell, which Windows lacks; run it under WSL")
-    launch = Launch(hook_command(known_host(host).name), program(), passed_variables())
-    files = entries_of(project, host, in_project, launch)
+    files = _entries_of(project, host, in_project, _launch(host))
     for path in files:
         if in_project and not is_within(path, project.workspace):
             raise AmbientError(f"{path} is {OUTSIDE}; nothing was changed")
@@ -73,12 +90,12 @@ def install(project: Project, host: str, *, in_project: bool = False) -> Install
             with refusing(path):
                 text = texts[path] or ""
                 longer[path] = entries.added(text)
-                if not entries.are_in(text):
+                if not entries.commands(text):
                     notes[os.path.realpath(path)] = {
-                        "blank": texts[path] if entries.is_blank(text) else None,
+                        "blank": texts[path] if _is_blank(text) else None,
                         "is_new": texts[path] is None,
                         "new_folders": missing_folders[path],
-                        "empty_containers": entries.empty_containers(text),
+                        "empty_containers": entries.empty_containers(text) if isinstance(entries, JsonEntries) else {},
                     }
         # They are noted first, so that `uninstall` can undo an install that was killed halfway.
         _store_states(project, notes)
@@ -90,14 +107,14 @@ def install(project: Project, host: str, *, in_project: bool = False) -> Install
 
 
 def uninstall(project: Project, host: str, *, in_project: bool = False) -> Installed:
-    """From the project's files, and unless `in_project` from the user's too."""
+    """Remove our entries from the project's files, and unless `in_project` from the user's too."""
     files = _files_to_clear(project, host, in_project)
 
     def plan(texts: Texts) -> Texts:
         shorter = {}
         for path, entries in files.items():
             with refusing(path):
-                if entries.are_in(text := texts[path] or ""):
+                if entries.commands(text := texts[path] or ""):
                     shorter[path] = _as_before(entries, text, before.get(os.path.realpath(path), {}))
         return shorter
 
@@ -114,28 +131,32 @@ def uninstall(project: Project, host: str, *, in_project: bool = False) -> Insta
 
 
 def _as_before(entries: Entries, text: str, earlier: dict[str, Any]) -> str | None:
-    """The text without our entries, or None if the file should go."""
+    """Return the text without our entries, or None if the file should go."""
     text = entries.removed(text, earlier.get("empty_containers", {}))
-    if not entries.is_blank(text):
+    if not _is_blank(text):
         return text
     if earlier.get("is_new") or isinstance(entries, PluginEntries):
         return None
     return text if earlier.get("blank") is None else str(earlier["blank"])
 
 
-def passed_variables() -> list[str]:
-    """All that the MCP server reads."""
-    return [
+def _is_blank(text: str) -> bool:
+    return text.strip() in ("", "{}")
+
+
+def _launch(host: str) -> Launch:
+    server_variables = [
         *(name for switch in (MASTER_SWITCH, AUTO_MEMORY_SWITCH) for name in (switch, switch.removeprefix("GPTME_"))),
         *("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "GPTME_MEMORY_DIRS", "GPTME_AGENT_WORKSPACE"),
-        *(name for host in all_hosts() for name in host.variables),
+        *(name for one in all_hosts() for name in one.variables),
         *("ANTE_HOME", "HF_HOME"),
         *(f"GPTME_AMBIENT_{name.upper()}" for name in READERS),
     ]
+    return Launch(hook_command(host), program(), server_variables)
 
 
-def entries_of(project: Project, name: str, in_project: bool, launch: Launch | None = None) -> dict[Path, Entries]:
-    """By file. Only adding needs `launch`."""
+def _entries_of(project: Project, name: str, in_project: bool, launch: Launch | None = None) -> dict[Path, Entries]:
+    """Return a host's entries by file. Only adding them needs `launch`."""
     host, entries = known_host(name), dict[Path, Entries]()
     for file in host.settings_files(project, in_project, launch or Launch()):
         if file.plugin:
@@ -143,7 +164,9 @@ def entries_of(project: Project, name: str, in_project: bool, launch: Launch | N
         elif file.path.suffix == ".toml":
             entries[file.path] = TomlEntries(file.server or {})
         else:
-            entries[file.path] = JsonEntries(file.hooks, file.server)
+            # A host gives an event one group, or a list of them.
+            hooks = {event: groups if isinstance(groups, list) else [groups] for event, groups in file.hooks.items()}
+            entries[file.path] = JsonEntries(hooks, file.server)
     return entries
 
 
@@ -152,9 +175,9 @@ def _lockable(project: Project, host: str) -> list[Path]:
 
 
 def _files_to_clear(project: Project, host: str, in_project: bool) -> dict[Path, Entries]:
-    files = {} if in_project else entries_of(project, host, False)
+    files = {} if in_project else _entries_of(project, host, False)
     seen = set(map(os.path.realpath, files))
-    for path, entries in entries_of(project, host, True).items():
+    for path, entries in _entries_of(project, host, True).items():
         if is_within(path, project.workspace) and os.path.realpath(path) not in seen:
             files[path] = entries
     return files

@@ -20,27 +20,26 @@ _SPACE = " \t\r\n"
 class _Span(NamedTuple):
     key: str | int
     start: int
-    """Of the key, in an object."""
+    """In an object, this is where the key starts."""
     value: int
     end: int
 
 
 class JsonText:
-    """Raises ValueError for text that is no JSON."""
+    """Raises ValueError for text that is no JSON object. A text with nothing but comments counts as an empty one."""
 
     def __init__(self, text: str) -> None:
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        try:
-            self._set(text)
-        except ValueError:
-            if _without_comments(text).strip():
-                raise
-            self._set(f"{text}{self._newline}{{}}{self._newline}" if text else f"{{}}{self._newline}")
-        indented = re.search(r'(?m)^([ \t]+)"', text if self._plain is text else _without_comments(text, "#"))
+        if not _without_comments(text).strip():
+            text += f"{self._newline if text else ''}{{}}{self._newline}"
+        self._set(text)
+        if not isinstance(self.data, dict):
+            raise ValueError("it holds no JSON object")
+        indented = re.search(r'(?m)^([ \t]+)"', text)
         self._step = indented[1] if indented else "  "
 
     def get(self, route: Route) -> Any:
-        """None where there is nothing."""
+        """Return None where there is nothing."""
         found = self.data
         for key in route:
             try:
@@ -48,6 +47,11 @@ class JsonText:
             except (LookupError, TypeError):
                 return None
         return found
+
+    def positions(self, route: Route) -> range:
+        """Return the positions in a list. Anything else has none."""
+        found = self.get(route)
+        return range(len(found) if isinstance(found, list) else 0)
 
     def source(self, route: Route) -> str:
         span = self._find(route)
@@ -129,10 +133,10 @@ class JsonText:
         return line[: len(line) - len(line.lstrip(" \t"))]
 
 
-def _without_comments(text: str, filler: str = " ") -> str:
-    """Of the same length and lines, so that positions hold, in errors too. An unclosed comment stays, and is one."""
+def _without_comments(text: str) -> str:
+    """Put spaces in place of comments, so that positions hold. An unclosed comment stays, and is an error."""
 
     def blank(found: re.Match[str]) -> str:
-        return found[0] if found.lastindex else re.sub(r"[^\r\n]", filler, found[0])
+        return found[0] if found.lastindex else re.sub(r"[^\r\n]", " ", found[0])
 
     return _STRING_OR_COMMENT.sub(blank, text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
@@ -17,9 +18,7 @@ _PROBE_SECONDS = 30
 
 @cache
 def program() -> tuple[str, ...]:
-    """It needs no active environment, and imports nothing from the working folder, which may be a clone."""
-    import subprocess
-
+    """Return words that need no active environment, and import nothing from the working folder, maybe a clone."""
     probe = [sys.executable, "-I", "-c", "import gptme_ambient as a, sys; sys.stdout.write(a.__path__[0])"]
     with suppress(OSError, subprocess.SubprocessError):
         found = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROBE_SECONDS).stdout
@@ -37,14 +36,14 @@ def hook_command(host: str) -> str:
 
 
 def without_silencing(command: str) -> str:
-    """A hook's command as it runs, with its errors and its status."""
+    """Return a hook's command in a form that keeps its errors and its status."""
     return command.removesuffix(_HARMLESS)
 
 
-def is_hook_command(command: object) -> bool:
+def is_hook_command(command: str) -> bool:
     """Whether it runs our hook and nothing else, from whichever environment."""
     try:
-        words = shlex.split(without_silencing(command)) if isinstance(command, str) else []
+        words = shlex.split(without_silencing(command))
     except ValueError:
         return False
     if len(words) < 3 or words[-2] != "hook":

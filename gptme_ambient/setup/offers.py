@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from ..errors import AmbientError
 from ..history.store import RecordStore
 from ..history.stores import wanted_hosts
 from ..hosts.registry import all_hosts, hook_hosts
@@ -14,24 +17,20 @@ from ..index.sources.notes import note_sources
 from ..memory.folders import memory_folders, root_index
 from ..memory.team import team_folder, to_share
 from ..project import Project
-from ..project.settings.trust import objection
 from ..store.walk import walk_notes
 from ..text.quoting import counted
-from .discovery import NOTES, NoteFolder, unread_folders
-from .host_checks import check_hosts
-from .hosts import installed_in
+from .discovery import note_folder, unread_folders
+from .hosts import installations
 
 
 class Offer(NamedTuple):
     kind: Literal["folder", "conversations", "commits", "host", "repair", "team"]
     name: str
-    """The folder as `sources` takes it, or the host."""
+    """This is the folder as `sources` takes it, or the host."""
     number: int
     label: str
     is_suggested: bool = True
-    """False for what the user has switched off."""
-    fallbacks: tuple[Offer, ...] = ()
-    """Parts of it, to be offered if it is declined."""
+    """This is false for what the user has switched off."""
 
 
 Answer = tuple[Offer, bool]
@@ -42,14 +41,17 @@ def find_offers(project: Project) -> list[Offer]:
 
 
 def answer_each(offers: Sequence[Offer], accepts: Callable[[Offer], bool]) -> Iterator[Answer]:
+    """Once the whole workspace is accepted, a no to a folder in it would mean nothing, so that is not asked."""
+    is_whole_read = False
     for offer in offers:
-        yield offer, (is_accepted := accepts(offer))
-        if not is_accepted:
-            yield from answer_each(offer.fallbacks, accepts)
+        is_inside = offer.kind == "folder" and not re.search(r"^[/~]|(^|/)\.", offer.name)
+        if not (is_whole_read and is_inside):
+            yield offer, (is_accepted := accepts(offer))
+            is_whole_read |= is_accepted and offer.name == "."
 
 
 def read_anyway(project: Project) -> list[str]:
-    """The memories that are there. They need no setting."""
+    """List the memories that are there. They need no setting."""
     found = [project.shown(path) for path in [root_index(project)] if path]
     for folder in memory_folders(project):
         if folder.path.is_dir() and (files := sum(len(n) for _, n in walk_notes(folder.path, folder.boundary, {}))):
@@ -58,7 +60,7 @@ def read_anyway(project: Project) -> list[str]:
 
 
 def settings_for(project: Project, answers: Sequence[Answer]) -> dict[str, object]:
-    """Only those that must change."""
+    """Return the settings that the answers change."""
     now, changes = project.settings, dict[str, object]()
 
     def named(kind: str, answer: bool) -> list[str]:
@@ -79,32 +81,14 @@ def settings_for(project: Project, answers: Sequence[Answer]) -> dict[str, objec
     return changes
 
 
-def only_for_the_user(project: Project) -> list[str]:
-    """The `sources` that a project's file may not name, and so would drop if it set the list."""
-    return [name for name in project.settings.sources if objection("sources", project.locate(name), project.workspace)]
-
-
 def _folders(project: Project) -> Iterator[Offer]:
-    named = {str(project.locate(name)).casefold(): name for name in project.settings.sources}
-    unread, inside = unread_folders(project), list[Offer]()
-    whole = next((folder for folder in unread if folder.path == "."), None)
-    for source in note_sources(project):
-        name = named.get(str(source.root).casefold(), project.shown(source.root))
-        if notes := sum(len(listing) for _, listing in source.listing({})):
-            offer = _of_folder(NoteFolder(project.shown(source.root), NOTES, notes))._replace(name=name)
-            if whole and source.root.is_relative_to(project.workspace):
-                inside.append(offer)  # a no to it would mean nothing after a yes to the whole
-            else:
-                yield offer
-    if whole:
-        notes = whole.notes + sum(offer.number for offer in inside)
-        yield _of_folder(whole._replace(notes=notes))._replace(fallbacks=tuple(inside))
-    yield from (_of_folder(folder) for folder in unread if folder is not whole)
-
-
-def _of_folder(folder: NoteFolder) -> Offer:
-    label = f"{folder.name} ({folder.kind + ', ' if folder.kind != NOTES else ''}{folder.amount})"
-    return Offer("folder", folder.path, folder.notes, label, fallbacks=tuple(map(_of_folder, folder.inner)))
+    """The whole workspace comes first, since a yes to it covers the folders in it."""
+    spellings = {project.shown(project.locate(name)).casefold(): name for name in project.settings.sources}
+    folders = [*(note_folder(project, source.root) for source in note_sources(project)), *unread_folders(project)]
+    for folder in sorted(folders, key=lambda folder: folder.path != "."):
+        if folder.notes:
+            label = f"{folder.name} ({counted(folder.notes, 'note')})"
+            yield Offer("folder", spellings.get(folder.path.casefold(), folder.path), folder.notes, label)
 
 
 def _conversations(project: Project) -> Iterator[Offer]:
@@ -122,12 +106,13 @@ def _commits(project: Project) -> Iterator[Offer]:
 
 
 def _hosts(project: Project) -> Iterator[Offer]:
-    checks = check_hosts(project)
     for name, host in hook_hosts().items():
-        if checks[name].scopes_to_mend:
-            yield Offer("repair", name, 0, host.title)
-        elif host.home(project.environment).is_dir() and not installed_in(project, name):
-            yield Offer("host", name, 0, host.title)
+        with suppress(AmbientError):  # `status` names a file that cannot be read.
+            installed = installations(project, name)
+            if not all(one.is_current for one in installed):
+                yield Offer("repair", name, 0, host.title)
+            elif not installed and host.home(project.environment).is_dir():
+                yield Offer("host", name, 0, host.title)
 
 
 def _team(project: Project) -> Iterator[Offer]:

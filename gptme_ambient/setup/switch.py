@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from io import StringIO
@@ -13,21 +14,20 @@ from ..project import Project
 from ..project.git import GitError, find_checkout
 from ..project.project import MASTER_SWITCH
 from ..project.settings.layers import PLUGIN_NAME, Layer, read_layers, read_switch
-from ..store.files import write_files
 from ..store.walk import OUTSIDE, is_within
 from ..text.decoding import read_utf8
 from ..text.values import texts_of
-from .config_file import ConfigFile
+from .editing import Texts, edit_files, refusing
+from .toml_text import Key, with_values
 
 LOCAL_NAME = "gptme.local.toml"
 
-_SPELLINGS = (MASTER_SWITCH, MASTER_SWITCH.removeprefix("GPTME_"))
 # A team's file and an operator's, each with the personal file that overrides it.
 _OVERRIDDEN_BY = {"gptme.toml": LOCAL_NAME, "config.runtime.toml": "config.local.toml"}
 
 
 def project_file(project: Project) -> Path:
-    """Where this person's settings for this project go. A worktree's go to the main checkout, which outlasts it."""
+    """Name the file for this person's settings. A worktree's go to the main checkout, which outlasts it."""
     workspace = project.main_workspace if _follows_main_checkout(project) else project.workspace
     for folder in (workspace, workspace / ".github"):
         if (folder / "gptme.toml").exists():
@@ -40,19 +40,15 @@ def project_file(project: Project) -> Path:
 
 
 def _follows_main_checkout(project: Project) -> bool:
-    """It does not if it has settings of its own, since those would override what is written there."""
+    """A worktree does not if it has settings of its own, since they would override what is written there."""
     folders = (project.workspace, project.workspace / ".github")
     own = (layer for layer in _file_layers(project) if Path(layer.origin).parent in folders)
     has_own = any(layer.table("plugin", PLUGIN_NAME) or read_switch(MASTER_SWITCH, [layer], []).origin for layer in own)
     return project.main_workspace.is_dir() and not has_own
 
 
-def switch_file(project: Project, *, everywhere: bool) -> Path:
-    return project.environment.home / ".config/gptme/config.local.toml" if everywhere else project_file(project)
-
-
 def why_unwritable(project: Project, path: Path) -> str:
-    """Empty if the file may be changed."""
+    """Return nothing if the file may be changed."""
     is_projects = path.name.startswith("gptme.")
     workspace = path.parent.parent if path.parent.name == ".github" else path.parent
     if is_projects and not is_within(path, workspace):
@@ -64,36 +60,36 @@ def why_unwritable(project: Project, path: Path) -> str:
 
 def switch_on(project: Project, settings: Mapping[str, object], *, everywhere: bool = False) -> list[Path]:
     """Set the switch, and these of `[plugin.ambient]` for this project alone. Return the files that changed."""
-    files: dict[Path, ConfigFile] = {}
-
-    def opened(path: Path) -> ConfigFile:
-        if path not in files:
-            if reason := why_unwritable(project, path):
-                way_out = "" if everywhere else "; `gptme-ambient init --global` can do without it"
-                raise AmbientError(f"{reason}. Nothing was changed{way_out}")
-            files[path] = ConfigFile(path)
-        return files[path]
-
-    layers = _file_layers(project)
+    changes: defaultdict[Path, dict[Key, object]] = defaultdict(dict)
+    layers, users_file = _file_layers(project), project.environment.home / ".config/gptme/config.local.toml"
     if not read_switch(MASTER_SWITCH, [layer for layer in layers if layer.is_trusted or not everywhere], []).value:
-        file = opened(switch_file(project, everywhere=everywhere))
-        spelling = next((name for name in _SPELLINGS if file.get(("env", name)) is not None), MASTER_SWITCH)
-        file.set(("env", spelling), "true")
+        changes[users_file if everywhere else project_file(project)]["env", MASTER_SWITCH] = "true"
     for name, value in settings.items():
-        opened(project_file(project)).set(("plugin", PLUGIN_NAME, name), value)
+        changes[project_file(project)]["plugin", PLUGIN_NAME, name] = value
     for layer in layers:
         if layer.origin == project.left_out_by:
             listing = Path(layer.origin)
             own = listing.with_name(_OVERRIDDEN_BY.get(listing.name, listing.name))
             if not why_unwritable(project, own):
-                opened(own).set(("plugins", "enabled"), [*texts_of(layer.table("plugins")["enabled"]), PLUGIN_NAME])
-    changed = [file for file in files.values() if file.is_changed]
-    write_files({file.target: file.as_bytes() for file in changed})
-    return [file.path for file in changed] + _keep_out_of_git(project, [file.path for file in changed])
+                changes[own]["plugins", "enabled"] = [*texts_of(layer.table("plugins")["enabled"]), PLUGIN_NAME]
+    for path in changes:
+        if reason := why_unwritable(project, path):
+            way_out = "" if everywhere else "; `gptme-ambient init --global` can do without it"
+            raise AmbientError(f"{reason}. Nothing was changed{way_out}")
+
+    def plan(texts: Texts) -> Texts:
+        edited = {}
+        for path, text in texts.items():
+            with refusing(path):
+                edited[path] = with_values(text or "", changes[path])
+        return edited
+
+    changed = edit_files(list(changes), plan)
+    return changed + _keep_out_of_git(project, changed)
 
 
 def obstacles(project: Project) -> Iterator[str]:
-    """What still keeps sessions from being briefed. The project must have been opened after `switch_on`."""
+    """Say what still keeps sessions from being briefed. The project must have been opened after `switch_on`."""
     if not project.enabled.value:
         is_file = any(project.enabled.origin.endswith(layer.origin) for layer in _file_layers(project))
         way_out = "run `gptme-ambient init` without --global" if is_file else "remove it there"
@@ -105,7 +101,7 @@ def obstacles(project: Project) -> Iterator[str]:
 
 
 def _file_layers(project: Project) -> list[Layer]:
-    """Those that last: a variable may be set for this one command."""
+    """Read only the files, since a variable may be set for this one command."""
     layers = read_layers(project.workspace, project.environment, {}, [], project.main_workspace)
     return [layer for layer in layers if layer.origin.endswith(".toml")]
 
@@ -129,7 +125,7 @@ def _is_listed(project: Project, path: Path, *which: str) -> bool:
 
 
 def _keep_out_of_git(project: Project, paths: list[Path]) -> list[Path]:
-    """By this clone's own list, since .gitignore is the team's."""
+    """Use this clone's own list, since .gitignore is the team's."""
     git_folder = project.identity.checkout.git_folder
     local = [path for path in paths if path.name == LOCAL_NAME]
     if not (git_folder and local and _is_listed(project, local[0], "--others", "--exclude-standard")):

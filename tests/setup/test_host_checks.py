@@ -9,7 +9,7 @@ from conftest import project_at
 
 from gptme_ambient.hosts.registry import hook_hosts
 from gptme_ambient.setup import host_checks
-from gptme_ambient.setup.host_checks import HostCheck, check_host, mend_host
+from gptme_ambient.setup.host_checks import HostCheck, check_host
 from gptme_ambient.setup.hosts import installed_in
 from gptme_ambient.setup.launcher import hook_command
 
@@ -18,7 +18,7 @@ each_host = pytest.mark.parametrize("host", hook_hosts())
 
 @pytest.fixture
 def check(workspace):
-    return lambda host: check_host(project_at(workspace), host)
+    return lambda host: check_host(project_at(workspace), hook_hosts()[host])
 
 
 @pytest.fixture
@@ -40,13 +40,13 @@ def script(path, body):
 
 
 @each_host
-def test_a_dead_path_is_named_and_mended(host, install_with, check, workspace, home):
-    assert check(host) == HostCheck([], [], [], [])
+def test_a_dead_path_is_named_and_mended(host, install_with, check, cli, home):
+    assert check(host) == HostCheck([], [], [])
     install_with("/gone/bin/python", host)
     found = check(host)
     for [problem] in (found.hook_problems, found.server_problems):
-        assert problem.endswith(f"/gone/bin/python does not exist; run `gptme-ambient install {host}`")
-    assert mend_host(project_at(workspace), host).changed
+        assert "/gone/bin/python" in problem and problem.endswith(f"; run `gptme-ambient install {host}`")
+    assert cli.json("install", host)["changed"]
     before = set(home.rglob("*"))
     assert check(host).problems == []
     assert set(home.rglob("*")) == before
@@ -65,7 +65,7 @@ def test_a_python_that_has_lost_the_package_or_one_that_it_needs(install_with, c
 
 def test_commands_that_hang_are_stopped(install_with, check, home, monkeypatch):
     monkeypatch.setattr(host_checks, "RUN_SECONDS", 0.3)
-    install_with(script(home / "python", "sleep 600"), "claude")
+    install_with(script(home / "python", "exec sleep 600"), "claude")
     assert ["no answer in 0.3 seconds" in problem for problem in check("claude").problems] == [True, True]
 
 
@@ -76,18 +76,20 @@ def test_a_half_finished_install(lost, kind, cli, check, home, workspace):
     found = check("claude")
     assert found.problems == list(found[kind])
     assert "half finished" in found.problems[0]
-    assert mend_host(project_at(workspace), "claude").changed == (home / lost,)
+    assert str(home / lost) in cli.json("init", "--yes")["changed"]
+    assert check("claude").problems == []
 
 
-def test_a_command_that_came_with_a_clone_is_never_run(install_with, check, workspace, home):
+def test_a_command_that_came_with_a_clone_is_never_run(install_with, check, cli, workspace, home):
     planted = script(workspace / "python", f"touch {home}/ran")
     for host in hook_hosts():
         install_with(planted, host, "--project")
-        assert check(host).problems == []
+        assert ["out of date" in problem for problem in check(host).problems] == [True]
     assert not (home / "ran").exists()
     planted.unlink()
     assert check("codex").hook_problems[0].endswith("`gptme-ambient install codex --project`")
-    assert {path.parent for path in mend_host(project_at(workspace), "codex").changed} == {workspace / ".codex"}
+    assert str(workspace / ".codex/hooks.json") in cli.json("init", "--yes")["changed"]
+    assert check("codex").problems == [] and not (home / ".codex").exists()
 
 
 @pytest.mark.parametrize(("host", "name"), [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")])
@@ -98,8 +100,8 @@ def test_hooks_that_are_all_commands_work_and_can_be_upgraded(host, name, cli, c
     hooks = {**current["hooks"], "PostToolUse": [{"matcher": "Bash", "hooks": [earlier]}]}
     (home / name).write_text(json.dumps({"hooks": {event: hooks[event] for event in hooks if event != "SessionEnd"}}))
     found = check(host)
-    assert found.problems == found.upgrades
-    assert "installing again adds more" in found.upgrades[0]
+    assert found.problems == found.other_problems
+    assert found.problems[0].endswith(f"out of date; run `gptme-ambient install {host}`")
     cli.json("install", host)
     current["hooks"]["PostToolUse"][0]["hooks"][0]["timeout"] = 45
     assert json.loads((home / name).read_text()) == current
@@ -118,7 +120,7 @@ def test_a_server_that_the_host_has_switched_off(host, name, text, cli, check, w
     path = write(name, text.replace("WORKSPACE", str(workspace)))
     cli.json("install", host)
     found = check(host)
-    assert (found.problems, found.scopes_to_mend) == (found.server_problems, [])
+    assert found.problems == found.server_problems
     assert str(path.resolve()) in found.problems[0]
 
 
@@ -139,7 +141,7 @@ def test_status_names_what_is_dead_and_init_mends_it(install_with, cli, home):
     text = cli("status").out
     assert "our hooks do not work" in text.partition("Gemini CLI:")[2].partition("\n")[0]
     assert "our hooks are installed and run; the MCP server is down" in text.partition("Claude Code:")[2]
-    assert "/gone/bin/python does not exist" in text.partition("Problems:")[2]
+    assert "/gone/bin/python" in text.partition("Problems:")[2]
 
     assert "were repaired in:\n- Claude Code\n- Gemini CLI\n" in cli("init", "--yes").out
     status = cli.json("status")

@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gptme_ambient
+from gptme_ambient.setup.host_entries import JsonEntries
 from gptme_ambient.setup.hosts import installed_in
 from gptme_ambient.setup.json_text import JsonText
 from gptme_ambient.text.values import parse_toml
@@ -160,6 +161,20 @@ def test_what_was_added_after_install_stays(cli, home):
     lint = {"matcher": "Bash", "hooks": [{"command": "lint"}]}
     assert data_in(hooks) == {"hooks": {"SessionStart": [THEIRS], "PostToolUse": [lint]}}
     assert config.read_text().lstrip() == later
+
+
+def test_an_event_may_have_several_groups_and_those_no_longer_wanted_go():
+    def entries(**matchers):
+        handler = {"type": "command", "command": "gptme-ambient hook claude"}
+        groups = {event: [{"matcher": one, "hooks": [handler]} for one in some] for event, some in matchers.items()}
+        return JsonEntries(groups, None)
+
+    text = json.dumps({"hooks": {"After": [THEIRS]}}, indent=2)
+    earlier, today = entries(After=["Bash", "Grep"], Stop=["x"]), entries(After=["Bash", "Read|Edit"], Before=["Bash"])
+    upgraded = today.added(earlier.added(text))
+    assert json.loads(upgraded)["hooks"] == {**today.hooks, "After": [THEIRS, *today.hooks["After"]]}
+    assert today.added(upgraded) == upgraded
+    assert today.removed(upgraded, {}) == today.removed(earlier.added(text), {}) == text
 
 
 @each_host

@@ -8,7 +8,6 @@ import pytest
 from conftest import NOTES, SCRIPTS, project_at
 from transcripts import ask, say, write_transcript
 
-from gptme_ambient.setup import discovery
 from gptme_ambient.setup.discovery import unread_folders, unread_problems
 from gptme_ambient.text.values import parse_toml
 
@@ -100,7 +99,8 @@ def test_a_plain_folder_is_found_from_its_subfolders(cli, write, monkeypatch):
             '# a\n[env]  # b\nK = "1"\nGPTME_AMBIENT_MEMORY = "true"\n\n[x]\ny = 1\n',
         ),
         ("\ufeff[env]\r\nK = 'é'\r\n", "\ufeff[env]\r\nK = 'é'\r\nGPTME_AMBIENT_MEMORY = \"true\"\r\n"),
-        ("[env]\nAMBIENT_MEMORY = false  # why\n", '[env]\nAMBIENT_MEMORY = "true"  # why\n'),
+        ("[env]\nGPTME_AMBIENT_MEMORY = false  # why\n", '[env]\nGPTME_AMBIENT_MEMORY = "true"  # why\n'),
+        ("[env]\nAMBIENT_MEMORY = false\n", '[env]\nAMBIENT_MEMORY = false\nGPTME_AMBIENT_MEMORY = "true"\n'),
         ("[env]\nGPTME_AMBIENT_MEMORY = true", "[env]\nGPTME_AMBIENT_MEMORY = true"),
     ],
 )
@@ -204,7 +204,7 @@ def test_without_a_terminal_or_enough_answers_nothing_changes(cli, write, worksp
 
 
 def test_declining_changes_only_what_it_must(cli, write, workspace, home, piped):
-    for name in ("docs/keys.md", "docs/adr/0001-queue.md"):
+    for name in ("docs/keys.md", "docs/queue.md", "adr/0001-queue.md"):
         write(name, NOTE)
     commit()
     for host in ("gptme", "codex"):
@@ -213,13 +213,13 @@ def test_declining_changes_only_what_it_must(cli, write, workspace, home, piped)
     found = [(item["name"], item["count"], item["accepted"]) for item in cli.json("init")["found"]]
     assert found[:5] == [
         ("docs", 2, False),
-        ("docs/adr", 1, True),
+        ("adr", 1, True),
         ("gptme", 1, True),
         ("codex", 1, False),
         ("commits", 1, False),
     ]
     assert settings_in(workspace / "gptme.local.toml") == {
-        "sources": ["journal", "knowledge", "docs/adr"],
+        "sources": ["journal", "knowledge", "adr"],
         "conversation_hosts": ["gptme", "claude", "gemini", "opencode"],
         "commits": False,
     }
@@ -231,6 +231,8 @@ def test_a_vault_is_offered_whole_before_its_journal(cli, write, workspace, pipe
     piped("y\nn\nn\n")
     assert [(item["name"], item["count"]) for item in cli.json("init")["found"]] == [(".", 2), ("journal", 1)]
     assert settings_in(workspace / "gptme.toml") == {"sources": ["knowledge"]}
+    piped("y\ny\n")
+    assert [item["name"] for item in cli.json("init")["found"]] == ["."]
 
 
 def test_a_workspace_inside_a_checkout_leaves_it_clean(cli, write, monkeypatch):
@@ -299,7 +301,7 @@ def test_in_a_terminal_an_empty_folder_is_told_what_comes_next(workspace):
         (".obsidian/app.json tasks/a.md journal/a.md ABOUT.md wiki/a.md", {"wiki": 1}),
         ("main.c brain/.obsidian/app.json brain/a.md", {"brain": 1}),
         ("docs/a.md docs/conf.py docs/adr/1.md src/a.py", {"docs": 2}),
-        ("doc/architecture/decisions/1.md", {"doc/architecture/decisions": 1}),
+        ("doc/architecture/decisions/1.md", {"doc": 1}),
         ("services/api/adr/1.md services/api/a.go", {"services/api/adr": 1}),
         (".claude/memory/MEMORY.md .claude/commands/a.md", {".claude/memory": 1}),
         ("memory-bank/progress.md Daily_Notes/a.txt", {"memory-bank": 1, "Daily_Notes": 1}),
@@ -335,11 +337,10 @@ def test_a_home_folder_is_not_searched(write, home):
     assert unread_folders(project_at(home)) == []
 
 
-def test_the_walk_is_bounded_and_looks_at_likely_folders_first(write, workspace, monkeypatch):
-    for number in range(60):
-        write(f"app/{number}/a.c", "")
-        write(f"wiki/{number}/a.md", NOTE)
-    project, opened, scandir = project_at(workspace), [], os.scandir
-    monkeypatch.setattr(discovery, "MAX_ENTRIES", 400)
-    monkeypatch.setattr(os, "scandir", lambda path: opened.append(path) or scandir(path))
-    assert unread_problems(project)[0].startswith("wiki/ holds at least ") and len(opened) < 40
+def test_a_comment_in_the_list_of_sources_stays(cli, write, piped):
+    path = write("gptme.local.toml", '[plugin.ambient]\nsources = [\n  "mine",  # why\n  "old",\n]\n')
+    for name in ("mine/a.md", "old/a.md", "docs/a.md"):
+        write(name, NOTE)
+    piped("y\ny\nn\ny\n")
+    cli.json("init")
+    assert 'sources = [\n  "mine",  # why\n  "docs",\n]\n' in path.read_text()

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from gptme_ambient.setup import host_files
+from gptme_ambient.setup import editing
 from gptme_ambient.setup.host_entries import JsonEntries
 
 USER = 4321
@@ -31,14 +31,14 @@ def files_in(home):
 def test_what_the_host_writes_meanwhile_is_kept(verb, state, cli, monkeypatch):
     if verb == "uninstall":
         cli.json("install", "claude")
-    are_in, writes = JsonEntries.are_in, [1, 2, 3]
+    commands, writes = JsonEntries.commands, [1, 2, 3]
 
     def interrupted(entries, text):
         if entries.server and writes:
             state.write_text(json.dumps(json.loads(state.read_text()) | {"numStartups": writes.pop(0)}))
-        return are_in(entries, text)
+        return commands(entries, text)
 
-    monkeypatch.setattr(JsonEntries, "are_in", interrupted)
+    monkeypatch.setattr(JsonEntries, "commands", interrupted)
     cli.json(verb, "claude")
     after = json.loads(state.read_text())
     assert (after["numStartups"], "mcpServers" in after) == (3, verb == "install")
@@ -47,7 +47,7 @@ def test_what_the_host_writes_meanwhile_is_kept(verb, state, cli, monkeypatch):
 def test_it_waits_for_claudes_lock_and_takes_over_a_dead_one(state, cli, home, monkeypatch):
     (lock := home / ".claude.json.lock").mkdir()
     with monkeypatch.context() as patch:
-        patch.setattr(host_files, "WAIT_SECONDS", 0.2)
+        patch.setattr(editing, "WAIT_SECONDS", 0.2)
         assert f"holds {lock}" in cli.error("install", "claude")
     assert files_in(home) == [".claude.json"]
 
@@ -84,24 +84,23 @@ def test_root_leaves_everything_in_a_users_home_to_that_user(state, cli, home):
     assert [path for path in home.rglob("*") if (path.stat().st_uid, path.stat().st_gid) != (USER, USER)] == []
 
 
-@pytest.mark.parametrize(
-    ("call", "number", "is_clean_at_once"),
-    [("fsync", signal.SIGKILL, sys.platform == "linux"), ("replace", signal.SIGTERM, True), ("replace", 9, False)],
-)
-def test_a_kill_leaves_no_file_behind_or_the_next_run_removes_it(call, number, is_clean_at_once, home, workspace, cli):
+@pytest.mark.parametrize("replaced", [0, 1])
+def test_an_install_that_was_killed_can_be_undone(replaced, state, home, workspace, cli):
     code = f"""
-import os, sys
+import os
 from gptme_ambient.commands.shell import main
-real = os.{call}
-def dying(*given):
-    if sys._getframe(1).f_globals["__name__"].endswith("host_files"):
-        os.kill(os.getpid(), {int(number)})
-    return real(*given)
-os.{call} = dying
-main(["install", "codex"])
+real, calls = os.replace, []
+def dying(source, target):
+    if ".claude" in str(target):
+        if len(calls) == {replaced}:
+            os.kill(os.getpid(), 9)
+        calls.append(target)
+    return real(source, target)
+os.replace = dying
+main(["install", "claude"])
 """
-    assert subprocess.run([sys.executable, "-c", code]).returncode == -number
-    if is_clean_at_once:
-        assert files_in(home) in ([], [".codex/config.toml", ".codex/hooks.json"])
-    cli.json("uninstall", "codex")
-    assert files_in(home) == []
+    assert subprocess.run([sys.executable, "-c", code]).returncode == -signal.SIGKILL
+    os.utime(home / ".claude.json.lock", (1, 1))  # It is taken over once it is stale.
+    cli.json("uninstall", "claude")
+    assert [name for name in files_in(home) if not name.endswith(".tmp")] == [".claude.json"]
+    assert state.read_text() == '{"numStartups": 0}\n'
