@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gptme_ambient.history.findings import findings_of
+from gptme_ambient.history.worth import INTERCEPT, WORTH_FILE, load_weights, wording_of
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from gptme_ambient.history.findings import findings_of
 from gptme_ambient.history.passages import Cut
-from gptme_ambient.history.worth import INTERCEPT, WORTH_FILE, load_weights, wording_of
 
 from .examples import records_in
 from .histories import History, words

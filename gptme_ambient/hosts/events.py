@@ -21,6 +21,12 @@ class Prompted(NamedTuple):
     """When it was written, if that may be well before now."""
 
 
+class CommandProposed(NamedTuple):
+    """The agent asks to run a command, which the host can still refuse."""
+
+    command: str
+
+
 class CommandRan(NamedTuple):
     command: str
     output: str
@@ -30,6 +36,12 @@ class CommandRan(NamedTuple):
 
 class FileRead(NamedTuple):
     """The agent opened files with a tool other than the shell."""
+
+    paths: tuple[str, ...]
+
+
+class FileEdited(NamedTuple):
+    """The agent wrote or changed files with a tool other than the shell."""
 
     paths: tuple[str, ...]
 
@@ -48,4 +60,4 @@ class Ended:
     """The conversation is over, at least until it is resumed."""
 
 
-Event = Opened | Prompted | CommandRan | FileRead | Compacted | MemoryChanged | Ended
+Event = Opened | Prompted | CommandProposed | CommandRan | FileRead | FileEdited | Compacted | MemoryChanged | Ended

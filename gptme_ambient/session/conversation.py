@@ -36,6 +36,8 @@ class Delivery(NamedTuple):
     """This is what the user must be told, watching or not."""
     faults: tuple[Fault, ...] = ()
     items: tuple[Item, ...] = ()
+    refusal: str = ""
+    """If the proposed command is to be held, this is the reason that the model is given."""
 
     @property
     def text(self) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from ..errors import Fault
 from ..history.current import CurrentConversation
 from ..history.outcomes import Outcome, outcome_of
-from ..hosts.events import CommandRan, Compacted, Event, FileRead, Prompted
+from ..hosts.events import CommandProposed, CommandRan, Compacted, Event, FileEdited, FileRead, Prompted
 from ..index.freshness import Freshness
 from ..project import Project
 from ..text.items import Item
@@ -65,6 +65,8 @@ class Moment:
                 self.command, self.outcome = event.command, outcome_of(event.command, event.output, event.status)
             self.task = opened_task(self.project.workspace, event) if self.conversation.is_unattended else None
             self.kind = "task" if self.task else "failure" if self.outcome.has_failed else "command"
+        elif isinstance(event, CommandProposed | FileEdited):
+            self.kind = "command"
         else:  # The briefing was compacted away, or a memory has changed since it was given.
             self.kind, self.id = "compaction", event.id if isinstance(event, Compacted) else ""
 
