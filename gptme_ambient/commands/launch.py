@@ -111,14 +111,14 @@ def _shell_block(command: str) -> str:
 
 def _write_earlier_conversation(folder: Path, workspace: Path, day: date) -> None:
     """As gptme logs one: the same command failed, and another got past it."""
-    mended = f"BACKUP_PROFILE=staging {DEMO_COMMAND}"
+    mended = f"BACKUP_PROFILE=local {DEMO_COMMAND}"
     error = "backup.sh: cannot resolve the storage bucket for this backup"
     turns = (
         ("user", "Take a backup before the migration."),
         ("assistant", _shell_block(DEMO_COMMAND)),
         ("system", f"Ran command: `{DEMO_COMMAND}`\n\n```stderr\n{error}\n```\n\nReturn code: 1\n"),
         ("assistant", _shell_block(mended)),
-        ("system", f"Ran command: `{mended}`\n\n```stdout\nBacked up with the staging profile.\n```\n"),
+        ("system", f"Ran command: `{mended}`\n\n```stdout\nBacked up with the local profile.\n```\n"),
         ("assistant", "The backup is done. The script needs a profile to find its bucket."),
     )
     records = (

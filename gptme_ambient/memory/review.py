@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..text.decoding import read_text
+from ..text.private import without_private
 from ..text.quoting import one_line
 from ..text.secrets import redact
 from .cap import cap_warning, lines_of
@@ -69,7 +70,7 @@ def _overlap_items(entries: list[Entry], today: date) -> Iterator[ReviewItem]:
     for overlap in sorted(overlaps(current), key=lambda overlap: not overlap.contradicts):
         names = name_for(overlap.older, entries), name_for(overlap.newer, entries)
         old, new = (
-            f"{name!r} ({entry.updated}: {one_line(redact(entry.description), 120)})"
+            f"{name!r} ({entry.updated}: {one_line(redact(without_private(entry.description)), 120)})"
             for name, entry in zip(names, (overlap.older, overlap.newer), strict=True)
         )
         kind, verb = ("contradiction", "may contradict") if overlap.contradicts else ("overlap", "overlaps")

@@ -31,7 +31,7 @@ def defuse(text: str) -> str:
     """Printable text in which nothing can pass for a role tag, HTML or a fenced tool call."""
     text = printable(text)
     if "<" in text:
-        text = re.sub(r"<(?=[A-Za-z!?|]|\s{0,3}/)", "&lt;", text)
+        text = re.sub(r"<(?=[A-Za-z!?|/]|\s{1,3}/\s{0,3}[\w:-]+\s{0,3}>)", "&lt;", text)
     return text.replace("```", "'''").replace("~~~", "'''")
 
 

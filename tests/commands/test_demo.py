@@ -11,7 +11,7 @@ def test_the_demo_shows_the_remedy_for_a_command_that_really_failed(cli, home):
     failure, _, remedy = rest.partition("## Seen Before")
     assert "## Relevant Memories" in briefing and "BACKUP_PROFILE" not in briefing
     assert "cannot resolve the storage bucket" in failure and "Return code: 1" in failure
-    assert "BACKUP_PROFILE=staging sh scripts/backup.sh" in remedy
+    assert "BACKUP_PROFILE=local sh scripts/backup.sh" in remedy
     assert os.listdir(home) == ["project"]
 
 

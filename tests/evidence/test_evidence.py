@@ -87,7 +87,7 @@ def test_a_report_from_gptme_sessions_records(record, cli, write):
             {"session_name": f"s{number}"} if number < 20 else {"trajectory_path": f"/l/s{number}/conversation.jsonl"}
         )
         rows.append(name | {"session_id": "x", "trajectory_grade": 0.8 - 0.3 * (number % 2) + number % 5 / 100})
-    for session, fields in (("silent", {"memories": []}), ("before", {"holdout": 0.0})):
+    for session, fields in (("silent", {"items": 0}), ("before", {"holdout": 0.0})):
         record(session, **fields)
         rows.append({"session_name": session, "trajectory_grade": 0})
     page = write("report.html", "")

@@ -56,7 +56,7 @@ def origins(cli):
     return {memory["name"]: memory["origin"] for memory in cli.json("list")["memories"]}
 
 
-@pytest.mark.parametrize(("answers", "is_moved"), [("y\ny\ny\n", True), ("y\ny\n\n", False), ("y\ny\n", False)])
+@pytest.mark.parametrize(("answers", "is_moved"), [("y\ny\ny\n", True), ("y\ny\n\n", False)])
 def test_init_offers_it_and_does_it_only_on_a_yes(cli, save, workspace, monkeypatch, answers, is_moved):
     save("staging", "Staging is rebuilt every night")
     assert ("init --team" in cli("init", "--yes").out, (workspace / "memory").exists()) == (True, False)

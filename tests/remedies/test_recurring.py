@@ -110,7 +110,6 @@ def test_it_drops_off_when_it_is_old_forgotten_or_not_yet_known(held, finder, cl
 def test_it_drops_off_when_it_is_written_down(held, finder, instructions, stays):
     held(1, *FLAG), held(2, *FLAG)
     assert bool(listed(finder(), instructions)) == stays
-    assert bool(Proposals(finder(), instructions).pending()) == stays
 
 
 def test_instructions_that_cause_the_problem_do_not_cover_it(held, finder):

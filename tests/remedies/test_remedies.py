@@ -121,10 +121,10 @@ def test_a_note_that_quotes_the_error_is_a_remedy(write, workspace, configure, n
     assert failing(workspace, "a", "service").text == ""
 
 
-def test_a_remedy_that_was_pasted_into_a_note_is_none(met, write, workspace):
-    path = met("flag")
-    write("journal/2026-06-02.md", f"# Run\n\n{failing(workspace, 'a', 'flag').text}\n")
-    path.unlink()
+def test_a_remedy_that_was_pasted_into_a_note_is_none(met, write, workspace, cli):
+    met("flag")
+    write("journal/2026-06-02.md", f"# Run\n\n{(given := failing(workspace, 'a', 'flag')).text}\n")
+    cli("forget", given.items[0].origin)
     assert failing(workspace, "b", "flag").text == ""
 
 
