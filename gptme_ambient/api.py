@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from .errors import AmbientError
+from .memory.cue_fields import When
 from .memory.entries import Entry
 from .memory.folders import own_folder
 from .memory.forgotten import forget, restore
@@ -80,9 +81,11 @@ def save_memory(
     body: str | None = None,
     today: date | None = None,
     scope: str | None = None,
+    when: When | None = None,
 ) -> Entry:
-    """Create a memory, or change the parts that are given of one that exists."""
-    return Store(_project(workspace, today, stores=True)).save(name, type, description, body, scope=scope).entry
+    """Create a memory, or change the parts that are given of one that exists. `when` has its cues."""
+    store = Store(_project(workspace, today, stores=True))
+    return store.save(name, type, description, body, scope=scope, when=when).entry
 
 
 def forget_memory(workspace: Workspace, name: str) -> Entry:

@@ -15,6 +15,7 @@ from contextlib import suppress
 from .evidence.log import drop_old_entries
 from .history.stores import keep_up_records
 from .index.writing import Build
+from .memory.caching import keep_up_cache
 from .memory.folders import memory_folders
 from .project import Project, open_project
 from .project.cleanup import clean_up
@@ -44,6 +45,7 @@ def run_tasks(workspace: str, tasks: Sequence[str]) -> None:
 
 
 def _prepare(project: Project, tasks: Sequence[str]) -> None:
+    keep_up_cache(project)
     _update_indexes(project, tasks)
     if "model" in tasks:
         model_files(project, download=True)

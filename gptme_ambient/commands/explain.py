@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import click
 
+from ..errors import AmbientError
+from ..history.branches import branch_of
+from ..memory.cues import Situation
 from ..recall.explanation import ExplainedCandidate, Explanation, explain_recall
 from ..recall.notes import NoteFinder
 from ..recall.prompt_history import PromptHistory
 from ..recall.selection import request_of
 from ..text.quoting import counted, one_line, table
+from .explain_cues import explain_cues, verdicts_as_text
 from .results import Result, notices
 from .verb import Call, verb
 
@@ -17,14 +21,32 @@ _SHOWN_TERMS = 40
 
 
 @verb()
-@click.argument("query", nargs=-1, required=True)
-def explain(call: Call, query: tuple[str, ...]) -> Result:
-    """Show why each note was recalled or held back."""
-    prompt, finder, history = call.text(query), NoteFinder(call.library), PromptHistory.load(call.project)
-    recalled = finder.at_opening(prompt, history, request_of(call.project))
+@click.argument("query", nargs=-1)
+@click.option("--command", metavar="TEXT", help="A command that is about to run, and then runs.")
+@click.option("--output", metavar="TEXT", help="What a command printed.")
+@click.option("--file", metavar="PATH", help="A file that is read or edited.")
+def explain(call: Call, query: tuple[str, ...], command: str | None, output: str | None, file: str | None) -> Result:
+    """Show which memories and notes a prompt, a command, an output or a file gets, and why."""
+    if not (query or command or output or file):
+        raise AmbientError("give a prompt, or --command, --output or --file")
+    project, prompt = call.project, call.text(query) if query else ""
+    situation = Situation(project.identity.checkout.folder, project.environment.home)
+    if query:
+        situation.opening(branch_of(project.workspace)).prompt(prompt)
+    if command or output:
+        situation.proposed(command or "").ran(command or "", output or "", project.workspace)
+    if file:
+        situation.files([file], project.workspace)
+    verdicts = explain_cues(project, situation)
+    text, cued = verdicts_as_text(verdicts), {"memories": [verdict._asdict() for verdict in verdicts]}
+    if not query:
+        return Result(text, cued)
+    finder, history = NoteFinder(call.library), PromptHistory.load(project)
+    recalled = finder.at_opening(prompt, history, request_of(project))
     found = explain_recall(finder.recaller, prompt, recalled, history)
     lists = {"terms": [t._asdict() for t in found.terms], "candidates": [c._asdict() for c in found.candidates]}
-    return Result(_as_text(found), found._asdict() | lists, notices(recalled.faults))
+    text = f"{text}\n\n{_as_text(found)}" if verdicts else _as_text(found)
+    return Result(text, found._asdict() | lists | cued, notices(recalled.faults))
 
 
 def _as_text(found: Explanation) -> str:

@@ -5,6 +5,9 @@ _RULES = """\
 - Record a mistake once you understand it, and a pattern that proved useful. Take in the user's confirmations as \
 well as their corrections.
 - `update` or `forget` a memory that proves wrong. Prefer an update to a second memory on the same topic.
+- Give a memory cues in `when`, so that its description comes back just before it is needed: `command=`, `output=` \
+(an error's words), `file=` (a glob), `prompt=`, `branch=`, or `before=`, which holds a harmful command once. For \
+example, "Open pull requests as drafts" gets `before=gh pr create` and `prompt=pull request`. Keep cues narrow.
 - Be concise, accurate and actionable, with one topic to a memory. MEMORY.md is only the index: one line each.
 - Never save secrets, the progress of a task, or what the repository already says. Rules for everyone who works \
 in the repository belong in AGENTS.md.
@@ -34,7 +37,9 @@ Use the `ambient_memory` tool to look things up in this project's memories, note
 - `search` it when the work touches something that may have come up before, and try `fix` on a puzzling error.
 - `show` gives the whole of anything that was recalled to you, and `forget` ends one that proves wrong.
 - Keep saving new memories in your own memory folder, as your other instructions say. The other agents that work \
-on this project are given those too, so each fact needs saving only once."""
+on this project are given those too, so each fact needs saving only once.
+- Put the exact command, path or error in backticks in such a memory, as in "Give `gh pr create` the flag --draft". \
+It is then given when that comes up. In its frontmatter, `when: {before: [gh pr create]}` holds that command once."""
 
 
 def server_guidance(*, has_own_memory: bool) -> str:

@@ -13,6 +13,7 @@ import click
 from ..errors import Fault
 from ..history.stores import keep_up_records
 from ..index.writing import Build
+from ..memory.caching import keep_up_cache
 from ..recall.notes import NoteFinder
 from ..text.quoting import counted
 from .results import Result, notices
@@ -55,6 +56,8 @@ def update_indexes(call: Call, *, rebuild: bool = False) -> Indexed:
         if library.history.sources or library.history.folder.exists():
             library.history.update(build)
     keep_up_records(call.project)
+    if not call.project.only_looks:
+        keep_up_cache(call.project)
     (ranker := NoteFinder(library).ranker).prepare(documents, downloads=True)
     states = documents.state.sources.values()
     notes, skipped = sum(state.ids for state in states), sum(len(state.skipped) for state in states)

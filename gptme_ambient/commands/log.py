@@ -18,7 +18,7 @@ from ..history.stores import record_stores
 from ..history.titles import title_of
 from ..memory.visibility import Filter
 from ..project import Project
-from ..session.choosing import recalled
+from ..session.choosing import in_budget
 from ..session.rendering import render
 from ..text.items import Item
 from ..text.quoting import counted, one_line
@@ -32,6 +32,8 @@ _MOMENTS = {
     "turn": "At the prompt",
     "failure": "After the failed command",
     "command": "After the command",
+    "proposal": "Before the command",
+    "file": "After a file was read or edited",
     "task": "On opening the task",
     "compaction": "After a compaction or a change of memory",
 }
@@ -55,7 +57,7 @@ def log(call: Call, last: bool, since: str | None, limit: int | None) -> Result:
         for id, given in read_items(call.project, entries).items()
     }
     if call.wants_json:
-        records = [entry | {"memories": list(map(_fields, recalled(items[entry["id"]])))} for entry in entries]
+        records = [entry | {"memories": list(map(_fields, in_budget(items[entry["id"]])))} for entry in entries]
         return Result("", {"records": records})
     blocks = []
     for (host, session), group in groupby(entries, _conversation):
@@ -104,7 +106,7 @@ def _entry_text(entry: LogEntry, items: Sequence[Item], cause: str) -> str:
                 "which has been forgotten since" if entry["version"] > 1 else "whose text an older release did not log"
             )
             remarks.append(f"It was given {one_line(item.id, 400)}, {why}.")
-    if erased := entry["items"] - len(recalled(items)):
+    if erased := entry["items"] - sum(item.is_recalled for item in items):
         remarks.append(f"It was given {counted(erased, 'more item')}, erased since.")
     remarks += (f"fault: {one_line(fault, 400)}" for fault in entry["faults"])
     head = f"{entry['time'][11:16]}  {_MOMENTS.get(entry['event'], 'In a hook')}" + (f": {cause}" if cause else "")

@@ -14,17 +14,22 @@ import click
 
 from ..errors import AmbientError
 from ..history.forgotten import read_forgotten
+from ..history.records import conversation_id
+from ..memory.cue_counts import cue_hints
+from ..memory.cue_fields import as_fields
+from ..memory.cues import KINDS
 from ..memory.drafts import SecretError
 from ..memory.entries import Entry
 from ..memory.folders import own_folder
 from ..memory.forgotten import kept_versions
 from ..memory.review import review_memories
 from ..memory.store import Saved, Store
+from ..memory.text_cues import cues_of
+from ..project import Project
 from ..recall.lookup import Lookup, Shown
 from ..sync.conflicts import with_conflicts
-from ..text.dates import describe_age
 from ..text.private import without_private
-from ..text.quoting import counted, one_line, table
+from ..text.quoting import counted, describe_age, one_line, table
 from ..text.secrets import redact
 from .results import Result
 from .verb import Call, completing, verb
@@ -34,6 +39,11 @@ Callback = TypeVar("Callback", bound=Callable[..., Result])
 _NAMES = completing(lambda call, _: ((entry.name, entry.description) for entry in call.store.entries()))
 _FORGOTTEN = completing(lambda call, _: ((name, "forgotten") for name in _forgotten_names(call)))
 _TYPES = completing(lambda *_: ((kind, "") for kind in ("user", "feedback", "project", "reference")))
+_CUES = completing(lambda *_: ((kind if kind == "always" else f"{kind}=", "") for kind in KINDS))
+_WHEN_HELP = (
+    "When it is given: command, output, file, prompt, branch or before, each with =CUE; or always; or none. "
+    "It can be repeated."
+)
 
 
 def _forgotten_names(call: Call) -> list[str]:
@@ -59,7 +69,7 @@ def _fields(found: Entry | Shown) -> dict[str, Any]:
             found.is_superseded,
         )
     name, type, description, path, origin, day, is_superseded = told
-    return {
+    fields: dict[str, Any] = {
         "name": redact(name),
         "type": type,
         "description": _shown(description),
@@ -68,6 +78,14 @@ def _fields(found: Entry | Shown) -> dict[str, Any]:
         "updated": day.isoformat(),
         "superseded": is_superseded,
     }
+    if isinstance(found, Entry):
+        learned = found.learned and found.learned._replace(quote=_shown(found.learned.quote))._asdict()
+        fields |= {"when": as_fields(cues_of(found)), "learned": learned}
+    return fields
+
+
+def _cues_in_words(entry: Entry) -> str:
+    return ", ".join(map(str, cues_of(entry)))
 
 
 def _standing(entry: Entry, today: date) -> str:
@@ -75,10 +93,11 @@ def _standing(entry: Entry, today: date) -> str:
     return "superseded" if entry.is_superseded else "expired" if entry.has_expired(today) else ""
 
 
-def saved_result(saved: Saved) -> Result:
+def saved_result(saved: Saved, project: Project) -> Result:
+    hints = (*saved.hints, *cue_hints(saved.entry, project))
     text = f"{'Saved' if saved.is_new else 'Updated'} {redact(saved.entry.name)!r} in {saved.entry.path}"
-    fields = {**_fields(saved.entry), "created": saved.is_new, "hints": saved.hints}
-    return Result(text, fields, saved.hints, changes_memory=True)
+    fields = {**_fields(saved.entry), "created": saved.is_new, "hints": hints}
+    return Result(text, fields, hints, changes_memory=True)
 
 
 def shown_result(found: Entry | Shown, today: date) -> Result:
@@ -92,8 +111,14 @@ def shown_result(found: Entry | Shown, today: date) -> Result:
         describe_age(found.updated, today),
         *filter(None, [_standing(found, today)]),
     ]
-    lines = [f"{fields['name']} ({', '.join(facts)})", fields["description"], str(found.path), "", fields["body"]]
-    return Result("\n".join(lines).rstrip(), fields)
+    lines = [f"{fields['name']} ({', '.join(facts)})", fields["description"], str(found.path)]
+    if cues := _cues_in_words(found):
+        lines.append(f"When{', from its text' if found.cues is None else ''}: {cues}")
+    if learned := found.learned:
+        source = f"Learned from the conversation {one_line(conversation_id(learned.conversation), 80)}"
+        lines.append(f"{source}, and met {counted(learned.times_met, 'time')}.")
+        lines += [f"Evidence: {fields['learned']['quote']}"] if learned.quote else []
+    return Result("\n".join([*lines, "", fields["body"]]).rstrip(), fields)
 
 
 def forgotten_result(found: Entry | Shown) -> Result:
@@ -112,6 +137,7 @@ def review_result(store: Store, prefix: str) -> Result:
 
 def _saving_options(run: Callback) -> Callback:
     for option in (
+        click.option("--when", metavar="KIND=CUE", multiple=True, shell_complete=_CUES, help=_WHEN_HELP),
         click.option("--allow-secret", is_flag=True, help="Save it although it looks like a secret, outside git."),
         click.option("--supersedes", metavar="NAME", shell_complete=_NAMES, help="An older memory that it replaces."),
         click.option("--scope", type=click.Choice(["project", "user"]), help="user reaches every project."),
@@ -132,12 +158,19 @@ def _offering_the_override() -> Iterator[None]:
 @click.argument("text", nargs=-1, required=True)
 @_saving_options
 def remember(
-    call: Call, text: tuple[str, ...], scope: str | None, supersedes: str | None, allow_secret: bool
+    call: Call,
+    text: tuple[str, ...],
+    scope: str | None,
+    supersedes: str | None,
+    allow_secret: bool,
+    when: tuple[str, ...],
 ) -> Result:
     """Save one line as a memory."""
     with _offering_the_override():
-        saved = call.store.remember(call.text(text), scope=scope, supersedes=supersedes, allows_secrets=allow_secret)
-    return saved_result(saved)
+        saved = call.store.remember(
+            call.text(text), scope=scope, supersedes=supersedes, allows_secrets=allow_secret, when=when or None
+        )
+    return saved_result(saved, call.project)
 
 
 @verb()
@@ -155,6 +188,7 @@ def save(
     scope: str | None,
     supersedes: str | None,
     allow_secret: bool,
+    when: tuple[str, ...],
 ) -> Result:
     """Create or update a memory.
 
@@ -163,17 +197,27 @@ def save(
     text = call.text(body) if body else None
     with _offering_the_override():
         saved = call.store.save(
-            name, type, description, text, scope=scope, supersedes=supersedes, allows_secrets=allow_secret
+            name,
+            type,
+            description,
+            text,
+            scope=scope,
+            supersedes=supersedes,
+            allows_secrets=allow_secret,
+            when=when or None,
         )
-    return saved_result(saved)
+    return saved_result(saved, call.project)
 
 
 def listed_result(entries: Sequence[Entry], today: date) -> Result:
     memories = list(map(_fields, entries))
     rows = [
         (
-            *(one_line(memory[name], 60) for name in ("name", "type", "origin")),
-            ("" if entry.holds_on(today) else f"({_standing(entry, today)}) ") + one_line(memory["description"], 200),
+            *(one_line(memory[name], 60) for name in ("name", "type")),
+            "learned" if entry.learned else one_line(memory["origin"], 60),
+            ("" if entry.holds_on(today) else f"({_standing(entry, today)}) ")
+            + one_line(memory["description"], 200)
+            + (f" [when {one_line(_cues_in_words(entry), 200)}]" if memory["when"] else ""),
         )
         for entry, memory in zip(entries, memories, strict=True)
     ]

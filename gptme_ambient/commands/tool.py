@@ -8,6 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from ..errors import AmbientError
+from ..memory.cue_fields import checked_cues
 from ..memory.entries import TYPES
 from ..project import Project
 from ..recall.lookup import Lookup
@@ -27,7 +28,7 @@ INSTRUCTIONS = """\
 Actions:
 - `save` creates a memory of this project from a name, a type, a one-line description and a body. \
 With `scope: user` it reaches every project, so use that only for what is true of the person everywhere. \
-`supersedes` names an older memory that it replaces.
+`supersedes` names an older memory that it replaces. `when` has its cues, one on each line.
 - `update` changes only the parts that you give. A new body replaces the old one.
 - `forget` and `show` take a memory's name, or the id or path of anything recalled.
 - `list` names the memories, and `search` looks through them, the project's notes and its history. \
@@ -51,6 +52,9 @@ PARAMETERS = (
     Parameter("type", "The memory's type", TYPES),
     Parameter("description", "One line for MEMORY.md"),
     Parameter("body", "The memory itself, in Markdown"),
+    Parameter(
+        "when", "Its cues, one KIND=CUE on each line: before, command, output, file, prompt or branch; or always"
+    ),
     Parameter("scope", "user only for what is true of the person in every project", ("project", "user")),
     Parameter("supersedes", "The name of an older memory that this one replaces"),
     Parameter("query", "The words for search, the error for fix, the id for dismiss, or the topic to (un)subscribe"),
@@ -60,7 +64,7 @@ PARAMETERS = (
     Parameter("limit", "For search and list, the most results", type="integer"),
 )
 
-_FIELDS = ("name", "type", "description", "scope", "supersedes", "command", "query")
+_FIELDS = ("name", "type", "description", "scope", "supersedes", "command", "query", "when")
 _FILTERS = ("since", "until", "limit")
 
 
@@ -74,6 +78,8 @@ class ToolCall(NamedTuple):
     scope: str = ""
     supersedes: str = ""
     command: str = ""
+    when: str = ""
+    """The cues, one on each line."""
     since: str = ""
     until: str = ""
     limit: str = ""
@@ -88,18 +94,23 @@ class ToolCall(NamedTuple):
         """For the user to confirm. If they edit it, `read_call` reads it back."""
         fields = {"name": self.subject} | {n: getattr(self, n) for n in ("type", "description", "scope", "supersedes")}
         head = "\n".join(f"{name}: {' '.join(value.split())}" for name, value in fields.items() if value)
+        head += "".join(f"\nwhen: {cue}" for cue in self.when.splitlines())
         return f"{head}\n\n{self.body}".strip()
 
 
 def read_call(content: str, arguments: Sequence[str], named: Mapping[str, object]) -> ToolCall:
     """A native call has only `named`. Markdown has a word an argument, and XML has them all in one."""
     given = {name: str(value) for name, value in named.items() if value is not None}
+    if isinstance(cues := named.get("when"), list | dict):
+        given["when"] = "\n".join(map(str, checked_cues(cues)))
     words, body = " ".join(arguments).split(), content.strip("\n")
     action = given.get("action") or (words.pop(0) if words else "")
     if action not in ACTIONS:
         raise AmbientError(f"unknown action {action[:40]!r}; use one of {', '.join(ACTIONS)}")
     filters = _FILTERS if action in ("search", "list") else ()
     while field := re.match(rf"({'|'.join([*_FIELDS, *filters])}):[ \t]*(.*)(?:\n|$)", body):
+        if field[1] == "when":
+            given["when"] = f"{given.get('when', '')}\n{field[2]}".strip()
         given.setdefault(field[1], field[2].strip())
         body = body[field.end() :]
     is_writing = action in ("save", "update")
@@ -110,7 +121,10 @@ def read_call(content: str, arguments: Sequence[str], named: Mapping[str, object
     has_window = action == "search" and (given.get("since") or given.get("until"))
     if not (subject or has_window or action in ("review", "list")):
         raise AmbientError(f"{action} needs a {'name' if action in ACTIONS[:4] else 'query'}")
-    more = {name: given.get(name, "") for name in ("type", "description", "scope", "supersedes", "command", *filters)}
+    more = {
+        name: given.get(name, "")
+        for name in ("type", "description", "scope", "supersedes", "command", "when", *filters)
+    }
     ignored = [name for name, value in given.items() if value and name not in ("action", "body", *_FIELDS, *filters)]
     return ToolCall(action, subject, body=body if is_writing else "", ignored=ignored, **more)
 
@@ -126,9 +140,9 @@ def _run(project: Project, call: ToolCall) -> Result:
     if action in ("save", "update"):
         parts = (call.type or None, call.description or None, call.body or None)
         scope, supersedes = call.scope or None, call.supersedes or None
-        is_new = action == "save"
+        mode, when = "create" if action == "save" else "update", list(filter(str.strip, call.when.splitlines())) or None
         return saved_result(
-            chat.store.save(subject, *parts, scope=scope, mode="create" if is_new else "update", supersedes=supersedes)
+            chat.store.save(subject, *parts, scope=scope, mode=mode, supersedes=supersedes, when=when), project
         )
     if action in ("subscribe", "unsubscribe"):
         return subscribed_result(project, subject, subscribed=action == "subscribe")

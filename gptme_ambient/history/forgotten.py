@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..project import Project
 from ..store.database import changes_between
-from ..text.items import Item
+from ..text.items import CUED_KINDS, Item
 from .records import Record, conversation_id, split_name
 
 
@@ -49,6 +49,8 @@ class Forgotten(dict[str, Mark]):
         return bool(part) and any(split_name(id)[1] == part for id in self)
 
     def hides(self, item: Item) -> bool:
+        if item.kind in CUED_KINDS:
+            return "learned_from" in item.details and conversation_id(item.details["learned_from"]) in self
         return item.id in self or item.origin in self or self.has_part(split_name(item.id)[1])
 
     def add(self, id: str, turns: Iterable[str] = (), shared_id: str = "", *, is_erased: bool = False) -> None:

@@ -95,7 +95,9 @@ class Change:
             self.files[folder.path / policy.FILE_NAME] = chosen.as_bytes()
 
     def point_at(self, folder: Folder, entry: Entry, old: Entry | None) -> None:
-        """Make the indexes say what the memory says now."""
+        """Make the indexes say what the memory says now. A learned memory has no line."""
+        if entry.learned:
+            return
         if old and old.description != entry.description:
             is_private = not is_in_any_git_tree(self.project, entry.path)
             for holder in self._holders_of(folder, old):

@@ -9,13 +9,16 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..text.decoding import normalise
 from ..text.frontmatter import Parts, parse_header, split_header
+from ..text.learned import FIELD as LEARNED_FIELD
 from ..text.markdown import without_comments
 from ..text.quoting import one_line, printable
 from ..text.secrets import kind_of_secret
 from ..text.standing import EXPIRY_FIELDS, WITHDRAWING_FIELDS
 from ..text.values import field_text, values_named
+from .cue_fields import MAX_CUE_CHARS, When, as_fields, checked_cues
+from .cues import Cue
 from .entries import TYPES, Entry, first_line, render_entry, type_in
-from .header_edits import with_fields_of, with_values
+from .header_edits import with_fields_of, with_mapping, with_values
 from .relative_dates import with_dates
 from .scopes import SCOPES
 
@@ -41,10 +44,18 @@ class Draft(NamedTuple):
     allows_secrets: bool
     sent_header: Parts | None
     """This is the frontmatter that the body came with."""
+    cues: tuple[Cue, ...] | None = None
 
 
 def checked_draft(
-    name: str, kind: str | None, description: str | None, body: str | None, scope: str | None, *, allows_secrets: bool
+    name: str,
+    kind: str | None,
+    description: str | None,
+    body: str | None,
+    scope: str | None,
+    *,
+    allows_secrets: bool,
+    when: When | None = None,
 ) -> Draft:
     if scope is not None and scope not in SCOPES:
         raise AmbientError(f"unknown scope {one_line(scope, 80)!r}; use {' or '.join(SCOPES)}")
@@ -62,7 +73,10 @@ def checked_draft(
     name, description = (" ".join(printable(normalise(text or "")).split()) for text in (name, description))
     if not name:
         raise AmbientError("a memory needs a name")
-    return Draft(name, kind, description, body, scope, allows_secrets, sent)
+    cues = None if when is None else checked_cues(when)
+    for cue in cues or ():
+        _check("cue", cue.text, MAX_CUE_CHARS, allows_secrets)
+    return Draft(name, kind, description, body, scope, allows_secrets, sent, cues)
 
 
 def _check(part: str, text: str | None, limit: int, allows_secrets: bool) -> None:
@@ -95,7 +109,10 @@ def drafted_text(text: str, old: Entry | None, draft: Draft, today: date, *, is_
         text = with_fields_of(text, draft.sent_header)
     name = old.name if old else draft.name
     fields = {"name": name, "description": description, "type": draft.kind, "updated": today.isoformat()}
-    return render_entry(text, {field: value for field, value in fields.items() if value}, body)
+    text = render_entry(text, {field: value for field, value in fields.items() if value}, body)
+    if old and old.learned:  # Saving over it makes it the user's own.
+        text = with_mapping(text, LEARNED_FIELD, None)
+    return text if draft.cues is None else with_mapping(text, "when", as_fields(draft.cues))
 
 
 def default_description(body: str) -> str:

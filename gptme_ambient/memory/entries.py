@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,9 +17,12 @@ from ..text.dates import date_in_header, date_in_path, day_modified
 from ..text.decoding import normalise, read_text
 from ..text.frontmatter import read_header, split_header
 from ..text.hashing import sha256_hex
+from ..text.learned import Learned, is_learned, learned_in
 from ..text.markdown import without_comments
 from ..text.standing import is_withdrawn, last_valid_day
 from ..text.values import Fields, field_text, text_of, values_named
+from .cue_fields import as_fields, cues_in_header
+from .cues import Cue
 from .folders import Folder
 from .header_edits import with_values
 
@@ -28,6 +31,7 @@ FORMAT = 1
 FORMAT_FIELD = "ambient_format"
 
 _STEM_BYTES = 80
+_EARLIEST_DAY = date(1971, 1, 1)
 # gptme reads `memory*` as an index, and Windows reserves the other names for devices.
 _RESERVED = r"memory.*|con|prn|aux|nul|com\d|lpt\d"
 _PROJECT_DOCUMENT = r"(?i:readme)(?:[._-].*)?|AGENTS|CLAUDE|GEMINI|CHANGELOG|CONTRIBUTING|LICEN[CS]E|SECURITY"
@@ -47,6 +51,15 @@ class Entry(NamedTuple):
     is_superseded: bool = False
     """Whether it was superseded, archived or withdrawn in another way."""
     valid_until: date | None = None
+    cues: tuple[Cue, ...] | None = None
+    """The cues under `when`. With None, it takes cues from its text."""
+    cue_problems: tuple[str, ...] = ()
+    learned: Learned | None = None
+
+    @property
+    def when(self) -> Fields:
+        """The cues as they stand in the header."""
+        return as_fields(self.cues or ())
 
     def has_expired(self, today: date) -> bool:
         return self.valid_until is not None and self.valid_until < today
@@ -105,11 +118,20 @@ def read_entry(path: Path, folder: Folder, *, accepts_any_note: bool = False) ->
     fields, body = read_header(read_text(real))
     if not (accepts_any_note or type_in(fields) in TYPES or FORMAT_FIELD in fields or _is_among_memories(real, folder)):
         raise UnreadableError("not a memory, since its frontmatter has no memory type")
-    file = path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else path.name
-    return entry_of(fields, body, path, folder, _day_of(file, fields, day_modified(real)))
+    return entry_of(fields, body, path, folder, _day_of(_file_in(folder, path), fields, day_modified(real)))
+
+
+def _file_in(folder: Folder, path: Path) -> str:
+    return path.relative_to(folder.path).as_posix() if path.is_relative_to(folder.path) else path.name
 
 
 def entry_of(fields: Fields, body: str, path: Path, folder: Folder, updated: date) -> Entry:
+    cues, cue_problems = cues_in_header(fields)
+    learned = None
+    if is_learned(_file_in(folder, path), fields):
+        learned = learned_in(fields, datetime.combine(max(updated, _EARLIEST_DAY), time()).timestamp())
+        with suppress(ValueError, OverflowError, OSError):
+            updated = date.fromtimestamp(learned.last_met)
     return Entry(
         name=text_of(fields.get("name")) or normalise(path.stem),
         type=type_in(fields) or "general",
@@ -120,6 +142,9 @@ def entry_of(fields: Fields, body: str, path: Path, folder: Folder, updated: dat
         updated=updated,
         is_superseded=is_withdrawn(fields),
         valid_until=last_valid_day(fields),
+        cues=cues,
+        cue_problems=cue_problems,
+        learned=learned,
     )
 
 

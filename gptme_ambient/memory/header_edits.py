@@ -8,7 +8,7 @@ import re
 from ..errors import AmbientError
 from ..text.frontmatter import Parts, parse_header, split_header
 from ..text.header_fields import typed_fields, with_field
-from ..text.values import spelling_key, text_of, values_named
+from ..text.values import Fields, spelling_key, text_of, values_named
 
 _PLAIN_FIELDS = ("type", "updated", "status", "ambient_format")
 # Under `metadata`, these names may mean something else.
@@ -24,6 +24,24 @@ def with_values(text: str, values: dict[str, str]) -> str:
     if not all(_says(parts, name, value) for name, value in values.items()):
         raise AmbientError("its frontmatter cannot be changed safely; use `edit` on it")
     return _with_header(text, parts.header)
+
+
+def with_mapping(text: str, name: str, mapping: Fields | None) -> str:
+    """Set a field that holds others, such as `when`, at the top of the header. None removes it."""
+    parts = split_header(text)
+    pairs = [(key, json.dumps(value, ensure_ascii=False)) for key, value in (mapping or {}).items()]
+    if mapping is None:
+        typed = ""
+    elif parts.is_toml:
+        typed = f"{name} = {{{', '.join(f'{key} = {value}' for key, value in pairs)}}}\n"
+    else:
+        typed = f"{name}:\n" + "".join(f"  {key}: {value}\n" for key, value in pairs) if pairs else f"{name}: {{}}\n"
+    header = _replaced(parts.header, name, "")
+    header = typed + header if parts.is_toml else with_field(header, name, typed)
+    written = parse_header(parts._replace(header=header)).get(name)
+    if (list(written) if isinstance(written, dict) else written) != (None if mapping is None else list(mapping)):
+        raise AmbientError("its frontmatter cannot be changed safely; use `edit` on it")
+    return _with_header(text, header)
 
 
 def with_fields_of(text: str, sent: Parts) -> str:

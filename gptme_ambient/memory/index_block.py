@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError
+from ..project import Project
 from ..text.cleaning import clean
-from ..text.decoding import normalise
 from ..text.markdown import without_comments
 from ..text.patterns import compiled
 from ..text.quoting import counted, defuse, one_line
+from .cache import cached_memories
 from .cap import MAX_BYTES, MAX_LINES, lines_of, lines_within_cap
+from .cued import CuedMemory
 from .entries import read_entry
 from .folders import Folder
 from .links import Link, links_by_line, links_in, without_clause
@@ -35,6 +38,9 @@ class _SavedDate(NamedTuple):
     hour: str
     """This is empty unless the file was last changed on that day."""
     holds: bool
+
+
+_DateOf = Callable[[str], _SavedDate | None]
 
 
 class _Line(NamedTuple):
@@ -61,8 +67,8 @@ class IndexBlock(NamedTuple):
         return _joined(pending, _shares(heads, room)) if pending and room >= 0 else ""
 
 
-def block_of(texts: dict[Folder, str], given: str, loaded: Collection[Path], today: date) -> IndexBlock:
-    known = set(map(_key, without_comments(normalise(given)).split("\n")))
+def block_of(texts: dict[Folder, str], given: str, loaded: Collection[Path], project: Project) -> IndexBlock:
+    known = set(map(_key, without_comments(clean(given)).split("\n")))
     by_host = set(map(os.path.realpath, loaded))
     for folder, text in texts.items():
         if os.path.realpath(folder.index_file) in by_host:
@@ -70,7 +76,8 @@ def block_of(texts: dict[Folder, str], given: str, loaded: Collection[Path], tod
             known.update(map(_key, without_comments("\n".join(head)).split("\n")))
     pending: dict[str, list[_Line]] = {}
     for folder, text in texts.items():
-        if fresh := _fresh_lines(folder, lines_of(without_comments(text)), known, today):
+        date_of = partial(_saved_date_of, folder, cached_memories(project, folder), project.today)
+        if fresh := _fresh_lines(lines_of(without_comments(text)), known, date_of):
             pending[one_line(str(folder.index_file), 1000)] = fresh
             known.update(_key(line.text) for line in fresh[:MAX_LINES])
     return IndexBlock(pending)
@@ -96,7 +103,7 @@ def _size(line: str) -> int:
     return len(line.encode()) + 1
 
 
-def _fresh_lines(folder: Folder, lines: list[str], known: set[str], today: date) -> list[_Line]:
+def _fresh_lines(lines: list[str], known: set[str], date_of: _DateOf) -> list[_Line]:
     """Keep the lines that the model lacks and that still hold. Links past the cap are not followed."""
     kept, is_outdated_item, content_lines = list[_Line](), False, 0
     for text, links in zip(lines, links_by_line(lines), strict=True):
@@ -104,7 +111,7 @@ def _fresh_lines(folder: Folder, lines: list[str], known: set[str], today: date)
         is_outdated_item = is_outdated_item and text[:1] in (" ", "\t") and not links
         if is_outdated_item or (not is_layout and _key(text) in known):
             continue
-        line = _dated_line(folder, text, links if content_lines < MAX_LINES else [], today)
+        line = _dated_line(text, links if content_lines < MAX_LINES else [], date_of)
         is_outdated_item = line is None
         if line:
             kept.append(line)
@@ -131,26 +138,28 @@ def _without_empty_sections(lines: list[_Line]) -> list[_Line]:
     return kept[::-1]
 
 
-def _dated_line(folder: Folder, text: str, links: list[Link], today: date) -> _Line | None:
+def _dated_line(text: str, links: list[Link], date_of: _DateOf) -> _Line | None:
     """Date a line's memories, and take out those that no longer hold. Return None if it has no other."""
-    dates = {link: saved for link in links if (saved := _saved_date_of(folder, link.file, today))}
+    dates = {link: saved for link in links if (saved := date_of(link.file))}
     if outdated := next((link for link, saved in dates.items() if not saved.holds), None):
         text = without_clause(text, outdated, list(dates))
-        return _dated_line(folder, text, links_in(text), today) if len(dates) > 1 else None
+        return _dated_line(text, links_in(text), date_of) if len(dates) > 1 else None
     ends = [link.end for link in dates] if len(dates) > 1 else [len(text.rstrip(" |"))]
     return _Line(text, tuple(zip(ends, dates.values(), strict=False)))
 
 
-def _saved_date_of(folder: Folder, file: str, today: date) -> _SavedDate | None:
+def _saved_date_of(
+    folder: Folder, cached: Callable[[str], CuedMemory | None], today: date, file: str
+) -> _SavedDate | None:
     if not file.lower().endswith(".md"):
         return None
     try:
-        entry = read_entry(folder.path / file, folder, accepts_any_note=True)
-        changed = datetime.fromtimestamp(entry.path.stat().st_mtime)
+        memory = cached(file) or read_entry(folder.path / file, folder, accepts_any_note=True)
+        changed = datetime.fromtimestamp((folder.path / file).stat().st_mtime)
     except (OSError, AmbientError, ValueError, OverflowError):
         return None
-    hour = f" {changed:%H:%M}" if changed.date() == entry.updated else ""
-    return _SavedDate(entry.updated.isoformat(), hour, entry.holds_on(today))
+    hour = f" {changed:%H:%M}" if str(changed.date()) == str(memory.updated) else ""
+    return _SavedDate(str(memory.updated), hour, memory.holds_on(today))
 
 
 def _shown(lines: list[_Line], days: Counter[str]) -> list[str]:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
+from .. import __version__
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
+from ..text.cleaning import clean
 from ..text.decoding import normalise, read_text
+from .cache import cached_fields, clear_cache, stamp_of
 from .cap import MAX_BYTES, MAX_LINES, lines_of
 from .entries import is_project_document
 from .folders import Folder, index_holders
@@ -70,7 +74,21 @@ def read_indexes(project: Project, given: str, loaded: Collection[Path] = ()) ->
     texts, faults = {}, []
     for folder in index_holders(project):
         try:
-            texts[folder] = without_stale_lines(read_index(folder), folder)
+            texts[folder] = without_stale_lines(_cached_index(project, folder), folder)
         except AmbientError as error:
             faults.append(str(error))
-    return block_of(texts, given, loaded, project.today) if texts else IndexBlock(), faults
+    return block_of(texts, given, loaded, project) if texts else IndexBlock(), faults
+
+
+def _cached_index(project: Project, folder: Folder) -> str:
+    """Read MEMORY.md without its secrets. The cache spares most openings the import of the library that decodes."""
+    path, stamp = str(folder.index_file), stamp_of(str(index_target(folder)))
+    with suppress(AmbientError, OSError), project.database() as database:
+        if text := cached_fields(database, path, __version__, stamp):
+            return text
+    text = clean(read_index(folder))
+    if not project.only_looks:
+        with suppress(AmbientError, OSError), project.database(write=True) as database:
+            clear_cache(database, path)
+            database.insert("memories", path, __version__, stamp, text)
+    return text

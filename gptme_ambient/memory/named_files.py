@@ -75,13 +75,17 @@ def _seen(project: Project) -> set[str]:
 
 
 def _names(text: str, workspace: Path) -> list[str]:
+    return [name for name in names_in_text(text) if (workspace / name).is_relative_to(workspace)]
+
+
+def names_in_text(text: str) -> list[str]:
     """Find the file names in a text, except those whose sentence places them somewhere else."""
     names: dict[str, None] = {}
     for sentence in re.split(r"\n|(?<=[.!?])\s+(?=[A-Z])", text):
         found = re.findall(_FILE_NAME, sentence)
         if found and not re.search(_ELSEWHERE, sentence) and not re.search(_NOT_THERE, sentence):
             names |= dict.fromkeys(found)
-    return [name for name in names if (workspace / name).is_relative_to(workspace)][:_MAX_NAMES]
+    return list(names)[:_MAX_NAMES]
 
 
 def _not_in_subfolders(names: set[str], workspace: Path) -> set[str]:

@@ -32,7 +32,8 @@ _GIT_SECONDS = 10
 
 class ReviewItem(NamedTuple):
     kind: str
-    """It is `conflict`, `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
+    """It is `conflict`, `bad_cue`, `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or
+    `unreadable`."""
     summary: str
     names: tuple[str, ...]
     """These are the memories concerned, the older first."""
@@ -44,6 +45,7 @@ def review_memories(store: Store) -> list[ReviewItem]:
     entries = store.entries()
     items = [
         *_merge_conflicts(entries),
+        *_bad_cues(entries),
         *_overlap_items(entries, store.project.today),
         *_missing_file_items(store, entries),
         *_index_items(store, entries),
@@ -53,7 +55,7 @@ def review_memories(store: Store) -> list[ReviewItem]:
 
 def index_problems(store: Store) -> list[str]:
     entries = store.entries()
-    return [item.summary for item in (*_merge_conflicts(entries), *_index_items(store, entries))]
+    return [item.summary for item in (*_merge_conflicts(entries), *_bad_cues(entries), *_index_items(store, entries))]
 
 
 def _merge_conflicts(entries: list[Entry]) -> Iterator[ReviewItem]:
@@ -63,6 +65,14 @@ def _merge_conflicts(entries: list[Entry]) -> Iterator[ReviewItem]:
                 name = name_for(entry, entries)
                 summary = f"git has left two versions in {entry.path}; keep one, or save the other under a new name"
                 yield ReviewItem("conflict", summary, (name,), shlex.join(["edit", name]))
+
+
+def _bad_cues(entries: list[Entry]) -> Iterator[ReviewItem]:
+    for entry in entries:
+        if entry.cue_problems:
+            name = name_for(entry, entries)
+            summary = f"{entry.path} has a cue that is ignored: {redact(entry.cue_problems[0])}"
+            yield ReviewItem("bad_cue", summary, (name,), shlex.join(["edit", name]))
 
 
 def _overlap_items(entries: list[Entry], today: date) -> Iterator[ReviewItem]:
@@ -109,6 +119,7 @@ def _index_items(store: Store, entries: list[Entry]) -> Iterator[ReviewItem]:
         needs_lines = folder in folders and not has_policy
         for entry in held:
             is_due = entry.origin == folder.origin and entry.holds_on(store.project.today) and not is_log(entry)
+            is_due = is_due and not entry.learned
             if needs_lines and is_due and entry not in linked:
                 name = name_for(entry, entries)
                 summary = f"unlinked file {entry.path}; `save {name}` adds it to MEMORY.md"

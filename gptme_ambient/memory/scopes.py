@@ -66,6 +66,7 @@ def named(name: str, entries: list[Entry]) -> Entry | None:
         or [entry for entry in entries if normalise(entry.path.name).casefold() in files or str(entry.path) == name]
         or [entry for entry in entries if name_key(name) in map(name_key, (entry.name, entry.path.stem))]
     )
+    found.sort(key=lambda entry: bool(entry.learned))
     # These two kinds are kept out of the repository, so they come before its memory of the same name.
     for entry in found[1:]:
         is_personal = entry.type == found[0].type == "user"

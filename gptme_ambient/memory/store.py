@@ -21,6 +21,7 @@ from ..text.values import Fields
 from . import advice, policy
 from .cap import cap_warning
 from .change import Change, changing
+from .cue_fields import When
 from .drafts import MAX_NAME_CHARS, Draft, checked_draft, default_description, drafted_text
 from .entries import FORMAT_FIELD, TYPES, Entry, entry_of, file_name, read_entries, read_entry, render_entry
 from .folders import Folder, index_holders, is_in_any_git_tree, memory_folders, private_folder
@@ -32,6 +33,9 @@ from .text_file import TextFile
 from .versions import REPLACED, SUPERSEDED, fact_of, keep
 
 MODES = ("either", "create", "update")
+
+# A line that `remember` is given is a rule if a clause of it starts with one of these words.
+_RULE = r"(?i)(?:^|[.,:;] )(?:please )?(?:always|never|do not|don't)\b"
 
 
 class UnknownMemoryError(AmbientError):
@@ -72,6 +76,7 @@ class Store:
         mode: str = "either",
         supersedes: str | None = None,
         allows_secrets: bool = False,
+        when: When | None = None,
     ) -> Saved:
         """Create a memory, or change the parts that are given of one that exists.
 
@@ -79,17 +84,23 @@ class Store:
         """
         if mode not in MODES:
             raise AmbientError(f"unknown mode {mode!r}; use one of {', '.join(MODES)}")
-        draft = checked_draft(name, kind, description, body, scope, allows_secrets=allows_secrets)
+        draft = checked_draft(name, kind, description, body, scope, allows_secrets=allows_secrets, when=when)
         with changing(self.project) as change:
             saved, others = _save(change, draft, mode, supersedes), change.entries()
         hints = (advice.structure_hint(saved.entry.type, saved.entry.body), advice.similar_hint(saved.entry, others))
         return saved._replace(hints=tuple(filter(None, (*hints, *saved.hints))))
 
     def remember(
-        self, text: str, *, scope: str | None = None, supersedes: str | None = None, allows_secrets: bool = False
+        self,
+        text: str,
+        *,
+        scope: str | None = None,
+        supersedes: str | None = None,
+        allows_secrets: bool = False,
+        when: When | None = None,
     ) -> Saved:
         """Save one line under a name made of its first words."""
-        draft = checked_draft("text", None, None, text, scope, allows_secrets=allows_secrets)
+        draft = checked_draft("text", None, None, text, scope, allows_secrets=allows_secrets, when=when)
         body = (draft.body or "").strip()
         line = draft.description or default_description(body)
         if not line:
@@ -104,7 +115,8 @@ class Store:
                 taken = named(name, entries)
                 if not taken or (taken.body == dated and folder_of(taken.path, change.folders) == folder):
                     break
-            kind = draft.kind or (taken.type if taken else "user" if scope == "user" else "project")
+            usual = "feedback" if re.search(_RULE, line) else "user" if scope == "user" else "project"
+            kind = draft.kind or (taken.type if taken else usual)
             draft = draft._replace(name=name, kind=kind, description=line, body=body)
             saved = _save(change, draft, "create", supersedes)
             others = change.entries()
@@ -158,14 +170,18 @@ def find_locked(change: Change, name: str) -> tuple[Folder, Entry]:
 def _destination(change: Change, draft: Draft, mode: str) -> tuple[Folder, Entry | None]:
     """Choose and lock the folder to write in. Return it with the memory that is to be changed, if any.
 
-    That memory is in another folder only if it is in a git tree and is to get a secret.
+    That memory is in another folder only if it was learned, or if it is in a git tree and is to get a secret.
     """
     project = change.project
     home = folder_for(project, draft.kind, draft.scope, is_secret=draft.allows_secrets)
     home = next((folder for folder in change.folders if folder.path.resolve() == home.path.resolve()), home)
     while True:
         allowed = [home] if mode == "create" else [f for f in change.folders if is_in_scope(project, f, draft.scope)]
-        entries = [entry for entry in change.entries() if folder_of(entry.path, change.folders) in (home, *allowed)]
+        entries = [
+            entry
+            for entry in change.entries()
+            if folder_of(entry.path, change.folders) in (home, *allowed) or (entry.learned and not home.is_shared)
+        ]
         old = _find(draft.name, entries) if mode == "update" else named(draft.name, entries)
         is_personal = mode == "either" and draft.description and draft.kind == "user"
         if is_personal and old and old.type == "user" and would_be_committed(project, old.path):
@@ -173,7 +189,9 @@ def _destination(change: Change, draft: Draft, mode: str) -> tuple[Folder, Entry
         if not old and not (draft.kind and draft.description):
             raise AmbientError(f"a new memory needs a description and a type ({', '.join(TYPES)})")
         folder = (old and folder_of(old.path, change.folders)) or home
-        if old and draft.allows_secrets and is_in_any_git_tree(project, old.path):
+        if old and old.learned:
+            folder = home if draft.kind else folder_for(project, old.type, draft.scope, is_secret=draft.allows_secrets)
+        elif old and draft.allows_secrets and is_in_any_git_tree(project, old.path):
             folder = private_folder(project)
             old = named(old.name, read_entries([folder])) or old
         elif old and draft.kind == "user" != old.type and would_be_committed(project, old.path):
@@ -188,7 +206,7 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
     project = change.project
     outdated = find_locked(change, supersedes) if supersedes else None
     folder, base = _destination(change, draft, mode)
-    old = base if base and base.path.is_relative_to(folder.path) else None
+    old = base if base and base.path.is_relative_to(folder.path) and not base.learned else None
     path = old.path if old else _free_path(folder, base.name if base else draft.name)
     is_rewritten = mode == "create" and bool(draft.kind and draft.description)
     file = TextFile(folder.target(path))
@@ -198,14 +216,20 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
     is_changed = _contents(before) != _contents(text)
     if old and (is_changed or not file.is_utf8):
         keep(change, folder, old, REPLACED, fact_of(old, new))
+    elif base and base.learned:  # `restore` then puts its words back, as the user's own.
+        keep(change, folder, base._replace(path=path), REPLACED, fact_of(base, new), data=TextFile(base.path).data)
     change.write(file, text)
     if outdated:
         _supersede(change, *outdated, new)
     change.point_at(folder, new, old)
     change.commit()
+    if base and base.learned:
+        base.path.unlink()
     store_named_files(f"{new.description}\n{new.body}", project)
     hints = _hints(change, folder, draft, new)
-    if base and not old:
+    if base and base.learned:
+        hints.append("It was a learned memory, and is now your own.")
+    elif base and not old:
         hints.append(f"The version in {base.path} is unchanged, and sessions are given both.")
     if old and is_rewritten and is_changed:
         hints.append("The previous version is kept, and `restore` brings it back.")
@@ -214,7 +238,7 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
 
 def _hints(change: Change, folder: Folder, draft: Draft, saved: Entry) -> list[str]:
     """Say what is unexpected about where a memory went, or about when it is given."""
-    project, hints = change.project, []
+    project, hints = change.project, list[str]()
     if folder.is_shared and not draft.scope:
         hints.append(f"Other projects share this memory, in {folder.path}.")
     if draft.allows_secrets and is_in_any_git_tree(project, folder_for(project, draft.kind, draft.scope).path):

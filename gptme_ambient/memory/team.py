@@ -112,6 +112,8 @@ def _place_in(team: Folder, entry: Entry, project: Project) -> Path:
 
 def _why_private(entry: Entry, team: Folder, project: Project) -> str:
     path = _place_in(team, entry, project)
+    if entry.learned:
+        return "it was learned; saving over it makes it your own"
     if entry.type == "user":
         return "it is about you"
     if is_log(entry):

@@ -6,9 +6,8 @@ import datetime
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..text.dates import describe_age
 from ..text.echo import HANDOFFS_CAUTION, HANDOFFS_HEADING
-from ..text.quoting import one_line
+from ..text.quoting import describe_age, one_line
 
 
 class Handoff(NamedTuple):

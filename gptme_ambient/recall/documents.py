@@ -17,7 +17,7 @@ from ..index.sources.notes import note_sources
 from ..memory.advice import missing_files
 from ..memory.folders import memory_folders, root_index
 from ..project import Project
-from ..text.dates import describe_age
+from ..text.quoting import describe_age
 from .episodes import EpisodeSource
 
 INDEX_NAME = "index"

@@ -22,7 +22,7 @@ from ..recall.recaps import recap_of
 from ..recall.selection import Request, request_of
 from ..remedies.recurring import problem_items
 from ..sync.syncing import WHAT_LEAVES, is_sync_due, sync_status
-from ..text.items import Item
+from ..text.items import CUED_KINDS, Item
 from .moment import Moment
 
 QUERY_VARIABLE = "GPTME_AMBIENT_QUERY"
@@ -154,4 +154,5 @@ def _written_down(moment: Moment) -> str:
 def _still_standing(library: Library, moment: Moment) -> Iterator[Item]:
     """Find what the opening recalled, less what has been forgotten or deleted since."""
     lookup = Lookup(library)
-    return (given.item for given in moment.state.given if given.is_lasting and lookup.still_holds(given.item))
+    lasting = (given.item for given in moment.state.given if given.is_lasting and given.item.kind not in CUED_KINDS)
+    return filter(lookup.still_holds, lasting)

@@ -3,46 +3,57 @@
 from collections.abc import Sequence
 
 from ..history.forgotten import read_forgotten
-from ..text.items import Item
+from ..text.items import CUED_KINDS, Item
 from ..text.tokens import count_tokens
 from .moment import Moment
 from .rendering import render
 from .state import State
 
-# The user or the agent wrote these for every session. They are outside the budget and the holdout.
-_ALWAYS_GIVEN = ("index", "handoffs")
+# These are outside the budget.
+_FOR_EVERY_SESSION = ("index", "handoffs")
 _MOST_PROBLEM_TOKENS = 150
 _MOST_REMEDIES = 3
 
 
 def choose(items: Sequence[Item], moment: Moment) -> list[Item]:
     """Take the items in order, as far as they are new to the conversation and fit its budget."""
-    forgotten = read_forgotten(moment.project) if any(item.origin for item in items) else None
-    known, chosen = moment.known_items, list[Item]()
-    for item in items:
-        is_new = all(set(item.facts).isdisjoint(other.facts) for other in (*known, *chosen))
-        if is_new and not (forgotten and forgotten.hides(item)) and _fits(item, chosen, moment):
+    said = {fact for item in moment.known_items for fact in (*item.facts, *item.covers)}
+    chosen: list[Item] = []
+    for item in not_forgotten(items, moment):
+        # A memory that a cue has given does not come again as a note or a remedy.
+        keys = item.facts if item.kind in CUED_KINDS else (*item.facts, item.origin)
+        if said.isdisjoint(keys) and _fits(item, chosen, moment):
             chosen.append(item)
+            said.update(item.facts, item.covers)
     return _within_hosts_limit(chosen, moment)
 
 
-def recalled(items: Sequence[Item]) -> list[Item]:
-    """Keep the items that come from the past."""
-    return [item for item in items if item.kind not in _ALWAYS_GIVEN]
+def not_forgotten(items: Sequence[Item], moment: Moment) -> Sequence[Item]:
+    if not any(item.origin for item in items):
+        return items
+    forgotten = read_forgotten(moment.project)
+    return [item for item in items if not forgotten.hides(item)]
+
+
+def in_budget(items: Sequence[Item]) -> list[Item]:
+    return [item for item in items if item.kind not in _FOR_EVERY_SESSION]
 
 
 def tokens_of(items: Sequence[Item]) -> int:
-    return count_tokens(render(recalled(items)))
+    return count_tokens(render(in_budget(items)))
 
 
 def outside_holdout(chosen: Sequence[Item], state: State) -> list[Item]:
     """Keep what a conversation really gets. All that was chosen is logged and counted, withheld or not."""
-    return [item for item in chosen if not state.withheld or item.kind in _ALWAYS_GIVEN]
+    return [item for item in chosen if not (state.withheld and item.is_recalled)]
 
 
 def _fits(item: Item, chosen: list[Item], moment: Moment) -> bool:
-    if item.kind in _ALWAYS_GIVEN:
+    if item.kind in _FOR_EVERY_SESSION:
         return True
+    if item.details.get("is_asked_for"):
+        max_bytes = moment.conversation.max_bytes
+        return not max_bytes or len(render(in_budget([*chosen, item])).encode()) <= max_bytes / 2
     if item.kind == "remedy" and sum(other.kind == "remedy" for other in moment.known_items) >= _MOST_REMEDIES:
         return False
     problems = [other for other in (*chosen, item) if other.kind == "problems"]

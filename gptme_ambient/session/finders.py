@@ -9,6 +9,8 @@ from ..errors import AmbientError, Fault
 from ..history.announcing import announce
 from ..store.background import Deadline, Job
 from ..text.items import Item
+from .choosing import not_forgotten
+from .cued import cued_memories
 from .moment import Moment
 
 Finder = Callable[[Moment], Iterable[Item]]
@@ -19,10 +21,15 @@ _MEMORY_SECONDS = 3.0
 
 def find(moment: Moment) -> list[Item]:
     """Return all that might be given, in the order in which it would be read."""
+    cued: list[Item] = []
+    if not moment.current.until:  # A replay lies in the past, when the memories were not what they are now.
+        with moment.catch_fault("cues"):
+            cued = cued_memories(moment)
     finders, deadline = _finders_for(moment), moment.project.deadline
     items = []
     if first := finders.pop("MEMORY.md", None):  # It is read before any other finder can slow it.
         items += _result_of(_start(first, moment), "MEMORY.md", moment, deadline.at_least(_MEMORY_SECONDS))
+    items += cued
     for part, job in {part: _start(finder, moment) for part, finder in finders.items()}.items():
         items += _result_of(job, part, moment, deadline)
     if moment.library:
@@ -52,7 +59,8 @@ def _finders_for(moment: Moment) -> dict[str, Finder]:
         from .briefing import finders_for
 
         return finders_for(moment)
-    if moment.kind == "failure" and settings.on_failure and has_room and not state.lacks_index:
+    wants_remedy = moment.kind == "failure" and settings.on_failure and not not_forgotten(moment.covered_by, moment)
+    if wants_remedy and has_room and not state.lacks_index:
         from .failures import finders_for
 
         return finders_for(moment)

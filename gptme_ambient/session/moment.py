@@ -1,5 +1,6 @@
 """Step 1: an event, parsed once, with all that the finders need to know about it."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ from .tasks import opened_task
 if TYPE_CHECKING:
     from ..recall.library import Library
 
-MomentKind = Literal["opening", "turn", "compaction", "failure", "command", "task", "fault"]
+MomentKind = Literal["opening", "turn", "compaction", "proposal", "failure", "command", "file", "task", "fault"]
 
 _PROMPT_END_CHARS = 20_000
 # Under a host's limit, what is recalled may take this share. MEMORY.md gets what is left.
@@ -38,12 +39,18 @@ class Moment:
         """Whether the host knows that nothing came before this prompt."""
         self.time: float | None = None
         """When the prompt was written, if that may be well before now."""
-        self.prompt = self.command = ""
+        self.prompt = self.command = self.output = ""
+        self.paths: tuple[str, ...] = ()
+        """The files that were read or edited."""
+        self.is_compacted = False
+        """Whether the model has lost all that it was given. After a change of memory, only the briefing is replaced."""
         self.outcome = Outcome()
         self.task: Path | None = None
         self.faults: list[Fault] = []
         # The finders set the rest.
         self.library: Library | None = None
+        self.covered_by: list[Item] = []
+        """The memories, given now or before, that tell of the command's error."""
         self.has_topic = False
         """Whether the prompt asks about something of its own."""
         self.query = ""
@@ -60,15 +67,20 @@ class Moment:
                 event.is_first,
                 event.time,
             )
-        elif isinstance(event, CommandRan | FileRead):
-            if isinstance(event, CommandRan):
-                self.command, self.outcome = event.command, outcome_of(event.command, event.output, event.status)
-            self.task = opened_task(self.project.workspace, event) if self.conversation.is_unattended else None
-            self.kind = "task" if self.task else "failure" if self.outcome.has_failed else "command"
-        elif isinstance(event, CommandProposed | FileEdited):
-            self.kind = "command"
-        else:  # The briefing was compacted away, or a memory has changed since it was given.
-            self.kind, self.id = "compaction", event.id if isinstance(event, Compacted) else ""
+        elif isinstance(event, CommandProposed):
+            self.kind, self.command = "proposal", event.command
+        elif isinstance(event, CommandRan):
+            self.command, self.output, self.outcome = event.command, event.output, outcome_of(*event)
+            self.kind = "failure" if self.outcome.has_failed else "command"
+        elif isinstance(event, FileRead | FileEdited):
+            self.kind, self.paths = "file", tuple(os.path.join(self.project.workspace, path) for path in event.paths)
+        else:
+            self.kind, self.is_compacted = "compaction", isinstance(event, Compacted)
+            self.id = event.id if isinstance(event, Compacted) else ""
+        if isinstance(event, CommandRan | FileRead) and self.conversation.is_unattended:
+            task = opened_task(self.project.workspace, event)
+            if task and self.project.shown(task) not in self.state.tasks:
+                self.kind, self.task = "task", task
 
     @property
     def is_briefing(self) -> bool:
@@ -91,7 +103,9 @@ class Moment:
     def known_items(self) -> list[Item]:
         """The items that the model has and is not given again. A note may come again after a cooldown."""
         oldest_turn = self.state.turn + 1 - self.project.settings.cooldown_turns
-        had = () if self.is_briefing else self.state.given
+        had = self.state.given
+        if self.is_briefing:
+            had = [given for given in had if not (given.is_lasting or self.is_compacted or self.kind == "opening")]
         return [given.item for given in had if given.item.kind != "notes" or given.turn >= oldest_turn]
 
     @contextmanager

@@ -93,14 +93,18 @@ class Session:
             # With no state, only the transcript can tell that the conversation has been briefed.
             if moment.kind == "opening" and any(step.kind == "reply" for step in self._current.latest_steps()):
                 return Delivery()
+            if moment.kind == "proposal":  # A hold that is not stored would refuse every later try too.
+                return Delivery()
             chosen = choose(items, moment)
             state = next_state(moment, chosen)
         given = outside_holdout(chosen, state)
         text, notice = render(given), follow_up(moment, given)
         faults = tuple(fault for fault in dict.fromkeys(moment.faults) if str(fault) not in moment.state.faults)
-        briefing, addition = (text, "") if moment.is_briefing else ("", text)
         line = summary(given, faults) if moment.kind != "compaction" else ""
-        return Delivery(briefing, addition, line, notice, faults, tuple(given))
+        delivery = Delivery(summary=line, notice=notice, faults=faults, items=tuple(given))
+        if moment.kind == "proposal":
+            return delivery._replace(refusal=text)
+        return delivery._replace(briefing=text) if moment.is_briefing else delivery._replace(addition=text)
 
     def _begin_or_end(self, event: Opened | Ended) -> Delivery:
         start_builder(self._project)

@@ -9,8 +9,8 @@ from ..evidence.holdout import is_withheld
 from ..evidence.log import add_entry
 from ..history.records import conversation_id
 from ..store.database import Database
-from ..text.items import Item
-from .choosing import recalled, tokens_of
+from ..text.items import CUED_KINDS, Item
+from .choosing import tokens_of
 from .moment import Moment
 from .state import GIVEN, LASTING, OF_SESSION, PAST, SessionKey, State, write_state
 
@@ -40,7 +40,8 @@ def store(database: Database, key: SessionKey, moment: Moment, chosen: Sequence[
     state = next_state(moment, chosen)
     write_state(database, key, state)
     if moment.is_briefing:
-        database.run(f"UPDATE items SET standing = ? WHERE {OF_SESSION}", PAST, *key)
+        kept = "" if moment.kind == "opening" or moment.is_compacted else GIVEN
+        database.run(f"UPDATE items SET standing = ? WHERE {OF_SESSION} AND standing != ?", PAST, *key, kept)
     entry, faults = None, [fault for fault in state.faults if fault not in moment.state.faults]
     is_logged = moment.kind == "opening" or (bool(chosen) and moment.kind != "compaction")
     if moment.conversation.is_recorded and (is_logged or faults):
@@ -50,6 +51,7 @@ def store(database: Database, key: SessionKey, moment: Moment, chosen: Sequence[
     for item in chosen:
         if item.kind != "index":
             standing = PAST if item.kind == "handoffs" else LASTING if is_lasting else GIVEN
+            standing = GIVEN if item.kind in CUED_KINDS and not moment.is_briefing else standing
             fields = json.dumps(item.as_json())
             database.insert("items", *key, entry if is_logged else None, state.turn, standing, item.origin, fields)
     return state
@@ -66,7 +68,7 @@ def _entry(
         "cause": cause_number(moment.command or moment.prompt),
         "holdout": moment.project.settings.holdout,
         "withheld": state.withheld,
-        "items": len(recalled(chosen)),
+        "items": sum(item.is_recalled for item in chosen),
         "tokens": tokens_of(chosen),
         "seconds": round(seconds, 3),
         "faults": faults,

@@ -119,8 +119,3 @@ def parse_since(text: str, today: date) -> date:
     if day := parse_date(text):
         return day
     raise AmbientError(f"cannot read {text[:60]!r} as a time; write '2 days ago' or YYYY-MM-DD")
-
-
-def describe_age(day: date, today: date) -> str:
-    days = (today - day).days
-    return "today" if days <= 0 else "1 day old" if days == 1 else f"{days} days old"

@@ -4,7 +4,11 @@ import datetime
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-Kind = Literal["index", "handoffs", "notes", "problems", "recap", "remedy", "explanation"]
+Kind = Literal[
+    "index", "handoffs", "notes", "problems", "recap", "remedy", "explanation", "hold", "rule", "team rule", "memory"
+]
+CUED_KINDS = ("hold", "rule", "team rule", "memory")
+"""These are memories that a cue gives, in the order in which they are read."""
 
 
 class Item(NamedTuple):
@@ -21,13 +25,23 @@ class Item(NamedTuple):
     """Keys for what it says. It is not given to a conversation that has had an item with one of them."""
     details: Mapping[str, Any] = {}
     """More about it, as JSON, for the log and `--json`."""
+    covers: tuple[str, ...] = ()
+    """Keys of other facts, which a conversation does not need once it has had this item."""
+
+    @property
+    def is_recalled(self) -> bool:
+        """Whether it comes from the past by our choice, and was not saved by the user or their agent to be given."""
+        return "learned_from" in self.details if self.kind in CUED_KINDS else self.kind not in ("index", "handoffs")
 
     def as_json(self) -> dict[str, Any]:
         return {**self._asdict(), "date": self.date.isoformat()}
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> "Item":
-        return cls(**fields)._replace(date=datetime.date.fromisoformat(fields["date"]), facts=tuple(fields["facts"]))
+        item = cls(**fields)
+        return item._replace(
+            date=datetime.date.fromisoformat(fields["date"]), facts=(*item.facts,), covers=(*item.covers,)
+        )
 
 
 def memory_origin(path: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from datetime import date
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 _INVISIBLE = dict.fromkeys(
@@ -48,6 +49,11 @@ def quote(text: str) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def describe_age(day: date, today: date) -> str:
+    days = (today - day).days
+    return "today" if days <= 0 else "1 day old" if days == 1 else f"{days} days old"
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

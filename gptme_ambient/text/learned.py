@@ -1,0 +1,42 @@
+"""What marks a memory as learned by a model, and not saved by the user or their agent."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from .values import Fields, text_of
+
+FOLDER = "learned"
+FIELD = "learned"
+
+_MOST_WEIGHT, _USUAL_WEIGHT = 3, 2
+
+
+class Learned(NamedTuple):
+    conversation: str = ""
+    """The conversation that it was learned from."""
+    last_met: float = 0.0
+    """When a conversation last bore it out, in seconds since 1970."""
+    times_met: int = 1
+    weight: int = _USUAL_WEIGHT
+    """This is 3 if it will very likely be needed, 2 if it may be, and 1 for a long shot."""
+    quote: str = ""
+    """The words in that conversation which are its evidence."""
+
+
+def is_learned(file: str, fields: Fields) -> bool:
+    """`file` is its path in its memory folder. A user's own folder of that name has no such field."""
+    return file.startswith(f"{FOLDER}/") and isinstance(fields.get(FIELD), dict)
+
+
+def learned_in(fields: Fields, changed: float) -> Learned:
+    """Read the field. A part that is missing or unclear gets its default, and `last_met` the file's last change."""
+    told = {name: text_of(value) for name, value in fields[FIELD].items()}
+    with suppress(ValueError, OverflowError, OSError):
+        changed = datetime.fromisoformat(told.get("last_met", "").replace("Z", "+00:00")).timestamp()
+    times_met, weight = _count(told.get("times_met", ""), 1), _count(told.get("weight", ""), _USUAL_WEIGHT)
+    return Learned(told.get("conversation", ""), changed, times_met, min(weight, _MOST_WEIGHT), told.get("quote", ""))
+
+
+def _count(text: str, default: int) -> int:
+    return max(1, int(text[:9])) if text.isdecimal() else default
