@@ -120,7 +120,7 @@ def test_when_is_read_as_people_write_it(header, cues, problem):
         ("`Error: port <n> is taken by another user`", ["output=is taken by another user"]),
         ("```sh\n# First\nmake schema\n```\n```python\nimport x\n```", ["command=make schema"]),
         ('The `main` branch, `useState`, `TypeError`, `x = 1`, `ls -l`, `git`, and "a nice saying".', []),
-        ("Use `deploy --token ghp_" + "a1B2" * 9 + " now`. <private>Run `make secret`.</private>", ["command=deploy"]),
+        ("Use `deploy --token ghp_" + "a1B2" * 9 + " -v`. <private>Run `make secret`.</private>", ["command=deploy"]),
     ],
 )
 def test_a_memory_with_no_when_takes_cues_from_its_text(text, cues):
