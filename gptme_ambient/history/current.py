@@ -1,4 +1,7 @@
-"""The conversation that is being given something: what it is doing, and what it has already."""
+"""The conversation that is being given something.
+
+Every hook loads this module, so what only some of them need is imported where it is used.
+"""
 
 from __future__ import annotations
 
@@ -9,9 +12,6 @@ from pathlib import Path
 
 from ..hosts.registry import HOST_NAMES, host_named
 from ..hosts.steps import Step
-from .branches import branch_of
-from .condensing import condense
-from .recording import family_of
 from .records import record_key
 
 _TRUNKS = ("main", "master", "trunk", "develop")
@@ -35,7 +35,10 @@ class CurrentConversation:
 
     @cached_property
     def family(self) -> str:
-        """What it shares with the conversation that it was forked from."""
+        """A conversation shares this id with the one that it was forked from."""
+        from .condensing import condense
+        from .recording import family_of
+
         return family_of(self._host.opening(self._transcript, condense)) if self._host else ""
 
     def may_belong_to(self, family: str) -> bool:
@@ -46,10 +49,12 @@ class CurrentConversation:
         return time.time()
 
     def branch(self, workspace: Path) -> str:
+        from .branches import branch_of
+
         return branch_of(workspace)
 
     def work_branch(self, workspace: Path) -> str:
-        """Empty on a branch that all work ends up on, which says nothing about this conversation's."""
+        """Return the branch, unless it is one on which all work ends up, which says nothing about this work."""
         return "" if (branch := self.branch(workspace)) in _TRUNKS else branch
 
     def latest_steps(self) -> Sequence[Step]:

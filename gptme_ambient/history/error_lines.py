@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..text.cleaning import clean
-
 MAX_ERROR_CHARS = 400
 _HEAD_CHARS = 4_000
 _TAIL_CHARS = 12_000
@@ -79,6 +77,8 @@ def lines_of(output: str) -> list[str]:
     """The redacted lines at both ends of the output, with an error in JSON reduced to its message."""
     if len(output) > _HEAD_CHARS + _TAIL_CHARS:
         output = output[:_HEAD_CHARS].rpartition("\n")[0] + "\n" + output[-_TAIL_CHARS:].split("\n", 1)[-1]
+    from ..text.cleaning import clean  # Every hook loads this module, but most commands pass.
+
     text = re.sub(_SURVIVED, "", clean(output))
     return [_without_json(line)[:1000].rstrip() for line in text.split("\n") if line.strip()]
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..project import Project
-from ..store.files import BusyError, locked
+from ..project.state import remove_imported_files
+from ..store.files import LOCK_WAIT_SECONDS, BusyError, locked
 from ..store.walk import names_in
 
 INDEX_LOCK = "index.lock"
@@ -23,6 +24,7 @@ _DERIVED_FROM_AN_INDEX = ("sklearn.npz", "vectors-1.sqlite")
 
 def remove_quotations(project: Project, origins: Collection[str], *, in_all_projects: bool = False) -> None:
     """Delete the text that sessions were given from some conversations or memories."""
+    remove_imported_files(project.environment, LOCK_WAIT_SECONDS)  # A kill may have left an earlier release's copies.
     name = "" if in_all_projects else project.data_folder.name
     with project.database(write=True) as database:
         for origin in origins:

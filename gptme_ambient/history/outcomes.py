@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..text.shell import Part, parse
 from .error_lines import SHELL_PREFIX, USAGE, errors_at, has_failed_tests, lines_of, statement_at
 
 _MAX_LINES, _MAX_LINE_CHARS = 4, 160
@@ -48,13 +47,16 @@ def outcome_of(command: str, output: str, status: int | None) -> Outcome:
     lowered = ends.lower()
     if not any(clue in lowered for clue in _CLUES):
         return Outcome()
+    from ..text.shell import parse  # Every hook loads this module, and few get this far.
+
     parts = parse(command)
     unchecked = [part for part in parts if status is None or part.hides_status]
     if not unchecked:
         return Outcome()
     if any(part.tool and not (part.only_looks or part.is_muted or part.writes or part.is_piped) for part in unchecked):
         return _hidden_failure(lines_of(ends))
-    return _complaint(parts, ends) if any(clue in lowered for clue in _COMPLAINTS) else Outcome()
+    has_complaint = any(clue in lowered for clue in _COMPLAINTS)
+    return _complaint({part.tool for part in parts}, ends) if has_complaint else Outcome()
 
 
 def _ends_of(output: str) -> str:
@@ -74,10 +76,9 @@ def _hidden_failure(lines: Sequence[str]) -> Outcome:
     return _failure(lines, found)
 
 
-def _complaint(parts: Sequence[Part], output: str) -> Outcome:
+def _complaint(tools: set[str], output: str) -> Outcome:
     """A file or a log that is shown may hold any error. Only the shell's or the program's own, at one end, counts."""
     lines = [line for line in output.split("\n") if line.strip() and not line.startswith(("<", "Output ", "Preview "))]
-    tools = {part.tool for part in parts}
     for line in [*lines[:1], *lines[-1:]]:
         label, _, message = line.lower().partition(": ")
         is_own = (

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import AmbientError
 from ..project import Project
-from ..project.folders import memories_lock
+from ..project.folders import FOLDER_LOCK, memories_lock
 from ..store.files import locked, write_files
 from . import policy
 from .entries import Entry, read_entries, read_entry
@@ -19,8 +19,6 @@ from .index_file import index_target
 from .pointers import IndexEditor, RemovedLine
 from .text_file import TextFile
 
-# gptme uses the same lock file, so the two never write to a folder at once.
-LOCK_NAME = ".memory.lock"
 CONVERTED_FOLDER = "converted"
 
 RemovedLines = dict[str, list[RemovedLine]]
@@ -63,7 +61,7 @@ class Change:
         place = folder.target(folder.path)
         if place in self._locked or folder.origin == "root":
             return False
-        self._locks.enter_context(locked(place / LOCK_NAME))
+        self._locks.enter_context(locked(place / FOLDER_LOCK))
         self._locked.add(place)
         if all(folder.path != known.path for known in self.folders):
             self.folders.append(folder)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +19,7 @@ from ..hosts.registry import HOST_NAMES, all_hosts
 from ..project import Project
 from ..project.folders import adopted_folder, cache_folders
 from ..project.listing import open_stored, stored_projects
-from ..store.files import write_files
+from ..store.files import read_versioned, write_files, write_versioned
 from ..store.walk import names_in
 from ..text.decoding import normalise, read_text
 from ..text.hashing import sha256_hex
@@ -28,9 +27,10 @@ from ..text.items import memory_origin
 from .change import CONVERTED_FOLDER, changing
 from .entries import Entry, file_name
 from .folders import user_folder
-from .forgotten import forget, kept_versions
+from .forgotten import VersionInfo, forget, kept_versions
 from .store import Store, UnknownMemoryError
-from .visibility import Filter
+from .versions import VERSION
+from .visibility import fact_matcher
 
 
 class Erased(NamedTuple):
@@ -48,21 +48,21 @@ def erase_memory(store: Store, name: str) -> Erased:
         if not (kept := _forgotten_entry(store, name)):
             raise
         entry = kept
-    folder, allowed = store.folder_of(entry.path), Filter(project)
+    folder = store.folder_of(entry.path)
     is_shared = bool(folder and folder.is_shared)
-    telling = [found for found in _all_turns(project, in_all_projects=is_shared) if _tells_a_fact(allowed, found[2])]
     digest = name_digest(entry.path.relative_to(folder.path).as_posix() if folder else entry.path.name)
-    with changing(project):
-        if not is_shared:
-            project.update_state("erased memories", {digest: True})
-        erase_versions(store, entry.path, entry.name, is_shared=is_shared)
-    # Those turns were filtered by the memory's words, which are now gone, so list them by id instead.
-    allowed = Filter(project)
-    telling = [found for found in telling if not _tells_a_fact(allowed, found[2])]
+    facts = [info["fact"] for info in _versions_of(store, entry.path, entry.name).values()]
+    telling = list(_turns_that_tell(facts, project, in_all_projects=is_shared))
+    # These turns are hidden by the memory's words, which are about to go, so they are listed by id instead.
     for owner, _, turn in telling:
         with editing_forgotten(owner) as forgotten:
             forgotten.add(f"erased-memory:{digest}", [turn.id])
     remove_cached_text(cache_folders(project.environment) if is_shared else project.shared_cache_folder)
+    # The versions go last, so that the same command finishes an erasure that was cut short.
+    with changing(project):
+        if not is_shared:
+            project.update_state("erased memories", {digest: True})
+        erase_versions(store, entry.path, entry.name, is_shared=is_shared)
     return Erased(entry, list({id: (owner, id) for owner, id, _ in telling}.values()))
 
 
@@ -74,10 +74,8 @@ def name_digest(file: str) -> str:
 def erase_versions(store: Store, path: Path, name: str = "", *, is_shared: bool = False) -> None:
     """Delete what was kept of the memory at a path, and of earlier ones of its name. Hold the memories' lock."""
     project = store.project
-    is_users = path.is_relative_to(user_folder(project).path)
-    archive = (project.environment.data_folder if is_users else project.data_folder) / "forgotten"
+    archive, own = _archive_for(project, path), _versions_of(store, path, name)
     infos = {file: info for file, info in kept_versions(store).items() if file.parent == archive}
-    own = {file: info for file, info in infos.items() if info["path"] == str(path) or info["name"] == name}
     # A kill may have left a copy without the file that describes it.
     endings = {path.name, *(file_name(info["name"]) for info in own.values())}
     copies = (archive / copy for copy in names_in(archive) if copy.partition("-")[2] in endings)
@@ -100,6 +98,17 @@ def erase_versions(store: Store, path: Path, name: str = "", *, is_shared: bool 
         file.unlink()
 
 
+def _archive_for(project: Project, path: Path) -> Path:
+    is_users = path.is_relative_to(user_folder(project).path)
+    return (project.environment.data_folder if is_users else project.data_folder) / "forgotten"
+
+
+def _versions_of(store: Store, path: Path, name: str) -> dict[Path, VersionInfo]:
+    archive = _archive_for(store.project, path)
+    versions = {file: info for file, info in kept_versions(store).items() if file.parent == archive}
+    return {file: info for file, info in versions.items() if info["path"] == str(path) or info["name"] == name}
+
+
 def _erase_from_adopted(adopted: Path, path: Path) -> None:
     """`adopt` keeps a copy of all that it took over, and may have numbered the memory's name."""
     stems = {path.stem, re.sub(r"-\d+$", "", path.stem)}
@@ -110,7 +119,8 @@ def _erase_from_adopted(adopted: Path, path: Path) -> None:
         ]:
             copy.unlink()
         for info in adopted.glob("forgotten/*.json"):
-            _remove_neighbouring_line(info, json.loads(info.read_bytes()), path.with_stem(stem))
+            with suppress(AmbientError):
+                _remove_neighbouring_line(info, read_versioned(info, VERSION), path.with_stem(stem))
     if (index := adopted / "memory/MEMORY.md").is_file():
         lines = read_text(index).splitlines(keepends=True)
         links = [link for stem in stems for link in (f"{stem}.md", f"[[{stem}")]
@@ -121,27 +131,29 @@ def _names(stem: str, line: str) -> bool:
     return bool(re.search(rf"(?<![\w-]){re.escape(stem)}(?:-conflict-[0-9a-f]{{6}})?(?![\w-])", line))
 
 
-def _remove_neighbouring_line(file: Path, info: dict[str, object], path: Path) -> None:
+def _remove_neighbouring_line(file: Path, info: VersionInfo, path: Path) -> None:
     """Each forgotten memory stores the MEMORY.md line above its own. Remove that line where it is this memory's."""
-    taken = info.get("taken")
-    lines = [line for lines in taken.values() for line in lines] if isinstance(taken, dict) else []
+    lines = [line for lines in info.get("taken", {}).values() for line in lines]
     if quoting := [line for line in lines if _names(path.stem, line["previous"])]:
         for line in quoting:
             line["previous"] = ""
-        write_files({file: (json.dumps(info, indent=2, ensure_ascii=False) + "\n").encode(errors="backslashreplace")})
+        write_versioned(file, VERSION, info)
 
 
 def _forgotten_entry(store: Store, name: str) -> Entry | None:
     wanted = normalise(name).strip().casefold()
     for info in kept_versions(store).values():
-        path, origin = Path(info["path"]), info.get("origin", "")
+        path, origin = Path(info["path"]), info["origin"]
         if wanted in (info["name"].casefold(), f"{origin}:{info['name']}".casefold(), path.stem.casefold()):
             return Entry(info["name"], "", "", "", path, origin, store.project.today)
     return None
 
 
-def _all_turns(project: Project, *, in_all_projects: bool) -> Iterator[tuple[Project, str, Turn]]:
-    """Yield every turn with its project and its conversation's id."""
+def _turns_that_tell(
+    facts: list[str], project: Project, *, in_all_projects: bool
+) -> Iterator[tuple[Project, str, Turn]]:
+    """Yield each turn that holds a line of a memory, or most of its words, with its project and conversation."""
+    tells, lines = fact_matcher(facts), [line.casefold() for fact in facts for line in fact.split("\n") if " " in line]
     stores = record_stores(project, HOST_NAMES)
     if in_all_projects:
         for stored in stored_projects(project):
@@ -152,9 +164,12 @@ def _all_turns(project: Project, *, in_all_projects: bool) -> Iterator[tuple[Pro
     for store in stores:
         for key in store.survey():
             with suppress(UnreadableError):
-                yield from ((store.project, conversation_id(key), turn) for turn in store.load(key).turns())
-
-
-def _tells_a_fact(allowed: Filter, turn: Turn) -> bool:
-    said = (step for step in turn.steps if step.kind not in ("read", "edit"))
-    return any(allowed.tells_forgotten_fact(step.text, step.time) for step in said)
+                for turn in store.load(key).turns():
+                    steps = (step for step in turn.steps if step.kind not in ("read", "edit"))
+                    texts = [
+                        text for step in steps for text in (step.text, step.about, step.output, step.error) if text
+                    ]
+                    if any(map(tells, texts)) or any(
+                        line in text for text in map(str.casefold, texts) for line in lines
+                    ):
+                        yield store.project, conversation_id(key), turn

@@ -26,15 +26,13 @@ VersionInfo = dict[str, Any]
 
 
 def forgotten_facts(project: Project) -> list[tuple[float, str]]:
-    """When each memory was forgotten, superseded or replaced, and the text that is no longer true."""
+    """List when each memory was forgotten, superseded or replaced, with the text that is no longer true."""
     facts = []
     for file in info_files(project):
         # A damaged file is skipped here, and `restore` reports it.
         with suppress(AmbientError, OSError, KeyError, ValueError, TypeError):
             info = read_versioned(file, VERSION)
-            if info["version"] == 1:
-                facts.append((int(file.name.partition("-")[0]) / 1e9, fact_of(_read_copy(file))))
-            elif info["fact"]:
+            if info["fact"]:
                 facts.append((float(info["time"]), str(info["fact"])))
     return facts
 
@@ -70,7 +68,7 @@ def restore(store: Store, name: str) -> Entry:
 
 def _versions_named(name: str, versions: dict[Path, VersionInfo]) -> dict[Path, VersionInfo]:
     def names_of(info: VersionInfo) -> tuple[str, ...]:
-        return info["name"], f"{info.get('origin')}:{info['name']}", Path(info["path"]).stem
+        return info["name"], f"{info['origin']}:{info['name']}", Path(info["path"]).stem
 
     for key in (str.casefold, name_key):
         wanted = key(normalise(name).strip())
@@ -115,7 +113,7 @@ def _next_version(versions: dict[Path, VersionInfo], path: Path) -> Path:
     reachable: list[Path] = []
     for file, info in versions.items():
         copy = file.with_suffix(".md")
-        if info.get("reason", FORGOTTEN) == FORGOTTEN:
+        if info["reason"] == FORGOTTEN:
             if not os.path.lexists(path) or read_bytes(path) == read_bytes(copy):
                 return file if not reachable or not os.path.lexists(path) else reachable[0]
             if not reachable:
@@ -136,7 +134,7 @@ def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: 
     except UnreadableError as reason:
         raise AmbientError(f"{path} is in the way ({reason}); the memory is kept at {copy}") from None
     # A version from before `init --team` may hold a secret. A file that was forgotten has been in the tree already.
-    is_earlier = info.get("reason", FORGOTTEN) == REPLACED
+    is_earlier = info["reason"] == REPLACED
     if is_earlier and is_in_any_git_tree(change.project, path) and _holds_secret(info_file):
         raise AmbientError(f"the version before holds what looks like a secret, so it stays out of git, at {copy}")
     if current and read_bytes(folder.target(path)) != data:
@@ -148,7 +146,7 @@ def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: 
     taken = _removed_lines(info, folder)
     change.put_back(folder, entry, taken)
     # A memory that had no line when it was forgotten gets none.
-    if current or any(taken.values()) or info.get("reason", FORGOTTEN) != FORGOTTEN:
+    if current or any(taken.values()) or info["reason"] != FORGOTTEN:
         change.point_at(folder, entry, current or entry)
     change.commit()
     path.chmod(info["mode"])
@@ -159,8 +157,6 @@ def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: 
 
 
 def _removed_lines(info: VersionInfo, folder: Folder) -> RemovedLines:
-    if info["version"] == 1:
-        return {str(folder.path): [RemovedLine(at, "", line.encode().hex(), "", None) for at, line in info["pointers"]]}
     taken = {place: [RemovedLine(**line) for line in lines] for place, lines in info["taken"].items()}
     # The first lines are from the memory's own folder, which may have moved since.
     return {str(folder.path) if not at else place: lines for at, (place, lines) in enumerate(taken.items())}

@@ -11,12 +11,13 @@ from typing import NamedTuple
 from ..errors import AmbientError
 from ..project import Project
 from ..project.git import GitError, find_checkout
+from ..project.folders import FOLDER_LOCK
 from ..project.git_config import read_config
 from ..store.files import write_files
 from ..store.walk import NOTE_SUFFIXES, find_any_case, names_in
 from ..text.decoding import read_bytes, read_text
 from ..text.secrets import kind_of_secret
-from .change import LOCK_NAME, Change, changing
+from .change import Change, changing
 from .entries import Entry, is_log, read_entries
 from .folders import Folder, is_in_git_tree, own_folder, private_folder
 from .forgotten import kept_versions
@@ -89,7 +90,7 @@ def share(project: Project) -> Shared:
         index = change.index(team).file
         index.lines = index.lines or ["# Memory"]
         changed = [index.path] if index.is_changed else []
-        for name, line in ((ATTRIBUTES_NAME, UNION_LINE.format(team.index_file.name)), (".gitignore", LOCK_NAME)):
+        for name, line in ((ATTRIBUTES_NAME, UNION_LINE.format(team.index_file.name)), (".gitignore", FOLDER_LOCK)):
             if line not in (file := TextFile(team.path / name)).lines:
                 if file.path.is_symlink():
                     raise AmbientError(f"{file.path} is a link, which git does not follow; nothing was changed")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -131,6 +131,12 @@ class Filter:
     @cached_property
     def _facts(self) -> list[_Fact]:
         return [fact for when, text in self._memories for fact in _facts_in(text, when)]
+
+
+def fact_matcher(texts: Sequence[str]) -> Callable[[str], bool]:
+    """Make a test of whether some words state one of these texts' sentences."""
+    facts = [fact for text in texts for fact in _facts_in(text, 0.0)]
+    return lambda words: _tells(words, facts)
 
 
 def _facts_in(text: str, when: float) -> list[_Fact]:

@@ -2,19 +2,31 @@
 
 import os
 import time
+from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import AmbientError
 from ..store.database import Database
 from ..store.files import locked, make_private_folder, remove_path
 from ..text.items import memory_origin
-from .folders import RECORDS, adopted_folder, cache_folders, data_folders, memories_lock, name_for_path
+from .folders import (
+    FOLDER_LOCK,
+    RECORDS,
+    SYNC_LOCK,
+    adopted_folder,
+    cache_folders,
+    data_folders,
+    memories_lock,
+    name_for_path,
+)
 from .listing import former_paths, in_use_at, stored_projects
 from .merging import copy_data, count_memories
 from .project import Project
-from .registering import register, store_identity
+from .reconciling import store_identity
+from .registering import register
 from .registry import Registration, read_registrations, write_registration
+from .state import finish_import
 
 _TABLES = ("places", "claims", "state", "sessions", "log", "items")
 
@@ -24,7 +36,7 @@ class Adopted(NamedTuple):
     renamed: dict[str, str]
     """The new file name of each memory whose own name was taken."""
     kept_at: Path
-    """Where the other project's memories now lie as they were."""
+    """This folder keeps the other project's memories as they were."""
 
 
 def adopt(project: Project, name_or_path: str) -> Adopted:
@@ -32,11 +44,18 @@ def adopt(project: Project, name_or_path: str) -> Adopted:
     environment = project.environment
     register(project)
     other, paths = _chosen(project, name_or_path)
-    source, kept_at = (
-        data_folders(environment) / other.name,
-        adopted_folder(environment) / f"{other.name}-{time.time_ns()}",
-    )
-    with locked(memories_lock(environment)):
+    source = data_folders(environment) / other.name
+    kept_at = adopted_folder(environment) / f"{other.name}-{time.time_ns()}"
+    with ExitStack() as locks:
+        # A sync takes its locks in this order too.
+        both = sorted([source, project.data_folder])
+        for lock in [*(folder / SYNC_LOCK for folder in both), memories_lock(environment)]:
+            locks.enter_context(locked(lock))
+        for folder in both:
+            locks.enter_context(locked(folder / "memory" / FOLDER_LOCK))
+        with project.database(write=True) as database:
+            for folder in both:
+                finish_import(database, environment, folder.name)
         memories, renamed = count_memories(source), copy_data(source, project.data_folder)
         with project.database(write=True) as database:
             for old, new in renamed.items():
@@ -45,8 +64,7 @@ def adopt(project: Project, name_or_path: str) -> Adopted:
             _join(database, project.data_folder.name, other, paths)
             store_identity(project, database)
         remove_path(source / RECORDS)
-        for folder in (source, kept_at.parent):
-            make_private_folder(folder)
+        make_private_folder(kept_at.parent)
         source.rename(kept_at)
     remove_path(cache_folders(environment) / other.name)
     return Adopted(memories, renamed, kept_at)
@@ -59,12 +77,24 @@ def _join(database: Database, name: str, other: Registration, paths: list[Path])
     write_registration(database, own._replace(checkouts=[*checkouts, *own.checkouts], notice=""))
     database.run("DELETE FROM projects WHERE name = ?", other.name)
     database.run("DELETE FROM checkouts WHERE project = ?", other.name)
+    # Where both have a key, this project's value stands, except that an erasure holds and both syncs are remembered.
+    for id, mark in database.read_state(other.name, "forgotten").items():
+        if mark["is_erased"]:
+            database.set_state(name, "forgotten", id, mark | {"is_being_erased": True})
+    for key, state in database.read_state(other.name, "sync").items():
+        database.set_state(name, "sync", key, _merged(state, database.read_state(name, "sync").get(key)))
     for table in _TABLES:
         database.run(f"UPDATE OR IGNORE {table} SET project = ? WHERE project = ?", name, other.name)
         database.run(f"DELETE FROM {table} WHERE project = ?", other.name)
     for path in map(str, paths):
         database.run("INSERT OR IGNORE INTO places VALUES (?, ?, 0, 0)", path, name)
         database.run("UPDATE places SET since = 0 WHERE path = ? AND project = ?", path, name)
+
+
+def _merged(theirs: Any, ours: Any) -> Any:
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return {key: _merged(theirs.get(key), ours.get(key)) for key in {**theirs, **ours}}
+    return ours or (ours if theirs is None else theirs)
 
 
 def _chosen(project: Project, given: str) -> tuple[Registration, list[Path]]:

@@ -9,6 +9,9 @@ from .settings.environment import Environment
 
 HASH_CHARS = 12
 RECORDS = "records"
+SYNC_LOCK = "sync.lock"
+FOLDER_LOCK = ".memory.lock"
+"""gptme locks a memory folder with this file too, so the two never write to it at once."""
 MARKER, MARKER_VERSION = "workspace.json", 1
 """This file in a workspace's cache says which folder and which checkout the cache is for."""
 

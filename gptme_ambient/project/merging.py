@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..errors import AmbientError
-from ..store.files import make_private_folder, write_files
+from ..store.files import make_private_folder, read_versioned, write_files
 from ..text.decoding import decode
 from .folders import RECORDS
 
@@ -47,9 +47,8 @@ def copy_data(source: Path, target: Path) -> dict[str, str]:
         elif old.is_symlink():
             make_private_folder(new.parent)
             new.symlink_to(os.readlink(old))
-        elif name.startswith("forgotten/") and name.endswith(".json"):  # It says where the memory lay.
-            was, now = (os.fsencode(json.dumps(f"{path}/", ensure_ascii=False)[:-1]) for path in (source, target))
-            _write_copy(old, new, old.read_bytes().replace(was, now))
+        elif name.startswith("forgotten/"):
+            _copy_version(old, new, source, target, places)
         else:
             _write_copy(old, new, _named(old.read_bytes(), name, place))
     for name in files_in(source / RECORDS):
@@ -57,6 +56,18 @@ def copy_data(source: Path, target: Path) -> dict[str, str]:
         if not new.exists() or old.stat().st_size > new.stat().st_size:  # The larger holds more of the conversation.
             _write_copy(old, new, old.read_bytes())
     return renamed
+
+
+def _copy_version(old: Path, new: Path, source: Path, target: Path, places: dict[str, str]) -> None:
+    """Copy either file of a memory's earlier version, which follows that memory to its new folder and name."""
+    data = old.read_bytes()
+    with suppress(AmbientError, KeyError, ValueError):  # A damaged one, or one from another folder, is copied as it is.
+        info = read_versioned(old.with_suffix(".json"), 2)
+        name = Path(info["path"]).relative_to(source).as_posix()
+        place = places.get(name, name)
+        info |= {"path": str(target / place), "name": info["name"] if place == name else Path(place).stem}
+        data = json.dumps(info, indent=2).encode() if old.suffix == ".json" else _named(data, name, place)
+    _write_copy(old, new, data)
 
 
 def _write_copy(old: Path, new: Path, data: bytes) -> None:

@@ -1,7 +1,7 @@
 """Importing the state files of releases 0.1.0 to 0.3.0. This runs once, in the transaction that creates the database.
 
 Memories, their earlier versions and records stay where they are. A file that cannot be read stays too, and `status`
-names it.
+names it. If it holds a project's decisions, whatever depends on them fails until the file is repaired or removed.
 """
 
 import json
@@ -15,12 +15,15 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbientError, describe
-from ..store.database import Database
-from ..store.files import read_versioned
+from ..store.database import NOT_IMPORTED, Database
+from ..store.files import read_versioned, write_versioned
 from ..store.walk import names_in
+from ..text.decoding import read_text
+from ..text.frontmatter import read_header
 from ..text.items import Item, memory_origin
+from ..text.values import text_of
 from .checkout import CheckoutInfo, checkout_at_root
-from .folders import data_folders
+from .folders import SYNC_LOCK, adopted_folder, data_folders
 from .git import GitError, find_checkout
 from .registry import KnownCheckout, Registration, write_registration
 from .settings.environment import Environment
@@ -33,8 +36,10 @@ Fields = dict[str, Any]
 _LATEST_VERSION = 2
 _WRONG_SHAPE = (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError)
 _OLD_CACHES = ("index", "transcripts", "preflight.json", "sklearn.npz", "vectors-1.sqlite", "cleaned.json")
-_NO_LONGER_USED = ("suggested.json", "settled-proposals.json")
-_SESSION_FIELDS = ("turn", "turn_id", "opened_at", "withheld", "wants_topic", "tokens", "compaction_id")
+_NO_LONGER_USED = ("suggested.json", "settled-proposals.json", "sessions")
+_SESSION_FIELDS = ("turn", "turn_id", "opened_at", "withheld", "wants_topic", "tokens", "compaction_id", "tasks")
+# Passing over one of these files would bring back what the user had forgotten, dismissed or erased.
+_DECISIONS = {"forgotten-conversations.json": "forgotten", "dismissed.json": "dismissed", "sync.state": "sync"}
 
 
 def import_earlier_releases(database: Database, environment: Environment) -> list[Path]:
@@ -52,6 +57,11 @@ def import_earlier_releases(database: Database, environment: Environment) -> lis
         importer.project(data_folders(environment) / name)
         importer.done += (environment.cache_folder / "projects" / name / cache for cache in _OLD_CACHES)
     importer.claims()
+    for file in top.glob("projects/*/forgotten/*.json"):
+        with suppress(AmbientError, *_WRONG_SHAPE):  # `restore` names a damaged one.
+            _upgrade_forgotten_memory(file)
+    # `adopt` has merged these into a project, and they may quote a memory that is erased later.
+    importer.done += (path for old in ("*/sessions", "*/log*.jsonl") for path in adopted_folder(environment).glob(old))
     importer.done += environment.gptme_logs.glob("*/ambient.json")
     importer.done += (top / "identities/at", top / "registry/at", top / "installed.lock", *top.glob("*/lock"))
     if environment.cache_folder.resolve() != top.resolve():
@@ -59,22 +69,66 @@ def import_earlier_releases(database: Database, environment: Environment) -> lis
     return [path for path in importer.done if os.path.lexists(path)]
 
 
+def import_repaired(database: Database, environment: Environment, project: str, kind: str) -> None:
+    """Try again to import a file of decisions that could not be read. Raises if it still cannot."""
+    if path := database.read_state(project, kind).get(NOT_IMPORTED):
+        database.set_state(project, kind, NOT_IMPORTED, None)
+        importer, file = _Importer(database, environment), Path(path)
+        if problem := importer.take(file, importer.readers[file.name], project):
+            raise AmbientError(problem)
+        database.set_state("", UNREADABLE, path, None)
+
+
+def _upgrade_forgotten_memory(file: Path) -> None:
+    """Rewrite what 0.1.0 stored about a forgotten memory. Doing it a second time changes nothing."""
+    info = read_versioned(file, _LATEST_VERSION)
+    if info.pop("version") == 1:
+        fields, body = read_header(read_text(file.with_suffix(".md")))
+        lines = [
+            {"position": at, "previous": "", "raw": line.encode().hex(), "encoding": "", "left": None}
+            for at, line in info.pop("pointers")
+        ]
+        info |= {
+            "origin": "",
+            "reason": "forgotten",
+            "time": int(file.name.partition("-")[0]) / 1e9,
+            "fact": f"{text_of(fields.get('description'))}\n{body}".strip(),
+            "taken": {os.path.dirname(info["path"]): lines},
+        }
+        write_versioned(file, 2, info)
+
+
 class _Importer:
     def __init__(self, database: Database, environment: Environment) -> None:
         self._database, self._environment = database, environment
         self.done: list[Path] = []
+        self.readers = {
+            "dismissed.json": self._dismissals,
+            "subscriptions.json": self._subscriptions,
+            "history.json": self._prompts,
+            "forgotten-conversations.json": self._forgotten,
+            "named-files.json": self._named_files,
+            "announced.json": self._announced,
+            "sync.state": self._sync,
+        }
 
-    def take(self, file: Path, read: Callable[..., None], *arguments: str) -> None:
-        """Import one JSON file, whole or not at all."""
+    def take(self, file: Path, read: Callable[..., None], *arguments: str) -> str:
+        """Import one JSON file, whole or not at all. Returns the problem, if there is one."""
+        problem = ""
         self._database.run("SAVEPOINT file")
         try:
             if fields := read_versioned(file, _LATEST_VERSION):
                 read(fields, *arguments)
                 self.done.append(file)
-        except (AmbientError, *_WRONG_SHAPE) as error:
+        except (AmbientError, OSError) as error:
+            problem = describe(error)
+        except _WRONG_SHAPE:
+            problem = f"{file} lacks a field or has a wrong one; repair or remove it"
+        if problem:
             self._database.run("ROLLBACK TO file")
-            self._database.set_state("", UNREADABLE, str(file), describe(error))
+            self._database.set_state("", UNREADABLE, str(file), problem)
         self._database.run("RELEASE file")
+        return problem
 
     def installed(self, fields: Fields) -> None:
         for path, before in fields["files"].items():
@@ -122,30 +176,24 @@ class _Importer:
                 self._database.insert("places", path, name, since, bool(period["is_plain"]))
 
     def project(self, folder: Path) -> None:
-        readers = {
-            "dismissed.json": self._dismissals,
-            "subscriptions.json": self._subscriptions,
-            "history.json": self._prompts,
-            "forgotten-conversations.json": self._forgotten,
-            "named-files.json": self._named_files,
-            "announced.json": self._announced,
-            "sync.state": self._sync,
-        }
-        for file_name, read in readers.items():
-            self.take(folder / file_name, read, folder.name)
+        for name, read in self.readers.items():
+            if self.take(folder / name, read, folder.name) and name in _DECISIONS:
+                self._database.set_state(folder.name, _DECISIONS[name], NOT_IMPORTED, str(folder / name))
         self._log(folder)
-        for file in (folder / "sessions").glob("*.json"):
+        for file in (folder / "sessions").glob("*-*.json"):
             self.take(file, self._session, folder.name, *file.stem.split("-", 1))
-        self.done += [*(folder / name for name in _NO_LONGER_USED), *folder.glob("*.lock"), folder / "sessions"]
+        self.done += (folder / name for name in _NO_LONGER_USED)
+        self.done += (lock for lock in folder.glob("*.lock") if lock.name != SYNC_LOCK)
 
     def _dismissals(self, fields: Fields, project: str) -> None:
         for id, item in fields["items"].items():
             if isinstance(item, str):  # The oldest form holds only a place, and never lapses.
                 item = {"place": item, "text": "", "last_seen": "9999-12-31"}
-            self._database.set_state(project, "dismissed", id, {k: item[k] for k in ("place", "text", "last_seen")})
+            day = date.fromisoformat(item["last_seen"]).isoformat()
+            self._database.set_state(project, "dismissed", id, {**item, "last_seen": day})
 
     def _subscriptions(self, fields: Fields, project: str) -> None:
-        for topic in fields["topics"]:
+        for topic in _texts(fields["topics"]):
             self._database.set_state(project, "subscriptions", topic.casefold(), topic)
 
     def _prompts(self, fields: Fields, project: str) -> None:
@@ -155,9 +203,9 @@ class _Importer:
         self._database.set_state(project, "prompts", "", history)
 
     def _forgotten(self, fields: Fields, project: str) -> None:
-        for id in fields["ids"]:
+        for id in _texts(fields["ids"]):
             mark = {
-                "turns": fields.get("turns", {}).get(id, []),
+                "turns": _texts(fields.get("turns", {}).get(id, [])),
                 "shared_id": fields.get("shared_ids", {}).get(id, ""),
                 "is_erased": id in fields.get("erased", ()),
                 "is_being_erased": id in fields.get("being_erased", ()),
@@ -217,6 +265,8 @@ class _Importer:
 
     def _item(self, key: Sequence[str], entry: int | None, details: Fields, text: str) -> None:
         id = details.get("id") or details["path"]
+        if details["source"] == "conversation" and not details.get("id"):  # 0.1.0 named only its transcript.
+            id = Path(id).parent.name
         origin = memory_origin(details["path"]) if details["source"] == "memory" else re.sub(r":[0-9a-f]{5}$", "", id)
         kind = {"findings": "explanation"}.get(block := details.pop("block", "notes"), block)
         item = Item(kind, id, date.fromisoformat(details["date"]), text, 0.0, origin, (id,), details)  # type: ignore[arg-type]
@@ -238,6 +288,12 @@ class _Importer:
         for when, host, name, project, transcript in claims:
             if when == latest[host, name]:
                 self._database.insert("claims", host, name, project, transcript)
+
+
+def _texts(value: object) -> list[str]:
+    if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
+        raise TypeError("not a list of texts")
+    return value
 
 
 def _lines_of(file: Path) -> Iterator[Any]:

@@ -1,16 +1,15 @@
 """Which project a folder belongs to, and where its state is kept."""
 
 import os
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import AmbientError, describe
 from ..store.background import Deadline
-from ..store.database import Database
-from ..store.files import LOCK_WAIT_SECONDS
+from ..store.database import NOT_IMPORTED, Database, LockedError
 from .checkout import CheckoutInfo, worktrees
 from .folders import cache_folders, data_folders, workspace_cache
 from .git_config import remote_address
@@ -19,7 +18,7 @@ from .registry import Registration, read_registrations, registration_of
 from .settings.environment import Environment
 from .settings.layers import Switch, ignored_variables, plugin_is_left_out, read_layers, read_settings, read_switch
 from .settings.schema import Settings
-from .state import open_database
+from .state import finish_import, open_database
 from .workspace import spelling_of
 
 MASTER_SWITCH = "GPTME_AMBIENT_MEMORY"
@@ -27,6 +26,7 @@ AUTO_MEMORY_SWITCH = "GPTME_AUTO_MEMORY"
 
 # What was found by the deadline is still stored, even if another process is writing just then.
 _LEAST_WAIT_SECONDS = 1.0
+_MOST_WAIT_SECONDS, _RETRY_SECONDS = 15.0, 0.1
 
 
 class Identity:
@@ -35,7 +35,9 @@ class Identity:
     def __init__(self, checkout: CheckoutInfo, given_path: Path, environment: Environment) -> None:
         self.checkout, self._given_path, self._environment = checkout, given_path, environment
         self.failure = ""
-        """Why it could not be looked up or stored."""
+        """This says why the project could not be looked up or stored."""
+        self.is_locked_out = False
+        """Whether the last wait for the database was in vain. The request's other parts then do not wait again."""
         self._registration: Registration | None = None
         self._places: set[str] | None = None
 
@@ -149,15 +151,29 @@ class Project(NamedTuple):
         registration, origin = self.identity.registration, self.identity.checkout.origin
         return registration.own_origin if registration.checkouts and registration.origin == origin else origin
 
-    def database(self, *, write: bool = False) -> AbstractContextManager[Database]:
+    @contextmanager
+    def database(self, *, write: bool = False) -> Iterator[Database]:
         """Open one transaction. Keep it short if it writes, since all other projects wait for it."""
-        left = self.deadline.at_least(_LEAST_WAIT_SECONDS).left()
-        return open_database(self.environment, LOCK_WAIT_SECONDS if left is None else left, write=write)
+        left = self.deadline.at_least(_LEAST_WAIT_SECONDS).left() or _MOST_WAIT_SECONDS
+        wait = _RETRY_SECONDS if self.identity.is_locked_out else min(left, _MOST_WAIT_SECONDS)
+        try:
+            with open_database(self.environment, wait, write=write) as database:
+                yield database
+        except LockedError:
+            self.identity.is_locked_out = True
+            raise
+        if write:
+            self.identity.is_locked_out = False
 
     def read_state(self, kind: str) -> dict[str, Any]:
         """Read one kind of the project's small state, such as its dismissals, by key."""
         name = self.identity.registration.name
         with self.database() as database:
+            state = database.read_state(name, kind)
+        if NOT_IMPORTED not in state:
+            return state
+        with self.database(write=True) as database:
+            finish_import(database, self.environment, name)
             return database.read_state(name, kind)
 
     def update_state(self, kind: str, changes: Mapping[str, object]) -> None:

@@ -22,7 +22,6 @@ from .folders import (
     name_for_path,
     readable,
     without_hash,
-    workspace_cache,
 )
 from .registry import KnownCheckout, Registration, read_registrations
 from .settings.environment import Environment
@@ -121,17 +120,20 @@ def _unregistered(
 ) -> Registration | None:
     """Find a data folder that the database does not list, as when it cannot be read.
 
-    The checkout's cache says whose it was. Failing that, a data folder is named after the path where it was first seen.
+    The caches say whose it was. Failing that, a data folder is named after the path where it was first seen.
     """
-    names = []
-    for name in names_in(cache_folders(environment)):
-        with suppress(AmbientError, OSError):
-            cache = workspace_cache(cache_folders(environment) / name, checkout.folder)
-            marker = read_versioned(cache / MARKER, MARKER_VERSION)
-            if (marker.get("id"), marker.get("origin")) == (checkout.id, checkout.origin):
-                names.append(name)
-    taken = {registration.name for registration in registrations}
-    for name in [*names, name_for_path(checkout.root), name_for_path(Path(checkout.location))]:
-        if name not in taken and os.path.isdir(data_folders(environment) / name):
+    unlisted = set(names_in(data_folders(environment))) - {registration.name for registration in registrations}
+    by_id, by_origin = [], []
+    for name in sorted(unlisted):
+        for file in (cache_folders(environment) / name).glob(f"workspaces/*/{MARKER}"):
+            with suppress(AmbientError, OSError, KeyError):
+                marker = read_versioned(file, MARKER_VERSION)
+                is_same = marker["id"] == checkout.id and (checkout.id or marker["workspace"] == str(checkout.folder))
+                if marker["origin"] == checkout.origin and is_same:
+                    by_id.append(name)
+                elif marker["origin"] == checkout.origin != "":
+                    by_origin.append(name)
+    for name in [*by_id, name_for_path(checkout.root), name_for_path(Path(checkout.location)), *by_origin]:
+        if name in unlisted:
             return Registration(name, checkout.origin)
     return None

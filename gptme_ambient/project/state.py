@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from ..store.database import FILE_NAME, Database, empty_database, transaction
+from ..store.database import FILE_NAME, NOT_IMPORTED, Database, empty_database, transaction
 from ..store.files import remove_path
 from .settings.environment import Environment
 
@@ -37,6 +37,14 @@ def remove_imported_files(environment: Environment, wait: float) -> None:
             remove_path(path)
         with open_database(environment, wait, write=True) as database:
             database.run("DELETE FROM state WHERE kind = ?", OLD_FILES)
+
+
+def finish_import(database: Database, environment: Environment, project: str) -> None:
+    """Import a project's files that could not be read before. Raises if one has not been repaired or removed."""
+    for (kind,) in database.rows("SELECT kind FROM state WHERE project = ? AND key = ?", project, NOT_IMPORTED):
+        from .migration import import_repaired
+
+        import_repaired(database, environment, project, kind)
 
 
 def _populate(environment: Environment, imported: list[bool], database: Database) -> None:

@@ -24,7 +24,7 @@ from ..project import Project
 from ..project.listing import orphans, stored_projects
 from ..project.migration import UNREADABLE
 from ..project.recognition import project_with_origin
-from ..project.registering import twin_notice
+from ..project.reconciling import twin_notice
 from ..project.settings import Settings
 from ..recall.embeddings import model_files
 from ..store.walk import OUTSIDE
@@ -158,14 +158,10 @@ def _setup_problems(project: Project) -> Iterator[str]:
 
 
 def _identity_problems(project: Project) -> Iterator[str]:
-    with project.database() as database:
-        database.check()
+    with project.database(write=not project.only_looks) as database:
+        database.check(write=not project.only_looks)
         unreadable = database.read_state("", UNREADABLE)
-    yield from (
-        f"{path} was not imported, and can be removed: {why}"
-        for path, why in unreadable.items()
-        if os.path.exists(path)
-    )
+    yield from (problem for path, problem in unreadable.items() if os.path.exists(path))
     own, origin = project.identity.registration, project.identity.checkout.origin
     others = [each for each in stored_projects(project) if each.name != own.name]
     twin = project_with_origin(origin, others, project.environment)

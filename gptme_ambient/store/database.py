@@ -8,11 +8,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..errors import AmbientError, describe
+from ..errors import AmbientError
 from .files import create_private_file
 
 VERSION = 1
 FILE_NAME = "state.db"
+NOT_IMPORTED = "\nnot imported"
+"""In a kind of state, this key holds the path of an earlier release's file that could not be read."""
 
 # A `project` column holds the name of a project's data folder.
 _SCHEMA = """
@@ -35,6 +37,10 @@ CREATE INDEX items_by_session ON items (project, host, session)
 
 class DatabaseError(AmbientError):
     """The database cannot be used now. Nothing in it has been changed."""
+
+
+class LockedError(DatabaseError):
+    """Another process held the database for longer than the caller would wait."""
 
 
 class Database:
@@ -67,10 +73,12 @@ class Database:
         else:
             self.insert("state", project, kind, key, json.dumps(value))
 
-    def check(self) -> None:
-        """Read every page, and raise if one is damaged."""
+    def check(self, *, write: bool) -> None:
+        """Raise if a page is damaged. With `write`, also store one, which shows whether the disk is full."""
         if (verdict := self.rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise sqlite3.DatabaseError(verdict)
+        if write:
+            self.run(f"PRAGMA user_version = {VERSION}")
 
     @property
     def version(self) -> int:
@@ -96,7 +104,7 @@ def transaction(path: Path, wait: float, populate: Callable[[Database], None], *
             yield database
             database.run("COMMIT")
     except sqlite3.Error as error:
-        raise DatabaseError(_cause_of(error, path)) from error
+        raise _explained(error, path) from error
 
 
 @contextmanager
@@ -124,13 +132,15 @@ def _create(database: Database, path: Path, populate: Callable[[Database], None]
     database.run("COMMIT")
 
 
-def _cause_of(error: sqlite3.Error, path: Path) -> str:
+def _explained(error: sqlite3.Error, path: Path) -> DatabaseError:
     if "locked" in str(error):
-        return f"{path} is locked by another process"
+        return LockedError(f"{path} is locked by another process")
+    if "disk is full" in str(error) or "I/O" in str(error):
+        return DatabaseError(f"{path} cannot be written ({error}); check whether its disk is full")
     if isinstance(error, sqlite3.OperationalError) and "no such" not in str(error):
-        return f"{path} cannot be used ({error})"
-    return (
-        f"{path} is damaged ({describe(error)}); restore it from a backup, or move it away to start a new one, "
+        return DatabaseError(f"{path} cannot be used ({error})")
+    return DatabaseError(
+        f"{path} is damaged ({error}); restore it from a backup, or move it away to start a new one, "
         "which keeps your memories and records but not what you had forgotten or dismissed"
     )
 

@@ -155,14 +155,6 @@ def read_versioned(path: Path, version: int) -> dict[str, Any]:
     return fields
 
 
-def read_texts(path: Path, version: int, field: str) -> list[str]:
-    """A field of a stored JSON object that holds a list of texts."""
-    texts = read_versioned(path, version).get(field, [])
-    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-        raise AmbientError(f'"{field}" in {path} must be a list of texts')
-    return texts
-
-
 def write_versioned(path: Path, version: int, fields: dict[str, Any], *, durable: bool = True) -> None:
     """Store a JSON object. Durable files are the user's, and are laid out for reading."""
     text = json.dumps({"version": version, **fields}, indent=2 if durable else None, ensure_ascii=not durable)

@@ -163,8 +163,7 @@ class Memories(Kind):
                 place = _Place(self._folders[-1], path.name)
             else:
                 continue
-            is_forgotten = info.get("reason", FORGOTTEN) == FORGOTTEN
-            yield place, file, float(info.get("time") or file.stat().st_mtime) if is_forgotten else None
+            yield place, file, info["time"] if info["reason"] == FORGOTTEN else None
 
 
 def _files_in(folders: Sequence[Folder]) -> Iterator[_Place]:

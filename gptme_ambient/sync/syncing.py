@@ -20,7 +20,7 @@ from ..memory.change import changing
 from ..memory.folders import is_in_git_tree, own_folder
 from ..preflight.dismissals import editing_dismissals
 from ..project import Project
-from ..project.folders import readable
+from ..project.folders import SYNC_LOCK, readable
 from ..store.files import BusyError, locked
 from ..text.quoting import counted
 from .folder import SharedFolder
@@ -148,7 +148,7 @@ def is_sync_due(project: Project) -> bool:
 @contextmanager
 def _editing_state(project: Project) -> Iterator[SyncState]:
     """Hold the lock on syncing. The state is stored if the block ends without an error."""
-    with locked(project.data_folder / "sync.lock"):
+    with locked(project.data_folder / SYNC_LOCK):
         yield (state := load_state(project))
         save_state(project, state)
 

@@ -12,6 +12,7 @@ from gptme_ambient import list_memories, save_memory
 from gptme_ambient.project import find_workspace
 from gptme_ambient.project.folders import name_for_path
 from gptme_ambient.project.listing import orphans
+from gptme_ambient.project.places import Ownership
 from gptme_ambient.project.registering import register
 from gptme_ambient.project.settings import Environment
 
@@ -70,6 +71,10 @@ def orphan_paths(folder):
     return [orphan.former_path for orphan in orphans(visit(folder))]
 
 
+def owns(project, folder, when=1):
+    return Ownership(project, "claude").owns(str(folder), when)
+
+
 def put(path, text=""):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
@@ -78,14 +83,11 @@ def put(path, text=""):
 
 def converse(folder, name="one", text="{}\n"):
     """Leave what one prompt leaves."""
-    data = visit(folder).data_folder
-    put(data / f"sessions/claude-{name}.json", '{"version": 1}')
-    put(data / "announced.json", '{"version": 1}')
-    return put(data / f"records/claude/{name}.jsonl", text)
+    return put(visit(folder).data_folder / f"records/claude/{name}.jsonl", text)
 
 
 def released(key):
-    """The data folder that release 0.1.0 kept for a path."""
+    """The data folder that release 0.1.0 kept for a path. Its state is imported only if there is no database yet."""
     data = Environment.current().data_folder / "projects" / name_for_path(key)
     shutil.copytree(RELEASED, data)
     for file in data.glob("forgotten/*.json"):

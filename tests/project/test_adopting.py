@@ -6,8 +6,8 @@ import shutil
 import time
 
 import pytest
-from checkouts import RELEASED, converse, names, orphan_paths, put, released, repository, save, set_origin, visit
-from gptme_ambient.project.identity import adopt
+from checkouts import owns, RELEASED, converse, names, orphan_paths, put, released, repository, save, set_origin, visit
+from gptme_ambient.project.adopting import adopt
 
 from gptme_ambient import AmbientError, forget_memory, restore_memory
 from gptme_ambient.history.forgotten import editing_forgotten, read_forgotten
@@ -33,7 +33,7 @@ def test_orphans_are_named_and_living_projects_are_not(home):
             adopt(project, given)
     adopt(project, "~/old/notes"), adopt(project, gone.name)
     assert (names(home / "notes"), orphans(project)) == (["kiln", "serial tests"], [])
-    assert visit(home / "notes").owns(str(home / "old/notes"), 1)
+    assert owns(visit(home / "notes"), home / "old/notes")
 
 
 def test_adopting_loses_nothing_of_either(home, workspace, cli):

@@ -10,7 +10,7 @@ import sys
 
 import pytest
 from checkouts import (
-    converse,
+owns,     converse,
     copy,
     git,
     names,
@@ -25,7 +25,8 @@ from checkouts import (
     url,
     visit,
 )
-from gptme_ambient.project.identity import adopt, register
+from gptme_ambient.project.adopting import adopt
+from gptme_ambient.project.registering import register
 
 from gptme_ambient import forget_memory
 from gptme_ambient.project.listing import all_projects
@@ -140,7 +141,7 @@ def test_two_clones_of_a_starter_part_with_a_copy_each(home):
     assert (names(save(a, "a")), names(save(b, "b")), names(a)) == (["a", "kiln"], ["b", "kiln"], ["a", "kiln"])
     assert all((visit(folder).data_folder / "records/claude/one.jsonl").exists() for folder in (a, b))
     assert f"{b} have different origins" in visit(a).problems[0]
-    assert [visit(a).owns(str(folder), 1) for folder in (a, b)] == [True, False]
+    assert [owns(visit(a), folder) for folder in (a, b)] == [True, False]
 
 
 def test_a_renamed_remote_reaches_two_clones_one_after_the_other(home):
@@ -224,7 +225,7 @@ def test_one_checkout_is_used_with_two_data_folders(home, monkeypatch):
 def test_only_an_id_is_written_and_only_by_register(home):
     a = repository(home / "a", "a")
     before, config = snapshot(home), git(a, "config", "--local", "--list")
-    assert opened(a).owns(str(a), 1) and not opened(a).data_folder.exists()
+    assert owns(opened(a), a) and not opened(a).data_folder.exists()
     assert snapshot(home) == before
     id = visit(a).identity.checkout.id
     assert git(a, "config", "--local", "--list") == f"{config}gptme-ambient.id={id}\n"
@@ -249,7 +250,7 @@ print(len([path for path in read if str(path).startswith(sys.argv[1])]), *sys.mo
     assert files == "3"
     assert not {"subprocess", "hashlib", "filelock", "gptme_ambient.project.merging"} & set(modules)
     project = visit(a)
-    assert project.owns(str(a), 1)
+    assert owns(project, a)
     again = pickle.loads(pickle.dumps(project))
     assert (again, again.data_folder, snapshot(home)) == (project, project.data_folder, before)
 
@@ -321,7 +322,7 @@ def test_git_init_above_a_folder_that_had_one_prompt(home):
     mono = repository(home / "mono")
     assert visit(mono / "api").data_folder == visit(mono).data_folder
     assert (visit(mono).data_folder / "records/claude/one.jsonl").exists()
-    assert (visit(mono).owns(str(mono / "api"), 1), orphan_paths(mono)) == (True, [])
+    assert (owns(visit(mono), mono / "api"), orphan_paths(mono)) == (True, [])
 
 
 def test_git_init_above_folders_with_memories_hides_nothing(home):
@@ -330,7 +331,7 @@ def test_git_init_above_folders_with_memories_hides_nothing(home):
     save(home / "code/a"), released(home / "code/b")
     code = save(repository(home / "code"), "outer")
     assert [names(code / name) for name in ("a", "a/deep", "b")] == [["kiln"], ["kiln"], ["serial tests"]]
-    assert [visit(code).owns(str(code / name), 1) for name in "abc"] == [False, False, True]
+    assert [owns(visit(code), code / name) for name in "abc"] == [False, False, True]
     assert f"adopt {code / 'b'}" in visit(code / "b").problems[0]
     assert set(orphan_paths(code)) == {code / "a", code / "b"}
     assert names(repository(code / "a")) == ["kiln"]

@@ -9,8 +9,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from checkouts import git, names, opened, orphan_paths, put, released, repository, set_origin, snapshot, url, visit
-from gptme_ambient.project.identity import adopt
+from checkouts import owns, git, names, opened, orphan_paths, put, released, repository, set_origin, snapshot, url, visit
+from gptme_ambient.project.adopting import adopt
 
 from gptme_ambient import list_memories, restore_memory
 from gptme_ambient.project.folders import name_for_path
@@ -43,7 +43,7 @@ def test_each_folder_finds_its_data_and_the_old_files_are_left_alone(home, store
     for name in ("fork", "local", "plain"):
         assert opened(home / name).data_folder == stored / "projects" / name_for_path(home / name)
         assert (names(home / name), orphan_paths(home / name)) == (["deploy", name], [])
-    assert visit(home / "local").owns(str(home / "tree"), 1)
+    assert owns(visit(home / "local"), home / "tree")
     assert names((home / "local").rename(home / "moved")) == ["deploy", "local"]
     assert snapshot(stored / "identities") == before
 
@@ -58,7 +58,7 @@ def test_clones_are_merged_with_nothing_overwritten(home, stored, start, is_one_
     bodies = {entry.body.strip() for entry in list_memories(home / start) if "deploy" in entry.name}
     assert bodies == {"Deploy first.", "Deploy second."}
     for name in ("first", "second"):
-        assert visit(home / start).owns(str(home / name), 1)
+        assert owns(visit(home / start), home / name)
         assert not (home / name).exists() or visit(home / name).data_folder == visit(home / start).data_folder
     assert orphan_paths(home / start) == []
 
@@ -66,7 +66,7 @@ def test_clones_are_merged_with_nothing_overwritten(home, stored, start, is_one_
 @pytest.mark.parametrize("name", ["fork", "local"])
 def test_a_repository_that_moved_before_the_upgrade(home, stored, name):
     assert names((home / name).rename(home / "moved")) == ["deploy", name]
-    assert visit(home / "moved").owns(str(home / name), 1)
+    assert owns(visit(home / "moved"), home / name)
 
 
 @pytest.mark.parametrize("name", ["fork", "local", "plain"])
@@ -74,7 +74,7 @@ def test_a_move_that_left_a_link_before_the_upgrade(home, stored, name):
     (home / name).symlink_to((home / name).rename(home / "moved"))
     assert names(home / "moved") == ["deploy", name]
     assert {home / name, home / "moved"} <= set(visit(home / "moved").places())
-    assert visit(home / "moved").owns(str(home / name), 1)
+    assert owns(visit(home / "moved"), home / name)
 
 
 def test_release_0_1_0_data_is_adopted_by_a_path_that_is_a_link_now(home):

@@ -4,8 +4,8 @@ import shutil
 import time
 
 import pytest
-from checkouts import git, moment, names, opened, repository, save, set_origin, visit
-from gptme_ambient.project.identity import adopt
+from checkouts import owns, git, moment, names, opened, repository, save, set_origin, visit
+from gptme_ambient.project.adopting import adopt
 
 from gptme_ambient.project.places import SEEN_SECONDS, Claims, claim
 
@@ -21,8 +21,8 @@ def test_conversations_follow_their_repository(home):
     third = moment()
     asked = [(a, 1), (a / "src", first), (b, first), (b, second), (a, third)]
     for look in (opened, visit, opened):
-        assert [look(a).owns(str(folder), when) for folder, when in asked] == [False, False, False, False, True]
-        assert [look(b).owns(str(folder), when) for folder, when in asked] == [True, True, False, True, False]
+        assert [owns(look(a), folder, when) for folder, when in asked] == [False, False, False, False, True]
+        assert [owns(look(b), folder, when) for folder, when in asked] == [True, True, False, True, False]
     assert set(visit(b).places()) == {a, b}
 
 
@@ -33,7 +33,7 @@ def test_a_conversation_from_between_two_projects_at_one_path_is_neithers(home, 
     monkeypatch.setattr(time, "time", lambda: began + 10 * SEEN_SECONDS)
     new, old = visit(repository(a)), visit(home / "b")
     times = [began + SEEN_SECONDS * count for count in (0.5, 5, 11)]
-    assert [[project.owns(str(a), when) for when in times] for project in (old, new)] == [
+    assert [[owns(project, a, when) for when in times] for project in (old, new)] == [
         [True, False, False],
         [False, False, True],
     ]
@@ -46,14 +46,14 @@ def test_a_place_in_use_stays_the_projects(home, monkeypatch):
     visit(a)
     a.rename(home / "b")
     visit(repository(a))
-    assert visit(home / "b").owns(str(a), later - SEEN_SECONDS)
+    assert owns(visit(home / "b"), a, later - SEEN_SECONDS)
 
 
 def test_a_second_clone_is_a_place_even_before_it_is_opened(home):
     a, b, other = repository(home / "a", "x"), repository(home / "b", "x"), repository(home / "other", "y")
-    assert [visit(a).owns(str(folder / "src"), 1) for folder in (b, other)] == [True, False]
+    assert [owns(visit(a), folder / "src") for folder in (b, other)] == [True, False]
     shutil.rmtree(visit(b).root)
-    assert b in visit(a).places() and visit(a).owns(str(b), 1)
+    assert b in visit(a).places() and owns(visit(a), b)
 
 
 @pytest.mark.parametrize("was_opened", [True, False])
@@ -69,7 +69,7 @@ def test_a_move_that_leaves_a_link(home, monkeypatch, was_opened, way_in):
     assert visit(a if way_in == "path" else real).workspace == real
     monkeypatch.delenv("PWD", raising=False)
     assert set(visit(real).places()) == {a, real}
-    assert all(visit(real).owns(str(folder), when) for folder in (a, a / "src", real) for when in (1, moment()))
+    assert all(owns(visit(real), folder, when) for folder in (a, a / "src", real) for when in (1, moment()))
 
 
 def test_a_former_path_that_now_links_to_another_project(home):
@@ -78,7 +78,7 @@ def test_a_former_path_that_now_links_to_another_project(home):
     then = moment()
     visit(a.rename(home / "b"))
     a.symlink_to(other)
-    assert [visit(folder).owns(str(a), then) for folder in (home / "b", other)] == [True, False]
+    assert [owns(visit(folder), a, then) for folder in (home / "b", other)] == [True, False]
 
 
 def test_conversations_of_a_removed_worktree(home):
@@ -90,7 +90,7 @@ def test_conversations_of_a_removed_worktree(home):
         visit(main)
         times.append(moment())
         git(main, "worktree", "remove", tree)
-    assert [[visit(main).owns(str(tree), when) for when in times] for main in (a, b)] == [[True, False], [False, True]]
+    assert [[owns(visit(main), tree, when) for when in times] for main in (a, b)] == [[True, False], [False, True]]
     assert tree in visit(a).places()
 
 
@@ -98,18 +98,18 @@ def test_a_nested_repositorys_conversations_are_not_the_outer_ones(home):
     outer = repository(home / "outer")
     inner = repository(outer / "lib/inner")
     then = moment()
-    assert not visit(outer).owns(str(inner), then)
+    assert not owns(visit(outer), inner, then)
     visit(inner)
     inner.rename(home / "away")
-    assert not visit(outer).owns(str(inner / "src"), then)
-    assert visit(home / "away").owns(str(inner), then)
+    assert not owns(visit(outer), inner / "src", then)
+    assert owns(visit(home / "away"), inner, then)
     inner.mkdir()
-    assert [visit(outer).owns(str(inner), when) for when in (then, moment())] == [False, True]
+    assert [owns(visit(outer), inner, when) for when in (then, moment())] == [False, True]
 
 
 def test_a_plain_folder_owns_no_folder_below_it(home):
     (home / "code/a").mkdir(parents=True)
-    assert [visit(home / "code").owns(str(home / name), 1) for name in ("code", "code/a", "")] == [True, False, False]
+    assert [owns(visit(home / "code"), home / name) for name in ("code", "code/a", "")] == [True, False, False]
 
 
 def test_two_repositories_mounted_in_turn_at_one_path(home):
@@ -124,7 +124,7 @@ def test_two_repositories_mounted_in_turn_at_one_path(home):
         project = visit(home / name)
         claims = Claims(project, "claude")
         assert [claims.is_ours(id) for id in ("a0", "b1", "a2", "b3")] == expected
-        assert [project.owns(str(mount), when) for when in times] == expected
+        assert [owns(project, mount, when) for when in times] == expected
         assert names(home / name) == [name]
 
 
