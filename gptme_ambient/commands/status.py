@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -27,8 +28,9 @@ _LISTED = 20
 def status(call: Call) -> Result:
     """Show what is on, what is indexed and any problems."""
     project = call.project
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with ExitStack() as stack:
         if project.only_looks and not project.cache_folder.exists():  # Not even an index is left behind.
+            scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
             environment = project.environment._replace(cache_folder=Path(scratch))
             call.library = Library(project._replace(environment=environment), Freshness(uses_workers=not call.chat))
         found = read_status(call.library.documents, call.library.history)

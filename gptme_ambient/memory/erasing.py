@@ -17,12 +17,11 @@ from ..history.store import KeptRecords
 from ..history.stores import record_stores
 from ..hosts.registry import HOST_NAMES, all_hosts
 from ..project import Project
-from ..project.folders import adopted_folder, cache_folders
+from ..project.folders import adopted_folder, cache_folders, name_digest
 from ..project.listing import open_stored, stored_projects
 from ..store.files import read_versioned, write_files, write_versioned
 from ..store.walk import names_in
 from ..text.decoding import normalise, read_text
-from ..text.hashing import sha256_hex
 from ..text.items import memory_origin
 from .change import CONVERTED_FOLDER, changing
 from .entries import Entry, file_name
@@ -64,11 +63,6 @@ def erase_memory(store: Store, name: str) -> Erased:
             project.update_state("erased memories", {digest: True})
         erase_versions(store, entry.path, entry.name, is_shared=is_shared)
     return Erased(entry, list({id: (owner, id) for owner, id, _ in telling}.values()))
-
-
-def name_digest(file: str) -> str:
-    """Hash a memory's name, for places that must not hold the name. `file` is its path within its folder."""
-    return sha256_hex(normalise(file).casefold().encode(errors="replace"))[:16]
 
 
 def erase_versions(store: Store, path: Path, name: str = "", *, is_shared: bool = False) -> None:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..project import Project
-from ..project.git import GitError, find_checkout
 from ..project.folders import FOLDER_LOCK
+from ..project.git import GitError, find_checkout
 from ..project.git_config import read_config
 from ..store.files import write_files
 from ..store.walk import NOTE_SUFFIXES, find_any_case, names_in

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from ..text.decoding import normalise
 from ..text.hashing import digest_of, sha256_hex
 from .settings.environment import Environment
 
@@ -48,6 +49,11 @@ def name_for_path(folder: Path, number: int = 0) -> str:
     """
     hashed = f"{folder}\0{number}" if number else str(folder)
     return f"{readable(folder)}-{sha256_hex(os.fsencode(hashed))[:HASH_CHARS]}"
+
+
+def name_digest(file: str) -> str:
+    """Hash a memory's name, for places that must not hold the name. `file` is its path within its folder."""
+    return sha256_hex(normalise(file).casefold().encode(errors="replace"))[:16]
 
 
 def without_hash(name: str) -> str:

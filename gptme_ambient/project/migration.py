@@ -63,7 +63,10 @@ def import_earlier_releases(database: Database, environment: Environment) -> lis
     # `adopt` has merged these into a project, and they may quote a memory that is erased later.
     importer.done += (path for old in ("*/sessions", "*/log*.jsonl") for path in adopted_folder(environment).glob(old))
     importer.done += environment.gptme_logs.glob("*/ambient.json")
-    importer.done += (top / "identities/at", top / "registry/at", top / "installed.lock", *top.glob("*/lock"))
+    for folder in (top / "identities", top / "registry"):
+        if set(folder.glob("*.json")) <= set(importer.done):
+            importer.done.append(folder)
+    importer.done.append(top / "installed.lock")
     if environment.cache_folder.resolve() != top.resolve():
         importer.done.append(environment.cache_folder / "projects")
     return [path for path in importer.done if os.path.lexists(path)]
@@ -159,6 +162,7 @@ class _Importer:
         is_taken = self._database.rows("SELECT 1 FROM projects WHERE own_origin = ?", known.origin)
         registration = Registration(name, known.origin, "" if is_taken else known.origin, "", [known])
         write_registration(self._database, registration)
+        self._database.run("UPDATE projects SET seen = 0 WHERE name = ?", name)  # Its first use gives it an id.
         self._places([stay for stay in fields["stays"] if not stay["is_nested"]], name)
 
     def _is_same_repository(self, there: CheckoutInfo, remotes: list[str], commits: list[str]) -> bool:

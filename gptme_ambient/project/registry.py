@@ -52,7 +52,8 @@ def registration_of(database: Database, id: str, location: str, origin: str) -> 
     """Find the project of a checkout that has not changed since it was registered. It lists only that checkout."""
     query = """
         SELECT name, projects.origin, own_origin, notice, root, is_plain FROM checkouts JOIN projects ON project = name
-        WHERE id = ? AND location = ? AND checkouts.origin = ? AND projects.origin = checkouts.origin ORDER BY seen DESC
+        WHERE id = ? AND location = ? AND checkouts.origin = ? AND projects.origin = checkouts.origin AND seen > 0
+        ORDER BY seen DESC
     """
     for *fields, root, is_plain in database.rows(query, id, location, origin):
         return Registration(*fields)._replace(checkouts=[KnownCheckout(id, location, root, origin, is_plain)])

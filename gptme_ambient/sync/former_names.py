@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..history.forgotten import read_forgotten
-from ..memory.erasing import name_digest
 from ..memory.links import links_in
 from ..project import Project
+from ..project.folders import name_digest
 from . import index
 from .folder import SharedFolder
 from .memories import Memories

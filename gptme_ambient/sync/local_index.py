@@ -10,10 +10,10 @@ from collections.abc import Collection, Sequence
 
 from ..memory.change import Change
 from ..memory.entries import Entry, is_log, read_entries
-from ..memory.erasing import name_digest
 from ..memory.folders import Folder
 from ..memory.index_lines import LinkedLines, add_missing_lines, plain_line
 from ..memory.links import links_in, unescaped, words_start
+from ..project.folders import name_digest
 from ..text.decoding import normalise
 from ..text.secrets import redact
 from .versions import digest

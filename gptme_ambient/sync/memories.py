@@ -14,13 +14,14 @@ from ..errors import AmbientError, UnreadableError
 from ..history.leftovers import remove_cached_text
 from ..memory.change import Change
 from ..memory.entries import FORMAT, FORMAT_FIELD, is_index_name, is_project_document, read_entry
-from ..memory.erasing import erase_versions, name_digest
+from ..memory.erasing import erase_versions
 from ..memory.folders import Folder, is_in_git_tree, own_folder, private_folder
 from ..memory.forgotten import kept_versions
 from ..memory.scopes import folder_of
 from ..memory.store import Store
 from ..memory.versions import FORGOTTEN
 from ..project import Project
+from ..project.folders import name_digest
 from ..store.walk import NOTE_SUFFIXES, walk_notes
 from ..text.decoding import MAX_NOTE_BYTES, normalise, read_text
 from ..text.frontmatter import read_header

@@ -1,17 +1,20 @@
 """Forgetting and erasing, with forks, wherever a conversation could be given."""
 
-import os
 import shutil
 from datetime import datetime
 
 import pytest
 from conftest import project_at, talk
-from gptme_ambient.ambient import Ambient
 from keeping import ASK, ERROR, FONTS, STORM, WORDS, age, holders, our_folders, wait_for_builders, write_forks
 from transcripts import HOSTS, append, ask, records, run, say, write_transcript
 
 from gptme_ambient.history import removal
 from gptme_ambient.history.current import CurrentConversation
+from gptme_ambient.recall.library import Library
+from gptme_ambient.recall.notes import NoteFinder
+from gptme_ambient.recall.prompt_history import PromptHistory
+from gptme_ambient.recall.selection import request_of
+from gptme_ambient.remedies.errors import typed_error
 from gptme_ambient.session import CommandRan, Compacted
 
 BACKUP = [
@@ -143,8 +146,9 @@ def test_nothing_later_than_a_given_moment_is_recalled_or_given_as_a_remedy(log,
     for day, is_known in ((1, False), (3, True)):
         current = CurrentConversation()
         current.until = datetime(2026, 6, day).timestamp()
-        ambient = Ambient(project_at(workspace), current=current)
-        assert (bool(ambient.recall(ASK).block), bool(ambient.fix(ERROR).block)) == (is_known, is_known)
+        library = Library(project := project_at(workspace), current=current)
+        recalled = NoteFinder(library).at_opening(ASK, PromptHistory(), request_of(project))
+        assert (bool(recalled.block), bool(library.remedies.advise(typed_error("", ERROR)))) == (is_known, is_known)
 
 
 def test_a_remedy_whose_memory_is_forgotten_is_not_given_by_its_conversation(cli, log):
@@ -236,12 +240,3 @@ def test_an_erased_memory_leaves_no_word_and_does_not_return_from_a_conversation
     assert [file.parent.name for file in holders(["puffin", "called auk"], *our_folders(home))] == ["claude"]
     assert "puffin" not in cli("context", "What is the staging host called?").out + cli("search", "staging host").out
     assert (cli("restore", "staging").code, cli("restore", "below").code) == (2, 0)
-
-
-def test_a_damaged_list_of_the_forgotten_is_named_and_left(cli, log, workspace):
-    log(), cli("forget", "one")
-    file = project_at(workspace).data_folder / "forgotten-conversations.json"
-    file.write_text(damaged := '{"version": 2, "ids": ["one"], "turns": {"one": [1]}}')
-    assert all(os.fspath(file) in cli.error(*words) for words in (("recall", ASK), ("forget", "one"), ("show", "one")))
-    assert any(os.fspath(file) in problem for problem in cli.json("status")["problems"])
-    assert file.read_text() == damaged

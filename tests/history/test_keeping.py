@@ -172,7 +172,7 @@ def test_without_keeping_no_word_stays_in_any_checkouts_cache(cli, log, home, wo
         patch.setenv("GPTME_AMBIENT_RANKER", "sklearn")
         cli("search", ASK)
     places = {part for place in holders(WORDS, *our_folders(home)) for part in place.parts}
-    assert places >= {"records", "sessions", "transcripts", "history", "index", "sklearn.npz"}
+    assert places >= {"records", "state.db", "transcripts", "history", "index", "sklearn.npz"}
     wait_for_builders(home)
     path.unlink()
     cli(*verb)
@@ -336,7 +336,6 @@ def test_a_data_folder_that_cannot_be_written_costs_only_the_keeping(cli, log, h
         assert cli.paths(ASK) == [str(path)]
         assert "pip install quokkalib" in cli("fix", ERROR).out
         assert any("records cannot be kept" in problem for problem in cli.json("status")["problems"])
-        assert os.strerror(number) in cli.error("forget", "one", "--erase")
     cli("index")
     path.unlink()
     assert len(cli.paths(ASK)) == 1

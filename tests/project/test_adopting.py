@@ -1,33 +1,30 @@
 """Orphans, adopting them, and cleaning up."""
 
-import json
 import os
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import pytest
-from checkouts import owns, RELEASED, converse, names, orphan_paths, put, released, repository, save, set_origin, visit
-from gptme_ambient.project.adopting import adopt
+from checkouts import converse, names, orphan_paths, owns, put, released, repository, save, set_origin, visit
 
 from gptme_ambient import AmbientError, forget_memory, restore_memory
 from gptme_ambient.history.forgotten import editing_forgotten, read_forgotten
+from gptme_ambient.project.adopting import adopt
 from gptme_ambient.project.cleanup import clean_up
-from gptme_ambient.project.folders import is_worth_keeping
 from gptme_ambient.project.listing import orphans
 from gptme_ambient.project.settings import Environment
+from gptme_ambient.store.files import locked
 
 
 def test_orphans_are_named_and_living_projects_are_not(home):
     for name in ("old/notes", "plain", "my_released.one"):
         (home / name).mkdir(parents=True)
-    save(home / "old/notes").rename(home / "notes")
-    save(home / "plain"), released(home / "my_released.one")
-    gone = released(home / "gone")
+    gone, _ = released(home / "gone"), released(home / "my_released.one")
+    save(home / "old/notes").rename(home / "notes"), save(home / "plain")
     project = visit(home / "notes")
-    assert [(orphan.former_path, orphan.memories) for orphan in orphans(project)] == [
-        (home / "old/notes", 1),
-        (None, 1),
-    ]
+    assert [(orphan.former_path, orphan.memories) for orphan in orphans(project)] == [(home / "old/notes", 1)]
     for given, said in (("~/plain", "still at"), ("~/my_released.one", "still at"), ("~/never", "no data")):
         with pytest.raises(AmbientError, match=said):
             adopt(project, given)
@@ -39,20 +36,43 @@ def test_orphans_are_named_and_living_projects_are_not(home):
 def test_adopting_loses_nothing_of_either(home, workspace, cli):
     released(home / "gone")
     (home / "old").mkdir()
-    save(home / "old", "deploy", "Theirs.").rename(home / "moved")
+    save(save(home / "old", "deploy", "Theirs at first."), "deploy", "Theirs.").rename(home / "moved")
     save(workspace, "deploy", "Ours.")
     forget_memory(save(workspace, "van"), "van")
     cli("subscribe", "mast")
     assert adopt(visit(workspace), str(home / "old")).renamed == {"deploy.md": "deploy-2.md"}
-    kept = adopt(visit(workspace), str(home / "gone")).kept_at
+    adopt(visit(workspace), str(home / "gone"))
     data = visit(workspace).data_folder
     assert [cli.json("show", name)["body"] for name in ("deploy", "deploy-2")] == ["Ours.", "Theirs."]
     assert [restore_memory(workspace, name).path.parent for name in ("kiln", "van")] == [data / "memory"] * 2
     index = (data / "memory/MEMORY.md").read_text()
     assert all(part in index for part in ("(deploy.md) — Ours", "(deploy-2.md) — Theirs", "(serial-tests.md)"))
-    assert json.loads((data / "subscriptions.json").read_text())["topics"] == ["mast", "zeppelin"]
-    for name in ("dismissed.json", "log.jsonl"):
-        assert (data / name).read_text() == (kept / name).read_text() == (RELEASED / name).read_text()
+    assert {each["topic"] for each in cli.json("subscriptions")["subscriptions"]} == {"mast", "zeppelin"}
+    assert (len(visit(workspace).read_state("dismissed")), len(cli.json("log")["records"])) == (1, 2)
+    assert (restore_memory(workspace, "deploy-2").body, cli("restore", "deploy").code) == ("Theirs at first.", 2)
+
+
+@pytest.mark.parametrize(
+    "lock",
+    [
+        "{own}/sync.lock",
+        "{other}/sync.lock",
+        "{own}/../../.memory.lock",
+        "{own}/memory/.memory.lock",
+        "{other}/memory/.memory.lock",
+    ],
+)
+def test_adopt_waits_for_whoever_is_changing_either_project(home, lock):
+    a, gone = save(repository(home / "a"), "a"), save(repository(home / "gone"), "b")
+    project, other = visit(a), visit(gone).data_folder
+    shutil.rmtree(gone)
+    with ThreadPoolExecutor() as pool:
+        with locked(Path(lock.format(own=project.data_folder, other=other))):
+            adopting = pool.submit(adopt, project, str(gone))
+            assert not wait([adopting], 0.5).done
+            put(other / "memory/late.md", "Saved while adopt was waiting.")
+        adopting.result()
+    assert names(a) == ["a", "b", "late"]
 
 
 def test_a_throwaway_checkout_is_no_other_projects_problem(home):
@@ -70,50 +90,39 @@ def test_conversations_alone_are_offered_to_the_folder_that_has_moved(home):
     (home / "old/notes").rename(home / "notes")
     assert (orphan_paths(home / "notes"), orphan_paths(home / "other")) == ([home / "old/notes"], [])
     file.unlink()
-    assert not is_worth_keeping(file.parents[2])
+    assert orphan_paths(home / "notes") == []
 
 
 def test_a_merge_keeps_the_larger_file_of_each_conversation(home):
     a, gone = repository(home / "a"), repository(home / "gone")
     converse(a, "one", "a\n"), converse(gone, "one", "z\ny\n")
     converse(a, "two", "z\ny\n"), converse(gone, "two", "a\n"), converse(gone, "three", "b\na\n")
-    put(visit(gone).data_folder / "announced.json", "damaged")
     cache = put(visit(gone).cache_folder / "index/text")
     shutil.rmtree(gone)
     kept_at, data = adopt(visit(a), str(gone)).kept_at, visit(a).data_folder
     found = {path.stem: path.read_text() for path in data.glob("records/claude/*")}
     assert found == {"one": "z\ny\n", "two": "z\ny\n", "three": "b\na\n"}
-    assert len(list(data.glob("sessions/*"))) == 3
     assert (list(kept_at.rglob("*.jsonl")), cache.exists()) == ([], False)
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_forgotten_conversations_of_both_formats_are_merged(home, order):
+def test_what_either_project_forgot_or_erased_stays_so(home, order):
     a, b = repository(home / "a", "a"), repository(home / "b", "b")
-    old, new = (visit(folder) for folder in (a, b)[::order])
-    put(old.data_folder / "forgotten-conversations.json", '{"version": 1, "ids": ["old"]}')
-    with editing_forgotten(new) as listed:
-        listed.add("new", is_erased=True)
-    forgotten = read_forgotten(visit(set_origin(b, "a")))
-    assert (sorted(forgotten.ids), forgotten.erased) == (["new", "old"], ["new"])
+    for folder, is_erased in zip((a, b)[::order], (False, True), strict=True):
+        with editing_forgotten(visit(folder)) as listed:
+            listed.add(folder.name), listed.add("both", is_erased=is_erased)
+    adopt(visit(set_origin(b, "a")), str(a))
+    forgotten = read_forgotten(visit(a))
+    assert (sorted(forgotten), forgotten.erased) == (["a", "b", "both"], {"both"})
 
 
-def test_what_a_running_session_writes_after_a_merge_is_collected(home):
-    a, b = repository(home / "a", "a"), repository(home / "b", "b")
-    visit(a)
-    old = visit(b).data_folder
-    visit(set_origin(b, "a"))
-    put(old / "records/claude/late.jsonl")
-    assert (visit(repository(home / "c", "a")).data_folder / "records/claude/late.jsonl").exists()
-
-
-def test_a_merge_that_cannot_be_made_is_named_and_loses_nothing(home):
-    a, b = save(repository(home / "a", "a"), "a"), save(repository(home / "b", "b"), "b")
-    damaged = put(visit(b).data_folder / "dismissed.json", "[")
-    assert str(damaged) in visit(set_origin(b, "a")).problems[0]
-    assert (names(a), names(b)) == (["a"], ["b"])
+def test_a_project_whose_dismissals_could_not_be_imported_is_not_adopted(home):
+    damaged = put(released(home / "gone") / "dismissed.json", "[")
+    with pytest.raises(AmbientError, match="repair or remove"):
+        adopt(visit(a := repository(home / "a")), str(home / "gone"))
     damaged.unlink()
-    assert names(b) == names(a) == ["a", "b"]
+    adopt(visit(a), str(home / "gone"))
+    assert names(a) == ["serial tests"]
 
 
 def aged(path, days):
@@ -130,6 +139,7 @@ def test_cleaning_up(home):
     stay += [gone.data_folder / "memory/kiln.md"]
     go = [aged(gone.cache_folder / "x", 0), aged(gone.shared_cache_folder / "x", 0), aged(unknown / "old/x", 200)]
     go += [aged(folder / temporary, 1) for folder in (gone.data_folder, living.cache_folder, home / "memory")]
+    os.utime(unknown / "old", (0, 0))
     clean_up(here, [home / "memory"])
     assert [path for path in stay + go if path.exists()] == stay
     aged(go[-1], 1)

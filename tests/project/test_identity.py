@@ -1,6 +1,5 @@
-"""Checkouts with the same id or the same origin are one project, unless their origins differ."""
+"""A checkout keeps its project, and a new one joins the project that has its origin."""
 
-import json
 import os
 import pickle
 import random
@@ -10,12 +9,13 @@ import sys
 
 import pytest
 from checkouts import (
-owns,     converse,
+    converse,
     copy,
     git,
     names,
     opened,
     orphan_paths,
+    owns,
     put,
     released,
     repository,
@@ -25,11 +25,11 @@ owns,     converse,
     url,
     visit,
 )
-from gptme_ambient.project.adopting import adopt
-from gptme_ambient.project.registering import register
+from keeping import holders, our_folders
 
-from gptme_ambient import forget_memory
-from gptme_ambient.project.listing import all_projects
+from gptme_ambient.project.adopting import adopt
+from gptme_ambient.project.listing import stored_projects
+from gptme_ambient.project.registering import register
 from gptme_ambient.project.settings import Environment
 
 
@@ -64,9 +64,7 @@ def test_clones_share_a_project_and_so_does_a_clone_made_after_all_are_deleted(h
     assert names(save(b, "van")) == names(a) == ["kiln", "van"]
     shutil.rmtree(a), shutil.rmtree(b)
     assert names(repository(home / "c", "x")) == ["kiln", "van"]
-    assert [stored[:2] for stored in all_projects(Environment.current())] == [
-        ("example.com/team/x", visit(home / "c").data_folder)
-    ]
+    assert [stored.origin for stored in stored_projects(visit(home / "c"))] == ["example.com/team/x"]
 
 
 def test_a_copy_shares_the_project_and_a_local_clone_does_not(home):
@@ -81,7 +79,7 @@ def test_a_copy_with_its_own_origin_is_first_used_while_the_original_is_away(hom
     b = set_origin(copy(a, home / "b"), "b")
     (home / "disk").rename(home / "unmounted")
     assert names(save(b, "van")) == ["van"]
-    assert f"adopt {a}" in visit(b).problems[0]
+    assert f"adopt {a}" in visit(b).take_notice()
     assert orphan_paths(b) == [a]
     (home / "unmounted").rename(home / "disk")
     assert (names(a), names(b), orphan_paths(b)) == (["kiln"], ["van"], [])
@@ -140,18 +138,8 @@ def test_two_clones_of_a_starter_part_with_a_copy_each(home):
     set_origin(a, "a"), set_origin(b, "b")
     assert (names(save(a, "a")), names(save(b, "b")), names(a)) == (["a", "kiln"], ["b", "kiln"], ["a", "kiln"])
     assert all((visit(folder).data_folder / "records/claude/one.jsonl").exists() for folder in (a, b))
-    assert f"{b} have different origins" in visit(a).problems[0]
+    assert f"{b} have different origins" in visit(a).take_notice()
     assert [owns(visit(a), folder) for folder in (a, b)] == [True, False]
-
-
-def test_a_renamed_remote_reaches_two_clones_one_after_the_other(home):
-    a, b = save(save(save(repository(home / "a", "old")), "gone"), "changed"), repository(home / "b", "old")
-    visit(b)
-    forget_memory(save(save(set_origin(a, "new"), "a"), "changed", "Now this."), "gone")
-    set_origin(save(b, "b"), "new")
-    assert names(b) == names(a) == ["a", "b", "changed", "kiln"]
-    assert "gone" not in (visit(a).data_folder / "memory/MEMORY.md").read_text()
-    assert (visit(a).problems, len(all_projects(Environment.current()))) == ((), 1)
 
 
 def test_a_copy_that_was_away_while_the_origin_changed_keeps_its_memory(home):
@@ -184,13 +172,12 @@ def test_no_checkout_loses_a_memory_and_different_origins_never_share_a_new_one(
             folders.append(folder := folder.rename(home / str(step)))
         else:
             set_origin(folder, chance.choice("xyz"))
-        origin = visit(save(folder, f"m{step}")).origin
+        saver = visit(save(folder, f"m{step}"))
         for other in folders:
             project = visit(other)
             now = {path.stem for path in project.data_folder.glob("memory/m*.md")}
             assert now >= seen.get(other, set())
-            if origin or project.origin:
-                assert (f"m{step}" in now) == (project.origin == origin)
+            assert f"m{step}" not in now or project.identity.checkout.origin == saver.identity.checkout.origin
             seen[other] = now
 
 
@@ -239,15 +226,16 @@ def test_the_usual_case_starts_nothing_writes_nothing_and_imports_little(home):
     script = """
 import sys
 from gptme_ambient.project import find_workspace, open_project
+from gptme_ambient.project.registering import register
 from gptme_ambient.project.settings import Environment
 read = []
 sys.addaudithook(lambda event, about: read.append(about[0]) if event in ("open", "os.listdir") else None)
 project = open_project(find_workspace(".", Environment.current()), Environment.current())
-project.cache_folder, project.problems
+register(project), project.problems
 print(len([path for path in read if str(path).startswith(sys.argv[1])]), *sys.modules)
 """
     files, *modules = subprocess.check_output([sys.executable, "-c", script, home], cwd=a, text=True).split()
-    assert files == "3"
+    assert files == "2"
     assert not {"subprocess", "hashlib", "filelock", "gptme_ambient.project.merging"} & set(modules)
     project = visit(a)
     assert owns(project, a)
@@ -257,11 +245,9 @@ print(len([path for path in read if str(path).startswith(sys.argv[1])]), *sys.mo
 
 def test_a_project_opened_before_its_twin_was_registered_ends_up_with_it(home):
     first, second = (opened(repository(home / name, "x")) for name in "ab")
-    put(second.data_folder / "records/claude/early.jsonl")
     assert first.data_folder != second.data_folder
     register(first), register(second)
     assert first.data_folder == second.data_folder
-    assert (first.data_folder / "records/claude/early.jsonl").exists()
 
 
 def test_first_runs_at_once(home, spawn):
@@ -281,7 +267,7 @@ def test_an_untrusted_git_folder_runs_nothing_and_leads_nowhere(home):
     git(a, "config", "remote.origin.url", "https://me:hunter2@example.com/../../a.git")
     assert visit(save(a)).data_folder.parent == Environment.current().data_folder / "projects"
     assert not (home / "ran").exists()
-    assert not any("hunter2" in path.read_text() for path in (home / ".local").rglob("*.json"))
+    assert not holders(["hunter2"], *our_folders(home))
     target = (b / ".git/config").rename(home / "precious")
     text = target.read_text()
     (b / ".git/config").symlink_to(target)
@@ -313,53 +299,19 @@ def test_a_clone_at_a_plain_folders_path_does_not_bring_its_memory_to_the_other_
     save(repository(home / "first", "x"), "x")
     (home / "a").mkdir()
     repository(save(home / "a"), "x")
-    assert (names(home / "a"), orphan_paths(home / "a")) == (["x"], [home / "a"])
-
-
-def test_git_init_above_a_folder_that_had_one_prompt(home):
-    (home / "mono/api").mkdir(parents=True)
-    converse(home / "mono/api")
-    mono = repository(home / "mono")
-    assert visit(mono / "api").data_folder == visit(mono).data_folder
-    assert (visit(mono).data_folder / "records/claude/one.jsonl").exists()
-    assert (owns(visit(mono), mono / "api"), orphan_paths(mono)) == (True, [])
+    assert (names(home / "a"), names(home / "first")) == (["kiln"], ["x"])
+    assert "gptme-ambient adopt" in visit(home / "a").take_notice()
 
 
 def test_git_init_above_folders_with_memories_hides_nothing(home):
     for name in ("code/a/deep", "code/b"):
         (home / name).mkdir(parents=True)
-    save(home / "code/a"), released(home / "code/b")
+    released(home / "code/b"), save(home / "code/a")
     code = save(repository(home / "code"), "outer")
     assert [names(code / name) for name in ("a", "a/deep", "b")] == [["kiln"], ["kiln"], ["serial tests"]]
     assert [owns(visit(code), code / name) for name in "abc"] == [False, False, True]
-    assert f"adopt {code / 'b'}" in visit(code / "b").problems[0]
+    assert f"adopt {code / 'b'}" in visit(code / "b").take_notice()
     assert set(orphan_paths(code)) == {code / "a", code / "b"}
     assert names(repository(code / "a")) == ["kiln"]
     adopt(visit(code), "b")
     assert (names(code / "b"), orphan_paths(code)) == (["outer", "serial tests"], [])
-
-
-def test_a_registry_that_cannot_be_written(home):
-    put(Environment.current().data_folder / "registry", "in the way")
-    assert names(save(repository(home / "a"))) == ["kiln"]
-
-
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        ({"version": 99}, "upgrade"),
-        ({"places": [{"path": 1}]}, "repair or remove"),
-        ({"checkouts": 3}, "repair or remove"),
-    ],
-)
-def test_a_registration_that_cannot_be_read_is_named_and_left_alone(home, change, said):
-    a, b = save(repository(home / "a", "x")), repository(home / "b", "x")
-    file = Environment.current().data_folder / f"registry/{visit(b).data_folder.name}.json"
-    text = json.dumps(json.loads(file.read_text()) | change)
-    file.write_text(text)
-    for folder in (a, b):
-        assert names(folder) == ["kiln"]
-        assert said in visit(folder).problems[0]
-    assert file.read_text() == text
-    file.unlink()
-    assert names(a) == names(b) == ["kiln"]

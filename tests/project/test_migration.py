@@ -1,4 +1,4 @@
-"""What releases 0.1.0 and 0.2.0 stored opens whole.
+"""Each folder finds the data that release 0.1.0 or 0.2.0 stored for it.
 
 `release-0.2.0.json` holds the files that release wrote for the folders of `make_folders`, after
 `gptme-ambient save deploy` and `save NAME` in each. Only the home folder's path was replaced.
@@ -9,10 +9,22 @@ import shutil
 from pathlib import Path
 
 import pytest
-from checkouts import owns, git, names, opened, orphan_paths, put, released, repository, set_origin, snapshot, url, visit
-from gptme_ambient.project.adopting import adopt
+from checkouts import (
+    git,
+    names,
+    opened,
+    orphan_paths,
+    owns,
+    put,
+    released,
+    repository,
+    set_origin,
+    url,
+    visit,
+)
 
 from gptme_ambient import list_memories, restore_memory
+from gptme_ambient.project.adopting import adopt
 from gptme_ambient.project.folders import name_for_path
 from gptme_ambient.project.settings import Environment
 
@@ -37,36 +49,40 @@ def stored(home):
     return Environment.current().data_folder
 
 
-def test_each_folder_finds_its_data_and_the_old_files_are_left_alone(home, stored):
-    before = snapshot(stored / "identities")
+def test_each_folder_finds_its_data(home, stored):
     git(home / "local", "worktree", "remove", home / "tree")
     for name in ("fork", "local", "plain"):
         assert opened(home / name).data_folder == stored / "projects" / name_for_path(home / name)
         assert (names(home / name), orphan_paths(home / name)) == (["deploy", name], [])
     assert owns(visit(home / "local"), home / "tree")
     assert names((home / "local").rename(home / "moved")) == ["deploy", "local"]
-    assert snapshot(stored / "identities") == before
 
 
-@pytest.mark.parametrize("start", ["first", "second", "third"])
-@pytest.mark.parametrize("is_one_gone", [False, True])
-def test_clones_are_merged_with_nothing_overwritten(home, stored, start, is_one_gone):
-    repository(home / "third", "app", message="app")
-    if is_one_gone:
-        shutil.rmtree(home / ("second" if start == "first" else "first"))
-    assert names(home / start) == ["deploy", "deploy-2", "first", "second"]
-    bodies = {entry.body.strip() for entry in list_memories(home / start) if "deploy" in entry.name}
+@pytest.mark.parametrize("is_first_gone", [False, True])
+def test_clones_keep_their_own_memories_until_one_adopts_the_other(home, stored, cli, is_first_gone):
+    if is_first_gone:
+        shutil.rmtree(home / "first")
+    assert names(home / "second") == ["deploy", "second"]
+    clones = filter(Path.exists, (home / "first", home / "second"))
+    assert "adopt" in "".join(cli("status", "--workspace", clone).out for clone in clones)
+    adopt(visit(home / "second"), str(home / "first"))
+    bodies = {entry.body.strip() for entry in list_memories(home / "second") if "deploy" in entry.name}
     assert bodies == {"Deploy first.", "Deploy second."}
-    for name in ("first", "second"):
-        assert owns(visit(home / start), home / name)
-        assert not (home / name).exists() or visit(home / name).data_folder == visit(home / start).data_folder
-    assert orphan_paths(home / start) == []
+    assert names(repository(home / "third", "app")) == ["deploy", "deploy-2", "first", "second"]
+
+
+def test_a_clone_that_moved_before_the_upgrade_is_found_by_its_origin(home, stored):
+    shutil.rmtree(home / "second"), (stored / f"identities/{name_for_path(home / 'second')}.json").unlink()
+    assert names((home / "first").rename(home / "moved")) == ["deploy", "first"]
+    assert owns(visit(home / "moved"), home / "first")
 
 
 @pytest.mark.parametrize("name", ["fork", "local"])
-def test_a_repository_that_moved_before_the_upgrade(home, stored, name):
-    assert names((home / name).rename(home / "moved")) == ["deploy", name]
-    assert owns(visit(home / "moved"), home / name)
+def test_a_repository_with_no_clear_origin_that_moved_before_the_upgrade_is_offered_its_data(home, stored, name):
+    moved = (home / name).rename(home / "moved")
+    assert home / name in orphan_paths(moved)
+    adopt(visit(moved), str(home / name))
+    assert (names(moved), owns(visit(moved), home / name)) == (["deploy", name], True)
 
 
 @pytest.mark.parametrize("name", ["fork", "local", "plain"])
@@ -92,6 +108,11 @@ def test_another_repository_at_the_path_inherits_nothing(home, stored, name, ori
     assert names(home / name) == ["deploy", name]
 
 
+def test_the_first_use_gives_a_checkout_its_id(home, stored):
+    visit(home / "fork")
+    assert names(set_origin(home / "fork", "renamed")) == ["deploy", "fork"]
+
+
 def test_what_got_an_origin_or_git_before_the_upgrade(home, stored):
     assert names(set_origin(home / "local", "new")) == ["deploy", "local"]
     assert names(repository(home / "plain")) == ["deploy", "plain"]
@@ -99,17 +120,17 @@ def test_what_got_an_origin_or_git_before_the_upgrade(home, stored):
 
 def test_release_0_1_0_data_is_unchanged_and_follows_a_move(home):
     data = released(repository(home / "a"))
-    before = snapshot(data)
-    assert (names(home / "a"), snapshot(data)) == (["serial tests"], before)
+    before = (data / "memory/serial-tests.md").read_bytes()
+    assert (names(home / "a"), (data / "memory/serial-tests.md").read_bytes()) == (["serial tests"], before)
     (home / "a").rename(home / "b")
     assert restore_memory(home / "b", "kiln").path.parent == data / "memory"
     assert names(repository(home / "a")) == []
 
 
-def test_release_0_1_0_data_of_a_second_clone_joins_the_project(home, stored):
+def test_release_0_1_0_data_of_a_second_clone_stays_its_own(home, stored):
     released(repository(home / "third", "app"))
-    assert orphan_paths(home / "first") == []
-    assert names(home / "third") == names(home / "first") == ["deploy", "deploy-2", "first", "second", "serial tests"]
+    assert names(home / "third") == ["serial tests"]
+    assert "gptme-ambient adopt" in visit(home / "third").take_notice()
 
 
 def test_a_repository_that_moves_onto_a_path_does_not_take_its_release_0_1_0_data(home):

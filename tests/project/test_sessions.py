@@ -99,11 +99,22 @@ def test_a_move_that_leaves_a_link_keeps_the_conversations(home, session, talks,
     assert talks(a) == talks(real) == [1]
 
 
-def test_one_prompt_before_git_init_splits_nothing(home, cli, session, talks):
+def test_a_prompt_before_git_init_splits_no_memory_and_its_conversation_can_be_adopted(home, cli, session, talks):
     (home / "mono/api").mkdir(parents=True)
     session(home / "mono/api", 1, STORM)
     save(mono := repository(home / "mono"))
-    assert ("Tekla" in session(mono / "api", 2, FONTS), talks(mono), problems(cli, mono)) == (True, [1, 2], [])
+    assert "Tekla" in session(mono / "api", 2, FONTS)
+    assert f"`adopt {mono / 'api'}`" in problems(cli, mono)[0]
+    cli.json("adopt", mono / "api", "--workspace", mono)
+    assert (talks(mono), problems(cli, mono)) == ([1, 2], [])
+
+
+def test_a_session_under_a_wrongly_pasted_origin_mixes_nothing_and_says_so_once(home, session, talks):
+    session(a := save(repository(home / "a", "a")), 1, STORM), session(b := repository(home / "b", "b"), 2, FONTS)
+    first, second = (session(set_origin(b, "a"), number, STORM[:1] + FONTS[1:]) for number in (3, 4))
+    assert ["gptme-ambient adopt" in given for given in (first, second)] == [True, False]
+    assert not any(word in first + second for word in ("Tekla", "jitter"))
+    assert (talks(a), talks(set_origin(b, "b"))) == ([1], [2, 3, 4])
 
 
 def test_one_prompt_in_a_throwaway_checkout_is_nobodys_problem(home, cli, session):

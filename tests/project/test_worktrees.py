@@ -5,11 +5,14 @@ from threading import Event
 
 import pytest
 from checkouts import git, names, opened, orphan_paths, put, released, repository, save, visit
-from gptme_ambient.ambient import Ambient
 from keeping import ASK, FONTS, STORM, WORDS, holders, our_folders, uuid
 from transcripts import ask, say, write_transcript
 
 from gptme_ambient.index.freshness import Freshness
+from gptme_ambient.recall.library import Library
+from gptme_ambient.recall.notes import NoteFinder
+from gptme_ambient.recall.prompt_history import PromptHistory
+from gptme_ambient.recall.selection import request_of
 from gptme_ambient.store.background import Deadline, Job
 
 ON = "[env]\nGPTME_AMBIENT_MEMORY = true\n"
@@ -134,7 +137,8 @@ def test_a_new_worktree_reads_only_what_differs_from_the_latest_index(home, cli,
 def test_a_new_worktrees_first_prompt_is_answered_while_its_builder_is_still_at_work(home, busy, monkeypatch):
     monkeypatch.setattr("gptme_ambient.index.freshness.start_builder", lambda *_: Job(Event().wait, 5))
     freshness = Freshness(Deadline(time.monotonic() + 1))
-    recalled = Ambient(opened(worktree(busy, home / "tree")), freshness).recall(f"Why the {ASK} after a deploy?")
+    library = Library(project := opened(worktree(busy, home / "tree")), freshness)
+    recalled = NoteFinder(library).at_opening(f"Why the {ASK} after a deploy?", PromptHistory(), request_of(project))
     assert ("jitter" in recalled.block, [fault.kind for fault in recalled.faults]) == (True, ["building"])
 
 

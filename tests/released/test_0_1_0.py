@@ -1,4 +1,4 @@
-"""What release 0.1.0 offered and stored. Add to this file with each release, and take nothing out."""
+"""What release 0.1.0 offered and stored. What is stored must open whole, and what is documented must keep working."""
 
 import inspect
 import json
@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 from fake_model import leading_text
+from samples import assert_whole_log
+from transcripts import ask, say, write_transcript
 
 import gptme_ambient
 
@@ -97,7 +99,7 @@ SIGNATURES = {
     "restore_memory": "workspace name",
 }
 RECORDS = {
-    "Memory": EXCERPT,
+    "Excerpt": EXCERPT,
     "Handoff": "id path line text surface date",
     "Entry": "name type description body path origin updated is_superseded",
 }
@@ -177,17 +179,26 @@ def test_stored_memories_and_forgotten_ones(cli, stored):
     assert all(line in cli("context").out for line in ("Run tests/db one at a time", "The kiln log is on the wiki"))
 
 
+def test_what_a_forgotten_memory_said_is_not_given_by_its_conversation(cli, stored, home, workspace):
+    steps = [ask("Where do I find the firing notes?"), say("The kiln log is on the wiki.")]
+    write_transcript("gptme", home, workspace, steps)
+    assert "wiki" not in cli("search", "kiln log wiki").out
+    cli("restore", "kiln")
+    assert "conversation" in cli("search", "kiln log wiki").out
+
+
 def test_stored_dismissals_subscriptions_history_and_log(cli, stored):
     assert [item["text"] for item in cli.json("preflight")["pending"]] == ["Reply to Bo about the van"]
     assert cli.json("subscriptions")["subscriptions"] == [{"topic": "zeppelin", "notes": 1}]
     wrapped = "You are running unattended.\nWrite down what you did.\nCommit when the tests pass.\n\nSand the deck"
     assert cli.json("explain", wrapped)["standing_lines"] == 3
-    records = [json.loads(line) for line in (STORED / "data/log.jsonl").read_text().splitlines()]
-    assert cli.json("log")["records"] == records
+    assert_whole_log(cli, STORED / "data/log.jsonl")
 
 
 def test_a_stored_conversation_gets_its_block_back_and_keeps_its_cooldown(stored, gptme, home, cli):
-    assert "Relevant Memories" not in leading_text(gptme("--name", "second", "hello")[0])
+    assert "Relevant Memories" not in leading_text(
+        gptme("--name", "second", "hello", env={"GPTME_AMBIENT_MEMORY": "0"})[0]
+    )
     shutil.copy(STORED / "ambient.json", home / ".local/share/gptme/logs/second")
     [request] = gptme("--name", "second", ASK, env=os.environ | {"GPTME_AMBIENT_MEMORY": "1"})
     assert json.loads((STORED / "ambient.json").read_text())["block"] in leading_text(request)

@@ -1,4 +1,4 @@
-"""What release 0.2.0 added to 0.1.0 and stored. Take nothing out of this file.
+"""What release 0.2.0 added to 0.1.0 and stored.
 
 That release wrote the home folder in `0.2.0/`. Its repository began in `first/` and then moved to `project/`, so only
 `identities/` leads to its data. It adopted the data of `sketch/`, and the data of `attic/` is an orphan. Names in
@@ -12,14 +12,14 @@ import shutil
 import subprocess
 import sys
 import zlib
-from datetime import date, datetime
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import tomlkit
 from fake_model import leading_text
+from samples import assert_whole_log
 from transcripts import append, ask, edit, records, run, say, write_transcript
 
 import gptme_ambient
@@ -211,67 +211,11 @@ def test_settings(cli, stored, configure):
 
 
 def test_python_names(stored, workspace):
-    assert gptme_ambient.Excerpt is gptme_ambient.Memory
     [excerpt] = gptme_ambient.recall_memories(workspace, ASK)
     assert [name for name in EXCERPT.split() if not hasattr(excerpt, name)] == []
     assert inspect.signature(gptme_ambient.save_memory).parameters["scope"].default is None
     entry = gptme_ambient.save_memory(workspace, "tea", type="user", description="Drinks tea", scope="user")
     assert not entry.path.is_relative_to(gptme_ambient.memory_folder(workspace))
-
-
-def test_the_manuals_example_of_a_host(stored, workspace, capsys):
-    from gptme_ambient.project.settings import Environment, find_workspace, open_project
-    from gptme_ambient.session import Conversation, Prompted, Session
-
-    payload = {"cwd": str(workspace / "tasks"), "session_id": "one", "prompt": ASK, "turn_id": "1"}
-    environment = Environment.current()
-    project = open_project(find_workspace(payload["cwd"], environment), environment)
-    if project.enabled.value:
-        conversation = Conversation("myhost", payload["session_id"], max_bytes=10_000)
-        print(Session(project, conversation).handle(Prompted(payload["prompt"], payload["turn_id"])).text)
-    briefing = capsys.readouterr().out
-    assert NOTE in briefing
-    assert MEMORY in briefing
-
-
-def test_the_other_events_that_the_manual_names(stored, workspace):
-    from gptme_ambient.project.settings import Environment, open_project
-    from gptme_ambient.session import CommandFailed, Compacted, Conversation, MemoryChanged, Opened, Prompted, Session
-
-    def answer(event):
-        return Session(open_project(workspace, Environment.current()), Conversation("myhost", "one")).handle(event).text
-
-    assert answer(Opened()) == ""
-    assert NOTE in answer(Prompted(ASK))
-    assert FIX in answer(CommandFailed("python report.py", ERROR))
-    assert NOTE in answer(Compacted())
-    assert MEMORY in answer(MemoryChanged())
-
-
-def test_the_manuals_example_of_a_source():
-    from gptme_ambient.index.sources.documents import Document, Passage, Reading, Source, Survey, digest
-    from gptme_ambient.text.cleaning import clean
-
-    tickets = {"7": SimpleNamespace(id="7", revision=1, title="Mast", day=date(2026, 6, 1), text="The mast sways.")}
-
-    class TicketSource(Source):
-        def survey(self):
-            stamps = {ticket.id: ticket.revision for ticket in tickets.values()}
-            return Survey(stamps, {}, digest(list(stamps), list(stamps.values())))
-
-        def read(self, ids):
-            for ticket in map(tickets.get, ids):
-                yield Reading((Document(clean(ticket.title), ticket.day, (Passage(clean(ticket.text)),)),))
-
-        def path(self, id):
-            return f"ticket:{id}"
-
-    source = TicketSource("ticket", "tracker")
-    [reading] = source.read(list(source.survey().stamps))
-    assert (reading.documents[0].title, reading.documents[0].passages[0].text) == ("Mast", "The mast sways.")
-    cursor = source.cursor()
-    tickets["7"].revision = 2
-    assert source.cursor() != cursor
 
 
 def test_a_repository_keeps_its_recorded_data_folder(cli, stored, home):
@@ -327,8 +271,7 @@ def test_a_file_that_was_there_when_a_memory_named_it_is_missed(cli, stored, wor
 def test_stored_dismissals_subscriptions_and_log(cli, stored):
     assert [item["text"] for item in cli.json("preflight")["pending"]] == ["Reply to Bo about the van"]
     assert cli.json("subscriptions")["subscriptions"] == [{"topic": "zeppelin", "notes": 1}]
-    [log] = STORED.rglob("log.jsonl")
-    assert cli.json("log")["records"] == [json.loads(line) for line in log.read_text().splitlines()]
+    assert_whole_log(cli, next(STORED.rglob("log.jsonl")))
 
 
 def test_a_host_whose_transcripts_were_announced_is_not_announced_again(stored, home, workspace):

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from conftest import project_at
 from dotenv import load_dotenv
-from gptme_ambient.hosts.gptme.folders import gptme_logs
 
 import gptme_ambient
 from gptme_ambient.hosts.claude.folders import claude_home, claude_memory_folder
@@ -120,7 +119,7 @@ def test_a_dotenv_counts_as_the_projects_own_file(home, workspace, loaded):
     project = project_at(workspace)
     assert (project.settings.max_results, project.settings.sources, project.enabled.value) == (1, (), True)
     assert "theirs" not in repr(project.environment._replace(withheld={}))
-    assert gptme_logs(project.environment) == home / ".local/share/gptme/logs"
+    assert project.environment.gptme_logs == home / ".local/share/gptme/logs"
     assert claude_home(project.environment) == home / ".claude"
     assert "theirs" not in repr(memory_folders(project))
     assert len(project.problems) == 7

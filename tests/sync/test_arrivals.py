@@ -10,7 +10,7 @@ from machines import a, b, contents, machine, settle
 
 from gptme_ambient.history.records import parse_record, record_bytes
 from gptme_ambient.hosts.steps import Step
-from gptme_ambient.memory.erasing import name_digest
+from gptme_ambient.project.folders import name_digest
 from gptme_ambient.sync.records import _item_of
 from gptme_ambient.sync.versions import file_bytes, json_body, new_version, parse_file
 

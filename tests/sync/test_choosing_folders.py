@@ -41,7 +41,7 @@ def is_sent_from(a, folder):
 @pytest.mark.parametrize("where", ["main", "subfolder", "clone", "worktree"])
 def test_opting_out_holds_for_the_whole_project_until_the_line_is_removed(a, folders, where):
     (file := folders[where] / "gptme.local.toml").write_text(OPT_OUT)
-    a("path", "--workspace", folders[where])
+    a("subscribe", "kiln", "--workspace", folders[where])  # A folder in which nothing has ever run cannot be known.
     others = [folder for name, folder in folders.items() if name != where]
     assert [is_sent_from(a, folder) for folder in (*others, folders[where])] == [False] * 4
     status = syncing.sync_status(project_at(others[0]))

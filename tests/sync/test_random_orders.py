@@ -11,7 +11,6 @@ from datetime import datetime
 from itertools import count
 
 import pytest
-from gptme_ambient.ambient import Ambient
 from keeping import age, holders, uuid
 from machines import machine
 from transcripts import append, ask, records, say
@@ -19,6 +18,9 @@ from transcripts import append, ask, records, say
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.history.forgotten import read_forgotten
 from gptme_ambient.history.record_files import kept_folder, record_files
+from gptme_ambient.memory.erasing import erase_memory
+from gptme_ambient.memory.forgotten import forget, restore
+from gptme_ambient.memory.store import Store
 from gptme_ambient.sync.syncing import sync
 
 # For a longer run, SYNC_SEEDS="0 200" gives a range.
@@ -103,21 +105,21 @@ class World:
         return word
 
     def save(self, one):
-        name, word, ambient = self.chance.choice("xyz"), self.new_word(), Ambient(one.project)
-        self.replaced |= {entry.description for entry in ambient.memories() if entry.name == name}
+        name, word, store = self.chance.choice("xyz"), self.new_word(), Store(one.project)
+        self.replaced |= {entry.description for entry in store.entries() if entry.name == name}
         self.given_up |= self.replaced
-        os.utime(ambient.save(name, "project", word).entry.path, (self.now, self.now))
+        os.utime(store.save(name, "project", word).entry.path, (self.now, self.now))
         return name, word
 
     def change_memory(self, one):
-        ambient, verb = Ambient(one.project), self.chance.choice(["forget", "erase", "restore"])
-        before = {entry.name: entry.description for entry in ambient.memories()}
+        store, verb = Store(one.project), self.chance.choice(["forget", "erase", "restore"])
+        before = {entry.name: entry.description for entry in store.entries()}
         name = self.chance.choice(sorted(before) if before and verb != "restore" else "xyz")
         with suppress(AmbientError):
             if verb == "restore":
-                self.restored.add(ambient.restore_memory(name).description)
+                self.restored.add(restore(store, name).description)
             else:
-                ambient.forget(name, erase=verb == "erase")
+                (erase_memory if verb == "erase" else forget)(store, name)
             self.given_up |= {before[name]} if name in before else set()
             self.erased |= {before[name]} if name in before and verb == "erase" else set()
         return verb, name, before.get(name)
@@ -174,7 +176,7 @@ class World:
 
 def held_by(one):
     project = one.project
-    memories = {entry.name: entry.description for entry in Ambient(project).memories()}
+    memories = {entry.name: entry.description for entry in Store(project).entries()}
     talks = {word for _, file in record_files(kept_folder(project)) for word in re.findall(TOKEN, file.read_text())}
     index = one.memory / "MEMORY.md"
     assert sorted(re.findall(TOKEN, index.read_text() if index.exists() else "")) == sorted(memories.values())

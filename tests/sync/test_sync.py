@@ -37,7 +37,7 @@ def test_memories_records_and_dismissals_go_both_ways_and_a_second_run_changes_n
     before = contents(a.shared, a.folders[0], b.folders[0])
     assert [a.sync(), b.sync()] == [(0, 0, 0)] * 2
     after = contents(a.shared, a.folders[0], b.folders[0])
-    assert {path.name for path in {*before, *after} if before.get(path) != after.get(path)} == {"sync.state"}
+    assert {path.name for path in {*before, *after} if before.get(path) != after.get(path)} == {"state.db"}
     b("dismiss", handoff["id"], "--undo"), settle(b, a)
     assert len(a.json("preflight")["pending"]) == 1
 
@@ -59,7 +59,7 @@ def test_only_redacted_text_leaves_and_the_first_run_says_what_will(a, b):
 def test_a_new_machine_restores_from_the_folder_and_a_wiped_folder_is_filled_again(a, b):
     a.save("staging", GANNET), a.save("old", "Deploys need a ticket"), a.sync(), a.save("staging", PUFFIN)
     path = age(a.talk(), 40)
-    a.talk(2, FONTS), a("forget", "old"), a("forget", uuid(2)[-12:]), a.sync(), path.unlink(), a.sync()
+    a.talk(2, FONTS, day=2), a("forget", "old"), a("forget", uuid(2)[-12:]), a.sync(), path.unlink(), a.sync()
     shutil.rmtree(a.shared), a.shared.mkdir(), a.sync()
     shutil.rmtree(a.home), b.sync()
     assert (b.memories(), len(b.enter().paths(ASK)), b("search", "invoices").out) == ({"staging": PUFFIN}, 1, "")
