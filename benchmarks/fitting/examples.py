@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from gptme_ambient.hosts.claude.folders import claude_id
 from gptme_ambient.index.corpus import Corpus
-from gptme_ambient.index.writing import index_in_memory
 from gptme_ambient.project import Project, open_project
 from gptme_ambient.project.settings import Environment
 from gptme_ambient.recall.documents import documents_corpus
@@ -180,7 +179,6 @@ def _small_corpora(scratch: Path) -> Iterator[Labelled]:
                         asked.append(f"{other}, and mind {mark if relevant else _identifier(chance)}")
                     cases += [Case(prompt, group, relevant, fold) for prompt in asked]
         corpus = corpus_at(home / "project", home, today)
-        corpus.index = index_in_memory(corpus.sources)
         yield Labelled("small", corpus, [[case] for case in cases])
 
 

@@ -57,6 +57,7 @@ class Recalled(NamedTuple):
             id, candidate = excerpt.id or excerpt.path, verdict.candidate
             details = {name: excerpt.as_json()[name] for name in ("path", "title", "source", "similarity", "boosted")}
             details["features"] = {name: round(value, 3) for name, value in candidate.features._asdict().items()}
+            details["probability"] = round(candidate.score, 3)
             origin = memory_origin(excerpt.path) if excerpt.source == "memory" else id
             yield Item("notes", id, excerpt.date, render_excerpt(excerpt), candidate.score, origin, (id,), details)
 

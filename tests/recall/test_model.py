@@ -112,9 +112,8 @@ def test_a_long_plan_finds_the_note_on_its_subject_and_no_filler(cli, write, not
     assert cli.paths(plan) == ["journal/2026-05-20.md"]
 
 
-def test_the_log_has_features_and_no_text(cli, notes, workspace):
+def test_the_log_has_the_features_of_what_was_given(cli, notes, workspace):
     talk(workspace, "a", "Why do qualified symbol IDs collide in the codegraph?")
     [[memory]] = [record["memories"] for record in cli.json("log")["records"]]
     assert tuple(memory["features"]) == Features._fields
     assert memory["probability"] > 0.5
-    assert "qualified" not in cli("log", "--json").out

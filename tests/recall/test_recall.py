@@ -80,7 +80,7 @@ def test_standing_instructions_are_learnt_and_a_retry_keeps_its_task(session, wo
     assert found[1:] == [[CODEGRAPH]] * 3 + [[], []]
     assert session(ASK_CODEGRAPH) == [CODEGRAPH]
     assert session(WRAPPER.format(day=9, task=f"{ASK_CODEGRAPH}\nSecond attempt")) == [CODEGRAPH]
-    assert "unattended" not in (project_at(workspace).data_folder / "history.json").read_text()
+    assert b"unattended" not in (project_at(workspace).environment.data_folder / "state.db").read_bytes()
 
 
 def test_a_prompt_passed_as_a_file(session):

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 import fit
 import pytest
 from conftest import talk
-from gptme_ambient.briefing import briefer
 from transcripts import ask, say, write_transcript
 
 from gptme_ambient.index import freshness
+from gptme_ambient.recall import notes as finding
 from gptme_ambient.recall.model import load_model
 from gptme_ambient.session import Compacted
 
@@ -35,7 +35,7 @@ def test_each_slot_has_its_own_bar(kiln, cli, monkeypatch):
         ((third * 0.9, third * 0.9, third * 1.1), 2),
         ((third * 0.9, third * 0.9, third * 0.9), 3),
     ):
-        monkeypatch.setattr(briefer, "load_model", lambda bars=bars: load_model()._replace(bars=bars))
+        monkeypatch.setattr(finding, "load_model", lambda bars=bars: load_model()._replace(bars=bars))
         assert len(cli.paths(PROMPT)) == slots
 
 

@@ -9,10 +9,12 @@ from contextlib import closing
 
 import pytest
 from conftest import project_at
-from gptme_ambient.ambient import Ambient
 
 from gptme_ambient.index.freshness import Freshness
 from gptme_ambient.recall.embeddings import model_files
+from gptme_ambient.recall.library import Library
+from gptme_ambient.recall.notes import NoteFinder
+from gptme_ambient.recall.selection import request_of
 from gptme_ambient.store.background import Deadline
 
 pytestmark = pytest.mark.usefixtures("notes")
@@ -55,7 +57,9 @@ def test_without_the_model_or_the_extra_it_answers_and_says_so_once(cli, configu
 def test_past_the_deadline_it_answers_without_them(cli, configure, workspace):
     configure("semantic = true")
     cli("index")
-    recalled = Ambient(project_at(workspace), Freshness(Deadline(time.monotonic()))).recall(ASK)
+    project = project_at(workspace)
+    finder = NoteFinder(Library(project, Freshness(Deadline(time.monotonic()))))
+    recalled = finder.at_later_prompt(ASK, request_of(project))
     assert [excerpt.path for excerpt in recalled.excerpts] == FOUND
     assert [fault.message for fault in recalled.faults] == ["answered without embeddings: not ready by the deadline"]
 

@@ -12,7 +12,7 @@ from transcripts import write_transcript
 
 from gptme_ambient.index.sources.documents import Document, Passage, Reading, Source, Survey, digest
 from gptme_ambient.recall import documents
-from gptme_ambient.session import CommandRan, Compacted, briefings
+from gptme_ambient.session import CommandRan, Compacted, briefing
 from gptme_ambient.text.cleaning import clean
 
 PROMPT = "The nightly backup fails on a locked database again"
@@ -109,7 +109,7 @@ def test_a_folder_of_notes_may_have_the_name_of_another_kind(cli, home, workspac
 
 
 def test_a_crash_in_a_hook_reaches_status(cli, workspace, monkeypatch):
-    monkeypatch.setattr(briefings, "Briefer", lambda *words: {}["lost"])
+    monkeypatch.setattr(briefing, "Library", lambda *words: {}["lost"])
     assert talk(workspace, "a", PROMPT).text == ""
     assert "KeyError: 'lost'" in cli("status").out
 
