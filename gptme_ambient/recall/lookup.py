@@ -16,7 +16,6 @@ from ..history.removal import finish_erasing
 from ..history.stores import read_hosts, record_stores
 from ..hosts.registry import HOST_NAMES
 from ..index.sources.conversations import CONVERSATION, RecordSource
-from ..index.sources.digest import digest
 from ..index.sources.documents import Document, Passage, Reading, Source
 from ..memory.entries import Entry
 from ..memory.erasing import Erased, erase_memory
@@ -26,6 +25,7 @@ from ..memory.visibility import Filter
 from ..remedies.parts import Part, parts_named
 from ..text.items import Item
 from ..text.quoting import one_line
+from .digest import digest
 from .episodes import EpisodeSource
 from .library import Library
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from ..errors import Fault
+from ..store.walk import NOTE_SUFFIXES
 from ..text.echo import FINDINGS_HEADING, PROBLEMS_HEADING, REMEDY_CAUTION, REMEDY_HEADING, notes_block
 from ..text.items import Item, Kind
 from ..text.quoting import counted, one_line
@@ -48,7 +49,7 @@ def _quotes(items: Sequence[Item]) -> str:
 
 def _more(item: Item) -> str:
     """An agent that is given a transcript's path would read raw JSON Lines, so only a note is named by its path."""
-    if item.id == item.details["path"]:
+    if item.id.lower().endswith(NOTE_SUFFIXES):
         return f"Path: `{one_line(item.id, 400)}`"
     return f"More: `gptme-ambient show {item.id}`"
 

@@ -20,7 +20,7 @@ from gptme_ambient.history.condensing import condense
 from gptme_ambient.history.titles import title_of
 from gptme_ambient.hosts import streaming
 from gptme_ambient.hosts.registry import host_named
-from gptme_ambient.index.sources.digest import MAX_DIGEST_CHARS, digest
+from gptme_ambient.recall.digest import MAX_DIGEST_CHARS, digest
 from gptme_ambient.recall.documents import documents_corpus
 from gptme_ambient.recall.episodes import EpisodeSource
 from gptme_ambient.remedies.failures import failures_of

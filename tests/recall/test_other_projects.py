@@ -3,11 +3,12 @@
 import shlex
 import shutil
 import subprocess
+from datetime import datetime
 
 import pytest
 from conftest import project_at, talk
 from keeping import ASK, STORM, WORDS, age, holders, our_folders, uuid
-from transcripts import write_transcript
+from transcripts import ask, say, write_transcript
 
 ID = uuid(1)[-12:]
 
@@ -66,12 +67,15 @@ def test_what_its_own_project_would_not_give_is_not_found(cli, shop, home, how):
     assert len(found(cli, ASK)) == 1
     if how == "delete":
         next(home.glob(".claude/projects/*/*.jsonl")).unlink()
+        # A host expires its oldest transcripts first, so an older one that stays shows that this one was deleted.
+        write_transcript("claude", home, shop, [ask("hi"), say("Hello.")], uuid(2), datetime(2020, 1, 1))
+        cli("index", "--workspace", shop)
     elif how == "switch off":
         (shop / "gptme.toml").write_text("[plugin.ambient]\nconversations = false\n")
     else:
         cli.json("forget", ID, *["--erase"] * (how == "erase"), "--workspace", shop)
     assert found(cli, ASK) == []
-    if how in ("erase", "delete"):
+    if how == "erase":
         cli("index", "--workspace", shop)
         assert holders(WORDS, *our_folders(home)) == set()
 

@@ -99,6 +99,8 @@ def test_a_deleted_note_or_conversation_does_not_return_after_a_compaction(write
     note = write("knowledge/probe.md", KILN["probe"])
     steps = [ask("Make the kiln controller keep to its firing schedule"), say(KILN["relay"].partition("\n\n")[2])]
     transcript = write_transcript("claude", home, workspace, steps, start=datetime.now() - timedelta(1))
+    # A host expires its oldest transcripts first, so an older one that stays shows that this one was deleted.
+    write_transcript("claude", home, workspace, [ask("hi"), say("Hello.")], "older", datetime.now() - timedelta(9))
     opening = talk(workspace, "a", PROMPT).text
     assert ("probe was loose" in opening, "welded relay" in opening) == (True, True)
     note.unlink(), transcript.unlink()

@@ -8,8 +8,8 @@ from conftest import project_at
 
 from gptme_ambient.index.sources.commit_dates import last_changed
 from gptme_ambient.index.sources.commits import commit_source
-from gptme_ambient.index.sources.digest import digest
 from gptme_ambient.index.sources.documents import Survey
+from gptme_ambient.recall.digest import digest
 
 
 @pytest.fixture

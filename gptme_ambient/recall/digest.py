@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...recall.episodes import ADDENDUM
-from .documents import Document
+from ..index.sources.documents import Document
+from .episodes import ADDENDUM
 
 MAX_DIGEST_CHARS = 12_000
 
