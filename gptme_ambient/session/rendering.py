@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from ..errors import Fault
+<<<<<<< HEAD
 from ..text.echo import (
     CUED_HEADING,
     FINDINGS_HEADING,
@@ -16,6 +17,11 @@ from ..text.echo import (
     notes_block,
 )
 from ..text.items import CUED_KINDS, Item, Kind
+=======
+from ..store.walk import NOTE_SUFFIXES
+from ..text.echo import FINDINGS_HEADING, PROBLEMS_HEADING, REMEDY_CAUTION, REMEDY_HEADING, notes_block
+from ..text.items import Item, Kind
+>>>>>>> search
 from ..text.quoting import counted, one_line
 
 _HELD = "This command did not run. It was held once, so that you see this saved rule first:"
@@ -69,7 +75,7 @@ def _hold(items: Sequence[Item]) -> str:
 
 def _more(item: Item) -> str:
     """An agent that is given a transcript's path would read raw JSON Lines, so only a note is named by its path."""
-    if item.id == item.details["path"]:
+    if item.id.lower().endswith(NOTE_SUFFIXES):
         return f"Path: `{one_line(item.id, 400)}`"
     return f"More: `gptme-ambient show {item.id}`"
 
