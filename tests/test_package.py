@@ -45,8 +45,14 @@ HEAVY = set(
     rich scipy tokenizers tomli tomllib tomlkit yaml zstandard email hashlib html importlib.metadata logging
     shutil statistics subprocess tempfile""".split()
 )
-# These modules of ours import such a package at their top.
-HEAVY_OF_OURS = {"commands.mcp_server", "index.workers", "recall.sklearn_ranker", "recall.embedding_ranker"}
+# These modules of ours import such a package at their top, or take about as long themselves.
+HEAVY_OF_OURS = {
+    "text.markdown",
+    "commands.mcp_server",
+    "index.workers",
+    "recall.sklearn_ranker",
+    "recall.embedding_ranker",
+}
 # These entries choose what to load: by the verb, by the event, or by whether the plugin is switched on.
 DISPATCHING = {
     *("__init__.py", "__main__.py", "hooks/__init__.py", "session/finders.py", "project/state.py"),

@@ -4,16 +4,20 @@ import os
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..project import Project
 from ..project.settings import Environment
 from .events import Event
 from .jsonl import Json
 from .payload import Payload
-from .steps import Condense, Dialogue, Reader, Step
+from .steps import Condense, Dialogue, Step
 from .streaming import read_ending, read_opening, read_whole
+
+if TYPE_CHECKING:
+    from .reader import Reader
 
 SERVER_NAME = "gptme-ambient"
 HOOK_TOOL = "hook"
@@ -51,13 +55,18 @@ class Host(ABC):
 
     name: str
     title: str
-    reader: type[Reader]
     variables: tuple[str, ...] = ()
     """The environment variables that move its folders."""
     retention_setting = ""
     """If it deletes old transcripts by itself, this is the setting that says when. We never read it."""
     instruction_names: tuple[str, ...] = ("AGENTS.md",)
     """The files in a workspace that it gives to its model."""
+
+    @property
+    def reader(self) -> "type[Reader]":
+        """The `READER` of its `transcript` module. That is loaded only now, since most hooks read no transcript."""
+        reader: type[Reader] = import_module(f"{__package__}.{self.name}.transcript").READER
+        return reader
 
     def instruction_files(self, workspace: Path) -> list[Path]:
         return [workspace / name for name in self.instruction_names]

@@ -11,7 +11,6 @@ from pathlib import Path
 from ..errors import UnreadableError
 from ..project.settings import Environment
 from ..text.decoding import read_text, read_utf8
-from ..text.markdown import without_code
 
 _MAX_DEPTH = 4
 _IMPORT = r"(?i)(?<!\S)@([^\s\0]{1,1000}\.md)(?!\S)"
@@ -43,6 +42,8 @@ def _imported(instructions: Iterable[Path], environment: Environment, boundary: 
 
 
 def _imports(file: Path, environment: Environment) -> list[Path]:
+    from ..text.markdown import without_code
+
     try:
         text = read_utf8(file)
     except UnreadableError:

@@ -9,12 +9,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from ..errors import AmbientError
 from ..store.files import read_versioned, write_versioned
 from .jsonl import MAX_LINE_BYTES, Json, last_lines, open_transcript, parse_line
-from .steps import Dialogue, Reader, Step
+from .steps import Dialogue, Step
+
+if TYPE_CHECKING:
+    from .reader import Reader
 
 # Raise it with any change to a reader or to how steps are condensed. Transcripts are then read again.
 READING_VERSION = 4

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from attended import connected
 from conftest import project_at
-from finding import ASKS, CAUSE
+from finding import ASKS, CAUSE, TIMEOUT
 from real_clients import CLIENTS, REPLY, Call
 
 from gptme_ambient.history.store import RecordStore
@@ -54,26 +54,25 @@ def test_a_command_that_did_not_end_has_no_result(host, home, workspace, recorde
 
 @pytest.mark.parametrize(("host", "is_compacted"), [*((host, False) for host in CLIENTS), ("claude", True)])
 def test_a_fork_shares_its_parents_turns_and_is_not_told_of_it(
-    host, is_compacted, home, workspace, recorded, cli, configure, notes
+    host, is_compacted, home, workspace, recorded, cli, configure, notes, write
 ):
     configure("conversations = true")
     agent, prompt = CLIENTS[host](home, workspace), ASKS
-    agent.reply = CAUSE
-    agent.run(prompt, agent.create("sender.py", "x"))
+    write("settlement.sh", f"echo '{TIMEOUT}'; exit 1")
+    agent.reply, failing = CAUSE, agent.shell("sh settlement.sh")
+    agent.run(prompt, failing)
     agent.reply = REPLY
     if is_compacted:
         agent.compact()
     cli.json("install", host)
     [parent] = recorded(host)
-    assert f"show {parent.id}" in cli("context", prompt).out
-
-    assert f"show {parent.id}" not in agent.fork(prompt).text()
+    assert f"show {parent.id}" not in agent.fork(prompt, failing).text()
     assert f"show {parent.id}" not in agent.fork("And the second time?").text()
     family = sorted(recorded(host), key=lambda record: len(record.steps))
     ids = [[turn.id for turn in record.turns()] for record in family]
     assert (ids[0], ids[1]) == (ids[1][:-1], ids[2][:-1])
     assert {record.family for record in family} == {parent.family}
-    assert agent.run(prompt).text().count(CAUSE) == 1
+    assert agent.run(prompt, failing).text().count(CAUSE) == 1
 
 
 def test_what_the_user_says_to_claude_in_mid_turn(home, workspace, recorded, write):

@@ -43,22 +43,6 @@ def test_a_conversation_resumes_in_any_mode_and_is_told_only_of_tools_that_it_ha
         assert BUILT_IN in request
 
 
-def test_guidance_that_the_first_release_stored_is_not_sent(configure, gptme, home):
-    configure()
-    log = home / ".local/share/gptme/logs/old/conversation.jsonl"
-    log.parent.mkdir(parents=True)
-    guidance = {"content": "Use ambient_memory.", "pinned": True, "metadata": {"resume_key": "ambient_guidance"}}
-    messages = [
-        {"role": "user", "content": "hi"},
-        {"role": "system", **guidance},
-        {"role": "assistant", "content": "Yo"},
-    ]
-    log.write_text("".join(json.dumps(message) + "\n" for message in messages))
-    [request] = gptme("--name", "old", "go on")
-    assert "Yo" in whole_text(request)
-    assert "ambient_memory" not in whole_text(request)
-
-
 def test_after_the_first_prompt_is_undone_the_next_gets_its_own_notes(notes, configure, gptme):
     configure()
     first, second = gptme(CODEGRAPH, "-", "/undo 3", "-", BACKUPS)

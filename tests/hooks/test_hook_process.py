@@ -96,7 +96,7 @@ def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], input=json.dumps(talk.prompt()), text=True).split()
-    assert "gptme_ambient.session.dispatch" in loaded
+    assert "gptme_ambient.session.pipeline" in loaded
     assert not {"click", "gptme", "yaml", "tomlkit", "gptme_ambient.ambient"} & set(loaded)
 
 

@@ -99,9 +99,11 @@ def test_a_claude_fork_gets_no_conversation_until_its_transcript_tells_its_paren
     held(home, workspace, SETTLEMENT, host="codex")
     fork, other = begin("claude"), begin("claude", "other")
     fork.answer(fork.start("fork"))
-    opening = fork.context(fork.prompt(ASKS))
-    assert (REMEMBERED in opening, CAUSE in opening) == (True, False)
-    assert CAUSE in other.context(other.prompt(ASKS))
+    assert REMEMBERED in fork.context(fork.prompt(ASKS))
+    failure = {"hook_event_name": "PostToolUseFailure", "error": f"Exit code 1\n{FAILS.output}"}
+    failure |= {"tool_name": "Bash", "tool_input": {"command": FAILS.command}}
+    assert CAUSE not in fork.context(fork.common | failure)
+    assert CAUSE in other.context(other.common | failure)
     append(fork.transcript, records("claude", workspace, [ask("Tidy the locales")], with_header=False))
     assert CAUSE in fork.context(fork.command(FAILS.output, 1, FAILS.command))
 

@@ -9,7 +9,7 @@ from reading import OUTCOME, REQUEST, TALK, said
 from transcripts import append, ask, hook, run, say
 
 from gptme_ambient.hosts.claude import transcript as claude
-from gptme_ambient.hosts.codex import transcript as codex
+from gptme_ambient.hosts.codex.messages import finished_command
 from gptme_ambient.hosts.gemini import transcript as gemini
 from gptme_ambient.hosts.gptme.calls import TOOLS, split_calls
 from gptme_ambient.hosts.registry import host_named
@@ -66,8 +66,8 @@ def test_geminis_shell_result():
 def test_codexs_exit_code(log):
     path = log("codex", [run("false", "", 3), run("true")])
     ids = [json.loads(line)["payload"]["item"]["id"] for line in path.read_text().splitlines()[1:]]
-    assert [codex.finished_command(str(path), id) for id in (*ids, "call")] == [("", 3), ("", 0), None]
-    assert codex.finished_command(f"{path}.gone", ids[0]) is codex.finished_command("", ids[0]) is None
+    assert [finished_command(str(path), id) for id in (*ids, "call")] == [("", 3), ("", 0), None]
+    assert finished_command(f"{path}.gone", ids[0]) is codex.finished_command("", ids[0]) is None
 
 
 def test_gptmes_calls_compaction_and_attachments_are_not_speech(log, documents):

@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 BRIEFING_KEY = "ambient_briefing"
 """gptme lifts the newest message with a given resume key into the leading system block."""
-STORED_GUIDANCE_KEY = "ambient_guidance"
-"""Conversations that began under release 0.1.0 hold the guidance under this key."""
 CHANGED = "ambient_changed"
 """On a reply to a command or a call, which put the briefing before it out of date."""
 RECALLED = "ambient_recalled"

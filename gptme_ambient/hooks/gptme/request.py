@@ -33,7 +33,7 @@ def _up_to_date(messages: list[Message]) -> list[Message]:
     for at, message in enumerate(messages):
         is_replaced = at < newest and (marks.is_briefing(message) or marks.mark(message, marks.RECALLED))
         is_blank = at == newest and not message.content
-        if not (is_replaced or is_blank or marks.mark(message, "resume_key") == marks.STORED_GUIDANCE_KEY):
+        if not (is_replaced or is_blank):
             kept.append(_reworded(message, marks.without_withdrawn(message.content, withdrawn or ())))
     return kept
 

@@ -27,7 +27,7 @@ from ..payload import Payload, prompted
 from ..streaming import opening_lines
 from .folders import MAX_ID_CHARS, claude_home, claude_id, claude_memory_folder
 from .forks import inherited_lines
-from .transcript import ClaudeReader, shell_result, typed
+from .messages import shell_result, typed
 
 _MATCHERS = {"SessionStart": "", "UserPromptSubmit": "", "SessionEnd": ""}
 _AFTER_A_COMMAND = {"PostToolUse": "Bash", "PostToolUseFailure": "Bash"}
@@ -36,7 +36,7 @@ _FALLBACK_INSTRUCTIONS = ("AGENTS.md", ".claude/AGENTS.md")
 
 
 class Claude(HookHost):
-    name, title, reader = "claude", "Claude Code", ClaudeReader
+    name, title = "claude", "Claude Code"
     variables = ("CLAUDE_CONFIG_DIR",)
     retention_setting = "cleanupPeriodDays"
     # Its limit is in UTF-16 units, of which no text has more than it has bytes.

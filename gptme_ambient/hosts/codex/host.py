@@ -19,8 +19,8 @@ from ..events import Ended, Event
 from ..jsonl import Json, fields, seconds, string
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
+from .messages import finished_command, typed
 from .rollouts import header_of, home_of, ids_of, inherited_lines, is_subagents, rollout_paths, titles
-from .transcript import CodexReader, finished_command, typed
 
 _MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": ""}
 # Codex allows no more at the end of a session.
@@ -28,7 +28,7 @@ _ENDING_SECONDS = 3
 
 
 class Codex(HookHost):
-    name, title, reader = "codex", "Codex", CodexReader
+    name, title = "codex", "Codex"
     variables = ("CODEX_HOME",)
     max_bytes = 10_000
     # Codex fails a hook that names a field which its payload lacks, so `agent_id` cannot be among them.

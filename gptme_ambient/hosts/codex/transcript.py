@@ -4,61 +4,17 @@ from __future__ import annotations
 
 import re
 
-from ..jsonl import Json, fields, items, last_lines, parse_line, seconds, string, texts, without_spans
+from ..jsonl import Json, fields, items, parse_line, seconds, string, texts, without_spans
 from ..patches import patched_files
-from ..prompts import without_preamble
-from ..steps import BY_THE_USER, Reader, Step
+from ..reader import Reader
+from ..steps import BY_THE_USER, Step
+from .messages import answers_in, item_of, typed
 
-_TAIL_BYTES = (256 * 2**10, 4 * 2**20)
-# Earlier releases wrote an event of its own for each kind of item.
-_EARLIER_EVENTS = {
-    "user_message": "UserMessage",
-    "agent_message": "AgentMessage",
-    "exec_command_end": "CommandExecution",
-    "patch_apply_end": "FileChange",
-}
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
-_AFTER_EDITOR_CONTEXT = r"(?m)^## My request(?: for Codex)?:"
 _SCRIPTED_COMMAND = r"""\btools\.exec_command\(\s*\{[^{}]{0,500}?\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*")"""
-_ANSWERS_TAG = "send_user_message_question_reply"
 _USERS_COMMAND = r"(?s)\s*<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>"
 # The status of a command that Codex stopped, such as a server that still ran at the end.
 _STOPPED = -1
-
-
-def typed(prompt: str) -> str:
-    """What the person wrote, without the list of open files that an editor puts before it."""
-    if answers := _answers_in(prompt):
-        return "\n".join(answers.values())
-    return without_preamble(re.split(_AFTER_EDITOR_CONTEXT, prompt)[-1])
-
-
-def _answers_in(prompt: str) -> dict[str, str]:
-    """By question, the answers to those that the agent asked without waiting."""
-    body = prompt.partition(f"<{_ANSWERS_TAG}>")[2].partition(f"</{_ANSWERS_TAG}>")[0]
-    replies = parse_line(f'{{"replies": {body}}}').get("replies") if body else None
-    return {string(one.get("question")): string(one.get("answer")) for one in items(replies) or items([replies])}
-
-
-def finished_command(path: str, call_id: str) -> tuple[str, int] | None:
-    """The whole output and the exit status of a command that has just run. Codex tells a hook neither."""
-    if not call_id:
-        return None
-    for size in _TAIL_BYTES:
-        for line in reversed(last_lines(path, size)):
-            item = _item_of(parse_line(line)) if call_id.encode(errors="replace") in line else {}
-            if item.get("type") == "CommandExecution" and call_id in (item.get("id"), item.get("call_id")):
-                status = item.get("exit_code")
-                return (string(item.get("aggregated_output")), status) if isinstance(status, int) else None
-    return None
-
-
-def _item_of(line: Json) -> Json:
-    payload = fields(line.get("payload")) if line.get("type") == "event_msg" else {}
-    if payload.get("type") == "item_completed":
-        return fields(payload.get("item"))
-    kind = _EARLIER_EVENTS.get(string(payload.get("type")))
-    return {**payload, "type": kind, "content": payload.get("message")} if kind else {}
 
 
 def _script_of(command: object) -> str:
@@ -115,7 +71,7 @@ class CodexReader(Reader):
         elif kind == "thread_name_updated":
             self.set_title(string(payload.get("thread_name")))
         else:
-            self._take_item(_item_of(line))
+            self._take_item(item_of(line))
 
     def _take_header(self, header: Json) -> None:
         """A header follows the lines that its file inherits. In an older fork it precedes the copied ones instead."""
@@ -147,7 +103,7 @@ class CodexReader(Reader):
     def _take_message(self, said: str) -> None:
         """A rollback counts all of the user's messages as turns, also those typed while the agent worked."""
         turns, root, turn = self.state.setdefault("turns", []), self.state.get("root"), self.state.get("open_turn")
-        if answers := _answers_in(said):
+        if answers := answers_in(said):
             keys = [self.add("answer", answer, about=question) for question, answer in answers.items()]
             turns.append(keys[0])
         elif (text := typed(said)) and turn and turn == self.state.get("asked"):
@@ -247,3 +203,6 @@ class CodexReader(Reader):
             )
         else:
             self.finish(key, steps[-1].output + output, status)
+
+
+READER = CodexReader

@@ -29,14 +29,14 @@ from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue
 from ..streaming import opening_lines
 from .forks import inherited_lines
-from .transcript import AFTER_SUMMARY, GeminiReader, shell_result, typed
+from .messages import AFTER_SUMMARY, shell_result, typed
 
 _MATCHERS = {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command", "SessionEnd": ""}
 _TAIL_BYTES = 8 * 2**20
 
 
 class Gemini(HookHost):
-    name, title, reader = "gemini", "Gemini CLI", GeminiReader
+    name, title = "gemini", "Gemini CLI"
     retention_setting = "general.sessionRetention"
     variables = ("GEMINI_CLI_HOME",)
     instruction_names = ("GEMINI.md",)
@@ -73,7 +73,7 @@ class Gemini(HookHost):
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
         if not transcript.path.endswith(".json"):
             return super().read(transcript, condense, checkpoint)
-        reader = GeminiReader(condense)
+        reader = self.reader(condense)
         reader.take(read_json(transcript.path))
         return reader.dialogue()
 

@@ -6,60 +6,21 @@ import re
 from itertools import takewhile
 
 from ..jsonl import Json, fields, items, parse_line, seconds, string, texts, without_spans
-from ..prompts import without_preamble
-from ..steps import BY_THE_USER, Reader, Step
+from ..reader import Reader
+from ..steps import BY_THE_USER, Step
 from .forks import COPIES_FOLLOW
+from .messages import AFTER_SUMMARY, ATTACHED, STEERING, UNFINISHED, shell_result, typed
 
-AFTER_SUMMARY = "Got it. Thanks for the additional context!"
-
-_NOT_TYPED = (
-    *("<session_context>", "<state_snapshot>", "I ran the following shell command", "System: Please continue"),
-    *(
-        "[System: ",
-        "System: Potential loop detected",
-        "Background execution update",
-        "Here is the user's editor context",
-    ),
-    "Here is a summary of changes in the user's editor context",
-)
 _NOT_SAID = (AFTER_SUMMARY, "[The previous response was interrupted before it completed.]")
-_STEERING = r"(?s)User (?:steering update|hints):\s*<user_input>(.*)</user_input>"
 _USERS_COMMAND = (
     r"(?s)\s*I ran the following shell command:\s*```\w*\n(.*?)\n```"
     r"\s*This produced the following result:\s*```\n(.*)```"
 )
 _PLAN_FILE = r"(?:^|/)\.gemini/tmp/.*/plans/[^/]+\.md$"
 _PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: |\Z)"
-_ATTACHED = "--- Content from referenced files ---"
 # Among the ids, it marks where a compaction began to copy the turns that it keeps.
 _COMPACTION = "compaction"
 _EDIT_TOOLS = ("write_file", "replace", "edit")
-_UNFINISHED = (
-    r"(?m)^(?:Command (?:moved to|is running in|terminated by signal|was (?:automatically )?cancelled)|Signal: [^(])"
-)
-
-
-def typed(prompt: str) -> str:
-    """What the person wrote, without hook context or the content of the files that they named with `@`."""
-    text = without_spans(prompt, "hook_context")
-    if steering := re.match(_STEERING, text):
-        return steering[1].strip()
-    return "" if text.startswith(_NOT_TYPED) else without_preamble(text.partition(_ATTACHED)[0])
-
-
-def shell_result(llm_content: object) -> tuple[str, int | None]:
-    """The output and the exit status in what the shell tool tells the model.
-
-    It names no status for a command that passed, nor for one that was cancelled or went to the background.
-    """
-    text = without_spans("\n".join(texts(llm_content)), "hook_context")
-    text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
-    lines, status = text.split("\n"), None if re.search(_UNFINISHED, text) else 0
-    while lines and re.match(r"(?:Exit Code|Signal|Background PIDs|Process Group PGID): |Error: \(none\)$", lines[-1]):
-        if found := re.fullmatch(r"Exit Code: (-?\d{1,10})", lines.pop()):
-            status = int(found[1])
-    output = re.sub(r"\A(?:Command: (?s:.*?)\nDirectory: .*\n)?(?:Output|Stdout): ", "", "\n".join(lines))
-    return "" if output == "(empty)" else output, status
 
 
 class GeminiReader(Reader):
@@ -97,12 +58,12 @@ class GeminiReader(Reader):
             self._take_call(id, call)
 
     def _take_typed(self, id: str, content: object) -> None:
-        parts = list(takewhile(lambda part: not part.lstrip().startswith(_ATTACHED), texts(content)))
+        parts = list(takewhile(lambda part: not part.lstrip().startswith(ATTACHED), texts(content)))
         for part in parts:
             if ran := re.match(_USERS_COMMAND, without_spans(part, "hook_context")):
                 self._take_users_command(id, ran[1], ran[2])
         text = "\n\n".join(filter(None, map(typed, parts)))
-        if any(re.match(_STEERING, part) for part in parts):
+        if any(re.match(STEERING, part) for part in parts):
             self.add("remark", text, id)
         else:
             self.add("request", text, id, id=f"{id} {self.time}")
@@ -112,7 +73,7 @@ class GeminiReader(Reader):
         self.add_users_command(command, id)
         if failed := re.search(r"(?m)^Command exited with code (-?\d{1,10})\.\n", output):
             self.finish(id, output[failed.end() :], int(failed[1]))
-        elif not re.search(_UNFINISHED, output):
+        elif not re.search(UNFINISHED, output):
             self.finish_without_status(id, output)
 
     def _take_call(self, id: str, call: Json) -> None:
@@ -179,3 +140,6 @@ def _is_typed(step: Step) -> bool:
 def _said(content: object) -> str:
     said = without_spans("".join(texts(content)), "hook_context")
     return "" if said in _NOT_SAID else said
+
+
+READER = GeminiReader

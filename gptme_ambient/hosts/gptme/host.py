@@ -13,11 +13,10 @@ from ..jsonl import seconds, string
 from ..steps import Condense, Dialogue, Step
 from ..streaming import opening_lines
 from .log import LOG_NAME, chat_config, whole_log, workspace_of
-from .transcript import GptmeReader
 
 
 class Gptme(Host):
-    name, title, reader = "gptme", "gptme", GptmeReader
+    name, title = "gptme", "gptme"
     variables = ("GPTME_LOGS_HOME",)
 
     def home(self, environment: Environment) -> Path:

@@ -6,7 +6,8 @@ import re
 
 from ..jsonl import Json, fields, parse_line, seconds, string
 from ..prompts import split_attachments
-from ..steps import Reader, Step
+from ..reader import Reader
+from ..steps import Step
 from .calls import command_id, edited_by, question_in, read_by, shell_commands, shell_result, split_calls
 from .log import is_nudge
 
@@ -90,3 +91,6 @@ class GptmeReader(Reader):
         elif "**Description:" in text or "<tool name=" in text:
             listed = (heading or tag for heading, tag in re.findall(_LISTED_TOOL, text))
             self.state["tools"] = sorted({*self.state.get("tools", ()), *listed})
+
+
+READER = GptmeReader

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..jsonl import Json, parse_line, string
-
-if TYPE_CHECKING:
-    import sqlite3
 
 _BUSY_SECONDS = 1.0
 
@@ -59,8 +56,6 @@ class Database:
 @contextmanager
 def open_database(path: str) -> Iterator[Database]:
     """Raises OSError for any fault, as reading a file would."""
-    import sqlite3
-
     has_log = False
     with suppress(OSError):
         has_log = os.path.getsize(f"{os.path.realpath(path)}-wal") > 0

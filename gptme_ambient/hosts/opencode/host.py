@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...project import Project
 from ...project.settings import Environment
@@ -20,14 +21,17 @@ from ..jsonl import Json, fields, read_json, seconds_of_milliseconds, string
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
 from .database import Database, open_database
-from .transcript import OpenCodeReader, shell_result, typed
+from .messages import shell_result, typed
+
+if TYPE_CHECKING:
+    from ..reader import Reader
 
 _OPENING_MESSAGES, _LATEST_MESSAGES = 4, 12
 _UNNAMED = r"(?:New|Child) session - \d{4}-"
 
 
 class OpenCode(HookHost):
-    name, title, reader = "opencode", "OpenCode", OpenCodeReader
+    name, title = "opencode", "OpenCode"
     variables = ("OPENCODE_DB",)
     # It sets no limit of its own.
     max_bytes = 50_000
@@ -67,16 +71,16 @@ class OpenCode(HookHost):
         return Start(string(session.get("directory")), seconds_of_milliseconds(session.get("time_created")))
 
     def read(self, transcript: Transcript, condense: Condense, checkpoint: Path | None) -> Dialogue:
-        return _read(OpenCodeReader(condense), transcript.path, slice(None))
+        return _read(self.reader(condense), transcript.path, slice(None))
 
     def opening(self, path: str, condense: Condense) -> Dialogue:
         with suppress(OSError):
-            return _read(OpenCodeReader(condense), path, slice(_OPENING_MESSAGES))
+            return _read(self.reader(condense), path, slice(_OPENING_MESSAGES))
         return Dialogue([])
 
     def latest_steps(self, path: str) -> list[Step]:
         with suppress(OSError):
-            return _read(OpenCodeReader(), path, slice(-_LATEST_MESSAGES, None)).steps
+            return _read(self.reader(), path, slice(-_LATEST_MESSAGES, None)).steps
         return []
 
     def transcript_of(self, payload: Payload) -> str:
@@ -141,7 +145,7 @@ def _transcript(file: str, database: Database, session: Json) -> Transcript:
     return Transcript(id, f"{file}#{id}", changed + stamp, max(map(seconds_of_milliseconds, (changed, updated))))
 
 
-def _read(reader: OpenCodeReader, path: str, which: slice) -> Dialogue:
+def _read(reader: Reader, path: str, which: slice) -> Dialogue:
     file, _, id = path.rpartition("#")
     with open_database(file) as database:
         session = database.session(id)

@@ -2,27 +2,14 @@
 
 from __future__ import annotations
 
-from ..jsonl import Json, fields, items, seconds_of_milliseconds, string, without_spans
+from ..jsonl import Json, fields, items, seconds_of_milliseconds, string
 from ..patches import patched_files
-from ..prompts import without_preamble
-from ..steps import Reader
+from ..reader import Reader
+from .messages import shell_result, typed
 
 _EDIT_TOOLS = ("edit", "multiedit", "write")
 _REFUSAL = "The user rejected permission"
 _BEFORE_USERS_COMMAND = "The following tool was executed by the user"
-
-
-def typed(prompt: str) -> str:
-    """What the person wrote, without the quotes that `opencode run` puts around an argument."""
-    text = prompt.strip()
-    is_quoted = len(text) > 2 and text[0] == text[-1] == '"' and '"' not in text[1:-1].replace('\\"', "")
-    return without_preamble(text[1:-1].replace('\\"', '"') if is_quoted else text)
-
-
-def shell_result(output: object, status: object) -> tuple[str, int | None]:
-    """A command that timed out or was interrupted has no status."""
-    text = without_spans(string(output), "system-reminder", "shell_metadata", "bash_metadata")
-    return "" if text == "(no output)" else text, status if isinstance(status, int) else None
 
 
 class OpenCodeReader(Reader):
@@ -84,3 +71,6 @@ def _words(part: Json) -> str:
     """Attached files and our own text are marked as synthetic."""
     is_said = part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored"))
     return string(part.get("text")) if is_said else ""
+
+
+READER = OpenCodeReader
