@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 
 import hooking
 import pytest
@@ -96,14 +97,15 @@ def test_a_failure_behind_a_pipe_gets_its_remedy(host, begin, home, workspace):
 
 
 def test_a_claude_fork_gets_no_conversation_until_its_transcript_tells_its_parent(begin, home, workspace):
-    held(home, workspace, SETTLEMENT, host="codex")
-    fork, other = begin("claude"), begin("claude", "other")
+    subprocess.run(["git", "init", "-q", "-b", "refunds"], check=True)
+    parent = held(home, workspace, SETTLEMENT)
+    lines = [json.loads(line) | {"gitBranch": "refunds"} for line in parent.read_text().splitlines()]
+    parent.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    fork, other, outcome = begin("claude"), begin("claude", "other"), "Refunds now appear in the report"
     fork.answer(fork.start("fork"))
-    assert REMEMBERED in fork.context(fork.prompt(ASKS))
-    failure = {"hook_event_name": "PostToolUseFailure", "error": f"Exit code 1\n{FAILS.output}"}
-    failure |= {"tool_name": "Bash", "tool_input": {"command": FAILS.command}}
-    assert CAUSE not in fork.context(fork.common | failure)
-    assert CAUSE in other.context(other.common | failure)
+    opening = fork.context(fork.prompt(ASKS))
+    assert (REMEMBERED in opening, outcome in opening) == (True, False)
+    assert outcome in other.context(other.prompt(ASKS))
     append(fork.transcript, records("claude", workspace, [ask("Tidy the locales")], with_header=False))
     assert CAUSE in fork.context(fork.command(FAILS.output, 1, FAILS.command))
 

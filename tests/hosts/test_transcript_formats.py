@@ -67,7 +67,7 @@ def test_codexs_exit_code(log):
     path = log("codex", [run("false", "", 3), run("true")])
     ids = [json.loads(line)["payload"]["item"]["id"] for line in path.read_text().splitlines()[1:]]
     assert [finished_command(str(path), id) for id in (*ids, "call")] == [("", 3), ("", 0), None]
-    assert finished_command(f"{path}.gone", ids[0]) is codex.finished_command("", ids[0]) is None
+    assert finished_command(f"{path}.gone", ids[0]) is finished_command("", ids[0]) is None
 
 
 def test_gptmes_calls_compaction_and_attachments_are_not_speech(log, documents):
