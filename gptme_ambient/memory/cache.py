@@ -56,9 +56,9 @@ def cached_fields(database: Database, folder: str, file: str, stamp: int) -> str
     return str(rows[0][0]) if rows else ""
 
 
-def clear_cache(database: Database, folder: str | None = None) -> None:
+def clear_cache(database: Database, folder: str) -> None:
     for table in _TABLES:
-        database.run(f"DELETE FROM {table} WHERE folder = coalesce(?, folder)", folder)
+        database.run(f"DELETE FROM {table} WHERE folder = ?", folder)
 
 
 def reader_of(folder: Folder) -> str:

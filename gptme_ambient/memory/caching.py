@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from ..errors import UnreadableError
 from ..project import Project
@@ -71,6 +72,15 @@ def keep_up_cache(project: Project) -> None:
         with project.database(write=True) as database:
             for folder in gone:
                 clear_cache(database, folder)
+
+
+def erase_from_cache(database: Database, path: Path) -> None:
+    """Delete a memory's text, and that of every MEMORY.md. The next event parses again whatever is still there."""
+    for (folder,) in database.rows("SELECT DISTINCT folder FROM memories"):
+        if is_index_name(folder) and not os.path.isdir(folder):
+            clear_cache(database, folder)
+        elif path.is_relative_to(folder):
+            _drop(database, folder, path.relative_to(folder).as_posix())
 
 
 def _refresh(project: Project, folder: Folder) -> None:

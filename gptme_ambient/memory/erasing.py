@@ -23,6 +23,7 @@ from ..store.files import read_versioned, write_files, write_versioned
 from ..store.walk import names_in
 from ..text.decoding import normalise, read_text
 from ..text.items import memory_origin
+from .caching import erase_from_cache
 from .change import CONVERTED_FOLDER, changing
 from .entries import Entry, file_name
 from .folders import user_folder
@@ -86,6 +87,8 @@ def erase_versions(store: Store, path: Path, name: str = "", *, is_shared: bool 
     for folder in (archive, path.parent):
         remove_temporary_files(folder)
     remove_quotations(project, [memory_origin(path.name), memory_origin("MEMORY.md")], in_all_projects=is_shared)
+    with project.database(write=True) as database:
+        erase_from_cache(database, path)
     for adopted in adopted_folder(project.environment).glob("*"):
         _erase_from_adopted(adopted, path)
     for file in own:

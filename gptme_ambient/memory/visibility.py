@@ -22,7 +22,7 @@ from ..index.sources.documents import Document, Passage
 from ..language.terms import terms_of
 from ..language.topics import load_topics
 from ..project import Project
-from ..text.items import Item
+from ..text.items import CUED_KINDS, Item
 from .forgotten import forgotten_facts
 
 # The shares of a fact's terms, and of those that are not everyday words, that a sentence must hold to state it.
@@ -81,7 +81,7 @@ class Filter:
 
     def hides(self, item: Item) -> bool:
         """Whether an item that was given earlier has been forgotten since, or tells a memory that has."""
-        may_tell = item.details.get("source") in ("conversation", "memory")
+        may_tell = item.kind in CUED_KINDS or item.details.get("source") in ("conversation", "memory")
         time = datetime.combine(item.date, datetime.min.time()).timestamp()
         return self._forgotten.hides(item) or (may_tell and self.tells_forgotten_fact(item.text, time, item.origin))
 

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from ..errors import Fault
-<<<<<<< HEAD
+from ..store.walk import NOTE_SUFFIXES
 from ..text.echo import (
     CUED_HEADING,
     FINDINGS_HEADING,
@@ -17,11 +17,6 @@ from ..text.echo import (
     notes_block,
 )
 from ..text.items import CUED_KINDS, Item, Kind
-=======
-from ..store.walk import NOTE_SUFFIXES
-from ..text.echo import FINDINGS_HEADING, PROBLEMS_HEADING, REMEDY_CAUTION, REMEDY_HEADING, notes_block
-from ..text.items import Item, Kind
->>>>>>> search
 from ..text.quoting import counted, one_line
 
 _HELD = "This command did not run. It was held once, so that you see this saved rule first:"
