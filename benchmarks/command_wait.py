@@ -1,17 +1,17 @@
-"""The wait after a command, as a multiple of `python -c "import json, re, tantivy"`. Linux only.
+"""The wait that hooks add around a tool call, as a multiple of `python -c "import json, re, tantivy"`. Linux only.
 
-command_wait.py [--conversations 1000] [--commands 200] [--home DIR] [--clients [HOST ...]]
+command_wait.py [--conversations 1000] [--memories 1000] [--commands 200] [--home DIR] [--clients [HOST ...]]
 
 It times the MCP server and a hook process as Claude Code calls them, and the plugin in real gptme. With --clients it
 also times the real clients of `make test-hosts`, from one request to the next, less the same run without our hooks.
---home keeps the history.
+The figures are of events that get nothing or a cued memory. `failure_median` is of failed commands, for which the
+index is searched. --home keeps the history.
 """
 
 import argparse
 import json
 import os
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -52,6 +52,29 @@ def commands(count: int) -> list[Command]:
     return found
 
 
+def write_memories(project: Path, count: int) -> None:
+    """Each has four cues. About one command or file in ten fires one."""
+    folder = Path(subprocess.check_output([AMBIENT, "path"], cwd=project, text=True).strip(), "learned")
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        word = WORDS[number * 10 % 2000] if number < 200 else f"{chance.choice(WORDS)}{number}"
+        when = {"command": [f"tool{number} run"], "output": [f"{prose(4)} {number}"], "file": [f"src/{word}/*"]}
+        learned = {
+            "conversation": f"{number:012x}",
+            "last_met": datetime.now().isoformat(),
+            "times_met": 4,
+            "weight": 3,
+        }
+        fields = {
+            "description": prose(25),
+            "type": "project",
+            "when": when | {"prompt": [prose(2)]},
+            "learned": learned,
+        }
+        header = "".join(f"{name}: {json.dumps(value)}\n" for name, value in fields.items())
+        (folder / f"memory-{number}.md").write_text(f"---\n{header}---\n")
+
+
 def as_shell(command: Command) -> str:
     """Write the file that it names into the working folder, so that really running it gives that output."""
     text, output, _ = command
@@ -59,11 +82,6 @@ def as_shell(command: Command) -> str:
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(f"import {missing[1]}" if missing else output)
     return text
-
-
-def cpu_seconds() -> float:
-    """Those of all the child processes that have ended."""
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def bare_seconds() -> float:
@@ -106,7 +124,7 @@ def by_server(peak: dict[str, float]) -> Iterator[Callable[[dict], str]]:
 
 def time_hooks(home: Path, project: Path, script: list[Command], answer: Callable[[dict], str]) -> dict[str, float]:
     """Each hook takes turns with the bare imports, so that a busy spell slows both."""
-    waits, bare, cpu, bare_cpu, given = [], [], [], [], 0
+    waits, failures, bare, given = [], [], [], 0
     for first in range(0, len(script), COMMANDS_A_CONVERSATION):
         id, prompt = f"live-{time.time_ns()}", prose(30)
         transcript = write_transcript("claude", home, project, [ask(prompt)], id, datetime.now())
@@ -119,17 +137,21 @@ def time_hooks(home: Path, project: Path, script: list[Command], answer: Callabl
             result = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output, "stderr": ""}}
             if status:
                 result = {"hook_event_name": "PostToolUseFailure", "error": f"Exit code {status}\n{output}"}
-            began, used = time.perf_counter(), cpu_seconds()
-            told = answer(common | result | {"tool_name": "Bash", "tool_input": {"command": command}})
-            waits.append(time.perf_counter() - began)
-            cpu.append(cpu_seconds() - used)
+            call = {"tool_name": "Bash", "tool_input": {"command": command}}
+            read = {"tool_name": "Read", "tool_input": {"file_path": str(project / re.search(r"src/\S+", command)[0])}}
+            events = (
+                call | {"hook_event_name": "PreToolUse"},
+                call | result,
+                read | {"hook_event_name": "PostToolUse"},
+            )
+            for at, event in enumerate(events):
+                began = time.perf_counter()
+                given += "additionalContext" in answer(common | event)
+                (failures if at == 1 and "Error" in output else waits).append(time.perf_counter() - began)
             bare.append(bare_seconds())
-            bare_cpu.append(cpu_seconds() - used - cpu[-1])
-            given += "additionalContext" in told
     if not given:
         raise SystemExit("no hook gave anything, so the figures would mean nothing")
-    in_cpu = {f"cpu_{name}": value for name, value in figures(cpu, bare_cpu).items()} if any(cpu) else {}
-    return figures(waits, bare) | in_cpu | {"deliveries": given}
+    return figures(waits, bare) | {"failure_median": figures(failures, bare)["median"], "deliveries": given}
 
 
 def time_client(name: str, home: Path, project: Path, script: list[Command]) -> dict[str, float]:
@@ -186,6 +208,7 @@ def benchmark(home: Path, options: argparse.Namespace) -> Iterator[tuple[str, di
         write_commits(project, 100)
         write_transcripts(home, project, options.conversations)
         (project / "gptme.toml").write_text("[env]\nGPTME_AMBIENT_MEMORY = true\nGPTME_AUTO_MEMORY = true\n")
+        write_memories(project, options.memories)
     os.chdir(project)
     (home / "bin").mkdir(exist_ok=True)
     with suppress(FileExistsError):  # The commands need a Python of this name.
@@ -207,6 +230,7 @@ def benchmark(home: Path, options: argparse.Namespace) -> Iterator[tuple[str, di
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--conversations", type=int, default=1_000)
+    parser.add_argument("--memories", type=int, default=1_000)
     parser.add_argument("--commands", type=int, default=200)
     parser.add_argument("--home", type=Path)
     parser.add_argument("--clients", nargs="*", choices=list(CLIENTS))

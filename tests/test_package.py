@@ -43,7 +43,7 @@ MODULES = {
 HEAVY = set(
     """bs4 click dotenv filelock frontmatter gptme huggingface_hub markdown_it numpy onnxruntime packaging platformdirs
     rich scipy tokenizers tomli tomllib tomlkit yaml zstandard email hashlib html importlib.metadata logging
-    shutil statistics subprocess tempfile""".split()
+    difflib shutil statistics subprocess tempfile""".split()
 )
 # These modules of ours import such a package at their top, or take about as long themselves.
 HEAVY_OF_OURS = {

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -194,6 +193,8 @@ def _refused_paths(name: str, value: Any, workspace: Path, environment: Environm
 
 def _nearest(name: str, valid: list[str], cutoff: float) -> str:
     spelled = name.lower().replace("-", "_").removeprefix("gptme_")
+    from difflib import get_close_matches
+
     return next(iter(get_close_matches(spelled, valid, 1, cutoff)), "")
 
 
