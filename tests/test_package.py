@@ -21,6 +21,7 @@ LAYERS = [
     {"commands", "api"},
     {"setup", "session"},
     {"sync"},
+    {"learn"},
     {"recall"},
     {"remedies"},
     {"memory"},

@@ -11,7 +11,7 @@ from ...text.decoding import read_utf8
 from ...text.values import Fields, parse_toml, text_of, truth_of
 from .dotenv_files import names_a_path
 from .environment import Environment
-from .schema import READERS, Settings
+from .schema import READERS, USERS_OWN, Settings
 from .trust import objection
 
 PLUGIN_NAME = "ambient"
@@ -161,7 +161,7 @@ def read_settings(workspace: Path, environment: Environment, layers: list[Layer]
             except ValueError as wanted:
                 problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
                 continue
-            if name == "sync_folder" and value and not layer.is_trusted:
+            if name in USERS_OWN and value != "" and not layer.is_trusted:
                 problems.append(
                     f"{name} in {layer.origin} is ignored; only your own gptme config or environment can set it"
                 )

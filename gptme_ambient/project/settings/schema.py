@@ -6,6 +6,9 @@ from typing import NamedTuple
 from ...text.values import text_of, truth_of
 
 SURFACE_NAMES = ("journal", "tasks", "email", "messages", "dispatch", "queue")
+LEARNING_CLIENTS = ("gptme", "claude", "codex", "opencode")
+USERS_OWN = ("sync_folder", "learn_with", "learn_model", "learn_calls_a_day", "learn_timeout")
+"""These settings send text away or spend money, so a project's files can only set them to `""`."""
 
 _TOKENS_AFTER_THE_OPENING = 1500
 
@@ -32,6 +35,11 @@ class Settings(NamedTuple):
     cooldown_turns: int = 50
     memory_dir: str | None = None
     sync_folder: str = ""
+    learn_with: str | tuple[str, ...] = ""
+    """This is empty, a client's name, or a command."""
+    learn_model: str | None = None
+    learn_calls_a_day: int = 30
+    learn_timeout: float = 180.0
     pending_limit: int = 5
     people: tuple[str, ...] = ()
     surfaces: tuple[tuple[str, str], ...] = ()
@@ -92,6 +100,16 @@ def _ranker(value: object) -> str:
     return text_of(value).lower()
 
 
+def _learner(value: object) -> str | tuple[str, ...]:
+    if value in ("", []) or truth_of(value) is False:
+        return ""
+    if isinstance(value, list) and value[0] and all(isinstance(word, str) and "\0" not in word for word in value):
+        return tuple(value)
+    if text_of(value).lower() not in LEARNING_CLIENTS:
+        raise ValueError(f"one of {', '.join(LEARNING_CLIENTS)}, or a command as a list of texts in quotes")
+    return text_of(value).lower()
+
+
 def _surfaces(value: object) -> tuple[tuple[str, str], ...]:
     if not isinstance(value, dict) or not set(value) <= set(SURFACE_NAMES):
         raise ValueError(f"a table of folders or globs under the names {', '.join(SURFACE_NAMES)}")
@@ -122,6 +140,10 @@ READERS: dict[str, Reader] = {
     "cooldown_turns": _number(int, 1, 100_000),
     "memory_dir": _or_auto(_text),
     "sync_folder": lambda value: "" if value == "" else _text(value),
+    "learn_with": _learner,
+    "learn_model": _or_auto(_text),
+    "learn_calls_a_day": _number(int, 0, 10_000),
+    "learn_timeout": _number(float, 0.1, 3600),
     "pending_limit": _number(int, 0, 100_000),
     "people": _texts,
     "surfaces": _surfaces,
