@@ -27,7 +27,7 @@ class Listed(NamedTuple):
 
 
 def list_transcripts(project: Project, host: Host, skipped: dict[str, str]) -> dict[str, Listed]:
-    """By record key, all that might be the project's. What cannot be read goes in `skipped`, with the reason.
+    """List by record key the transcripts that might be the project's. An unreadable one goes in `skipped`.
 
     Where each began is cached, so a transcript is opened only after it has changed.
     """

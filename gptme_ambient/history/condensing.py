@@ -1,4 +1,4 @@
-"""What a record keeps of each step: redacted, bounded, and without the contents of files."""
+"""Condensing a step for its record: it is redacted and shortened, and the contents of files are left out."""
 
 from __future__ import annotations
 

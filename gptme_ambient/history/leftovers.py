@@ -1,4 +1,4 @@
-"""What may still quote a conversation or a memory after it has gone: the log and the caches."""
+"""Removing the text of an erased conversation or memory from the database and the caches."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def empty_indexes_holding(project: Project, keys: Collection[str] = ()) -> None:
     quoted = [json.dumps(key).encode() for key in keys]
     for folder in _index_folders(project.shared_cache_folder):
         with suppress(OSError):
-            ledgers = (file.read_bytes() for file in folder.glob("*.json")) if keys else ()
+            ledgers = (file.read_bytes() for file in folder.glob("*.json") if keys)
             if (folder / _OUTDATED_MARK).exists() or any(key in data for data in ledgers for key in quoted):
                 (folder / _OUTDATED_MARK).touch(0o600)
                 with suppress(BusyError):

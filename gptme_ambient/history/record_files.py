@@ -10,21 +10,20 @@ from typing import Any, NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..project import Project
+from ..project.folders import RECORDS
 from ..store.files import read_versioned, write_versioned
 from ..store.walk import names_in
 from .records import MAX_RECORD_BYTES, SUFFIX, NewerRecordError, parse_record
-
-FOLDER_NAME = "records"
 
 _VERSION = 2
 
 
 class Summary(NamedTuple):
-    """What a record's file says about its conversation, without any of the words."""
+    """The facts about a record's conversation, without any of its words."""
 
     file_stamp: int
     shared_key: str = ""
-    """Empty if the first line cannot be read."""
+    """This is empty if the first line cannot be read."""
     modified: float = 0.0
     steps: int = 0
     transcript: str = ""
@@ -34,12 +33,12 @@ class Summary(NamedTuple):
 
 
 def kept_folder(project: Project) -> Path:
-    return project.data_folder / FOLDER_NAME
+    return project.data_folder / RECORDS
 
 
 def cached_folder(project: Project) -> Path:
     """With keeping switched off, records are only a cache of their transcripts."""
-    return project.shared_cache_folder / FOLDER_NAME
+    return project.shared_cache_folder / RECORDS
 
 
 def records_folder(project: Project) -> Path:
@@ -60,7 +59,7 @@ def record_files(folder: Path) -> Iterator[tuple[str, Path]]:
 def summaries(
     project: Project, folder: Path, host: str, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> dict[str, Summary]:
-    """By key, one host's records in a folder."""
+    """Summarise one host's records in a folder, by key."""
     cache = (
         project.shared_cache_folder / "summaries" / f"{'kept' if folder == kept_folder(project) else 'cached'}-{host}"
     )
@@ -87,7 +86,7 @@ def summaries(
 
 
 def _files_of(folder: Path, host: str) -> Iterator[tuple[str, str, int]]:
-    """The key, the path and a stamp of each."""
+    """Yield the key, the path and a stamp of each of a host's records."""
     with suppress(OSError), os.scandir(folder / host) as entries:
         for entry in entries:
             if entry.name.endswith(SUFFIX) and not entry.name.startswith("."):

@@ -60,7 +60,7 @@ def make_record(project: Project, host: Host, transcript: Transcript, folder: st
 
 
 def family_of(dialogue: Dialogue) -> str:
-    """What a conversation shares with its forks, once its steps are condensed."""
+    """Return the id that a conversation shares with its forks. Its steps must have been condensed."""
     return dialogue.root or next((step.id for step in dialogue.steps if step.kind == "request"), "")
 
 

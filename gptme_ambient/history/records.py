@@ -42,7 +42,7 @@ class Turn(NamedTuple):
         return self.steps[0].id
 
     def texts(self, kind: str) -> list[str]:
-        """Of the steps of one kind, each text once."""
+        """List the distinct texts of the steps of one kind."""
         return list(dict.fromkeys(step.text for step in self.steps if step.kind == kind))
 
 
@@ -51,7 +51,7 @@ class Record(NamedTuple):
 
     host: str
     name: str
-    """Its transcript's name, made safe for a file."""
+    """This is the transcript's name, made safe for a file."""
     steps: Sequence[Step] = ()
     title: str = ""
     """The name that the conversation has in its host, if any."""
@@ -75,13 +75,13 @@ class Record(NamedTuple):
 
     @property
     def shared_key(self) -> str:
-        """Its key among several machines. A name that a user chose, such as `demo`, may be in use on more than one."""
+        """Return a key that is unique among machines. A name such as `demo` may be in use on more than one."""
         if re.search(r"[0-9a-f]{8}", self.name):
             return self.key
         return f"{self.key}-{zlib.crc32(self.family.encode(errors='replace')):08x}"
 
     def detached(self) -> "Record":
-        """Without what ties it to a transcript on this machine."""
+        """Return a copy that is not tied to a transcript on this machine."""
         return self._replace(transcript="", stamp=0)
 
     def turns(self) -> list[Turn]:

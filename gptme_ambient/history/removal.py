@@ -22,7 +22,7 @@ from .records import SUFFIX, NewerRecordError, Record, conversation_id, read_rec
 
 
 def without_erased(record: Record, forgotten: Forgotten) -> Record:
-    """It has no steps if the conversation itself was erased."""
+    """Leave out the erased turns. No step is left if the conversation itself was erased."""
     if record.id in forgotten.erased:
         return record._replace(title="", steps=())
     return record.without_turns(forgotten.turns_of(forgotten.erased))

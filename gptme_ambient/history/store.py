@@ -31,7 +31,7 @@ class RecordStore:
     def __init__(self, project: Project, host: Host) -> None:
         self.project, self.host, self.folder = project, host, records_folder(project)
         self.skipped: dict[str, str] = {}
-        """By path, why a transcript cannot be read."""
+        """This maps the path of each transcript that cannot be read to the reason."""
 
     @cached_property
     def transcripts(self) -> dict[str, Listed]:
@@ -65,7 +65,7 @@ class RecordStore:
         return found
 
     def load(self, key: str) -> Record:
-        """The record, made anew if its transcript has changed. Raises `UnreadableError` with the reason."""
+        """Return the record, made anew if its transcript has changed. Raises `UnreadableError` with the reason."""
         listed, stored, may_write = self.transcripts.get(key), None, not self.project.only_looks
         try:
             try:

@@ -18,6 +18,7 @@ from .folders import (
     cache_folders,
     data_folders,
     memories_lock,
+    name_digest,
     name_for_path,
 )
 from .listing import former_paths, in_use_at, stored_projects
@@ -58,9 +59,7 @@ def adopt(project: Project, name_or_path: str) -> Adopted:
                 finish_import(database, environment, folder.name)
         memories, renamed = count_memories(source), copy_data(source, project.data_folder)
         with project.database(write=True) as database:
-            for old, new in renamed.items():
-                moving = "UPDATE items SET origin = ? WHERE project = ? AND origin = ?"
-                database.run(moving, memory_origin(new), other.name, memory_origin(old))
+            _merge_state(database, project.data_folder.name, other.name, renamed)
             _join(database, project.data_folder.name, other, paths)
             store_identity(project, database)
         remove_path(source / RECORDS)
@@ -77,18 +76,26 @@ def _join(database: Database, name: str, other: Registration, paths: list[Path])
     write_registration(database, own._replace(checkouts=[*checkouts, *own.checkouts], notice=""))
     database.run("DELETE FROM projects WHERE name = ?", other.name)
     database.run("DELETE FROM checkouts WHERE project = ?", other.name)
-    # Where both have a key, this project's value stands, except that an erasure holds and both syncs are remembered.
-    for id, mark in database.read_state(other.name, "forgotten").items():
-        if mark["is_erased"]:
-            database.set_state(name, "forgotten", id, mark | {"is_being_erased": True})
-    for key, state in database.read_state(other.name, "sync").items():
-        database.set_state(name, "sync", key, _merged(state, database.read_state(name, "sync").get(key)))
     for table in _TABLES:
         database.run(f"UPDATE OR IGNORE {table} SET project = ? WHERE project = ?", name, other.name)
         database.run(f"DELETE FROM {table} WHERE project = ?", other.name)
     for path in map(str, paths):
         database.run("INSERT OR IGNORE INTO places VALUES (?, ?, 0, 0)", path, name)
         database.run("UPDATE places SET since = 0 WHERE path = ? AND project = ?", path, name)
+
+
+def _merge_state(database: Database, name: str, other: str, renamed: dict[str, str]) -> None:
+    """Keep what a later erasure needs. For any other key that both projects have, this one's value stands."""
+    for id, mark in database.read_state(other, "forgotten").items():
+        if mark["is_erased"]:
+            database.set_state(name, "forgotten", id, mark | {"is_being_erased": True})
+    sync = database.read_state(other, "sync").get("", {"items": {}})
+    for old, new in renamed.items():
+        moving = "UPDATE items SET origin = ? WHERE project = ? AND origin = ?"
+        database.run(moving, memory_origin(new), other, memory_origin(old))
+        if known := sync["items"].get("memories", {}).pop(name_digest(old), None):
+            sync["items"].setdefault("renamed", {})[name_digest(new)] = known
+    database.set_state(name, "sync", "", _merged(sync, database.read_state(name, "sync").get("")))
 
 
 def _merged(theirs: Any, ours: Any) -> Any:

@@ -10,13 +10,13 @@ from .settings.environment import Environment
 
 
 class CheckoutInfo(NamedTuple):
-    """What is on disk at a checkout, or at a plain folder."""
+    """A checkout or a plain folder, as it is on disk now."""
 
     folder: Path
     root: Path
     """The main checkout. Where git does not say which that is, it is the git folder."""
     git_folder: Path | None = None
-    """What all worktrees share. A plain folder has none."""
+    """This is the git folder that all worktrees share. A plain folder has none."""
     id: str = ""
     origin: str = ""
 
@@ -27,7 +27,7 @@ class CheckoutInfo(NamedTuple):
 
 
 def upwards(start: Path, home: Path) -> list[Path]:
-    """The start and its parents, short of the home folder: dotfiles kept in git make no project."""
+    """List the start and its parents below the home folder, so that dotfiles kept in git make no project."""
     home = Path(os.path.realpath(home))
     excluded = {home, *home.parents}
     return [start, *(folder for folder in start.parents if folder not in excluded)]
@@ -38,7 +38,7 @@ def has_git(folder: Path) -> bool:
 
 
 def checkout_at(folder: Path, environment: Environment) -> CheckoutInfo:
-    """What this very folder is. One whose `.git` is broken, or names another checkout's, is a plain folder."""
+    """Describe this very folder. If its `.git` is broken, or names another checkout's, it is a plain folder."""
     plain, named = CheckoutInfo(folder, folder), _named_by(folder)
     if named is None:
         return plain
@@ -57,7 +57,7 @@ def checkout_at(folder: Path, environment: Environment) -> CheckoutInfo:
 
 
 def checkout_at_root(root: str, environment: Environment) -> CheckoutInfo | None:
-    """What is now at a path that was stored as a main checkout's, if anything."""
+    """Describe what is now at a path that was stored as a main checkout's, if anything is there."""
     folder = Path(root)
     if not os.path.isdir(folder):
         return None
@@ -65,7 +65,7 @@ def checkout_at_root(root: str, environment: Environment) -> CheckoutInfo | None
 
 
 def own_git_folder(start: Path) -> Path | None:
-    """Where git keeps HEAD for the checkout or the worktree that holds a folder."""
+    """Find where git keeps HEAD for the checkout or the worktree that holds a folder."""
     top = next(filter(has_git, (start, *start.parents)), None)
     return _named_by(top) if top else None
 
@@ -82,7 +82,7 @@ def _read(folder: Path, root: Path, git_folder: Path, environment: Environment) 
 
 
 def _named_by(folder: Path) -> Path | None:
-    """The folder that a folder's `.git` is, or names."""
+    """Return the git folder that a folder's `.git` is, or names."""
     link = folder / ".git"
     if os.path.isdir(link):
         return Path(os.path.realpath(link)) if os.path.islink(link) else link
@@ -90,7 +90,7 @@ def _named_by(folder: Path) -> Path | None:
 
 
 def _main_checkout(git_folder: Path) -> Path | None:
-    """The folder around a `.git` or `.bare`, or the one that a submodule's config names, if it links back."""
+    """Find the folder around a `.git` or `.bare`, or the one that a submodule's config names, if it links back."""
     if _named_by(git_folder.parent) == git_folder:
         return git_folder.parent
     named = (_path_in(git_folder, value) for value in read_config(git_folder / "config").get("core.worktree", ()))

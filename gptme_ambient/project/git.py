@@ -30,7 +30,7 @@ _VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
-    # Or it would write to a pipe once for each commit.
+    # Otherwise git writes to a pipe once for each commit.
     "GIT_FLUSH": "0",
     "LC_ALL": "C",
 }
@@ -38,7 +38,7 @@ _PLAIN_LOG = "log -z --no-color --no-notes --no-ext-diff --no-textconv --no-rena
 
 
 class GitError(AmbientError):
-    """What git said when it failed."""
+    """git failed, and the message says why."""
 
 
 class GitTimeoutError(GitError):
@@ -77,8 +77,8 @@ class Checkout(NamedTuple):
     def log(
         self, fields: Sequence[str], *words: str, given: str = "", seconds: float = _TIMEOUT_SECONDS
     ) -> Iterator[Logged]:
-        """For each commit, the values of some format placeholders, and the files if `words` ask for their names."""
-        # No message can hold a mark that it could not foresee.
+        """Yield each commit's values for some format placeholders, and its files if `words` ask for their names."""
+        # The separator is random, so that no commit message can hold it.
         mark = os.urandom(12).hex()
         output = self.run(*_PLAIN_LOG, f"--format={mark}{'%x00'.join(fields)}", *words, given=given, seconds=seconds)
         for entry in output.split(mark.encode())[1:]:
@@ -87,13 +87,13 @@ class Checkout(NamedTuple):
             yield Logged([value.decode(errors="replace") for value in values[: len(fields)]], files)
 
     def git_folders(self) -> tuple[Path, Path]:
-        """git's folder for this checkout, and the one that its worktrees share."""
+        """Return git's folder for this checkout, and the one that its worktrees share."""
         link = self.folder / ".git"
         own = link if link.is_dir() else self.folder / line_in(link).removeprefix("gitdir:").strip()
         return own, own / line_in(own / "commondir")
 
     def cut_off(self) -> set[str]:
-        """The oldest commits of a shallow clone, which seem to add every file."""
+        """List the oldest commits of a shallow clone, which seem to add every file."""
         return set(line_in(self.git_folders()[1] / "shallow").split())
 
 
@@ -110,7 +110,7 @@ def _find_git(checkout: Path, environment: Environment) -> str | None:
 
 
 def find_checkout(start: Path, environment: Environment) -> Checkout | None:
-    """The checkout that holds a folder, if git is installed. Dotfiles kept in git above it make none."""
+    """Find the checkout that holds a folder, if git is installed. A repository of dotfiles above it does not count."""
     folder = next(filter(has_git, upwards(start, environment.home)), None)
     program = _find_git(folder, environment) if folder else None
     return Checkout(folder, program, environment) if folder and program else None

@@ -1,4 +1,7 @@
-"""Reading git's config files without running git, and the address that a remote's URL stands for."""
+"""Reading git's config files, and the address that a remote's URL stands for.
+
+Every hook needs a checkout's id and origin, and must not wait for a git process. They are also needed without git.
+"""
 
 import os
 import re
@@ -18,7 +21,7 @@ GitConfig = dict[str, list[str]]
 
 
 def line_in(path: Path) -> str:
-    """The text of one of git's small files, or nothing if it cannot be read."""
+    """Read one of git's small files. Return nothing if it cannot be read."""
     try:
         return os.fsdecode(read_bytes(path)).replace("\0", "").strip()
     except UnreadableError:
@@ -26,7 +29,7 @@ def line_in(path: Path) -> str:
 
 
 def read_config(path: Path) -> GitConfig:
-    """Files that it includes are not read."""
+    """Parse a config file, without the files that it includes."""
     config: GitConfig = {}
     section = ""
     for line in line_in(path).removeprefix("\ufeff").split("\n"):
@@ -44,7 +47,7 @@ def read_config(path: Path) -> GitConfig:
 
 
 def _unquoted(written: str) -> str:
-    """A value without its quotes, its escapes and the comment after it."""
+    """Return a value without its quotes, its escapes and the comment after it."""
     if not any(sign in written for sign in '"\\#;'):
         return written.strip()
     value, is_quoted, characters = "", False, iter(written)
@@ -59,7 +62,7 @@ def _unquoted(written: str) -> str:
 
 
 def remote_address(url: str, root: Path, environment: Environment) -> str:
-    """A remote's URL as `host/path`, so that its spellings agree and no password is kept.
+    """Return a remote's URL as `host/path`, so that its spellings agree and no password is kept.
 
     A remote on this machine gives its real path. A relative one starts from the checkout at `root`.
     """

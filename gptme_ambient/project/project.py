@@ -41,9 +41,6 @@ class Identity:
         self._registration: Registration | None = None
         self._places: set[str] | None = None
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Identity) and self.checkout == other.checkout
-
     @property
     def registration(self) -> Registration:
         if self._registration is None:
@@ -68,7 +65,7 @@ class Identity:
         self.checkout, self._registration, self.failure = checkout, registration, ""
 
     def root(self) -> Path:
-        """git does not know the main checkout of a separate git folder, but we may have seen it."""
+        """Find the main checkout. git does not know that of a separate git folder, but we may have seen it."""
         checkout = self.checkout
         if checkout.root != checkout.git_folder:
             return checkout.root
@@ -76,7 +73,7 @@ class Identity:
         return Path(next(roots, checkout.root))
 
     def present_folders(self) -> list[str]:
-        """The checkout and its worktrees, and the links through which it was entered."""
+        """List the checkout, its worktrees and the links through which it was entered."""
         checkout = self.checkout
         folders = [checkout.folder, *(worktrees(checkout.git_folder) if checkout.git_folder else ())]
         if checkout.root != checkout.git_folder:

@@ -35,12 +35,12 @@ class Registration(NamedTuple):
     own_origin: str = ""
     """The same, unless another project had that origin first. It then keeps the one that it had before."""
     notice: str = ""
-    """What the user has yet to be told about why it is kept apart from another project."""
+    """This says why it is kept apart from another project, until the user has been told."""
     checkouts: Sequence[KnownCheckout] = ()
 
 
 def read_registrations(database: Database) -> list[Registration]:
-    """Read them all, the one that changed last first."""
+    """Read every registration, starting with the one that changed last."""
     checkouts: dict[str, list[KnownCheckout]] = {}
     for name, *fields in database.rows("SELECT * FROM checkouts ORDER BY rowid"):
         checkouts.setdefault(name, []).append(KnownCheckout(*fields))

@@ -10,7 +10,7 @@ from .settings.environment import Environment
 
 
 def find_workspace(start: str | os.PathLike[str], environment: Environment) -> Path:
-    """It is spelled as `start` is, since transcripts may name the project by a link that leads to it."""
+    """Find the workspace. It is spelled as `start` is, since transcripts may name the project by a link to it."""
     first = Path(os.path.realpath(start))
     workspace = workspace_around(first, environment)
     if first != workspace:
@@ -33,5 +33,5 @@ def workspace_around(first: Path, environment: Environment) -> Path:
 
 
 def spelling_of(folder: Path, path: Path) -> Path | None:
-    """The start of a path that leads to a folder, perhaps through links."""
+    """Return the start of a path that leads to a folder, perhaps through links."""
     return next((start for start in (path, *path.parents) if os.path.realpath(start) == str(folder)), None)

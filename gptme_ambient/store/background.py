@@ -26,21 +26,21 @@ class Deadline(NamedTuple):
     """A reading of `time.monotonic()`, or None for no limit."""
 
     def left(self) -> float | None:
-        """In seconds."""
+        """Return the seconds that are left, or None if there is no limit."""
         return None if self.at is None else max(0.0, self.at - time.monotonic())
 
     def share(self, fraction: float) -> "Deadline":
-        """An earlier deadline, after that fraction of the time that is left."""
+        """Return an earlier deadline, after that fraction of the time that is left."""
         left = self.left()
         return self if left is None else Deadline(time.monotonic() + fraction * left)
 
     def at_least(self, seconds: float) -> "Deadline":
-        """The same deadline, or a later one if fewer seconds than these are left."""
+        """Return this deadline, or a later one if fewer seconds than these are left."""
         return self if self.at is None else Deadline(max(self.at, time.monotonic() + seconds))
 
 
 class Job(Generic[Result]):
-    """Runs at once, on a thread that cannot keep the process alive, as an executor's would."""
+    """Work that starts at once on a daemon thread. An executor's thread would keep the process alive."""
 
     def __init__(self, work: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         self._results: list[Result] = []
@@ -57,7 +57,7 @@ class Job(Generic[Result]):
             self._error = error
 
     def result(self, deadline: Deadline) -> Result:
-        """The result, or an `AmbientError` that names whatever went wrong."""
+        """Return the result, or raise an `AmbientError` that names whatever went wrong."""
         self._thread.join(deadline.left())
         if self._results:
             return self._results[0]

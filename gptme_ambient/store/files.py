@@ -103,7 +103,7 @@ def keep_owner_and_mode(descriptor: int, destination: Path) -> None:
 
 
 def _give_away(made: Path | int, folder: Path) -> None:
-    """What root makes in a user's folder, as under `sudo`, becomes that user's. They could not read it otherwise."""
+    """If root makes a file in a user's folder, as under `sudo`, give it to that user so that they can read it."""
     if sys.platform != "win32" and os.geteuid() == 0:
         with suppress(OSError):
             status = folder.stat()
@@ -138,7 +138,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
-    """The fields of a stored JSON object, or none if there is no file.
+    """Read the fields of a stored JSON object. A missing file has none.
 
     A damaged or newer file is an error, so that no caller overwrites it.
     """

@@ -36,7 +36,7 @@ class SharedFolder:
         """Why it cannot be written. What is in it can still be received."""
         self.written = 0
         self.skipped: dict[str, str] = {}
-        """By path, why a file was passed over."""
+        """This maps the path of each file that was passed over to the reason."""
         self._newer: set[str] = set()
 
     def files(self, kind: str) -> list[SharedFile]:
@@ -52,7 +52,7 @@ class SharedFolder:
         return sorted(files)
 
     def read(self, files: Iterable[SharedFile]) -> dict[str, tuple[Version, bytes]]:
-        """By id, each whole version with its body. A damaged file is skipped, and named unless it has a whole copy."""
+        """Read each version and its body, by id. A damaged file is skipped, and named unless it has a whole copy."""
         found, problems = {}, {}
         for file in files:
             try:

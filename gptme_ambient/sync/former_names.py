@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..history.forgotten import read_forgotten
@@ -15,11 +16,24 @@ from .records import RecordSync
 from .state import SyncState
 from .versions import digest, lineage
 
+_RENAMED = "renamed"
+
+
+def note_erased_after_adopt(state: SyncState, items: Iterable[str]) -> None:
+    """A memory that `adopt` renamed lies under its old name in the adopted project's folder."""
+    renamed = state.items.get(_RENAMED, {})
+    for item in renamed.keys() & items:
+        renamed[item] = renamed[item]._replace(erased=sorted(lineage(renamed[item].held.heads)))
+
 
 def erase_under_former_names(project: Project, state: SyncState, current: Path) -> list[str]:
     """Nothing is added there, since the name may be another project's now. Return what could not be done."""
     memories = {item: known.erased for item, known in state.items.get(Memories.name, {}).items() if known.erased}
+    note_erased_after_adopt(state, memories)
     ids, forgotten = {id for erased in memories.values() for id in erased}, read_forgotten(project)
+    for known in state.items.get(_RENAMED, {}).values():
+        ids.update(known.erased)
+        memories |= {head.item: known.erased for head in known.held.heads if known.erased}
     erasures = digest(repr((sorted(ids), sorted(forgotten.erased), sorted(forgotten.turns_of(forgotten.erased)))))
     failures = []
     for place in map(Path, state.folders):

@@ -128,7 +128,7 @@ def _without_repeats(lines: Sequence[str], sides: Sequence[Sequence[str]]) -> li
 
 
 def _history(revisions: Iterable[Revision]) -> dict[str, Ancestor]:
-    """By id, these versions and those that they remember, with the most recent last."""
+    """Collect these versions and their ancestors by id, with the most recent last."""
     earlier: dict[str, Ancestor] = {}
     own = {}
     for revision in sorted(revisions, key=lambda one: (len(one.version.replaces), one.version.id)):

@@ -192,7 +192,7 @@ class ItemSync:
             self._shared.refuse(self._kind.name, head, reason)
 
     def _heads(self) -> dict[str, list[Version]]:
-        """By item, the versions that no other replaces, oldest first."""
+        """List for each item the versions that no other replaces, oldest first."""
         heads, replaced = defaultdict(list), self._replaced()
         for version in sorted(self._versions.values(), key=lambda version: (version.time, version.id)):
             if version.id not in replaced:
@@ -211,7 +211,7 @@ def _ids(versions: Sequence[Version]) -> set[str]:
 
 
 def _erased_of(versions: Sequence[Version], erased: set[str]) -> set[str]:
-    """What is erased of their past. It may have been erased as the past of a conflict's other version."""
+    """Find the erased ancestors of some versions, also where the other side of a conflict erased them."""
     return (lineage(versions) & erased) | {id for version in versions for id in version.erases}
 
 

@@ -1,4 +1,4 @@
-"""What each kind of thing that any machine may change provides for a sync."""
+"""The interface between a sync and each kind of item, such as memories or dismissals."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from .versions import EMPTY, Version, digest
 
 Fate = Literal["replaced", "renamed", "erased"]
-"""What became of the version that an item had. One that was renamed lives on as another item."""
+"""This says what became of the version that an item had. One that was renamed lives on as another item."""
 BodyReader = Callable[[Version], bytes]
 
 
@@ -33,7 +33,7 @@ def is_present(fingerprint: str) -> bool:
 
 
 class View(NamedTuple):
-    """What one item on this machine should be."""
+    """The state that one item on this machine should have."""
 
     heads: Sequence[Version] = ()
     content: Callable[[], Content] = Content
@@ -50,14 +50,14 @@ class Kind(ABC):
 
     @abstractmethod
     def scan(self) -> dict[str, Content | None]:
-        """By item, what is on this machine. None is for one that must be left alone, as when it cannot be read."""
+        """Read each item on this machine. `None` marks one that must be left alone, as when it cannot be read."""
 
     @abstractmethod
     def apply(self, item: str, content: Content, old: Fate) -> None:
         """Change an item, at the latest in `commit`. Raises `AmbientError` for content that cannot be taken."""
 
     def views(self, item: str, heads: Sequence[Version], read: BodyReader) -> dict[str, View]:
-        """What becomes of an item's newest versions, of which there are several if machines changed it at once.
+        """Resolve an item's newest versions. There are several if machines changed it at the same time.
 
         By default their bodies are merged, and the item is gone only if all of them say so.
         """
@@ -65,7 +65,7 @@ class Kind(ABC):
         return {item: View(heads, lambda: Content(self.merged([read(head) for head in present]) if present else b""))}
 
     def merged(self, bodies: Sequence[bytes]) -> bytes:
-        """They come oldest first."""
+        """Merge some bodies, which come oldest first."""
         return bodies[-1]
 
     def is_moved(self, item: str) -> bool:

@@ -16,7 +16,7 @@ class LocalIds:
         self._project = project
 
     def of(self, shared_id: str, wanted: str, forgotten: Forgotten) -> str:
-        """The id that it has here already. A new one gets `wanted` if that is free, and otherwise its shared id."""
+        """Return a conversation's id here. A new one gets `wanted` if that is free, and otherwise its shared id."""
         known = {**self._of_records, **{mark.shared_id: id for id, mark in forgotten.items() if mark.shared_id}}
         if shared_id in known:
             return known[shared_id]
@@ -28,7 +28,7 @@ class LocalIds:
 
     @cached_property
     def _of_records(self) -> dict[str, str]:
-        """By shared id, for the records whose names are not unique by themselves."""
+        """Map shared ids to local ids, for the records whose names are not unique by themselves."""
         return {
             conversation_id(summary.shared_key): conversation_id(key)
             for host in HOST_NAMES

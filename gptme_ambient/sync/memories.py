@@ -62,7 +62,7 @@ class Memories(Kind):
         self._places: dict[str, _Place] = {}
         self._has_erased = False
         self.skipped: dict[str, str] = {}
-        """By path, why a memory is not synced."""
+        """This maps the path of each memory that is not synced to the reason."""
         self.leaving: set[str] = set()
         """The memories that another machine has moved into the repository, and that this one has yet to pull."""
 

@@ -85,14 +85,14 @@ class RecordSync:
         return files
 
     def _local_records(self, hosts: Sequence[str]) -> dict[str, tuple[str, Summary]]:
-        """By item, the key and the summary. Of two records of one conversation, the one with a transcript counts."""
+        """Map each item to its record's key and summary. If it has two records, the one with a transcript counts."""
         found = [one for host in hosts for one in summaries(self._project, self._folder, host).items()]
         self._newer = {key for key, summary in found if summary.is_newer}
         found.sort(key=lambda one: bool(one[1].transcript))
         return {_item_of(summary.shared_key): (key, summary) for key, summary in found if summary.is_whole}
 
     def _read(self, files: Sequence[SharedFile]) -> list[tuple[Version, Record]]:
-        """Each version that can be taken, without its erased turns."""
+        """Read each version that can be taken, without its erased turns."""
         found = []
         for version, body in self._shared.read(files).values():
             try:

@@ -12,7 +12,7 @@ from .versions import EMPTY, Version, checked_version
 
 
 class Held(NamedTuple):
-    """What one item on this machine stands for."""
+    """The state of one item on this machine after the last sync."""
 
     heads: Sequence[Version] = ()
     """The versions that it accounts for."""
@@ -23,7 +23,7 @@ class Held(NamedTuple):
 class Known(NamedTuple):
     held: Held = Held()
     arriving: Held | None = None
-    """What was about to be written. It is set only after a kill, and the content then tells whether it was."""
+    """This was about to be written. It is set only after a kill, and the content then tells whether it was."""
     erased: Sequence[str] = ()
     """The ids of its versions that are known to be erased."""
 
@@ -40,7 +40,7 @@ class Revision(NamedTuple):
     version: Version
     lines: str = ""
     history: Mapping[str, Ancestor] | None = None
-    """By id, the last versions before it, which serve as the bases of merges. Release 0.3.0 kept none."""
+    """These are the last versions before it, which serve as the bases of merges. Release 0.3.0 kept none."""
     plain: Sequence[str] = ()
     """The digests of the lines that are just as `save` wrote them, and so hold none of the user's own words."""
     unlisted: Sequence[str] = ()
@@ -58,9 +58,9 @@ class SyncState:
     """The memories that the user has erased since the last sync."""
     items: dict[str, dict[str, Known]] = field(default_factory=dict)
     index: list[Revision] = field(default_factory=list)
-    """What MEMORY.md here stands for."""
+    """These are the versions that MEMORY.md on this machine accounts for."""
     arriving_index: list[Revision] = field(default_factory=list)
-    """What MEMORY.md was about to stand for. It is set only after a kill."""
+    """These versions were about to be written to MEMORY.md. This is set only after a kill."""
     is_receiving: bool = False
     """Whether memories may have arrived that MEMORY.md has not caught up with."""
     opted_out_in: list[str] = field(default_factory=list)

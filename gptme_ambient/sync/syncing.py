@@ -24,7 +24,7 @@ from ..project.folders import SYNC_LOCK, readable
 from ..store.files import BusyError, locked
 from ..text.quoting import counted
 from .folder import SharedFolder
-from .former_names import erase_under_former_names
+from .former_names import erase_under_former_names, note_erased_after_adopt
 from .index import IndexSync
 from .items import ItemSync
 from .marks import Dismissals, ErasedMarks, ForgottenMarks
@@ -51,9 +51,9 @@ class Synced(NamedTuple):
     conflicts: int
     """How many memories have got a second version beside them in this sync."""
     skipped: dict[str, str]
-    """By path, why a file was left alone."""
+    """This maps the path of each file that was left alone to the reason."""
     failures: list[str]
-    """What kept a part of the sync from being done."""
+    """These errors kept a part of the sync from being done."""
 
 
 class SyncStatus(NamedTuple):
@@ -66,7 +66,7 @@ class SyncStatus(NamedTuple):
     opted_out_in: list[str]
     """The folders whose settings hold the opt-out."""
     problems: list[str]
-    """What went wrong in the last sync behind a session."""
+    """These are the problems of the last background sync."""
 
 
 def sync(
@@ -169,6 +169,7 @@ def _sync_memories(project: Project, shared: SharedFolder, state: SyncState) -> 
         # The state takes the erasures over, so that each makes one version.
         if erased := project.read_state("erased memories"):
             state.to_erase = sorted({*state.to_erase, *erased})
+            note_erased_after_adopt(state, erased)
             save_state(project, state)
             project.update_state("erased memories", dict.fromkeys(erased))
         # What a kill left half written may hold text that is erased later.

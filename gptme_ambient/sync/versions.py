@@ -40,7 +40,7 @@ class Version(NamedTuple):
     """The ids of the versions whose files must be deleted."""
     is_forgotten: bool = False
     steps: int = 0
-    """Of a record, how many it has."""
+    """For a record, this is the number of its steps."""
     is_moved: bool = False
     """Whether a memory is gone only because it is in the project's repository now."""
 

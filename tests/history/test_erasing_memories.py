@@ -62,8 +62,9 @@ def test_a_users_memory_leaves_every_projects_indexes_and_rows(cli, home, projec
     assert holders([MARKER], home) == set()
 
 
+@pytest.mark.parametrize("syncs_between", [False, True])
 @pytest.mark.parametrize("name", ["staging", "staging-2"])
-def test_an_adopted_memory_leaves_the_adopted_folder_and_the_former_synced_one(cli, home, project, name):
+def test_an_adopted_memory_leaves_the_adopted_folder_and_the_former_synced_one(cli, home, project, name, syncs_between):
     old, new = project("old"), project("new")
     (shared := home / "shared").mkdir()
     save(cli, old, fact=f"{FACT} for now"), save(cli, old), use(cli, old)
@@ -71,7 +72,9 @@ def test_an_adopted_memory_leaves_the_adopted_folder_and_the_former_synced_one(c
         save(cli, new, fact="Ours is called puffin")
     for folder in (old, new):
         cli.json("sync", shared, "--workspace", folder)
-    shutil.rmtree(old), cli.json("adopt", old, "--workspace", new), cli.json("sync", "--workspace", new)
+    shutil.rmtree(old), cli.json("adopt", old, "--workspace", new)
+    if syncs_between:
+        cli.json("sync", "--workspace", new)
     assert {"adopted", "shared", "forgotten"} <= {part for path in holders([MARKER], home) for part in path.parts}
     erase(cli, new, name), cli.json("sync", "--workspace", new)
     assert holders([MARKER], home) == set()

@@ -240,7 +240,7 @@ print(len([path for path in read if str(path).startswith(sys.argv[1])]), *sys.mo
     project = visit(a)
     assert owns(project, a)
     again = pickle.loads(pickle.dumps(project))
-    assert (again, again.data_folder, snapshot(home)) == (project, project.data_folder, before)
+    assert (again.data_folder, snapshot(home)) == (project.data_folder, before)
 
 
 def test_a_project_opened_before_its_twin_was_registered_ends_up_with_it(home):
