@@ -57,7 +57,7 @@ def test_erasing_leaves_no_word_and_the_conversation_is_not_read_again(cli, log,
     assert holders(WORDS, *our_folders(home)) == set()
     append(path, records(host, workspace, BACKUP, with_header=False))
     cli("index", "--rebuild")
-    assert holders([*WORDS, "sqlite"], *our_folders(home)) == set()
+    assert holders([*WORDS, "nightly"], *our_folders(home)) == set()
     assert talk(workspace, "running", Compacted("1")).text == ""
     assert all("was erased" in cli.error(verb, id) for verb in ("show", "restore"))
     assert cli("forget", id, "--erase").code == 0
@@ -126,13 +126,13 @@ def test_processes_that_index_forget_and_erase_at_once_lose_nothing(cli, log, ho
     assert [cli("show", f"other{number}").code for number in range(4)] == [0, 2, 2, 0]
 
 
-def test_one_filter_serves_recall_remedies_show_review_and_compaction(cli, log, workspace):
+def test_one_filter_serves_recall_remedies_show_and_compaction(cli, log, workspace):
     for day, name in enumerate(("one", "two", "three"), 1):
         log(name, day=day)
-    assert "3 conversations" in cli("review").out
+    assert "3 conversations" in cli("fix", ERROR).out
     assert "jitter" in talk(workspace, "running", ASK).text
     cli("forget", "three")
-    assert "2 conversations" in cli("review").out
+    assert "2 conversations" in cli("fix", ERROR).out
     assert "is forgotten" in cli.error("show", "three")
     cli("forget", "one"), cli("forget", "two")
     assert all_that_is_given(cli) == ""
