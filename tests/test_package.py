@@ -43,15 +43,21 @@ MODULES = {
 HEAVY = set(
     """bs4 click dotenv filelock frontmatter gptme huggingface_hub markdown_it numpy onnxruntime packaging platformdirs
     rich scipy tokenizers tomli tomllib tomlkit yaml zstandard email hashlib html importlib.metadata logging
-    shutil statistics subprocess tempfile""".split()
+    difflib shutil statistics subprocess tempfile""".split()
 )
-# These modules of ours import such a package at their top.
-HEAVY_OF_OURS = {"commands.mcp_server", "index.workers", "recall.sklearn_ranker", "recall.embedding_ranker"}
+# These modules of ours import such a package at their top, or take about as long themselves.
+HEAVY_OF_OURS = {
+    "text.markdown",
+    "commands.mcp_server",
+    "index.workers",
+    "recall.sklearn_ranker",
+    "recall.embedding_ranker",
+}
 # These entries choose what to load: by the verb, by the event, or by whether the plugin is switched on.
 DISPATCHING = {
     *("__init__.py", "__main__.py", "hooks/__init__.py", "session/finders.py", "project/state.py"),
-    *("project/registering.py", "history/current.py", "history/outcomes.py", "history/error_lines.py"),
     *("memory/cache.py", "session/cued.py"),
+    *("project/registering.py", "history/current.py", "history/outcomes.py", "history/error_lines.py"),
     *("hooks/gptme/__init__.py", "hooks/gptme/acp.py", "hooks/gptme/slash_command.py", "hooks/gptme/tool.py"),
     *("hooks/gptme/lifecycle.py", "hooks/gptme/request.py"),
 }

@@ -67,8 +67,16 @@ def former_paths(other: Registration, project: Project) -> list[Path]:
     """List where its checkouts were, the latest last. An unregistered one is looked for in and below this project."""
     if other.checkouts:
         return [Path(known.root) for known in other.checkouts]
-    nearby = [project.root, *(project.root / name for name in names_in(project.root))]
-    return [path for path in nearby if other.name.startswith(readable(path)) and name_for_path(path) == other.name]
+    nearby = [
+        project.root,
+        Path(project.identity.checkout.location),
+        *(project.root / name for name in names_in(project.root)),
+    ]
+    return [
+        path
+        for path in dict.fromkeys(nearby)
+        if other.name.startswith(readable(path)) and name_for_path(path) == other.name
+    ]
 
 
 def in_use_at(other: Registration, paths: list[Path], project: Project, stored: list[Registration]) -> Path | None:

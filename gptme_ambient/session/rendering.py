@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from ..errors import Fault
+from ..store.walk import NOTE_SUFFIXES
 from ..text.echo import (
     CUED_HEADING,
     FINDINGS_HEADING,
@@ -69,7 +70,7 @@ def _hold(items: Sequence[Item]) -> str:
 
 def _more(item: Item) -> str:
     """An agent that is given a transcript's path would read raw JSON Lines, so only a note is named by its path."""
-    if item.id == item.details["path"]:
+    if item.id.lower().endswith(NOTE_SUFFIXES):
         return f"Path: `{one_line(item.id, 400)}`"
     return f"More: `gptme-ambient show {item.id}`"
 

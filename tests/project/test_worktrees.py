@@ -9,6 +9,8 @@ from keeping import ASK, FONTS, STORM, WORDS, holders, our_folders, uuid
 from transcripts import ask, say, write_transcript
 
 from gptme_ambient.index.freshness import Freshness
+from gptme_ambient.project.adopting import adopt
+from gptme_ambient.project.listing import orphans
 from gptme_ambient.recall.library import Library
 from gptme_ambient.recall.notes import NoteFinder
 from gptme_ambient.recall.prompt_history import PromptHistory
@@ -55,6 +57,8 @@ def test_worktrees_share_one_memory(home, layout, order, is_upgrade):
         released(git_folder)
     for folder in (main, tree)[::order]:
         save(folder, folder.name)
+    for orphan in orphans(visit(main)):  # Release 0.1.0 gave such worktrees a data folder of their own.
+        adopt(visit(main), orphan.name)
     assert names(main) == names(tree) == ["a", *["serial tests"] * is_upgrade, "tree"]
     assert visit(main).root == visit(tree).root == main
     assert (opened(tree).enabled.value, orphan_paths(main)) == (True, [])
