@@ -129,7 +129,7 @@ def start_call(project: Project, name: str) -> Iterator[Call]:
 def _is_in_project(path: str | Path, project: Project) -> bool:
     """A project that holds the home folder does not count, since the user's own programs are installed there."""
     home = project.environment.home.resolve()
-    folders = (project.workspace, project.identity.checkout.folder, project.root)
+    folders = (project.workspace.resolve(), project.identity.checkout.folder, project.root)
     real = Path(os.path.realpath(path))
     return any(real.is_relative_to(folder) and not home.is_relative_to(folder) for folder in folders)
 

@@ -97,7 +97,14 @@ def test_no_program_is_taken_from_the_project_unless_the_user_wrote_its_path(
     assert "status 127" in failure(shell("writer"))
     assert asking(("~/project/bin/writer",)).text == "planted\n"
     program(home / "bin/writer", "echo own")
-    assert asking(("writer",)).text == asking(("writer",), folder=home).text == "own\n"
+    assert asking(("writer",)).text == "own\n"
+    (home / "alias").symlink_to(workspace)
+    assert asking(("writer",), folder=home / "alias").text == "own\n"
+
+
+def test_the_users_programs_are_found_when_the_project_is_their_home(asking, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(program(home / "bin/writer", "echo own").parent))
+    assert asking(("writer",), folder=home).text == "own\n"
 
 
 @pytest.mark.parametrize(
