@@ -1,7 +1,7 @@
 """The process that works behind a session: `python -m gptme_ambient.builder WORKSPACE TASK...`.
 
 A task is the name of an index to update, `model` to download the embedding model, or `sync`. With none, it updates
-every index and syncs. It writes one line when the indexes are done, since a shared folder may be slow or away.
+every index, syncs and learns. It writes one line when the indexes are done, since a shared folder may be slow or away.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from contextlib import suppress
 from .evidence.log import drop_old_entries
 from .history.stores import keep_up_records
 from .index.writing import Build
+from .learn.learning import learn_in_background
 from .memory.caching import keep_up_cache
 from .memory.folders import memory_folders
 from .project import Project, open_project
@@ -39,6 +40,9 @@ def run_tasks(workspace: str, tasks: Sequence[str]) -> None:
     if has_received:
         _update_indexes(project, ())
     keep_up_records(project)
+    if not tasks and learn_in_background(project):
+        keep_up_cache(project)
+        sync_in_background(project)
     drop_old_entries(project)
     remove_imported_files(project.environment, LOCK_WAIT_SECONDS)
     clean_up(project, [folder.path for folder in memory_folders(project)])

@@ -24,6 +24,7 @@ _MODULES = {
     "index": "index",
     "init": "init",
     "launch": "chat demo",
+    "learn": "learn",
     "log": "log",
     "memories": "remember save list show edit forget restore supersede review path",
     "recall": "context recall search fix subscribe unsubscribe subscriptions",
@@ -36,7 +37,7 @@ _MODULE_OF = {name: module for module, names in _MODULES.items() for name in nam
 # The help lists the verbs in this order.
 GROUPS = {
     "Start here": "init status log search remember forget",
-    "Memories": "list show save edit restore supersede review path",
+    "Memories": "list show save learn edit restore supersede review path",
     "Try what an agent would get": "context recall fix replay explain demo",
     "Handoffs and subscriptions": "preflight dismiss subscribe unsubscribe subscriptions",
     "Measure": "report eval",

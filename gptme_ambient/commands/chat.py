@@ -11,8 +11,8 @@ from .results import Result
 from .verb import Call, Chat
 
 # Unlike in a shell, a quote counts only around whole words, so `what's` needs no escape.
-_WORD = re.compile(r"""(--[\w-]+=)?(?:"([^"]*)"|'([^']*)')(?=\s|$)|\S+""")
-_REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes)[= ](?:"[^"]*"|\S+)|--allow-secret|--help$|-h$))*""")
+_WORD = re.compile(r"""((?:--[\w-]+=)?(?:\w+=)?)(?:"([^"]*)"|'([^']*)')(?=\s|$)|\S+""")
+_REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes|when)[= ](?:\w+=)?(?:"[^"]*"|'[^']*'|\S+)|--allow-secret|--help$|-h$))*""")
 
 
 def split_words(text: str) -> list[str]:
@@ -21,9 +21,9 @@ def split_words(text: str) -> list[str]:
     ]
 
 
-def answer(project: Project, line: str, *, has_terminal: bool) -> Result:
-    """The reply to what follows `/memory`."""
-    call = Call(project.environment, Chat(project, has_terminal))
+def answer(project: Project, line: str, *, has_terminal: bool, conversation: str = "") -> Result:
+    """The reply to what follows `/memory`. `conversation` is the key of the chat's own record."""
+    call = Call(project.environment, Chat(project, has_terminal, conversation))
     name, rest = [*line.split(None, 1), "", ""][:2]
     verbs = f"/memory VERB, or /memory VERB --help:\n\n{catalogue.overview(call)}"
     if not name:

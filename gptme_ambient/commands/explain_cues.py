@@ -12,7 +12,7 @@ from ..memory.cues import Cue, Situation
 from ..memory.entries import read_entries
 from ..memory.folders import memory_folders
 from ..project import Project
-from ..session.cued import MOST_AT_A_MOMENT, is_asked_for, is_due, ranked
+from ..session.cued import MOST_AT_A_MOMENT, has_ended, is_asked_for, is_due, ranked
 from ..text.quoting import counted, one_line
 
 _OTHERS_SHOWN = 10
@@ -48,6 +48,8 @@ def explain_cues(project: Project, situation: Situation) -> list[Verdict]:
             hindrance = "it is superseded" if memory.is_superseded else f"it expired after {memory.valid_until}"
         elif memory.learned and conversation_id(memory.learned[0]) in forgotten:
             hindrance = "the conversation that it was learned from is forgotten"
+        elif has_ended(memory, project.workspace):
+            hindrance = "it tells of open work on a branch that is gone"
         elif not is_asked_for(memory, cues) and score < least_score(0):
             hindrance = (
                 f"its score of {score:.1f} is under {least_score(0)}: it was a long shot, or has not been met lately"

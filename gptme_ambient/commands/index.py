@@ -65,7 +65,7 @@ def update_indexes(call: Call, *, rebuild: bool = False) -> Indexed:
 
 
 @contextmanager
-def progress_bar(call: Call, title: str = "Indexing") -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(call: Call, title: str = "Indexing", least: int = _WORTH_A_BAR) -> Iterator[Callable[[int, int], None] | None]:
     if not (call.has_terminal and sys.stderr.isatty()):
         yield None
         return
@@ -75,5 +75,5 @@ def progress_bar(call: Call, title: str = "Indexing") -> Iterator[Callable[[int,
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, visible=False)
         yield lambda read, total: bar.update(
-            task, completed=read, total=total, visible=total >= _WORTH_A_BAR, refresh=read == 1
+            task, completed=read, total=total, visible=total >= least, refresh=read <= 1
         )

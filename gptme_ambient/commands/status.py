@@ -12,6 +12,7 @@ import click
 
 from ..hosts.registry import hook_hosts
 from ..index.freshness import Freshness
+from ..learn.standing import learning_in_words
 from ..memory.index_file import MAX_BYTES, MAX_LINES
 from ..project import adopting
 from ..recall.library import Library
@@ -101,6 +102,8 @@ def _as_text(fields: dict[str, Any]) -> str:
             for origin, count in memory["entries"].items()
         )
         rows += [("MEMORY.md", f"{size}, in {memory['path']}"), ("Memories", saved or "none")]
+    if fields["learning"]:
+        rows.append(("Learning", learning_in_words(fields["learning"])))
     if sessions := fields["sessions"]:
         got, recent = sessions["with_memories"], sessions["recent"]
         share = f"{got} of the last {recent} got memories ({got / recent:.0%})" if recent else "none logged yet"

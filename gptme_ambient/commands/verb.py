@@ -39,6 +39,8 @@ class HelpWanted(Exception):
 class Chat(NamedTuple):
     project: Project
     has_terminal: bool
+    conversation: str = ""
+    """The key of its own record."""
 
 
 class Call:

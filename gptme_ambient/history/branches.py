@@ -28,6 +28,12 @@ def branch_of(folder: Path) -> str:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else ""
 
 
+def has_branch(folder: Path, name: str) -> bool:
+    """Whether a branch exists, here or on a remote."""
+    patterns = (f"refs/heads/{name}", f"refs/remotes/*/{name}")
+    return branch_of(folder) == name or bool(_ask_git(folder, "for-each-ref", "--count=1", *patterns))
+
+
 def branch_changes(folder: Path) -> list[tuple[float, str]]:
     """List from when on the checkout was on which branch, oldest first, as far as its reflog goes back."""
     git_folder = own_git_folder(folder)

@@ -14,7 +14,7 @@ from ..hosts.registry import HOST_NAMES, host_named
 from ..hosts.steps import Step
 from .records import record_key
 
-_TRUNKS = ("main", "master", "trunk", "develop")
+TRUNKS = ("main", "master", "trunk", "develop")
 
 
 class CurrentConversation:
@@ -55,7 +55,7 @@ class CurrentConversation:
 
     def work_branch(self, workspace: Path) -> str:
         """Return the branch, unless it is one on which all work ends up, which says nothing about this work."""
-        return "" if (branch := self.branch(workspace)) in _TRUNKS else branch
+        return "" if (branch := self.branch(workspace)) in TRUNKS else branch
 
     def latest_steps(self) -> Sequence[Step]:
         return self._host.latest_steps(self._transcript) if self._host else []

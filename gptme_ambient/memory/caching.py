@@ -45,7 +45,7 @@ def parsed(entry: Entry, folder: Folder, project: Project) -> Parsed:
         is_superseded=entry.is_superseded,
         # The user's own folder may tell of any project.
         named_files=[] if folder == user_folder(project) else names_in_text(f"{description}\n{body}"),
-        learned=learned and (learned.conversation, learned.last_met, learned.times_met, learned.weight),
+        learned=learned and (*learned[:4], learned.branch),
     )
     return memory, tuple(cue._replace(sentence=one_line(cue.sentence, _LINE_CHARS)) for cue in cues)
 
@@ -81,6 +81,7 @@ def erase_from_cache(database: Database, path: Path) -> None:
             clear_cache(database, folder)
         elif path.is_relative_to(folder):
             _drop(database, folder, path.relative_to(folder).as_posix())
+            database.run("DELETE FROM memory_folders WHERE folder = ? AND instr(watched, ?)", folder, path.name)
 
 
 def _refresh(project: Project, folder: Folder) -> None:

@@ -27,7 +27,7 @@ def cue_hints(entry: Entry, project: Project) -> Iterator[str]:
             yield "It has no cue, so it is only listed at the start. `when` can give it one, such as `command=make`."
         return
     records = _recent_records(project) if any(cue.kind != "always" for cue in cues) else []
-    fired = [_fired_in(record, cues, project) for record in records]
+    fired = [fired_in(record.steps, cues, project) for record in records]
     for cue in cues:
         told = f"The cue `{one_line(str(cue), 100)}`" + (", taken from its text," if cue.is_from_text else "")
         count = sum(cue in some for some in fired)
@@ -53,9 +53,14 @@ def _recent_records(project: Project) -> list[Record]:
     return records
 
 
-def _fired_in(record: Record, cues: Sequence[Cue], project: Project) -> set[Cue]:
-    situations = (_situation_of(step, project, is_first=at == 0) for at, step in enumerate(record.steps))
-    return {cue for situation in situations for cue in cues if situation.fires(cue)}
+def fired_in(steps: Sequence[Step], cues: Sequence[Cue], project: Project) -> set[Cue]:
+    situations = (_situation_of(step, project, is_first=at == 0) for at, step in enumerate(steps))
+    needles = {cue: cue.needle for cue in cues}
+    fired = set()
+    for situation in situations:
+        texts = {kind: situation.text_for(kind) for kind in situation.subjects}
+        fired |= {cue for cue, needle in needles.items() if cue.kind in texts and needle in texts[cue.kind] and situation.fires(cue)}
+    return fired
 
 
 def _situation_of(step: Step, project: Project, *, is_first: bool) -> Situation:

@@ -30,7 +30,7 @@ class CuedMemory(NamedTuple):
     is_superseded: bool
     named_files: Sequence[str]
     learned: Sequence[Any] | None
-    """For a learned memory, this is its conversation, when it was last met, how often, and its weight."""
+    """For a learned memory, this is its conversation, when it was last met, how often, its weight and its branch."""
 
     def holds_on(self, today: date) -> bool:
         return not self.is_superseded and today.isoformat() <= (self.valid_until or "9999")
@@ -39,7 +39,7 @@ class CuedMemory(NamedTuple):
         """A learned memory gains by being met again, and fades while it is not."""
         if not self.learned:
             return _SAVED_WORTH
-        _, last_met, times_met, weight = self.learned
+        _, last_met, times_met, weight, _ = self.learned
         weeks = max(0.0, now - last_met) / (7 * 86_400)
         return float(weight + 1.5 * math.log2(times_met) - math.log2(1 + weeks))
 

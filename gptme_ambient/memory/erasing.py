@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from glob import escape
 from pathlib import Path
@@ -23,14 +23,19 @@ from ..store.files import read_versioned, write_files, write_versioned
 from ..store.walk import names_in
 from ..text.decoding import normalise, read_text
 from ..text.items import memory_origin
+from ..text.learned import FOLDER as LEARNED_FOLDER
 from .caching import erase_from_cache
 from .change import CONVERTED_FOLDER, changing
 from .entries import Entry, file_name
 from .folders import user_folder
-from .forgotten import VersionInfo, forget, kept_versions
+from .forgotten import VersionInfo, forget, kept_versions, read_copy
 from .store import Store, UnknownMemoryError
 from .versions import VERSION
 from .visibility import fact_matcher
+
+
+ERASED_LEARNED = "erased learned memories"
+"""This kind of state has a digest of each one's file name, so that it is not learned again."""
 
 
 class Erased(NamedTuple):
@@ -62,8 +67,32 @@ def erase_memory(store: Store, name: str) -> Erased:
     with changing(project):
         if not is_shared:
             project.update_state("erased memories", {digest: True})
+        if entry.path.parent.name == LEARNED_FOLDER:
+            project.update_state(ERASED_LEARNED, {digest: True})
         erase_versions(store, entry.path, entry.name, is_shared=is_shared)
     return Erased(entry, list({id: (owner, id) for owner, id, _ in telling}.values()))
+
+
+def erase_learned(store: Store, conversations: Collection[str]) -> None:
+    """Erase each memory that was learned from one of these conversations, and each earlier version that was."""
+
+    def is_theirs(entry: Entry) -> bool:
+        return bool(entry.learned and conversation_id(entry.learned.conversation) in conversations)
+
+    project = store.project
+    with changing(project) as change:
+        for entry in filter(is_theirs, change.entries()):
+            project.update_state("erased memories", {name_digest(f"{LEARNED_FOLDER}/{entry.path.name}"): True})
+            erase_versions(store, entry.path, entry.name)
+            entry.path.unlink()
+        for file, info in kept_versions(store).items():
+            with suppress(UnreadableError):
+                if is_theirs(read_copy(file, info)):
+                    remove_quotations(project, [memory_origin(info["path"])])
+                    with project.database(write=True) as database:
+                        erase_from_cache(database, Path(info["path"]))
+                    file.with_suffix(".md").unlink()
+                    file.unlink()
 
 
 def erase_versions(store: Store, path: Path, name: str = "", *, is_shared: bool = False) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,11 @@ from ..errors import AmbientError, UnreadableError
 from ..project import Project
 from ..store.files import read_versioned, sync_folder
 from ..text.decoding import normalise, read_bytes, read_text
+from ..text.frontmatter import read_header
 from ..text.quoting import one_line
 from ..text.secrets import kind_of_secret
 from .change import Change, RemovedLines, changing
-from .entries import Entry, name_key, read_entry
+from .entries import Entry, entry_of, name_key, read_entry
 from .folders import Folder, is_in_any_git_tree, private_folder, user_folder
 from .pointers import RemovedLine
 from .scopes import folder_for, folder_of
@@ -35,6 +37,24 @@ def forgotten_facts(project: Project) -> list[tuple[float, str]]:
             if info["fact"]:
                 facts.append((float(info["time"]), str(info["fact"])))
     return facts
+
+
+def forgotten_memories(project: Project) -> list[Entry]:
+    """Read the memories that the user has forgotten. One that learning retired has no fact, and is left out."""
+    found = []
+    for file, info in kept_versions(Store(project)).items():
+        if info["reason"] == FORGOTTEN and info["fact"]:
+            with suppress(UnreadableError):
+                found.append(read_copy(file, info))
+    return found
+
+
+def read_copy(info_file: Path, info: VersionInfo) -> Entry:
+    """Read a kept version as it was in its own place, which decides whether it counts as learned."""
+    path = Path(info["path"])
+    folder = Folder(info["origin"], path.parent.parent, Path(path.anchor))
+    fields, body = read_header(read_text(info_file.with_suffix(".md")))
+    return entry_of(fields, body, path, folder, date.fromtimestamp(info["modified"]))
 
 
 def forget(store: Store, name: str) -> Entry:
@@ -126,7 +146,7 @@ def _next_version(versions: dict[Path, VersionInfo], path: Path) -> Path:
 def _restore(change: Change, folder: Folder, path: Path, info_file: Path, info: VersionInfo) -> Entry:
     copy = info_file.with_suffix(".md")
     try:
-        data, entry = read_bytes(copy), _read_copy(info_file)._replace(name=info["name"], path=path)
+        data, entry = read_bytes(copy), read_copy(info_file, info | {"path": path})._replace(name=info["name"])
     except UnreadableError as reason:
         raise AmbientError(f"{copy}: {reason}; nothing was changed") from None
     try:

@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
+from ..project.folders import name_digest
 from ..text.decoding import read_text
 from ..text.private import without_private
 from ..text.quoting import one_line
@@ -26,6 +27,9 @@ from .overlap import overlaps
 from .policy import read_policy
 from .scopes import is_shared_more_widely, name_for
 from .store import Store
+
+CONTRADICTED = "contradicted"
+"""This kind of state has, by a digest of a memory's name, the conversation that contradicted it and when."""
 
 _GIT_SECONDS = 10
 
@@ -46,6 +50,7 @@ def review_memories(store: Store) -> list[ReviewItem]:
     items = [
         *_merge_conflicts(entries),
         *_bad_cues(entries),
+        *_contradicted(entries, store),
         *_overlap_items(entries, store.project.today),
         *_missing_file_items(store, entries),
         *_index_items(store, entries),
@@ -73,6 +78,19 @@ def _bad_cues(entries: list[Entry]) -> Iterator[ReviewItem]:
             name = name_for(entry, entries)
             summary = f"{entry.path} has a cue that is ignored: {redact(entry.cue_problems[0])}"
             yield ReviewItem("bad_cue", summary, (name,), shlex.join(["edit", name]))
+
+
+def _contradicted(entries: list[Entry], store: Store) -> Iterator[ReviewItem]:
+    noted = store.project.read_state(CONTRADICTED)
+    for entry in entries:
+        conversation, when = noted.get(name_digest(entry.name), ("", 0))
+        if when > entry.path.stat().st_mtime and not entry.is_superseded:
+            name = name_for(entry, entries)
+            summary = (
+                f"the conversation {conversation} may contradict {name!r}, which was left as it is; "
+                f"`show {conversation}` prints it, and `save {name}` settles this with no change"
+            )
+            yield ReviewItem("contradiction", summary, (name,), shlex.join(["edit", name]))
 
 
 def _overlap_items(entries: list[Entry], today: date) -> Iterator[ReviewItem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -58,7 +59,8 @@ class Filter:
         if self.is_forgotten(name) or (self.current.until is not None and document.time > self.current.until):
             return None
         if not document.family:
-            return document
+            source = document.data.get("learned_from")
+            return None if source and self.is_forgotten(conversation_id(source)) else document
         facts = self._facts_after(document.time) + self._quotes_forgotten_in(name)
         if self.current.may_belong_to(document.family) or _tells(document.title, facts):
             return None
@@ -81,7 +83,8 @@ class Filter:
 
     def hides(self, item: Item) -> bool:
         """Whether an item that was given earlier has been forgotten since, or tells a memory that has."""
-        may_tell = item.kind in CUED_KINDS or item.details.get("source") in ("conversation", "memory")
+        is_gone = item.kind in CUED_KINDS and not os.path.exists(item.details["path"])
+        may_tell = is_gone or item.details.get("source") in ("conversation", "memory")
         time = datetime.combine(item.date, datetime.min.time()).timestamp()
         return self._forgotten.hides(item) or (may_tell and self.tells_forgotten_fact(item.text, time, item.origin))
 

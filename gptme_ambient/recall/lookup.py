@@ -18,7 +18,7 @@ from ..hosts.registry import HOST_NAMES
 from ..index.sources.conversations import CONVERSATION, RecordSource
 from ..index.sources.documents import Document, Passage, Reading, Source
 from ..memory.entries import Entry
-from ..memory.erasing import Erased, erase_memory
+from ..memory.erasing import Erased, erase_learned, erase_memory
 from ..memory.forgotten import forget, restore
 from ..memory.store import Store, UnknownMemoryError
 from ..memory.visibility import Filter
@@ -106,6 +106,7 @@ class Lookup:
             for record in records:
                 forgotten.add_conversation(record)
         if erase:
+            erase_learned(self._store, [item.id])
             finish_erasing(self._project)
         return item._replace(title="") if erase else item
 
@@ -167,6 +168,7 @@ class Lookup:
             if not (forgotten[id].is_erased or forgotten[id].turns):
                 return None
             forgotten.add(id, is_erased=True)
+        erase_learned(self._store, [id])
         finish_erasing(self._project)
         return self._gone(id)._replace(kind=CONVERSATION)
 

@@ -8,6 +8,7 @@ from ..history.stores import host_problems
 from ..hosts.instructions import instructions_text
 from ..hosts.registry import HOST_NAMES, host_named
 from ..index.freshness import start_builder
+from ..learn.states import NEWS
 from ..memory.index_file import read_indexes
 from ..preflight.block import render_handoffs
 from ..preflight.scan import pending_handoffs
@@ -61,6 +62,10 @@ def after_opening(moment: Moment, given: Sequence[Item]) -> list[str]:
         shown = [item.details["path"] for item in given if item.kind == "notes"]
         record_session(project, opening_text(moment.prompt), moment.query, shown)
         notices.append(project.take_notice())
+        if project.settings.learn_with and not moment.conversation.is_unattended and project.read_state(NEWS):
+            from ..learn.standing import take_news
+
+            notices.append(take_news(project))
         # A sync behind a session has no terminal, so the project's first session says what leaves the machine.
         folder = project.settings.sync_folder and sync_status(project).background_folder
         if folder and f"sync with {folder}" not in project.read_state("announced"):

@@ -28,7 +28,8 @@ def cued_memories(moment: Moment) -> list[Item]:
         item = _item(memory, cues, score, moment)
         if said.isdisjoint(item.facts):
             is_worth_it = is_asked_for(memory, cues) or score >= least_score(len(known))
-            if not (is_worth_it and (is_due(memory, cues) or optional < MOST_AT_A_MOMENT)):
+            has_turn = is_due(memory, cues) or optional < MOST_AT_A_MOMENT
+            if not (is_worth_it and has_turn) or has_ended(memory, project.workspace):
                 continue
             items.append(_with_missing_files(item, memory, moment))
             said.update(item.facts)
@@ -69,6 +70,15 @@ def is_asked_for(memory: CuedMemory, cues: Sequence[Cue]) -> bool:
 def is_due(memory: CuedMemory, cues: Sequence[Cue]) -> bool:
     """Whether it cannot wait for a later moment, and so is given however many others are."""
     return any(cue.kind == "before" or (cue.kind in ("always", "branch") and not memory.learned) for cue in cues)
+
+
+def has_ended(memory: CuedMemory, workspace: Path) -> bool:
+    """Whether it tells of open work on a branch that is gone."""
+    if not (memory.learned and memory.learned[4]):
+        return False
+    from ..history.branches import has_branch
+
+    return not has_branch(workspace, memory.learned[4])
 
 
 def _item(memory: CuedMemory, cues: Sequence[Cue], score: float, moment: Moment) -> Item:

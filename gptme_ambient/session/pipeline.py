@@ -7,6 +7,7 @@ from ..errors import AmbientError, Fault
 from ..history.current import CurrentConversation
 from ..hosts.events import Ended, Event, Forked, Opened, Prompted
 from ..index.freshness import start_builder
+from ..learn.states import note_ending
 from ..project import Project
 from ..project.registering import register
 from ..store.background import Deadline
@@ -107,6 +108,9 @@ class Session:
         return delivery._replace(briefing=text) if moment.is_briefing else delivery._replace(addition=text)
 
     def _begin_or_end(self, event: Opened | Ended) -> Delivery:
+        if self._project.settings.learn_with:
+            register(self._project)
+            note_ending(self._project, self._current.key, has_ended=isinstance(event, Ended))
         start_builder(self._project)
         if isinstance(event, Forked):
             register(self._project)

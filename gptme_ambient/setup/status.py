@@ -16,6 +16,7 @@ from ..history.stores import host_problems
 from ..hosts.base import HookHost, Host
 from ..hosts.registry import all_hosts
 from ..index.corpus import Corpus
+from ..learn.standing import learning_problems, learning_status
 from ..memory.index_file import lines_of, read_index
 from ..memory.review import index_problems
 from ..memory.store import Store
@@ -61,6 +62,7 @@ class Status(NamedTuple):
     hosts: dict[str, Fields]
     """By host: whether it is found, whether our entries are installed and work, and when it was last briefed."""
     sync: Fields
+    learning: Fields | None
     records: Fields | None
     """The records of conversations that are kept."""
 
@@ -73,7 +75,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
     unclear: dict[str, str] = {}
     sources: Counter[str] = Counter()
     records: list[LogEntry] = []
-    age = memory = sessions = kept = None
+    age = memory = sessions = kept = learning = None
     checks: dict[str, HostCheck] = {}
     with _noting(problems):
         checks = check_hosts(project)
@@ -113,6 +115,9 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         problems += unread_problems(project)
     with _noting(problems):
         kept = kept_records(project)
+    with _noting(problems):
+        learning = learning_status(project)
+        problems += learning_problems(learning)
     hosts = {host.name: _host(project, host, checks.get(host.name, HostCheck()), records) for host in all_hosts()}
     return Status(
         bool(project.enabled.value),
@@ -132,6 +137,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         sessions=sessions,
         hosts=hosts,
         sync=sync_status(project)._asdict(),
+        learning=learning,
         records=kept,
     )
 

@@ -29,7 +29,7 @@ from .index import IndexSync
 from .items import ItemSync
 from .marks import Dismissals, ErasedMarks, ForgottenMarks
 from .memories import Memories, synced_folders
-from .opt_out import opted_out_in
+from ..project.opt_out import opted_out_in
 from .records import Progress, RecordSync
 from .state import SyncState, load_state, save_state
 from .versions import digest
@@ -104,7 +104,7 @@ def sync_in_background(project: Project) -> bool:
     received, problems = 0, []
     try:
         before = load_state(project).opted_out_in
-        if (opted_out := opted_out_in(project, before)) != before:
+        if (opted_out := opted_out_in(project, "sync_folder", before)) != before:
             with _editing_state(project) as state:
                 state.opted_out_in = opted_out
         if opted_out or not project.settings.sync_folder:
@@ -128,7 +128,7 @@ def sync_status(project: Project) -> SyncStatus:
     state = SyncState()
     try:
         state = load_state(project)
-        opted_out = opted_out_in(project, state.opted_out_in)
+        opted_out = opted_out_in(project, "sync_folder", state.opted_out_in)
     except (AmbientError, OSError) as error:
         return SyncStatus(state.last_folder, state.last_time, "", [], [describe(error)])
     folder = "" if opted_out else project.settings.sync_folder

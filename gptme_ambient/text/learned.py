@@ -1,7 +1,7 @@
 """What marks a memory as learned by a model, and not saved by the user or their agent."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timezone
 from typing import NamedTuple
 
 from .values import Fields, text_of
@@ -22,6 +22,8 @@ class Learned(NamedTuple):
     """This is 3 if it will very likely be needed, 2 if it may be, and 1 for a long shot."""
     quote: str = ""
     """The words in that conversation which are its evidence."""
+    branch: str = ""
+    """If it is open work, it is given only while this branch exists."""
 
 
 def is_learned(file: str, fields: Fields) -> bool:
@@ -35,7 +37,14 @@ def learned_in(fields: Fields, changed: float) -> Learned:
     with suppress(ValueError, OverflowError, OSError):
         changed = datetime.fromisoformat(told.get("last_met", "").replace("Z", "+00:00")).timestamp()
     times_met, weight = _count(told.get("times_met", ""), 1), _count(told.get("weight", ""), _USUAL_WEIGHT)
-    return Learned(told.get("conversation", ""), changed, times_met, min(weight, _MOST_WEIGHT), told.get("quote", ""))
+    conversation, quote, branch = (told.get(name, "") for name in ("conversation", "quote", "branch"))
+    return Learned(conversation, changed, times_met, min(weight, _MOST_WEIGHT), quote, branch)
+
+
+def learned_fields(learned: Learned) -> Fields:
+    """Lay the field out as a header has it."""
+    last_met = datetime.fromtimestamp(learned.last_met, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return {name: value for name, value in (learned._asdict() | {"last_met": last_met}).items() if value}
 
 
 def _count(text: str, default: int) -> int:

@@ -29,9 +29,11 @@ def _handle(context: CommandContext) -> Generator[Message, None, None]:
         context.manager.undo(1, quiet=True)
         context.manager.write()
         from ...commands.chat import answer
+        from ...history.records import record_key
 
         project = host.project_at(context.manager.workspace)
-        result = answer(project, context.full_args, has_terminal=host.has_terminal())
+        own = record_key("gptme", context.manager.logdir.name)
+        result = answer(project, context.full_args, has_terminal=host.has_terminal(), conversation=own)
         text, marks = result.for_chat(), {CHANGED: True} if result.changes_memory else None
     except Exception as error:  # one that escapes ends the CLI
         text = f"Error: {defuse(describe(error))}"

@@ -13,7 +13,7 @@ from ...store.walk import OUTSIDE, Listing, is_within, walk_notes
 from ...text.cleaning import clean
 from ...text.dates import date_in_header, date_in_path, day_modified
 from ...text.decoding import read_text
-from ...text.learned import is_learned
+from ...text.learned import is_learned, learned_in
 from ...text.markdown import without_comments
 from ...text.values import field_text, text_of
 from .documents import Reading
@@ -50,8 +50,10 @@ class MemorySource(NoteSource):
         day = min(stated or date_in_header(fields) or self.day_changed(name), day_modified(self.path(name)))
         body = body if description in body else f"{description}\n\n{body}"
         documents = documents_of(fields, body, name, day, saved_as)
-        # A learned memory is given only by its cues.
-        return Reading(tuple(document._replace(is_search_only=is_learned(name, fields)) for document in documents))
+        if is_learned(name, fields):  # It is given only by its cues.
+            data = {"learned_from": learned_in(fields, 0).conversation}
+            documents = tuple(document._replace(is_search_only=True, data={**document.data, **data}) for document in documents)
+        return Reading(documents)
 
     def _read_index(self, name: str, text: str) -> Reading:
         """Read MEMORY.md without the lines that point to topic files, which speak for themselves."""

@@ -73,9 +73,10 @@ def ignored_variables(workspace: Path, environment: Environment) -> list[str]:
     ]
 
 
-def opts_out_of_sync(workspace: Path) -> bool:
-    """Whether one of a folder's own settings files says `sync_folder = ""`."""
-    return any(layer.table("plugin", PLUGIN_NAME).get("sync_folder") == "" for layer in _project_files(workspace, []))
+def opts_out(workspace: Path, setting: str) -> bool:
+    """Whether one of a folder's own settings files turns a setting off."""
+    values = (layer.table("plugin", PLUGIN_NAME).get(setting) for layer in _project_files(workspace, []))
+    return any(value in ("", []) or truth_of(value) is False for value in values)
 
 
 def _project_files(workspace: Path, problems: list[str]) -> list[Layer]:

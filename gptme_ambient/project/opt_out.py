@@ -1,4 +1,4 @@
-"""`sync_folder = ""` in any of a project's folders keeps the whole project from being synced in the background."""
+"""`sync_folder = ""` or `learn_with = ""` in any of a project's folders turns that off for the whole project."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import AmbientError
-from ..project import Project
-from ..project.folders import MARKER, MARKER_VERSION
-from ..project.places import Ownership
-from ..project.settings.layers import opts_out_of_sync
+from .project import Project
+from .folders import MARKER, MARKER_VERSION
+from .places import Ownership
+from .settings.layers import opts_out
 from ..store.files import read_versioned
 
 
-def opted_out_in(project: Project, before: Sequence[str]) -> list[str]:
+def opted_out_in(project: Project, setting: str, before: Sequence[str]) -> list[str]:
     """The folders whose settings say so. Deleting a clone is not removing the line, so then the last answer stands."""
     tops = project.identity.checkout.folder, project.root
     around = (folder for start in (project.workspace, project.main_workspace) for folder in (start, *start.parents))
@@ -25,7 +25,7 @@ def opted_out_in(project: Project, before: Sequence[str]) -> list[str]:
     owner = Ownership(project, "")
     # Another project may have taken the place of a checkout.
     folders |= {folder for folder in known if os.path.isdir(folder) and owner.owns(str(folder), time.time())}
-    found = sorted(str(folder) for folder in folders if opts_out_of_sync(folder))
+    found = sorted(str(folder) for folder in folders if opts_out(folder, setting))
     return found if found or folders & set(map(Path, before)) else list(before)
 
 

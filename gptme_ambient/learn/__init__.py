@@ -1,0 +1,1 @@
+"""Having the user's own model write down what each conversation taught."""
