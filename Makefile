@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 
 CLIENTS = @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+# Its command has the same name as version 1's, so it gets a folder of its own.
+OPENCODE_2 = @opencode/cli@2.2.5
 
 .PHONY: demo test test-hosts lint
 
@@ -30,6 +32,7 @@ $(VENV)/.dev: $(VENV)/.base
 	touch $@
 
 .clients/.installed: Makefile
-	mkdir -p .clients
+	mkdir -p .clients/opencode2
 	npm install --prefix .clients --no-package-lock --no-audit --no-fund $(CLIENTS)
+	npm install --prefix .clients/opencode2 --no-package-lock --no-audit --no-fund $(OPENCODE_2)
 	touch $@

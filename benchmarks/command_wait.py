@@ -138,7 +138,7 @@ def time_client(name: str, home: Path, project: Path, script: list[Command]) -> 
     for first in range(0, len(script), COMMANDS_A_CONVERSATION):
         calls = [agent.shell(as_shell(command)) for command in script[first : first + COMMANDS_A_CONVERSATION]]
         for verb in gaps:
-            subprocess.run([AMBIENT, verb, name], check=True, capture_output=True)
+            subprocess.run([AMBIENT, verb, agent.name], check=True, capture_output=True)
             # The first command gives the server and the builder time to start, as a real model's first answer would.
             times = agent.run(prose(30), agent.shell("sleep 5"), *calls).times[1:]
             gaps[verb] += [after - before for before, after in pairwise(times)]

@@ -15,7 +15,7 @@ from ..hosts.registry import host_named
 from ..project import Project, find_workspace, open_project
 from ..project.settings import Environment, Settings
 from ..project.settings.schema import READERS
-from ..session import Compacted, Conversation, Delivery, Event, Prompted, Session
+from ..session import CommandProposed, Compacted, Conversation, Delivery, Event, Prompted, Session
 from ..store.background import Deadline, Job
 from ..text.quoting import printable
 
@@ -25,6 +25,7 @@ _OPENING_SECONDS, _GRACE_SECONDS = 2.0, 6.0
 
 
 class HookCall(NamedTuple):
+    host: HookHost
     project: Project
     conversation: Conversation
     event_name: str
@@ -53,12 +54,15 @@ def understand(host_name: str, fields: Json, environment: Environment) -> HookCa
     """None if there is nothing to do."""
     host, payload = host_named(host_name), Payload(fields, environment)
     id = payload.text("session_id")
-    if not isinstance(host, HookHost) or not id or payload.text("agent_id"):
+    if not isinstance(host, HookHost) or not id:
         return None
     events: list[Event] = []
-    fault = None
+    subagent, fault = "", None
     try:
-        if not (events := host.events(payload)):
+        events = host.events(payload)
+        if events and (subagent := host.subagent_of(payload)):  # It is given nothing, but a rule holds its commands.
+            events = [event for event in events if isinstance(event, CommandProposed)]
+        if not events:
             return None
     except Exception as error:
         fault = Fault.of("hook", error)
@@ -68,21 +72,25 @@ def understand(host_name: str, fields: Json, environment: Environment) -> HookCa
         return None
     conversation = Conversation(host.name, id, host.transcript_of(payload), max_bytes=host.max_bytes)
     conversation = conversation._replace(is_unattended=host.is_headless(environment))
+    if subagent:
+        conversation = conversation._replace(id=f"{id}/{subagent}", is_recorded=False)
     if _may_brief(events):
         try:
             conversation = conversation._replace(loaded=host.loaded_indexes(project, folder))
         except Exception as error:
             fault = Fault.of("hook", error)
-    return HookCall(project, conversation, payload.event_name, events, fault)
+    return HookCall(host, project, conversation, payload.event_name, events, fault)
 
 
 def answer(call: HookCall, began: float) -> str:
-    """The JSON for the host, or nothing. It never approves or blocks anything."""
+    """The JSON for the host, or nothing. It may refuse a command, and never approves one."""
     deliveries: list[Delivery] = [Session(call.project, call.conversation, began).handle(e) for e in call.events]
     if call.fault:
         deliveries.append(Session(call.project, call.conversation, began).report(call.fault))
     fields: dict[str, object] = {}
-    if context := "\n\n".join(delivery.text for delivery in deliveries if delivery.text):
+    if reason := "\n\n".join(delivery.refusal for delivery in deliveries if delivery.refusal):
+        fields |= call.host.refusal(reason)
+    elif context := "\n\n".join(delivery.text for delivery in deliveries if delivery.text):
         fields["hookSpecificOutput"] = {"hookEventName": call.event_name, "additionalContext": context}
     if lines := [line for delivery in deliveries for line in (delivery.summary, delivery.notice) if line]:
         fields["systemMessage"] = printable("\n".join(lines))

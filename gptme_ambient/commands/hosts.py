@@ -19,7 +19,8 @@ class _HostName(click.Choice[str]):
         return known_host(value).name
 
 
-_host = click.argument("host", type=_HostName(list(hook_hosts())))
+_HOST_NAME = _HostName(list(hook_hosts()))
+_host = click.argument("host", type=_HOST_NAME)
 
 
 @verb(in_chat=False)
@@ -32,14 +33,20 @@ def install(call: Call, host: str, in_project: bool) -> Result:
 
 
 @verb(in_chat=False)
-@_host
+@click.argument("host", type=_HOST_NAME, required=False)
 @click.option("--project", "in_project", is_flag=True, help="Leave your own files as they are.")
-def uninstall(call: Call, host: str, in_project: bool) -> Result:
-    """Take the hooks and the MCP server out of a host's files, yours and this project's."""
-    done = setup.uninstall(call.project, host, in_project=in_project)
-    return _result(
-        host, done, "Removed from", f"{known_host(host).title} has no hooks of ours, so nothing was removed."
-    )
+def uninstall(call: Call, host: str | None, in_project: bool) -> Result:
+    """Take the hooks and the MCP server out of a host's files, yours and this project's.
+
+    With no host, it takes them out of all hosts.
+    """
+    if host:
+        done = setup.uninstall(call.project, host, in_project=in_project)
+        unchanged = f"{known_host(host).title} has no hooks of ours, so nothing was removed."
+    else:
+        done = setup.uninstall_all(call.project, in_project=in_project)
+        unchanged = "No hooks of ours were found, so nothing was removed."
+    return _result(host, done, "Removed from", unchanged)._replace(exit_code=1 if done.to_do else 0)
 
 
 @verb(is_launcher=True)
@@ -53,7 +60,7 @@ def hook(call: Call, host: str) -> Result:
     raise AmbientError(f"the hook needs a process of its own: gptme-ambient hook {host}")
 
 
-def _result(host: str, done: Installed, lead: str, when_unchanged: str) -> Result:
+def _result(host: str | None, done: Installed, lead: str, when_unchanged: str) -> Result:
     lines = [f"{lead} {path}" for path in done.changed] or [when_unchanged]
     if done.to_do:
         lines += ["", "Left to do:", *(f"- {step}" for step in done.to_do)]

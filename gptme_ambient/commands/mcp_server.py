@@ -1,4 +1,4 @@
-"""An MCP server on standard input and output, for the agent's tool and for the hook that follows each command."""
+"""An MCP server on standard input and output, for the agent's tool and for the hook that follows a tool call."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -27,13 +28,16 @@ from .guidance import server_guidance
 from .results import tell
 
 _COLLECTING_THRESHOLD = 2_000
+_RESTART = "gptme-ambient has been upgraded or removed since its MCP server started. Restart the agent to use it again."
+_PACKAGE_FILE = Path(__file__).parents[1] / "__init__.py"
 
 
 def serve(find_project: Callable[[], Project], host: str | None) -> None:
     """Until the client closes its end. The project is found anew for each request, since settings and days change."""
     protocol = os.dup(1)
     os.dup2(2, 1)  # Whatever a library prints must not reach the client.
-    memory = _MemoryTool(find_project, host)
+    memory, installed = _MemoryTool(find_project, host), _installation()
+    warnings = iter([json.dumps({"systemMessage": _RESTART})])  # A hook says it once.
     server: Server[Any, Any] = Server(SERVER_NAME, __version__, memory.guidance() or None)
 
     async def list_tools(_: types.ListToolsRequest) -> types.ServerResult:
@@ -42,7 +46,9 @@ def serve(find_project: Callable[[], Project], host: str | None) -> None:
 
     async def call_tool(request: types.CallToolRequest) -> types.ServerResult:
         name, arguments = request.params.name, request.params.arguments or {}
-        if name == HOOK_TOOL:
+        if _installation() != installed:  # The modules that are loaded from now on would not fit those in memory.
+            text, is_error = (next(warnings, ""), False) if name == HOOK_TOOL else (f"Error: {_RESTART}", True)
+        elif name == HOOK_TOOL:
             text, is_error = await anyio.to_thread.run_sync(_answer_hook, arguments, time.monotonic()), False
         else:
             text, is_error = await anyio.to_thread.run_sync(memory.answer, name, arguments)
@@ -62,6 +68,15 @@ def serve(find_project: Callable[[], Project], host: str | None) -> None:
     gc.freeze()
     gc.set_threshold(_COLLECTING_THRESHOLD)
     anyio.run(run)
+
+
+def _installation() -> tuple[int, int] | None:
+    """This changes whenever the package is installed again."""
+    try:
+        status = _PACKAGE_FILE.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 async def _requests() -> AsyncIterator[str]:
@@ -122,6 +137,8 @@ class _MemoryTool:
             if not self._is_offered(project):
                 raise AmbientError("the memory tool is switched off here; `gptme-ambient status` shows the switches")
             return tool.run_call(project, tool.read_call("", [], arguments)).for_chat(), False
+        except ImportError as error:
+            return f"Error: {defuse(describe(error))}. If gptme-ambient has been upgraded, restart the agent.", True
         except Exception as error:
             return f"Error: {defuse(describe(error))}", True
 

@@ -150,8 +150,8 @@ class HookHost(Host):
     max_bytes: int
     """The most text that it takes from a hook at once."""
     prompt_event = "UserPromptSubmit"
-    served_fields: tuple[str, ...] = ()
-    """If it can have the MCP server answer the hook after a command, the fields of the payload that this needs."""
+    before_event = "PreToolUse"
+    """The event at which a command can still be refused."""
     shows_all_guidance = True
     """Whether its model sees more than the first line of the MCP server's instructions."""
 
@@ -162,6 +162,15 @@ class HookHost(Host):
     @abstractmethod
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
         """The user's own files, or with `in_project` the project's."""
+
+    def subagent_of(self, payload: Payload) -> str:
+        """An id for the subagent that a hook is about. It is empty for the main agent."""
+        return payload.text("agent_id")
+
+    def refusal(self, reason: str) -> Json:
+        """The answer that keeps a command from running, and tells the model why."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": self.before_event, **decision}}
 
     def launch_folder(self, payload: Payload) -> Path:
         return payload.folder
@@ -193,9 +202,9 @@ class HookHost(Host):
         """The settings that keep hooks from running, or that will not do what the user expects, a sentence each."""
         yield from ()
 
-    def awaited_approval(self, project: Project) -> str:
-        """What the user has still to approve before it runs our hooks, as a clause, if its files tell that."""
-        return ""
+    def is_approved(self, project: Project, file: Path, place: tuple[str, int, int]) -> bool:
+        """Whether the user has allowed it to run the hook at this event, group and position in one of its files."""
+        return True
 
     def why_server_is_off(self, project: Project) -> str:
         """The host's own setting that keeps it from starting the MCP server, or nothing."""
@@ -206,12 +215,6 @@ class HookHost(Host):
 
     def server(self, launch: Launch) -> dict[str, Any]:
         return {"command": launch.program[0], "args": [*launch.program[1:], "mcp", "--host", self.name]}
-
-    def served_handler(self) -> dict[str, Any]:
-        """A hook that the running MCP server answers, with no new process."""
-        given = {"host": self.name, **{name: f"${{{name}}}" for name in self.served_fields}}
-        handler = {"type": "mcp_tool", "server": SERVER_NAME, "tool": HOOK_TOOL, "input": given}
-        return {**handler, "timeout": HOOK_TIMEOUT_SECONDS}
 
 
 def command_handler(launch: Launch, timeout: int = HOOK_TIMEOUT_SECONDS) -> dict[str, Any]:

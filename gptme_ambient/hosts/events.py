@@ -61,3 +61,6 @@ class Ended:
 
 
 Event = Opened | Prompted | CommandProposed | CommandRan | FileRead | FileEdited | Compacted | MemoryChanged | Ended
+
+HELD = "Command blocked by a hook: "
+"""This goes before the reason for a hold in the hosts that add no such words, so that a transcript shows the hold."""

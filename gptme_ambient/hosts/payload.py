@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..project.settings import Environment
-from .events import CommandRan, Compacted, Prompted
+from .events import CommandProposed, CommandRan, Compacted, Prompted
 from .jsonl import Json, fields, open_transcript, string
 
 
@@ -29,8 +29,20 @@ class Payload(NamedTuple):
     def folder(self) -> Path:
         return Path(string(self.json.get("cwd")) or os.getcwd())
 
+    def argument(self, name: str) -> str:
+        """One of the arguments of the tool call."""
+        return _whole(string(fields(self.json.get("tool_input")).get(name)))
+
+    def paths(self, *names: str) -> tuple[str, ...]:
+        """Make the paths in a tool call absolute, since the agent may be working in a subfolder."""
+        return tuple(os.path.normpath(os.path.join(self.folder, name)) for name in names if name)
+
+    def command_proposed(self) -> CommandProposed:
+        return CommandProposed(self.argument("command"))
+
     def command_ran(self, output: str, status: int | None) -> CommandRan:
-        return CommandRan(_whole(string(fields(self.json.get("tool_input")).get("command"))), _whole(output), status)
+        """With no status the command is still running or was cut off, so its output says nothing yet."""
+        return CommandRan(self.argument("command"), "" if status is None else _whole(output), status)
 
     def compacted(self, marker: bytes, turn: str = "") -> Compacted:
         """Hosts give a compaction no id, and a turn can have several, so its id counts those in the transcript."""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .reader import Reader
 
 # Raise it with any change to a reader or to how steps are condensed. Transcripts are then read again.
-READING_VERSION = 4
+READING_VERSION = 5
 MIN_CHECKPOINT_BYTES = 256 * 2**10
 
 # A transcript that has rested this long is unlikely to grow.

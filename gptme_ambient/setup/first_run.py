@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, describe
+from ..hosts.registry import hook_hosts, host_named
 from ..memory.team import Shared, share
 from ..project import Project, open_project
 from ..project.settings.trust import objection
-from .hosts import install, installations
+from .hosts import install, installations, installed_in
 from .offers import Answer, settings_for
 from .switch import obstacles, project_file, switch_on, why_unwritable
 
@@ -64,4 +65,14 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
         except (AmbientError, OSError) as error:
             failed.append(host)
             to_do.append(f"{describe(error)}; then run `gptme-ambient install {host}`")
+    if not _has_an_agent(project):
+        to_do.append(
+            "No agent will be told anything yet: gptme has not been used here, and no other agent has our hooks. "
+            f"Start `gptme`, or run `gptme-ambient install HOST` for one of {', '.join(hook_hosts())}"
+        )
     return SetUp(project, changed, list(obstacles(project)), to_do, failed, shared)
+
+
+def _has_an_agent(project: Project) -> bool:
+    uses_gptme = host_named("gptme").home(project.environment).is_dir()
+    return uses_gptme or any(installed_in(project, host) for host in hook_hosts())

@@ -1,4 +1,4 @@
-"""Whether what `install` wrote still works. The host's own commands are run, as the host would run them."""
+"""Whether each host still works with us. The host's own commands are run, as the host would run them."""
 
 from __future__ import annotations
 
@@ -6,10 +6,13 @@ import json
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..errors import AmbientError
+from ..history.condensing import condense
+from ..history.store import RecordStore
+from ..history.stores import record_stores
 from ..hosts.base import CHECK_EVENT, HookHost
 from ..hosts.jsonl import parse_line, string
 from ..hosts.registry import hook_hosts
@@ -22,6 +25,11 @@ from .hosts import Installation, installations
 from .launcher import without_silencing
 
 RUN_SECONDS = 30.0
+
+_WITHOUT_TOOL_HOOKS = ", so no command is held and no memory is given after a read or an edit"
+# A subagent's transcript names no folder, and a conversation can be closed before its first prompt. So only a run of
+# such transcripts shows that a format has changed.
+_NEWEST_WITHOUT_FOLDER, _NEWEST_WITHOUT_STEPS, _FEWEST_WITHOUT_STEPS = 20, 5, 3
 
 
 class HostCheck(NamedTuple):
@@ -56,10 +64,29 @@ def check_host(project: Project, host: HookHost) -> HostCheck:
         if server_fault := _fault_of(project, one, SERVER):
             servers.append(f"The MCP server is down in {host.title}: {server_fault}; {remedy}")
         if not (one.is_current or hook_fault or server_fault):
-            others.append(f"Our entries in {host.title}'s settings are out of date; {remedy}")
+            lack = "" if host.before_event in one.commands else _WITHOUT_TOOL_HOOKS
+            others.append(f"Our entries in {host.title}'s settings are out of date{lack}; {remedy}")
     if installed and (reason := host.why_server_is_off(project)):
         servers.append(f"The MCP server is down in {host.title}: {reason}")
     return HostCheck(hooks, servers, others)
+
+
+def transcript_problems(project: Project) -> Iterator[str]:
+    """Name each host that has transcripts of which the latest cannot be read, as after a change of its format."""
+    for store in record_stores(project):
+        if not _can_read(store):
+            yield (
+                f"{store.host.title} has transcripts in {store.host.home(project.environment)}, but none of the latest "
+                "can be read, so nothing is recalled from them; if its format has changed, upgrade gptme-ambient"
+            )
+
+
+def _can_read(store: RecordStore) -> bool:
+    newest = sorted(store.transcripts.values(), key=lambda listed: listed.transcript.modified, reverse=True)
+    if not any(listed.start.folder for listed in newest[:_NEWEST_WITHOUT_FOLDER]):
+        return not (newest or store.skipped)
+    ours = [listed.transcript for listed in newest if listed.is_ours][:_NEWEST_WITHOUT_STEPS]
+    return len(ours) < _FEWEST_WITHOUT_STEPS or any(store.host.opening(one.path, condense).steps for one in ours)
 
 
 def _fault_of(project: Project, installation: Installation, part: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..hosts.base import HOOK_TOOL, PROGRAM_IN_PLUGIN, SERVER_NAME, HookHost, Launch
@@ -30,28 +30,27 @@ _TOML_TABLE = (
 
 
 class JsonEntries(NamedTuple):
-    hooks: Mapping[str, Sequence[Json]]
-    """By event, the groups that each hold one handler of ours."""
+    hooks: Mapping[str, Json]
+    """By event, a group that holds one handler of ours."""
     server: Json | None
 
     def commands(self, text: str) -> dict[str, str]:
         document = JsonText(text)
-        found = {str(route[1]): string(document.get((*route, "command"))) for route in self._handlers(document)}
+        found = {str(route[1]): string(document.get((*route, "command"))) for route in self.handlers(document)}
         return found | _server_command(document.get(_SERVER) if self.server else None)
 
     def added(self, text: str) -> str:
         """A handler that is there under the same event and matcher keeps its place and its timeout."""
         document = JsonText(text)
-        missing = [(event, group) for event, groups in self.hooks.items() for group in groups]
+        missing = dict(self.hooks)
         needless = []
-        for route in self._handlers(document):
-            place = route[1], document.get((*route[:3], "matcher"))
-            if alike := [(event, group) for event, group in missing if (event, group.get("matcher")) == place]:
-                missing.remove(alike[0])
-                _update_handler(document, route, alike[0][1]["hooks"][0])
+        for route in self.handlers(document):
+            event = str(route[1])
+            if event in missing and missing[event].get("matcher") == document.get((*route[:3], "matcher")):
+                _update_handler(document, route, missing.pop(event)["hooks"][0])
             else:
                 needless.append(route)
-        for event, group in missing:
+        for event, group in missing.items():
             _make(document, ("hooks", event), [])
             document.append(("hooks", event), group)
         for route in reversed(needless):
@@ -70,13 +69,13 @@ class JsonEntries(NamedTuple):
 
     def removed(self, text: str, empty_containers: Mapping[str, str]) -> str:
         document = JsonText(text)
-        for route in reversed(self._handlers(document)):
+        for route in reversed(self.handlers(document)):
             _remove(document, route, empty_containers)
         if self.server and document.get(_SERVER) is not None:
             _remove(document, _SERVER, empty_containers)
         return document.text
 
-    def _handlers(self, document: JsonText) -> list[Route]:
+    def handlers(self, document: JsonText) -> list[Route]:
         """Find our handlers, whichever release or environment installed them."""
         routes: list[Route] = []
         for event in fields(document.get(["hooks"])):
@@ -128,7 +127,8 @@ class PluginEntries(NamedTuple):
         listed = re.search(PROGRAM_IN_PLUGIN, text)
         program = texts_of(listed and json.loads(listed[0])) or [""]
         hook = shlex.join([*program, "hook", self.host.name])
-        return {self.host.prompt_event: hook, **_server_command(self.host.server(Launch(program=program)))}
+        events = [self.host.prompt_event, *re.findall(self.host.before_event, text)]
+        return {**dict.fromkeys(events, hook), **_server_command(self.host.server(Launch(program=program)))}
 
     def added(self, text: str) -> str:
         if text.strip() and not self.commands(text):

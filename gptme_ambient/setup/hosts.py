@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import AmbientError
+from ..errors import AmbientError, describe
 from ..hosts.base import HookHost, Launch
 from ..hosts.registry import all_hosts, hook_hosts
 from ..project import Project
@@ -19,6 +19,7 @@ from ..store.files import locked
 from ..store.walk import OUTSIDE, is_within
 from .editing import Texts, edit_files, read_file, refusing
 from .host_entries import Entries, JsonEntries, PluginEntries, TomlEntries
+from .json_text import JsonText
 from .launcher import hook_command, program
 
 # This kind of state says what a file was like before `install`, where that cannot be told from it afterwards.
@@ -73,6 +74,18 @@ def installations(project: Project, host: str) -> list[Installation]:
                 is_current &= entries.added(text) == text
         result.append(Installation(in_project, commands, is_current))
     return result
+
+
+def awaits_approval(project: Project, name: str) -> bool:
+    """Whether the host skips one of our hooks until the user approves it."""
+    host = known_host(name)
+    for path, entries in _files_to_clear(project, name, in_project=False).items():
+        with suppress(AmbientError, LookupError), refusing(path):
+            if isinstance(entries, JsonEntries):
+                for _, event, group, _, at in entries.handlers(JsonText(read_file(path) or "")):
+                    if not host.is_approved(project, path, (str(event), int(group), int(at))):
+                        return True
+    return False
 
 
 def install(project: Project, host: str, *, in_project: bool = False) -> Installed:
@@ -130,6 +143,17 @@ def uninstall(project: Project, host: str, *, in_project: bool = False) -> Insta
     return Installed(tuple(changed))
 
 
+def uninstall_all(project: Project, *, in_project: bool = False) -> Installed:
+    """A host whose files cannot be changed is left to the user, and does not stop the others."""
+    changed, to_do = list[Path](), []
+    for host in hook_hosts():
+        try:
+            changed += uninstall(project, host, in_project=in_project).changed
+        except (AmbientError, OSError) as error:
+            to_do.append(f"{describe(error)}; then run `gptme-ambient uninstall {host}{' --project' * in_project}`")
+    return Installed(tuple(changed), tuple(to_do))
+
+
 def _as_before(entries: Entries, text: str, earlier: dict[str, Any]) -> str | None:
     """Return the text without our entries, or None if the file should go."""
     text = entries.removed(text, earlier.get("empty_containers", {}))
@@ -164,9 +188,7 @@ def _entries_of(project: Project, name: str, in_project: bool, launch: Launch | 
         elif file.path.suffix == ".toml":
             entries[file.path] = TomlEntries(file.server or {})
         else:
-            # A host gives an event one group, or a list of them.
-            hooks = {event: groups if isinstance(groups, list) else [groups] for event, groups in file.hooks.items()}
-            entries[file.path] = JsonEntries(hooks, file.server)
+            entries[file.path] = JsonEntries(file.hooks, file.server)
     return entries
 
 

@@ -31,8 +31,8 @@ from ..store.walk import OUTSIDE
 from ..sync.syncing import sync_status
 from ..text.quoting import counted
 from .discovery import unread_problems
-from .host_checks import HostCheck, check_hosts
-from .hosts import installed_in
+from .host_checks import HostCheck, check_hosts, transcript_problems
+from .hosts import awaits_approval, installed_in
 from .kept import kept_problems, kept_records
 
 TESTED_GPTME = "0.35.1"
@@ -98,6 +98,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         for state in history.index.state.sources.values() if history.sources else ():
             skipped |= state.skipped
         problems += kept_problems(project)
+        problems += transcript_problems(project)
     if OUTSIDE in skipped.values():
         problems.append(
             "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
@@ -206,6 +207,7 @@ def _memory(store: Store) -> Fields:
 
 def _host(project: Project, host: Host, check: HostCheck, records: list[LogEntry]) -> Fields:
     files = installed_in(project, host.name) if isinstance(host, HookHost) else []
+    approval = f"{host.title} skips them until you start `{host.name}` and approve them"
     openings = (r for r in reversed(records) if r.get("event") == "opening" and r["host"] == host.name)
     return {
         "title": host.title,
@@ -213,7 +215,7 @@ def _host(project: Project, host: Host, check: HostCheck, records: list[LogEntry
         "found": os.path.isdir(host.home(project.environment)),
         "hooks_work": not check.hook_problems if files else None,
         "server_works": not check.server_problems if files else None,
-        "awaits": host.awaited_approval(project) if files and isinstance(host, HookHost) else "",
+        "awaits": approval if files and awaits_approval(project, host.name) else "",
         "files": list(map(str, files)),
         "last_briefed": next((record["time"] for record in openings), None),
     }

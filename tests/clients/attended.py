@@ -7,8 +7,6 @@ import threading
 from contextlib import contextmanager
 from itertools import count
 
-from real_clients import PROGRAMS
-
 
 class Connection:
     """JSON Lines on a client's standard input and output. `answer` gives the user's reply to a message, if any."""
@@ -36,7 +34,7 @@ class Connection:
 def connected(agent, words, answer):
     with agent.model() as model:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-        command, variables = [PROGRAMS / agent.name, *words(model.url)], agent.environment(model.url)
+        command, variables = [agent.program, *words(model.url)], agent.environment(model.url)
         process = subprocess.Popen(command, cwd=agent.workspace, env=variables, **pipes)
         try:
             yield Connection(process, model, answer)

@@ -3,12 +3,13 @@
 import json
 import re
 import sys
+from pathlib import Path
 
 import pytest
 from attended import connected
 from fake_model import whole_text
 from finding import CAUSE, SETTLEMENT, TIMEOUT, held
-from real_clients import CLIENTS, Call
+from real_clients import CLIENTS
 from transcripts import ask, say
 from transcripts import run as ran
 
@@ -34,7 +35,7 @@ def client(home, workspace, notes, configure, write, cli):
     write("report.sh", REPORT)
 
     def installed(host, *options):
-        cli.json("install", host, *options)
+        cli.json("install", CLIENTS[host].name, *options)
         return CLIENTS[host](home, workspace)
 
     return installed
@@ -63,14 +64,21 @@ def test_a_conversation_is_briefed_once_and_again_after_compaction_until_uninsta
     assert briefings(compacted.text()) == (1, 1)
     assert briefings(agent.run("Anything else?", resume=True).text()) == (1, 1)
 
-    cli.json("uninstall", host)
+    cli.json("uninstall", agent.name)
     after = agent.run(PROMPT, agent.shell("sh report.sh"))
     assert briefings(after.text()) == (0, 0)
     assert REMEDY_HEADING not in after.text()
 
 
 @pytest.mark.parametrize(
-    ("host", "other"), [("claude", "codex"), ("codex", "gemini"), ("gemini", "opencode"), ("opencode", "claude")]
+    ("host", "other"),
+    [
+        ("claude", "codex"),
+        ("codex", "gemini"),
+        ("gemini", "opencode"),
+        ("opencode", "opencode2"),
+        ("opencode2", "claude"),
+    ],
 )
 def test_a_fix_made_in_one_host_is_recalled_in_another(host, other, client, cli, workspace, configure):
     configure("conversations = true")
@@ -127,16 +135,11 @@ def test_an_index_that_the_host_loads_is_not_repeated(host, client, write, home,
     assert text.count("Invoices go out on Fridays") == 1
 
 
-@pytest.mark.parametrize("host", ["claude", "gemini", "opencode"])
+@pytest.mark.parametrize("host", ["claude", "gemini", "opencode", "opencode2"])
 def test_a_subagent_gets_nothing(host, client, write):
     write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
-    agent, task = client(host), "Run the report script."
-    delegation = {
-        "claude": Call("Agent", {"description": "Report", "prompt": task, "run_in_background": False}),
-        "gemini": Call("invoke_agent", {"agent_name": "generalist", "prompt": task}),
-        "opencode": Call("task", {"description": "Report", "prompt": task, "subagent_type": "general"}),
-    }[host]
-    run = agent.run(PROMPT, delegation, agent.shell("sh report.sh"))
+    agent = client(host)
+    run = agent.run(PROMPT, agent.delegate("Run the report script."), agent.shell("sh report.sh"))
     subagent = run.text(2)
     assert PROMPT not in subagent
     assert "ReportError" in subagent
@@ -198,12 +201,25 @@ def test_status_tells_whether_codex_has_been_allowed_to_run_the_hooks(client, cl
         assert {hook["trustStatus"] for hook in hooks()} == {"trusted"}
     status = cli.json("status")
     assert (status["hosts"]["codex"]["awaits"], status["problems"]) == ("", [])
+    cli.json("install", "codex", "--project")
+    assert "approve" in cli.json("status")["hosts"]["codex"]["awaits"]
+    cli.json("uninstall", "codex", "--project")
+    assert cli.json("status")["hosts"]["codex"]["awaits"] == ""
+    (file := home / ".codex/hooks.json").write_text(file.read_text().replace('"timeout": 30', '"timeout": 31', 1))
+    assert "approve" in cli.json("status")["hosts"]["codex"]["awaits"]
 
 
-@pytest.mark.parametrize("host", ["claude", "codex"])
-def test_the_server_answers_after_a_command_and_the_briefing_arrives_without_it(host, client, write, home, cli):
+def test_claude_needs_no_server(client, write):
     write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
-    agent, file = client(host), home / {"claude": ".claude.json", "codex": ".codex/config.toml"}[host]
+    agent = client("claude")
+    run = agent.run(PROMPT, agent.shell("sh report.sh"), options=["--strict-mcp-config"])
+    assert REMEDY_HEADING in run.text()
+    assert "not connected" not in Path(agent.transcripts()[-1].path).read_text()
+
+
+def test_the_server_answers_codex_after_a_command_and_the_briefing_arrives_without_it(client, write, home):
+    write("knowledge/reports.md", f"# Reports\n\n{ERROR}\n\nCopy report.ini from the wiki first.\n")
+    agent, file = client("codex"), home / ".codex/config.toml"
     file.write_text(file.read_text().replace(sys.executable, "/gone/bin/python"))
     run = agent.run(PROMPT, agent.shell("sh report.sh"))
     assert briefings(run.text()) == (1, 1)

@@ -25,7 +25,7 @@ def recorded(workspace):
     subprocess.run(["git", "init", "-q"], check=True)
 
     def recorded(host):
-        store = RecordStore(project_at(workspace), host_named(host))
+        store = RecordStore(project_at(workspace), host_named(CLIENTS[host].name))
         return sorted(map(store.load, store.survey()), key=lambda record: record.modified)
 
     return recorded
@@ -49,7 +49,7 @@ def test_a_command_that_did_not_end_has_no_result(host, home, workspace, recorde
         ("edit", "a.py"),
         *[("command", "sleep 8; exit 4")] * len(waiting),
     ]
-    assert REPLY in [step.text for step in host_named(host).latest_steps(record.transcript)]
+    assert REPLY in [step.text for step in host_named(agent.name).latest_steps(record.transcript)]
 
 
 @pytest.mark.parametrize(("host", "is_compacted"), [*((host, False) for host in CLIENTS), ("claude", True)])
@@ -64,7 +64,7 @@ def test_a_fork_shares_its_parents_turns_and_is_not_told_of_it(
     agent.reply = REPLY
     if is_compacted:
         agent.compact()
-    cli.json("install", host)
+    cli.json("install", agent.name)
     [parent] = recorded(host)
     assert f"show {parent.id}" not in agent.fork(prompt, failing).text()
     assert f"show {parent.id}" not in agent.fork("And the second time?").text()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from gptme_ambient.hosts.registry import host_named
 from gptme_ambient.project.settings import Environment
 
-PROGRAMS = Path(__file__).parents[2] / ".clients/node_modules/.bin"
+INSTALLED = Path(__file__).parents[2] / ".clients"
 SERVER = "gptme-ambient"
 REPLY = "I looked into it, and the job now finishes."
 
@@ -51,8 +51,11 @@ def _strings(value):
 class Client:
     """It sees nothing of this machine but its programs: the home is the test's, and the key is made up."""
 
+    prefix = ""
+
     def __init__(self, home, workspace):
         self.home, self.workspace, self.reply = home, workspace, REPLY
+        self.program = INSTALLED / self.prefix / "node_modules/.bin" / self.name
 
     @contextmanager
     def model(self, *script, tokens=1):
@@ -81,7 +84,7 @@ class Client:
     def run(self, prompt, *script, resume=False, tokens=1, options=()):
         with self.model(*script, tokens=tokens) as model:
             done = subprocess.run(
-                [PROGRAMS / self.name, *self.words(model.url, resume, options), prompt],
+                [self.program, *self.words(model.url, resume, options), prompt],
                 cwd=self.workspace,
                 env=self.environment(model.url),
                 stdin=subprocess.DEVNULL,
@@ -118,6 +121,12 @@ class Claude(Client):
 
     def create(self, name, line):
         return Call("Write", {"file_path": str(self.workspace / name), "content": f"{line}\n"})
+
+    def read(self, name):
+        return Call("Read", {"file_path": str(self.workspace / name)})
+
+    def delegate(self, task):
+        return Call("Agent", {"description": "Task", "prompt": task, "run_in_background": False})
 
     def mcp(self, tool, arguments):
         name = f"mcp__{SERVER}__{tool}"
@@ -189,6 +198,9 @@ class Codex(Client):
     def create(self, name, line):
         return self.shell(f"apply_patch <<'END'\n*** Begin Patch\n*** Add File: {name}\n+{line}\n*** End Patch\nEND")
 
+    def read(self, name):
+        return self.shell(f"cat {name}")
+
     def mcp(self, tool, arguments):
         with (self.home / ".codex/config.toml").open("a") as file:  # whose last table is ours
             # Codex gives an optional server only a moment to start, and the scripted model calls it at once.
@@ -239,6 +251,12 @@ class Gemini(Client):
     def create(self, name, line):
         return Call("write_file", {"file_path": str(self.workspace / name), "content": f"{line}\n"})
 
+    def read(self, name):
+        return Call("read_file", {"file_path": name})
+
+    def delegate(self, task):
+        return Call("invoke_agent", {"agent_name": "generalist", "prompt": task})
+
     def mcp(self, tool, arguments):
         return [Call(f"mcp_{SERVER}_{tool}", arguments)]
 
@@ -282,6 +300,12 @@ class OpenCode(Client):
     def create(self, name, line):
         return Call("write", {"filePath": str(self.workspace / name), "content": f"{line}\n"})
 
+    def read(self, name):
+        return Call("read", {"filePath": str(self.workspace / name)})
+
+    def delegate(self, task):
+        return Call("task", {"description": "Task", "prompt": task, "subagent_type": "general"})
+
     def mcp(self, tool, arguments):
         return [Call(f"{SERVER}_{tool}", arguments)]
 
@@ -306,7 +330,45 @@ class OpenCode(Client):
         yield {"id": f"chat_{id}", "choices": [ending], "usage": usage}
 
 
-CLIENTS = {client.name: client for client in (Claude, Codex, Gemini, OpenCode)}
+class OpenCode2(OpenCode):
+    prefix = "opencode2"
+
+    def words(self, url, resume, options):
+        # Without this option it would start a server that outlives the test.
+        return ["run", "--standalone", *["--continue"] * resume, *options]
+
+    def shell(self, command):
+        return Call("shell", {"command": command})
+
+    def create(self, name, line):
+        return Call("write", {"path": name, "content": f"{line}\n"})
+
+    def read(self, name):
+        return Call("read", {"path": name})
+
+    def delegate(self, task):
+        return Call("subagent", {"description": "Task", "prompt": task, "agent": "general"})
+
+    def mcp(self, tool, arguments):
+        # It does not wait for a server to start, and the scripted model would call it at once.
+        return [
+            self.shell("sleep 20"),
+            Call("execute", {"code": f"return await tools[{SERVER!r}].{tool}({json.dumps(arguments)})"}),
+        ]
+
+    def unfinished(self, command):
+        return [Call("shell", {"command": command, **more}) for more in ({"timeout": 500}, {"background": True})]
+
+    def compact(self):
+        """It compacts at the next prompt, and takes only a summary that has this heading."""
+        self.run("Thanks.", resume=True, tokens=200_000)
+        self.reply = f"## Objective\n{REPLY}"
+        compacted = self.run("Go on.", resume=True)
+        self.reply = REPLY
+        return compacted
+
+
+CLIENTS = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode, "opencode2": OpenCode2}
 
 
 class _Model(BaseHTTPRequestHandler):

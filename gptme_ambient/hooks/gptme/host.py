@@ -87,6 +87,12 @@ def show_in_tui(line: str) -> None:
         notify(printable(line), markup=False, timeout=_TOAST_SECONDS)
 
 
+def show(line: str) -> None:
+    """Tell the user something from a hook that can add no message to the conversation."""
+    show_in_tui(line)
+    logger.info("%s", printable(line), extra={"markup": False})
+
+
 def warn(fault: str) -> None:
     show_in_tui(f"ambient memory: {fault}")
     logger.warning("ambient memory: %s", printable(fault), extra={"markup": False})

@@ -29,9 +29,12 @@ _BRIEFING = (
     "gptme.hooks:HookType.SESSION_END",
     "gptme.hooks:HookType.SESSION_START",
     "gptme.hooks:HookType.STEP_PRE",
+    "gptme.hooks:HookType.TOOL_CONFIRM",
     "gptme.hooks:HookType.TOOL_EXECUTE_POST",
     "gptme.hooks:HookType.TURN_PRE",
     "gptme.hooks:register_hook",
+    "gptme.hooks.confirm:ConfirmationResult.skip",
+    "gptme.logmanager:LogManager.get_current_log",
     "gptme.logmanager.manager:_hoist_resume_msgs",
     "gptme.prompts:prompt_workspace",
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import zlib
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
@@ -10,27 +11,45 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gptme.hooks import HookType, register_hook
+from gptme.hooks.confirm import ConfirmationResult
+from gptme.logmanager import LogManager
 from gptme.message import Message
 
 from ...errors import AmbientError
+from ...hosts.events import HELD
 from ...hosts.gptme.log import LOG_NAME, whole_log
 from ...project import Project
-from ...session import Compacted, Conversation, Delivery, Ended, Event, MemoryChanged, Opened, Prompted, Session
-from ...store.background import Job
+from ...session import (
+    CommandProposed,
+    Compacted,
+    Conversation,
+    Delivery,
+    Ended,
+    Event,
+    MemoryChanged,
+    Opened,
+    Prompted,
+    Session,
+)
+from ...store.background import Deadline, Job
 from . import host, marks, request
 from .internals import Part, working_parts
 
 if TYPE_CHECKING:
     from gptme.config import Config
     from gptme.hooks.types import ToolExecutePostData
-    from gptme.logmanager import LogManager
+    from gptme.tools.base import ToolUse
 
 NO_WORKSPACE_FILE = "ambient-no-workspace"
+
+# This comes after gptme's guardrails, which refuse for good, and before every hook that asks or approves.
+_HOLD_PRIORITY = 120
 
 Messages = Generator[Message, None, None]
 
 # A thread subagent's log names a scratch folder as its workspace; only SESSION_START has the real one.
 _subagent_workspace: ContextVar[Path | None] = ContextVar("ambient_subagent_workspace", default=None)
+_turns_log: ContextVar[LogManager | None] = ContextVar("ambient_turns_log", default=None)
 # The log of a turn in which no STEP_PRE has shown a step. The other hooks are not told of it.
 _unwatched_log: ContextVar[LogManager | None] = ContextVar("ambient_unwatched_log", default=None)
 
@@ -58,6 +77,7 @@ class Adapter:
         # SESSION_START comes before the prompt is known, and the TUI never fires it.
         register_hook("ambient.turn", HookType.TURN_PRE, self._before_turn)
         register_hook("ambient.session_end", HookType.SESSION_END, self._session_end)
+        register_hook("ambient.hold", HookType.TOOL_CONFIRM, self._before_command, _HOLD_PRIORITY)
         if host.in_editor.get():  # where STEP_PRE is not shown the turn's own steps
             register_hook("ambient.result", HookType.TOOL_EXECUTE_POST, self._after_tool)
         else:
@@ -75,6 +95,7 @@ class Adapter:
         yield from ()
 
     def _before_turn(self, manager: LogManager, **_: Any) -> Messages:
+        _turns_log.set(manager)
         _unwatched_log.set(manager)
         with host.sparing_the_session():
             if host.in_editor.get() and Part.TOOL in working_parts():  # each prompt there gets its tools anew
@@ -94,6 +115,24 @@ class Adapter:
                 manager.append(message)
                 if not message.ui_only and not marks.is_briefing(message):  # which leads from the next request on
                     yield message
+
+    def _before_command(
+        self, tool_use: ToolUse, preview: str | None = None, workspace: Path | None = None
+    ) -> ConfirmationResult | None:
+        """None leaves the decision to gptme. An exception would refuse the command, so none may get out."""
+        with host.sparing_the_session(), suppress(AmbientError):  # which the turn has reported
+            manager = _turns_log.get() or LogManager.get_current_log()  # The server runs tools on other threads.
+            if tool_use.tool != "shell" or not preview or not manager or _is_run_by_the_user(manager.log.messages):
+                return None
+            if project := self._project(manager, also_subagents=True):
+                job = Job(_Talk(project, manager, is_outdated=False).tell, CommandProposed(preview))
+                delivery = job.result(Deadline(time.monotonic() + project.settings.deadline))
+                for fault in delivery.faults:
+                    host.warn(str(fault))
+                if delivery.refusal:
+                    host.show(delivery.summary)
+                    return ConfirmationResult.skip(HELD + delivery.refusal)
+        return None
 
     def _after_tool(self, data: ToolExecutePostData) -> Messages:
         if (manager := _unwatched_log.get()) and data.tool_use and data.result_msgs:
@@ -136,11 +175,11 @@ class Adapter:
             for event in events:
                 yield from _trailing(talk.tell(event), {marks.RECALLED: True})
 
-    def _project(self, manager: LogManager) -> Project | None:
+    def _project(self, manager: LogManager, *, also_subagents: bool = False) -> Project | None:
         """None where the conversation gets nothing."""
         is_subagent = host.is_subagent()
         project = host.project_at((is_subagent and _subagent_workspace.get()) or manager.workspace)
-        if not project.enabled.value or (is_subagent and not project.settings.subagents):
+        if not project.enabled.value or (is_subagent and not (also_subagents or project.settings.subagents)):
             return None
         # gptme's own prompt stays without the workspace when the conversation is resumed without the flag.
         note = manager.logdir / NO_WORKSPACE_FILE
@@ -194,6 +233,10 @@ def _is_prodded(messages: Sequence[Message]) -> bool:
     """Any system message after a nudge resets gptme's count of them, and a headless run never ends."""
     last = next((message for message in reversed(messages) if message.role != "system"), None)
     return bool(last and marks.is_prodding(last))
+
+
+def _is_run_by_the_user(messages: Sequence[Message]) -> bool:
+    return bool(messages) and messages[-1].role == "user" and messages[-1].content.startswith("/shell")
 
 
 def _was_compacted(manager: LogManager) -> bool:

@@ -5,12 +5,13 @@ The log is the one thing that all of a server's threads, and every resume, have 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
-from ...hosts.events import CommandRan, Event, FileRead
-from ...hosts.gptme.calls import command_id, read_by, shell_commands, shell_result, split_calls
+from ...hosts.events import CommandRan, Event, FileEdited, FileRead
+from ...hosts.gptme.calls import command_id, edited_by, read_by, shell_commands, shell_result, split_calls
 from ...hosts.gptme.log import is_nudge
 
 if TYPE_CHECKING:
@@ -48,18 +49,26 @@ def is_prodding(message: Message) -> bool:
 
 
 def tool_events(messages: Sequence[Message]) -> list[Event]:
-    """The files that were read and the shell commands that ran in the step that ends a log."""
+    """The files that were read or edited and the shell commands that ran in the step that ends a log."""
     start = len(messages) - sum(1 for _ in takewhile(lambda message: message.role == "system", reversed(messages)))
     if start == len(messages):
         return []
     calls = split_calls(messages[start - 1].content)[1] if start and messages[start - 1].role == "assistant" else []
-    waiting, paths = shell_commands(calls), tuple(path for call in calls for path in read_by(call))
-    events: list[Event] = [FileRead(paths)] if paths else []
+    waiting, events = shell_commands(calls), list[Event]()
+    if read := _absolute(path for call in calls for path in read_by(call)):
+        events.append(FileRead(read))
+    if edited := _absolute(path for call in calls for path in edited_by(call)):
+        events.append(FileEdited(edited))
     for message in messages[start:]:
         if result := shell_result(message.content):
             command = waiting.pop(command_id(waiting, message.call_id or "", result.shown), result.shown)
             events.append(CommandRan(command, result.output, result.status))
     return events
+
+
+def _absolute(paths: Iterable[str]) -> tuple[str, ...]:
+    """gptme's tools open a path from the process's working folder, which follows the agent's `cd`."""
+    return tuple(os.path.abspath(os.path.expanduser(path)) for path in paths if path)
 
 
 def system_prompt(messages: Sequence[Message]) -> list[Message]:

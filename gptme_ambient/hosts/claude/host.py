@@ -20,17 +20,23 @@ from ..base import (
     command_handler,
     hook_groups,
 )
-from ..events import Ended, Event, Forked, Opened
+from ..events import Ended, Event, FileEdited, FileRead, Forked, Opened
 from ..instructions import imported_indexes
 from ..jsonl import Json, fields, parse_line, read_json, seconds, string
 from ..payload import Payload, prompted
 from ..streaming import opening_lines
 from .folders import MAX_ID_CHARS, claude_home, claude_id, claude_memory_folder
 from .forks import inherited_lines
-from .messages import shell_result, typed
+from .messages import EDIT_TOOLS, shell_result, typed
 
-_MATCHERS = {"SessionStart": "", "UserPromptSubmit": "", "SessionEnd": ""}
-_AFTER_A_COMMAND = {"PostToolUse": "Bash", "PostToolUseFailure": "Bash"}
+_MATCHERS = {
+    "SessionStart": "",
+    "UserPromptSubmit": "",
+    "PreToolUse": "Bash",
+    "PostToolUse": "|".join(("Bash", "Read", *EDIT_TOOLS)),
+    "PostToolUseFailure": "Bash",
+    "SessionEnd": "",
+}
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _FALLBACK_INSTRUCTIONS = ("AGENTS.md", ".claude/AGENTS.md")
 
@@ -41,10 +47,6 @@ class Claude(HookHost):
     retention_setting = "cleanupPeriodDays"
     # Its limit is in UTF-16 units, of which no text has more than it has bytes.
     max_bytes = 10_000
-    served_fields = (
-        *("hook_event_name", "session_id", "transcript_path", "cwd", "agent_id"),
-        *("tool_name", "tool_use_id", "tool_input", "tool_response", "error", "is_interrupt"),
-    )
 
     def home(self, environment: Environment) -> Path:
         return claude_home(environment)
@@ -76,12 +78,7 @@ class Claude(HookHost):
             prompt = payload.text("prompt")
             request = typed(prompt)
             return [prompted(request, payload.text("prompt_id"))] if request or not prompt.strip() else []
-        if name not in ("PostToolUse", "PostToolUseFailure") or payload.text("tool_name") != "Bash":
-            return []
-        details = fields(payload.json.get("tool_response"))
-        text = payload.text("error") or "\n".join(string(details.get(name)) for name in ("stdout", "stderr"))
-        output, status = shell_result(text, details, is_error=name == "PostToolUseFailure")
-        return [] if status is None or payload.json.get("is_interrupt") else [payload.command_ran(output, status)]
+        return _tool_events(name, payload.text("tool_name"), payload)
 
     def payload_of(self, arguments: Json) -> Json:
         """It gives the server every field as text."""
@@ -125,11 +122,8 @@ class Claude(HookHost):
         return indexes
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
-        command = command_handler(launch)
-        # Copilot CLI reads a project's file too, and would drop all of it for a kind of hook that it does not know.
-        hooks = hook_groups(_MATCHERS, command) | hook_groups(
-            _AFTER_A_COMMAND, command if in_project else self.served_handler()
-        )
+        """Every hook is a process, since Claude Code does not wait for an MCP server and can run without ours."""
+        hooks = hook_groups(_MATCHERS, command_handler(launch))
         servers = project.workspace / ".mcp.json" if in_project else self._state_file(project.environment)
         return [
             SettingsFile(self.settings_folder(project, in_project) / "settings.json", hooks),
@@ -171,6 +165,20 @@ class Claude(HookHost):
             if isinstance(value := read_json(file).get(name), bool):
                 return value, file
         return None, None
+
+
+def _tool_events(name: str, tool: str, payload: Payload) -> list[Event]:
+    if name == "PreToolUse" and tool == "Bash":
+        return [payload.command_proposed()]
+    if name == "PostToolUse" and tool in ("Read", *EDIT_TOOLS):
+        paths = payload.paths(payload.argument("file_path"), payload.argument("notebook_path"))
+        return [FileRead(paths) if tool == "Read" else FileEdited(paths)]
+    if name not in ("PostToolUse", "PostToolUseFailure") or tool != "Bash" or payload.json.get("is_interrupt"):
+        return []
+    details, is_error = fields(payload.json.get("tool_response")), name == "PostToolUseFailure"
+    text = payload.text("error") or "\n".join(string(details.get(stream)) for stream in ("stdout", "stderr"))
+    output, status = shell_result(text, details, is_error=is_error)
+    return [] if is_error and status is None else [payload.command_ran(output, status)]
 
 
 def _existing(folders: Sequence[Path], names: Sequence[str]) -> list[Path]:

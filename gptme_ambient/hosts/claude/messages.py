@@ -5,6 +5,8 @@ import re
 from ..jsonl import Json, without_spans
 from ..prompts import without_preamble
 
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+
 _NOT_TYPED = (
     *("<local-command-", "<bash-", "<task-notification>", "<agent-notification>", "<teammate-message", '{"task_id"'),
     *("[Request interrupted by user", "Operation stopped by hook:"),

@@ -8,11 +8,11 @@ import zlib
 from ..jsonl import Json, fields, items, seconds, string, texts, without_spans
 from ..reader import Reader
 from ..steps import Dialogue
-from .messages import shell_result, typed
+from .messages import EDIT_TOOLS, shell_result, typed
 
-_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _SUBAGENT_TOOLS = ("Task", "Agent")
 _REFUSALS = ("The user doesn't want to", "Permission for this tool use was denied")
+_HELD = "PreToolUse:Bash hook"
 _REASON = r"(?s)(?:the user said|reason for the rejection):\s*(?!\s|The user wants to clarify)(.*)"
 
 
@@ -157,7 +157,7 @@ class ClaudeReader(Reader):
         elif is_error and fields(line.get("permissionDecision")).get("source") == "user_reject":
             # An editor hands on the user's reason with no words around it.
             self.refuse(key, text if line.get("holdsPersonsWords") else "")
-        elif tool == "Bash":
+        elif tool == "Bash" and not (is_error and text.startswith(_HELD)):
             self.finish(key, *shell_result(text, details, is_error=is_error))
         elif is_error:
             self.steps.pop(key, None)
@@ -183,7 +183,7 @@ class ClaudeReader(Reader):
             key = ""
             if name == "Bash":
                 key = self.add("command", string(given.get("command")))
-            elif name == "Read" or name in _EDIT_TOOLS:
+            elif name == "Read" or name in EDIT_TOOLS:
                 path = string(given.get("file_path") or given.get("notebook_path"))
                 key = self.add("read" if name == "Read" else "edit", path)
             elif name == "ExitPlanMode":

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,28 +16,40 @@ from ...project.project import MASTER_SWITCH
 from ...project.settings import Environment
 from ...text.decoding import read_utf8
 from ...text.values import parse_toml
-from ..base import SERVER_NAME, HookHost, Launch, SettingsFile, Start, Transcript, command_handler, hook_groups
-from ..events import Ended, Event
-from ..jsonl import Json, fields, seconds, string
+from ..base import (
+    HOOK_TIMEOUT_SECONDS,
+    HOOK_TOOL,
+    SERVER_NAME,
+    HookHost,
+    Launch,
+    SettingsFile,
+    Start,
+    Transcript,
+    command_handler,
+    hook_groups,
+)
+from ..events import CommandRan, Ended, Event, FileEdited
+from ..jsonl import Json, fields, read_json, seconds, string
+from ..patches import patched_files
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
 from .messages import finished_command, typed
 from .rollouts import header_of, home_of, ids_of, inherited_lines, is_subagents, rollout_paths, titles
 
-_MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": ""}
+_MATCHERS = {"SessionStart": "compact", "UserPromptSubmit": "", "PreToolUse": "Bash"}
 # Codex allows no more at the end of a session.
 _ENDING_SECONDS = 3
+# Codex fails a hook that names a field which its payload lacks, so `agent_id` cannot be among these.
+_SERVED_FIELDS = (
+    *("hook_event_name", "session_id", "transcript_path", "cwd"),
+    *("tool_name", "tool_use_id", "tool_input", "tool_response"),
+)
 
 
 class Codex(HookHost):
     name, title = "codex", "Codex"
     variables = ("CODEX_HOME",)
     max_bytes = 10_000
-    # Codex fails a hook that names a field which its payload lacks, so `agent_id` cannot be among them.
-    served_fields = (
-        *("hook_event_name", "session_id", "transcript_path", "cwd"),
-        *("tool_name", "tool_use_id", "tool_input", "tool_response"),
-    )
     shows_all_guidance = False
 
     def home(self, environment: Environment) -> Path:
@@ -71,7 +85,7 @@ class Codex(HookHost):
 
     def events(self, payload: Payload) -> list[Event]:
         """It holds its start event back until the prompt, so nothing is gained by `Opened`."""
-        name = payload.event_name
+        name, tool = payload.event_name, payload.text("tool_name")
         if self._is_memory_writer(payload):
             return []
         if name == "SessionStart" and payload.text("source") == "compact":
@@ -80,16 +94,32 @@ class Codex(HookHost):
             return [Ended()]
         if name == "UserPromptSubmit":
             return [prompted(typed(payload.text("prompt")), payload.text("turn_id"))]
-        if name == "PostToolUse" and payload.text("tool_name") == "Bash" and not _is_from_subagent(payload):
+        if name == "PreToolUse" and tool == "Bash":
+            return [payload.command_proposed()]
+        if name == "PostToolUse" and tool == "apply_patch":
+            return [FileEdited(payload.paths(*patched_files(payload.argument("command"))))]
+        if name == "PostToolUse" and tool == "Bash":
             output, status = finished_command(payload.transcript, payload.text("tool_use_id")) or ("", None)
-            return [payload.command_ran(output or payload.text("tool_response"), status)]
+            return [CommandRan(payload.argument("command"), output or payload.text("tool_response"), status)]
         return []
+
+    def subagent_of(self, payload: Payload) -> str:
+        """The server is not told `agent_id`. A subagent's payload has the main agent's id, and its own transcript."""
+        id = ids_of(payload.transcript)[0]
+        if payload.event_name == "PostToolUse" and id != payload.text("session_id"):
+            with suppress(OSError, ValueError):
+                if is_subagents(header_of(payload.transcript)):
+                    return id or payload.transcript
+        return super().subagent_of(payload)
 
     def settings_files(self, project: Project, in_project: bool, launch: Launch) -> list[SettingsFile]:
         folder = self.settings_folder(project, in_project)
+        # Codex waits for the server before it calls this hook, which then needs no new process.
+        given = {"host": self.name, **{name: f"${{{name}}}" for name in _SERVED_FIELDS}}
+        served = {"type": "mcp_tool", "server": SERVER_NAME, "tool": HOOK_TOOL, "input": given}
         hooks = {
             **hook_groups(_MATCHERS, command_handler(launch)),
-            **hook_groups({"PostToolUse": "Bash"}, self.served_handler()),
+            **hook_groups({"PostToolUse": "Bash|apply_patch"}, {**served, "timeout": HOOK_TIMEOUT_SECONDS}),
             **hook_groups({"SessionEnd": ""}, command_handler(launch, _ENDING_SECONDS)),
         }
         # Codex gives a server only the variables that are asked for.
@@ -113,11 +143,21 @@ class Codex(HookHost):
                 "Set it under [env] in gptme.toml instead, as `gptme-ambient init` does."
             )
 
-    def awaited_approval(self, project: Project) -> str:
-        """An approval is stored under the hook's file and event. An edit voids it, which only Codex can tell."""
-        approved = (key for _, one in self._settings(project) for key in fields(fields(one.get("hooks")).get("state")))
-        is_approved = any("hooks.json:user_prompt_submit:" in key for key in approved)
-        return "" if is_approved else "Codex skips them until you start `codex` and approve them"
+    def is_approved(self, project: Project, file: Path, place: tuple[str, int, int]) -> bool:
+        """An approval is stored under the hook's file and place, with a digest of the hook that any edit voids."""
+        from hashlib import sha256
+
+        event, group_at, at = place
+        group = read_json(file)["hooks"][event][group_at]
+        handler, name = group["hooks"][at], re.sub(r"\B(?=[A-Z])", "_", event).lower()
+        defaults = {"async": False} if handler.get("type") == "command" else {}
+        hook = {**group, "event_name": name, "hooks": [defaults | handler]}
+        digest = sha256(json.dumps(hook, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode())
+        own = dict(self._settings(project)).get(self.settings_folder(project, False) / "config.toml", {})
+        states = fields(fields(own.get("hooks")).get("state"))
+        paths = (file, Path(os.path.realpath(file.parent), file.name))
+        found = (fields(states.get(f"{path}:{name}:{group_at}:{at}")) for path in paths)
+        return any(state.get("trusted_hash") == f"sha256:{digest.hexdigest()}" for state in found)
 
     def why_server_is_off(self, project: Project) -> str:
         for file, settings in self._settings(project):
@@ -134,14 +174,6 @@ class Codex(HookHost):
     def _is_memory_writer(self, payload: Payload) -> bool:
         memories = os.path.realpath(self.home(payload.environment) / "memories")
         return Path(os.path.realpath(payload.folder)).is_relative_to(memories)
-
-
-def _is_from_subagent(payload: Payload) -> bool:
-    """Its payload has the main agent's id, and a transcript of its own."""
-    if ids_of(payload.transcript)[0] != payload.text("session_id"):
-        with suppress(OSError, ValueError):
-            return is_subagents(header_of(payload.transcript))
-    return False
 
 
 def _age_order(path: str) -> tuple[bool, str, bool]:

@@ -13,6 +13,7 @@ from .messages import answers_in, item_of, typed
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command", "container.exec")
 _SCRIPTED_COMMAND = r"""\btools\.exec_command\(\s*\{[^{}]{0,500}?\bcmd["']?\s*:\s*("(?:[^"\\]|\\.)*")"""
 _USERS_COMMAND = r"(?s)\s*<user_shell_command>\s*<command>(.*?)</command>\s*<result>(.*)</result>"
+_HELD = "Command blocked by PreToolUse hook"
 # The status of a command that Codex stopped, such as a server that still ran at the end.
 _STOPPED = -1
 
@@ -192,6 +193,8 @@ class CodexReader(Reader):
         output, status, process = _result_of(text)
         if "rejected by user" in text[:100]:
             self.refuse(key, "")
+        elif text.startswith(_HELD):
+            del self.steps[key]
         elif steps[-1].kind == "edit":
             if status or "failed" in text[:100]:
                 del self.steps[key]

@@ -22,16 +22,23 @@ from ..base import (
     command_handler,
     hook_groups,
 )
-from ..events import Compacted, Ended, Event, Opened
+from ..events import Compacted, Ended, Event, FileEdited, FileRead, Opened
 from ..instructions import imported_indexes
 from ..jsonl import Json, fields, last_lines, open_transcript, parse_line, read_json, seconds, string, texts
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue
 from ..streaming import opening_lines
 from .forks import inherited_lines
-from .messages import AFTER_SUMMARY, shell_result, typed
+from .messages import AFTER_SUMMARY, EDIT_TOOLS, shell_result, typed
 
-_MATCHERS = {"SessionStart": "", "BeforeAgent": "", "AfterTool": "run_shell_command", "SessionEnd": ""}
+_SHELL_TOOL, _READ_TOOL = "run_shell_command", "read_file"
+_MATCHERS = {
+    "SessionStart": "",
+    "BeforeAgent": "",
+    "BeforeTool": f"^{_SHELL_TOOL}$",
+    "AfterTool": f"^({'|'.join((_SHELL_TOOL, _READ_TOOL, *EDIT_TOOLS))})$",
+    "SessionEnd": "",
+}
 _TAIL_BYTES = 8 * 2**20
 
 
@@ -42,7 +49,7 @@ class Gemini(HookHost):
     instruction_names = ("GEMINI.md",)
     # It is known to take 200,000 characters, and makes four of each `<` and `>`.
     max_bytes = 50_000
-    prompt_event = "BeforeAgent"
+    prompt_event, before_event = "BeforeAgent", "BeforeTool"
 
     def home(self, environment: Environment) -> Path:
         return environment.folder("GEMINI_CLI_HOME", "") / ".gemini"
@@ -88,11 +95,27 @@ class Gemini(HookHost):
             prompt = payload.text("prompt")
             if (request := typed(prompt)) or not prompt.strip():
                 return [*_last_compaction(payload.transcript), prompted(request, payload.text("timestamp"))]
-        if name == "AfterTool" and payload.text("tool_name") == "run_shell_command":
-            output, status = shell_result(fields(payload.json.get("tool_response")).get("llmContent"))
-            if status is not None and not _is_subagent_at_work(payload):
-                return [payload.command_ran(output, status)]
+        tool, response = payload.text("tool_name"), fields(payload.json.get("tool_response"))
+        if name == "BeforeTool" and tool == _SHELL_TOOL:
+            return [payload.command_proposed()]
+        if name == "AfterTool" and tool == _SHELL_TOOL:
+            return [payload.command_ran(*shell_result(response.get("llmContent")))]
+        if name == "AfterTool" and tool in (_READ_TOOL, *EDIT_TOOLS) and not response.get("error"):
+            paths = payload.paths(payload.argument("file_path"))
+            return [FileRead(paths) if tool == _READ_TOOL else FileEdited(paths)]
         return []
+
+    def subagent_of(self, payload: Payload) -> str:
+        """A subagent's call looks like the main agent's, but its transcript is then the one that was written last."""
+        if payload.text("tool_name"):
+            with suppress(OSError, ValueError):
+                folder = Path(payload.transcript).with_name(payload.text("session_id"))
+                written, name = max((os.stat(folder / name).st_mtime_ns, name) for name in os.listdir(folder))
+                return name if written > os.stat(payload.transcript).st_mtime_ns else ""
+        return ""
+
+    def refusal(self, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
 
     def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
         above = (launch_folder, *launch_folder.parents)
@@ -145,15 +168,6 @@ def _last_compaction(transcript: str) -> list[Compacted]:
         if message.get("type") == "gemini" and texts(message.get("content")) == [AFTER_SUMMARY]:
             return [Compacted(string(message.get("id")))]
     return []
-
-
-def _is_subagent_at_work(payload: Payload) -> bool:
-    """A subagent's call looks like the main agent's, but its transcript is then the one that was written last."""
-    with suppress(OSError, ValueError):
-        written = os.stat(payload.transcript).st_mtime_ns
-        with os.scandir(Path(payload.transcript).with_name(payload.text("session_id"))) as subagents:
-            return any(entry.stat().st_mtime_ns > written for entry in subagents)
-    return False
 
 
 HOST = Gemini()

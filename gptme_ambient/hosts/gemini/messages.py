@@ -6,6 +6,8 @@ from ..jsonl import texts, without_spans
 from ..prompts import without_preamble
 
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+EDIT_TOOLS = ("write_file", "replace", "edit")
+
 _NOT_TYPED = (
     *("<session_context>", "<state_snapshot>", "I ran the following shell command", "System: Please continue"),
     *(

@@ -9,18 +9,18 @@ from ..jsonl import Json, fields, items, parse_line, seconds, string, texts, wit
 from ..reader import Reader
 from ..steps import BY_THE_USER, Step
 from .forks import COPIES_FOLLOW
-from .messages import AFTER_SUMMARY, ATTACHED, STEERING, UNFINISHED, shell_result, typed
+from .messages import AFTER_SUMMARY, ATTACHED, EDIT_TOOLS, STEERING, UNFINISHED, shell_result, typed
 
 _NOT_SAID = (AFTER_SUMMARY, "[The previous response was interrupted before it completed.]")
 _USERS_COMMAND = (
     r"(?s)\s*I ran the following shell command:\s*```\w*\n(.*?)\n```"
     r"\s*This produced the following result:\s*```\n(.*)```"
 )
+_HELD = "Tool execution blocked: "
 _PLAN_FILE = r"(?:^|/)\.gemini/tmp/.*/plans/[^/]+\.md$"
 _PLAN_FEEDBACK = r"(?s)Plan rejected\. User feedback: (.*?)(?:\n\nThe plan is stored at: |\Z)"
 # Among the ids, it marks where a compaction began to copy the turns that it keeps.
 _COMPACTION = "compaction"
-_EDIT_TOOLS = ("write_file", "replace", "edit")
 
 
 class GeminiReader(Reader):
@@ -81,6 +81,8 @@ class GeminiReader(Reader):
         responses = (fields(fields(part.get("functionResponse")).get("response")) for part in items(call.get("result")))
         response = next(filter(None, responses), {})
         told = without_spans(string(response.get("output")), "hook_context")
+        if string(response.get("error")).startswith(_HELD):
+            return
         if name == "run_shell_command" and string(given.get("command")).strip():
             self.add("command", given["command"], id)
             output, status = shell_result(response.get("output") or response.get("error"))
@@ -94,7 +96,7 @@ class GeminiReader(Reader):
             self.add("reply", string(given.get("content")), id)
         elif name == "exit_plan_mode" and (feedback := re.search(_PLAN_FEEDBACK, told)):
             self.add("objection", feedback[1], id)
-        elif name == "read_file" or name in _EDIT_TOOLS:
+        elif name == "read_file" or name in EDIT_TOOLS:
             path = string(given.get("file_path") or given.get("absolute_path"))
             self.add("read" if name == "read_file" else "edit", path, id)
         elif name == "ask_user":

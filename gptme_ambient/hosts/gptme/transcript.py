@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..events import HELD
 from ..jsonl import Json, fields, parse_line, seconds, string
 from ..prompts import split_attachments
 from ..reader import Reader
@@ -73,6 +74,8 @@ class GptmeReader(Reader):
             self.finish(calls.pop(id, "") or self.add("command", result.shown), result.output, result.status)
         elif calls and re.match(_DECLINED, text):
             self.refuse(calls.pop(id if id in calls else next(iter(calls))), "")
+        elif calls and text.startswith(HELD):
+            del self.steps[calls.pop(id if id in calls else next(iter(calls)))]
         elif answer := re.match(_ANSWER, text):
             if message.get("hide"):
                 self.learn([answer[1].strip()])

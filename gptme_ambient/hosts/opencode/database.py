@@ -8,49 +8,76 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ..jsonl import Json, parse_line, string
+from ..jsonl import Json, parse_line, seconds_of_milliseconds, string
 
 _BUSY_SECONDS = 1.0
 
 
 class Database:
+    """Versions 1 and 2 keep their tables in one file. An upgrade copies the sessions and leaves the old tables."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        found = self._rows("SELECT name FROM sqlite_master WHERE name IN ('session', 'session_v2') ORDER BY name")
+        self._session_tables = [row["name"] for row in found] or ["session"]
 
-    def sessions(self) -> list[Json]:
-        return self._rows("SELECT * FROM session")
+    def sessions(self, where: str = "", *values: str) -> list[Json]:
+        """Each with `is_v2`. A session that both versions hold is read from the one that changed it last."""
+        rows = [
+            {**row, "is_v2": table == "session_v2"}
+            for table in self._session_tables
+            for row in self._rows(f"SELECT * FROM {table} {where}", *values)
+        ]
+        rows.sort(key=lambda row: seconds_of_milliseconds(row.get("time_updated")))
+        return list({row.get("id"): row for row in rows}.values())
 
     def session(self, id: str) -> Json:
         """Empty if there is none."""
-        return next(iter(self._rows("SELECT * FROM session WHERE id = ?", id)), {})
+        return next(iter(self.sessions("WHERE id = ?", id)), {})
 
-    def activity(self, id: str) -> tuple[int, int]:
+    def activity(self, session: Json) -> tuple[int, int]:
         """How many messages a session has, and when one last changed, in milliseconds."""
-        [row] = self._rows("SELECT count(*) AS n, max(time_updated) AS at FROM message WHERE session_id = ?", id)
+        query = f"SELECT count(*) AS n, max(time_updated) AS at FROM {_messages_of(session)}"
+        [row] = self._rows(query, session["id"])
         return row["n"], row["at"] if isinstance(row["at"], int) else 0
 
-    def messages(self, id: str, which: slice = slice(None)) -> Iterator[Json]:
-        """In order, each with its `id` and its `parts`. Those that the user has undone are left out."""
-        rows = self._rows("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id", id)
-        ids, undone = [row["id"] for row in rows], parse_line(string(self.session(id).get("revert"))).get("messageID")
-        for message in ids[: ids.index(undone) if undone in ids else None][which]:
-            parts = self._data("SELECT data FROM part WHERE message_id = ? ORDER BY id", message)
-            for data in self._data("SELECT data FROM message WHERE id = ?", message):
-                yield {**data, "id": message, "parts": parts}
+    def messages(self, session: Json, which: slice) -> Iterator[Json]:
+        """In order, each with its `role` and its `parts`. Those that the user has undone are left out."""
+        order = "seq" if session["is_v2"] else "time_created, id"
+        ids = [
+            row["id"] for row in self._rows(f"SELECT id FROM {_messages_of(session)} ORDER BY {order}", session["id"])
+        ]
+        undone = parse_line(string(session.get("revert"))).get("messageID")
+        for id in ids[: ids.index(undone) if undone in ids else None][which]:
+            for row in self._rows(f"SELECT * FROM {_messages_of(session)} AND id = ?", session["id"], id):
+                data = _data(row)
+                if session["is_v2"]:
+                    parts = data.get("content") or [{"type": "text", "text": data.get("text")}]
+                    yield {**data, "role": row.get("type"), "parts": parts}
+                else:
+                    rows = self._rows("SELECT data FROM part WHERE message_id = ? ORDER BY id", id)
+                    yield {**data, "parts": list(map(_data, rows))}
 
-    def last_summary(self, id: str) -> str:
+    def last_summary(self, session: Json) -> str:
         """The id of the message that the latest compaction wrote, or nothing."""
-        query = """SELECT id, data FROM message WHERE session_id = ? AND data LIKE '%"summary":true%'"""
-        rows = self._rows(f"{query} ORDER BY time_created DESC", id)
-        return next((row["id"] for row in rows if parse_line(string(row["data"])).get("finish")), "")
-
-    def _data(self, query: str, id: str) -> list[Json]:
-        return [parse_line(string(row["data"])) for row in self._rows(query, id)]
+        is_summary = "type = 'compaction'" if session["is_v2"] else """data LIKE '%"summary":true%'"""
+        query = f"SELECT id, data FROM {_messages_of(session)} AND {is_summary} ORDER BY time_created DESC"
+        found = {row["id"]: _data(row) for row in self._rows(query, session["id"])}
+        return next((id for id, data in found.items() if data.get("finish") or data.get("status") == "completed"), "")
 
     def _rows(self, query: str, *values: str) -> list[Json]:
         """All rows are fetched at once, since an open query would keep OpenCode from emptying its log."""
         cursor = self._connection.execute(query, values)
         return [dict(zip((column[0] for column in cursor.description), row, strict=True)) for row in cursor.fetchall()]
+
+
+def _messages_of(session: Json) -> str:
+    """The table and the condition that select its messages."""
+    return f"{'session_message' if session['is_v2'] else 'message'} WHERE session_id = ?"
+
+
+def _data(row: Json) -> Json:
+    return parse_line(string(row.get("data")))
 
 
 @contextmanager

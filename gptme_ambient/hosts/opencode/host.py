@@ -16,12 +16,12 @@ from ...project.settings import Environment
 from ...store.walk import is_under
 from ...text.values import truth_of
 from ..base import PROGRAM_IN_PLUGIN, SERVER_NAME, HookHost, Launch, SettingsFile, Start, Transcript
-from ..events import Compacted, Ended, Event, Opened
+from ..events import Compacted, Ended, Event, FileEdited, FileRead, Opened
 from ..jsonl import Json, fields, read_json, seconds_of_milliseconds, string
 from ..payload import Payload, prompted
 from ..steps import Condense, Dialogue, Step
 from .database import Database, open_database
-from .messages import shell_result, typed
+from .messages import EDIT_TOOLS, files_in, shell_result, typed
 
 if TYPE_CHECKING:
     from ..reader import Reader
@@ -88,21 +88,34 @@ class OpenCode(HookHost):
 
     def events(self, payload: Payload) -> list[Event]:
         """The payloads are those of our plugin."""
-        name, id, summary, is_first = payload.event_name, payload.text("session_id"), "", False
-        with suppress(OSError), open_database(self._database(payload.environment)) as database:
-            if (session := database.session(id)).get("parent_id"):
-                return []
-            if name == "UserPromptSubmit":
-                summary, is_first = database.last_summary(id), bool(session) and not database.activity(id)[0]
+        name, tool = payload.event_name, payload.text("tool_name")
         if name == "UserPromptSubmit":
-            prompt = prompted(typed(payload.text("prompt")), payload.text("prompt_id"))._replace(is_first=is_first)
-            # What the plugin was given at a compaction lasts only until now, so it is given again to stay.
-            return [Compacted(summary), prompt] if summary else [prompt]
+            return self._prompt_events(payload)
+        if name == "PreToolUse":
+            return [payload.command_proposed()]
+        if name == "PostToolUse" and tool in ("read", *EDIT_TOOLS):
+            paths = payload.paths(*files_in(fields(payload.json.get("tool_input"))))
+            return [FileRead(paths) if tool == "read" else FileEdited(paths)]
         if name == "PostToolUse":
-            output, status = shell_result(payload.json.get("tool_response"), payload.json.get("exit_code"))
-            return [] if status is None else [payload.command_ran(output, status)]
+            return [payload.command_ran(*shell_result(payload.text("tool_response"), payload.json.get("exit_code")))]
         others: dict[str, Event] = {"SessionStart": Opened(), "PostCompact": Compacted(), "SessionEnd": Ended()}
         return [others[name]] if name in others else []
+
+    def _prompt_events(self, payload: Payload) -> list[Event]:
+        summary, is_first = "", False
+        with suppress(OSError), open_database(self._database(payload.environment)) as database:
+            if session := database.session(payload.text("session_id")):
+                summary, is_first = database.last_summary(session), not database.activity(session)[0]
+        prompt = prompted(typed(payload.text("prompt")), payload.text("prompt_id"))._replace(is_first=is_first)
+        # What the plugin was given at a compaction lasts only until now, so it is given again to stay.
+        return [Compacted(summary), prompt] if summary else [prompt]
+
+    def subagent_of(self, payload: Payload) -> str:
+        """A subagent has a session of its own."""
+        with suppress(OSError), open_database(self._database(payload.environment)) as database:
+            if database.session(id := payload.text("session_id")).get("parent_id"):
+                return id
+        return ""
 
     def loaded_indexes(self, project: Project, launch_folder: Path) -> list[Path]:
         """Those that `instructions` in its settings names."""
@@ -126,7 +139,9 @@ class OpenCode(HookHost):
 
     def why_server_is_off(self, project: Project) -> str:
         for file, settings in self._settings(project):
-            if fields(fields(settings.get("mcp")).get(SERVER_NAME)).get("enabled") is False:
+            servers = fields(settings.get("mcp"))
+            server = fields(fields(servers.get("servers")).get(SERVER_NAME) or servers.get(SERVER_NAME))
+            if server.get("enabled") is False or server.get("disabled") is True:
                 return f"it is switched off under mcp in {file}"
         return ""
 
@@ -139,7 +154,7 @@ class OpenCode(HookHost):
 
 
 def _transcript(file: str, database: Database, session: Json) -> Transcript:
-    id, (count, changed) = string(session.get("id")), database.activity(string(session.get("id")))
+    id, (count, changed) = string(session.get("id")), database.activity(session)
     updated = session.get("time_updated")
     stamp = zlib.crc32(repr((count, updated, session.get("title"), session.get("revert"))).encode())
     return Transcript(id, f"{file}#{id}", changed + stamp, max(map(seconds_of_milliseconds, (changed, updated))))
@@ -149,8 +164,9 @@ def _read(reader: Reader, path: str, which: slice) -> Dialogue:
     file, _, id = path.rpartition("#")
     with open_database(file) as database:
         session = database.session(id)
-        for message in database.messages(id, which):
-            reader.take(message)
+        if session:
+            for message in database.messages(session, which):
+                reader.take(message)
     if not re.match(_UNNAMED, title := string(session.get("title"))):
         reader.set_title(title)
     # `opencode run` forbids the agent to ask questions.

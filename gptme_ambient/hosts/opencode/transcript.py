@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from ..jsonl import Json, fields, items, seconds_of_milliseconds, string
-from ..patches import patched_files
-from ..reader import Reader
-from .messages import shell_result, typed
+import re
 
-_EDIT_TOOLS = ("edit", "multiedit", "write")
-_REFUSAL = "The user rejected permission"
+from ..events import HELD
+from ..jsonl import Json, fields, items, seconds_of_milliseconds, string, texts
+from ..reader import Reader
+from .messages import EDIT_TOOLS, SHELL_TOOLS, files_in, shell_result, typed
+
+_REFUSAL = r"The user (?:rejected permission|declined this tool call)"
 _BEFORE_USERS_COMMAND = "The following tool was executed by the user"
+_REPORT = r"(?s)<(task_result|subagent)\b[^<>]*>(.*)</\1>"
 
 
 class OpenCodeReader(Reader):
-    """A line is a message with its `parts`.
+    """A line is a message with its `role` and its `parts`.
 
     `state` holds the time until which the agent was last `working`, and whether the next call `is_users`.
     """
@@ -29,42 +31,49 @@ class OpenCodeReader(Reader):
             else:
                 # A fork gives the copied messages new ids, and keeps their times.
                 self.add("request", text, id=str(self.time or ""))
+        elif line.get("role") == "shell":  # This is how version 2 records a command that was typed after `!`.
+            key = self.add_users_command(string(line.get("command")))
+            self.finish(key, *shell_result(fields(line.get("output")).get("output"), line.get("exit")))
         elif line.get("role") == "assistant" and line.get("summary") is not True:
             is_midway = line.get("finish") == "tool-calls"
             self.state["working"] = seconds_of_milliseconds(times.get("completed")) if is_midway else 0
             for part in parts:
                 self.add("reply", _words(part))
                 if part.get("type") == "tool":
-                    self._take_call(string(part.get("tool")), fields(part.get("state")))
+                    self._take_call(string(part.get("tool") or part.get("name")), fields(part.get("state")))
 
     def _take_call(self, tool: str, call: Json) -> None:
-        given, details, error = fields(call.get("input")), fields(call.get("metadata")), string(call.get("error"))
-        path, output = string(given.get("filePath")), string(call.get("output"))
-        if tool == "bash" and self.state.pop("is_users", False):
+        given, details, fault = fields(call.get("input")), fields(call.get("metadata")), fields(call.get("error"))
+        # Version 2 has a list of texts, of which the first is the tool's output.
+        output = string(call.get("output")) or next(iter(texts(call.get("content"))), "")
+        error, is_shell = string(fault.get("message") or call.get("error")), tool in SHELL_TOOLS
+        if error.startswith(HELD):
+            return
+        if is_shell and self.state.pop("is_users", False):
             key = self.add_users_command(string(given.get("command")))
             if isinstance(details.get("exit"), int):
                 self.finish(key, *shell_result(output, details["exit"]))
             elif call.get("status") == "completed" and "User aborted the command" not in output:
                 self.finish_without_status(key, output)
             return
-        key = self.add("command", string(given.get("command"))) if tool == "bash" else ""
-        if _REFUSAL in error[:100]:
-            self.refuse(key or self.add("edit", path), error.partition("with the following feedback: ")[2])
+        key = self.add("command", string(given.get("command"))) if is_shell else ""
+        if re.search(_REFUSAL, error[:100]) or fault.get("type") == "permission.rejected":
+            key = key or self.add("edit", next(iter(files_in(given)), ""))
+            self.refuse(key, error.partition("with the following feedback: ")[2])
         elif call.get("status") != "completed":
             return
-        elif tool == "bash":
+        elif is_shell:
             self.finish(key, *shell_result(output, details.get("exit")))
-        elif tool == "read" or tool in _EDIT_TOOLS:
-            self.add("read" if tool == "read" else "edit", path)
-        elif tool in ("apply_patch", "patch"):
-            for patched in patched_files(string(given.get("patchText"))):
-                self.add("edit", patched)
+        elif tool == "read" or tool in EDIT_TOOLS:
+            for path in files_in(given):
+                self.add("read" if tool == "read" else "edit", path)
         elif tool == "question" and isinstance(answers := details.get("answers"), list):
             for question, chosen in zip(items(given.get("questions")), answers, strict=False):
                 answer = "; ".join(map(string, chosen)) if isinstance(chosen, list) else ""
                 self.add("answer", answer, about=string(question.get("question")))
-        elif tool == "task" and 'state="running"' not in output[:200]:
-            self.add("report", output.partition("<task_result>")[2].rpartition("</task_result>")[0].strip())
+        elif tool in ("task", "subagent") and 'state="running"' not in output[:200]:
+            report = re.search(_REPORT, output)
+            self.add("report", report[2].strip() if report else "")
 
 
 def _words(part: Json) -> str:
