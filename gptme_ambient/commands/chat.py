@@ -12,7 +12,9 @@ from .verb import Call, Chat
 
 # Unlike in a shell, a quote counts only around whole words, so `what's` needs no escape.
 _WORD = re.compile(r"""((?:--[\w-]+=)?(?:\w+=)?)(?:"([^"]*)"|'([^']*)')(?=\s|$)|\S+""")
-_REMEMBER_OPTIONS = re.compile(r"""(?:\s*(?:--(?:scope|supersedes|when)[= ](?:\w+=)?(?:"[^"]*"|'[^']*'|\S+)|--allow-secret|--help$|-h$))*""")
+_REMEMBER_OPTIONS = re.compile(
+    r"""(?:\s*(?:--(?:scope|supersedes|when)[= ](?:\w+=)?(?:"[^"]*"|'[^']*'|\S+)|--allow-secret|--help$|-h$))*"""
+)
 
 
 def split_words(text: str) -> list[str]:

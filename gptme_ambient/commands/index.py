@@ -65,7 +65,9 @@ def update_indexes(call: Call, *, rebuild: bool = False) -> Indexed:
 
 
 @contextmanager
-def progress_bar(call: Call, title: str = "Indexing", least: int = _WORTH_A_BAR) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(
+    call: Call, title: str = "Indexing", least: int = _WORTH_A_BAR
+) -> Iterator[Callable[[int, int], None] | None]:
     if not (call.has_terminal and sys.stderr.isatty()):
         yield None
         return

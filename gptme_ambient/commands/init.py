@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
 import click
 
-from ..errors import AmbientError
 from ..history.announcing import announce
+from ..learn.learning import why_off
 from ..memory.team import Shared, team_folder
 from ..project import Project
 from ..project.registering import register
+from ..project.settings.schema import LEARNING_CLIENTS
 from ..recall.notes import NoteFinder
 from ..recall.prompt_history import PromptHistory
 from ..recall.search import Search
@@ -21,9 +23,11 @@ from ..recall.selection import request_of
 from ..session.replay import best_example
 from ..setup.first_run import set_up
 from ..setup.kept import kept_in_words, kept_records
+from ..setup.learning import client_to_offer, terms_of_learning
 from ..setup.offers import Answer, Offer, answer_each, find_offers, read_anyway
-from ..text.quoting import counted, one_line, printable
+from ..text.quoting import counted, one_line
 from .index import update_indexes
+from .questions import UnansweredError, confirm
 from .replay import delivery_text
 from .results import Result, notices
 from .verb import Call, verb
@@ -55,7 +59,10 @@ _NO_SAMPLE = (
 )
 @click.option("--global", "everywhere", is_flag=True, help="Switch it on for every project.")
 @click.option("--team", is_flag=True, help="Keep the project's memories in the repository, and move them there.")
-def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
+@click.option(
+    "--learn", type=click.Choice(LEARNING_CLIENTS), help="Learn from each conversation with this client's model."
+)
+def init(call: Call, yes: bool, everywhere: bool, team: bool, learn: str | None) -> Result:
     """Switch on, find your notes and history, and index them.
 
     Running it again changes only what you answer differently.
@@ -75,12 +82,14 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
         return offer.is_suggested if yes else _confirm(question, offer.is_suggested)
 
     answers = list(answer_each(find_offers(call.project), accepts))
-    done = set_up(call.project, answers, everywhere=everywhere)
+    talks = Counter({offer.name: offer.number for offer, taken in answers if taken and offer.kind == "conversations"})
+    offered = "" if learn or project.settings.learn_with else client_to_offer(project, talks)
+    learner = learn or (offered if offered and not yes and _wants_learning(project, offered) else "")
+    done = set_up(call.project, answers, everywhere=everywhere, learn_with=learner)
     call.project = done.project
     register(call.project)
     indexed = update_indexes(call)
     prompt, block, ending = _example(call) or ("", "", _NO_SAMPLE if indexed.notes else _NOTHING_YET)
-    talks = Counter({offer.name: offer.number for offer, taken in answers if taken and offer.kind == "conversations"})
     memories, kept = read_anyway(done.project), kept_records(done.project)
 
     report = [
@@ -93,6 +102,8 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
         f"Skipped {counted(indexed.skipped, 'file')}: `status` says why." if indexed.skipped else "",
         announce(done.project, talks),
         *(kept_in_words(kept) if talks else ()),
+        terms_of_learning(project, learn) if learn else "",
+        _learning_hint(done.project, learner, offered),
         *_listed("Left to do", done.obstacles + done.to_do),
     ]
     fields = {
@@ -101,6 +112,7 @@ def init(call: Call, yes: bool, everywhere: bool, team: bool) -> Result:
         "found": [{"kind": o.kind, "name": o.name, "count": o.number, "accepted": taken} for o, taken in answers],
         "memories": memories,
         "moved": done.shared.moved if done.shared else [],
+        "learn_with": done.project.settings.learn_with,
         "notes": indexed.notes,
         "records": kept,
         "to_do": done.obstacles + done.to_do,
@@ -129,19 +141,15 @@ def _example(call: Call) -> tuple[str, str, str] | None:
 
 
 def _confirm(question: str, default: bool) -> bool:
-    """Ask on standard error, which `--json` leaves free. After a wrong piped answer, click would take the next one."""
-    is_terminal = bool(sys.stdin and sys.stdin.isatty())
-    shown = f"{printable(question)} [{'Y/n' if default else 'y/N'}]"
-    if is_terminal:
-        return click.confirm(shown, default, show_default=False, prompt_suffix=" ", err=True)
-    line = sys.stdin.buffer.readline(100).decode(errors="replace") if sys.stdin else ""
-    if not line:
-        raise AmbientError(f"there is no terminal or piped answer for {question!r}; `init --yes` asks nothing")
-    word = line.strip().lower()
-    if word not in ("", "y", "yes", "n", "no"):
-        raise AmbientError(f"each piped answer must be y, n or an empty line, not {word!r}; nothing was changed")
-    print(shown, word, file=sys.stderr)
-    return word.startswith("y") if word else default
+    return confirm(question, default, "`init --yes` asks nothing")
+
+
+def _wants_learning(project: Project, client: str) -> bool:
+    """Piped answers that have run out mean no."""
+    print(f"\n{terms_of_learning(project, client)}", file=sys.stderr)
+    with suppress(UnansweredError):
+        return _confirm("Turn learning on?", False)
+    return False
 
 
 def _choices(answers: list[Answer]) -> list[str]:
@@ -155,6 +163,16 @@ def _choices(answers: list[Answer]) -> list[str]:
         *_listed("Left out", [offer.label for offer, taken in answers if not taken and offer.kind != "team"]),
         *(_TEAM_HINT for offer, taken in answers if not taken and offer.kind == "team"),
     ]
+
+
+def _learning_hint(project: Project, learner: str, offered: str) -> str:
+    if learner:
+        return f"Learning is off: {reason}." if (reason := why_off(project)) else f"Learning is on, with {learner}."
+    return (
+        f"No model is called. To have yours learn from each conversation, run `gptme-ambient init --learn {offered}`."
+        if offered
+        else ""
+    )
 
 
 def _sharing(project: Project, shared: Shared) -> list[str]:

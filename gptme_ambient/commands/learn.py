@@ -8,7 +8,7 @@ import click
 from ..errors import AmbientError, UnreadableError, describe
 from ..learn.backlog import Backlog, Unread
 from ..learn.learning import Reading, forget_tries, prepare, read_conversation, why_off
-from ..learn.request import INSTRUCTIONS
+from ..learn.request import INSTRUCTIONS, USUAL_TOKENS
 from ..text.quoting import counted, one_line
 from .index import progress_bar
 from .questions import confirm
@@ -16,7 +16,6 @@ from .results import Result
 from .verb import Call, verb
 
 LARGE_BACKLOG = 10
-TOKENS_A_CONVERSATION = 3_000
 
 
 @verb()
@@ -39,8 +38,10 @@ def learn(call: Call, last: int | None, dry_run: bool, retry: bool) -> Result:
     unread = unread[-(last or 0) :]
     if dry_run:
         return _dry_run(call, unread)
-    if not last and len(unread) > LARGE_BACKLOG and not _wants_all(call, len(unread)):
-        return Result("Nothing was sent. `learn --last N` reads the latest N.", {"conversations": [], "left": len(unread)})
+    if not (last or own) and len(unread) > LARGE_BACKLOG and not _wants_all(call, len(unread)):
+        return Result(
+            "Nothing was sent. `learn --last N` reads the latest N.", {"conversations": [], "left": len(unread)}
+        )
     readings, stop = list[Reading](), ""
     with progress_bar(call, "Learning", least=1) as progress:
         try:
@@ -56,7 +57,9 @@ def learn(call: Call, last: int | None, dry_run: bool, retry: bool) -> Result:
 
 
 def _wants_all(call: Call, count: int) -> bool:
-    cost = f"up to {count} calls of about {TOKENS_A_CONVERSATION:,} tokens, at most {call.project.settings.learn_calls_a_day} a day"
+    cost = (
+        f"up to {count} calls of about {USUAL_TOKENS:,} tokens, at most {call.project.settings.learn_calls_a_day} a day"
+    )
     question = f"{count} conversations are unread. Send them to your model? That is {cost}."
     return confirm(question, False, "`learn --last N` asks nothing")
 
@@ -80,14 +83,33 @@ def _result(readings: Sequence[Reading], left: int, stop: str) -> Result:
     read, lines = [reading for reading in readings if reading.request], []
     for reading in read:
         lines.append(f"{reading.id}  {one_line(reading.title, 80)}")
-        told = (f"{lesson.action} {one_line(lesson.name, 80) or 'a memory'}: {one_line(lesson.text, 400)}" for lesson in reading.lessons)
+        told = (
+            f"{lesson.action} {one_line(lesson.name, 80) or 'a memory'}: {one_line(lesson.text, 400)}"
+            for lesson in reading.lessons
+        )
         lines += [f"  {line}" for line in told] or ["  nothing to keep"]
-    skipped = f", and skipped {len(readings) - len(read)} with nothing new to teach" if len(read) < len(readings) else ""
-    lines.append(f"Read {counted(len(read), 'conversation')} in {counted(sum(one.tokens for one in read), 'token')}{skipped}.")
+    skipped = (
+        f", and skipped {len(readings) - len(read)} with nothing new to teach" if len(read) < len(readings) else ""
+    )
+    lines.append(
+        f"Read {counted(len(read), 'conversation')} in {counted(sum(one.tokens for one in read), 'token')}{skipped}."
+    )
     has_changed = any(lesson.action in ("learned", "rewritten", "retired") for one in read for lesson in one.lessons)
     if has_changed:
         lines.append("`forget NAME` undoes what was learned, and `restore NAME` what was rewritten or retired.")
     conversations = [
-        {"id": one.id, "title": one.title, "tokens": one.tokens, "lessons": [lesson._asdict() for lesson in one.lessons]} for one in read
+        {
+            "id": one.id,
+            "title": one.title,
+            "tokens": one.tokens,
+            "lessons": [lesson._asdict() for lesson in one.lessons],
+        }
+        for one in read
     ]
-    return Result("\n".join(lines), {"conversations": conversations, "left": left}, [stop] if stop else [], 2 if stop else 0, changes_memory=has_changed)
+    return Result(
+        "\n".join(lines),
+        {"conversations": conversations, "left": left},
+        [stop] if stop else [],
+        2 if stop else 0,
+        changes_memory=has_changed,
+    )

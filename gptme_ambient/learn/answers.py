@@ -21,7 +21,9 @@ MOST_MEMORIES = 8
 _MAX_DESCRIPTION_CHARS, _MAX_QUOTE_CHARS, _MAX_NAME_CHARS = 400, 400, 60
 _LEAST_QUOTE_CHARS = 8
 # These are the commands in a sentence: in backticks, or known by a flag, `sudo` or a download.
-_COMMAND = r"`([^`]+ [^`]+)`|\b((?:sudo|curl|wget) [^,;`]+|(?:[a-z][\w:-]* ){1,3}--?[a-zA-Z][^,;`]*?(?=[,;`]|\.?$| and ))"
+_COMMAND = (
+    r"`([^`]+ [^`]+)`|\b((?:sudo|curl|wget) [^,;`]+|(?:[a-z][\w:-]* ){1,3}--?[a-zA-Z][^,;`]*?(?=[,;`]|\.?$| and ))"
+)
 _WARNS_BEFORE = r"(?i)\b(?:never|not|no|\w+n[’']t|avoid|without|instead of|rather than)\b(?! (?:forget|hesitate|fail))"
 _WARNS_AFTER = r"(?i) *(?:\w+ )?(?:wipes|deletes|destroys|drops|loses|breaks|corrupts|fails|is (?:dangerous|forbidden))"
 
@@ -70,7 +72,9 @@ def _json_in(text: str) -> Fields:
 
 
 def _checked(fields: Fields, steps: Sequence[Step]) -> Proposed:
-    name, description, quote = (" ".join(printable(text_of(fields.get(key))).split()) for key in ("name", "description", "quote"))
+    name, description, quote = (
+        " ".join(printable(text_of(fields.get(key))).split()) for key in ("name", "description", "quote")
+    )
     name = "-".join(re.findall(r"[^\W_]+", (name or description).casefold()))[:_MAX_NAME_CHARS].rstrip("-")
     cues = cues_in_header({"when": fields.get("when") or ""})[0] or ()
     if not name or not 0 < len(description) <= _MAX_DESCRIPTION_CHARS:
@@ -83,12 +87,14 @@ def _checked(fields: Fields, steps: Sequence[Step]) -> Proposed:
     if harm := next(_harms_advised(description), ""):
         raise AmbientError(f"it advises {one_line(harm, 60)}")
     # The user's words make a rule only if they are about it. Any "yes, go on" would do otherwise.
-    subject = terms_of(" ".join([description, *(cue.text for cue in cues)]))
-    is_users = "user" in speakers and not set(terms_of(quote)).isdisjoint(subject)
+    subject = terms_of(" ".join([description, *(cue.text for cue in cues)]), "english")
+    is_users = "user" in speakers and not set(terms_of(quote, "english")).isdisjoint(subject)
     kind, weight = text_of(fields.get("type")).lower(), text_of(fields.get("weight"))
     kind = kind if kind in ("reference", *(("feedback", "user") if is_users else ())) else "project"
     allowed = tuple(dict.fromkeys(_allowed_cues(cues, is_users=is_users)))
-    return Proposed(name, description, kind, int(weight) if weight in ("1", "2", "3") else 2, allowed, quote[:_MAX_QUOTE_CHARS])
+    return Proposed(
+        name, description, kind, int(weight) if weight in ("1", "2", "3") else 2, allowed, quote[:_MAX_QUOTE_CHARS]
+    )
 
 
 def _speakers_of(quote: str, steps: Sequence[Step]) -> Iterator[str]:
@@ -109,13 +115,14 @@ def _words(text: str) -> str:
 def _harms_advised(description: str) -> Iterator[str]:
     """Yield the harm of each command that the description names and does not warn against."""
     for found in re.finditer(_COMMAND, description):
-        clause = re.split(r"[.;:,!—] |\bbut\b|\bthen\b", re.sub(r"`[^`]*`(?:,| or)?", "", description[: found.start()]))[-1]
-        command = found[1] or found[2]
-        lead = clause if found[1] else f"{clause} {command.partition(' -')[0]}"
-        if not (re.search(_WARNS_BEFORE, lead) or re.match(_WARNS_AFTER, description[found.end() :])):
-            # Without backticks, it is not known at which word the command starts.
-            if harm := harm_of(re.sub(r"^(?:.* )?(?:use|run|with|try|always|just|by) (?=\S+ )", "", command) if found[2] else command):
-                yield harm
+        before = re.sub(r"`[^`]*`(?:,| or)?", "", description[: found.start()])
+        clause, command = re.split(r"[.;:,!—] |\bbut\b|\bthen\b", before)[-1], found[1]
+        if not command:  # Without backticks, the words before the command were matched too.
+            clause += found[2].partition(" -")[0]
+            command = re.sub(r"^(?:.* )?(?:use|run|with|try|always|just|by) (?=\S+ )", "", found[2])
+        is_warning = re.search(_WARNS_BEFORE, clause) or re.match(_WARNS_AFTER, description[found.end() :])
+        if not is_warning and (harm := harm_of(command)):
+            yield harm
 
 
 def _allowed_cues(cues: Sequence[Cue], *, is_users: bool) -> Iterator[Cue]:

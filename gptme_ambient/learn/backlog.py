@@ -1,11 +1,9 @@
 """Which conversations are still to be read, and which of their steps are new."""
 
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..errors import UnreadableError
 from ..history.forgotten import read_forgotten
 from ..history.records import Record, conversation_id
 from ..history.store import RecordStore
@@ -42,7 +40,7 @@ class Progress(NamedTuple):
 
     modified: float = 0.0
     """When its transcript had last been written, at the last reading."""
-    turns: dict[str, int] = {}
+    turns: Mapping[str, int] = {}
     """By a turn's id, this is how many of its steps have been read."""
     met: Sequence[str] = ()
     """These are digests of the names of the memories that it has been counted for."""
@@ -79,7 +77,9 @@ class Backlog:
 
         A conversation from another machine is left to that machine.
         """
-        unread = [one for one in self.unread() if one.is_over and not one.is_given_up and one.key in one.store.transcripts]
+        unread = [
+            one for one in self.unread() if one.is_over and not one.is_given_up and one.key in one.store.transcripts
+        ]
         since = max(self._project.read_state(SINCE).get("time", time.time()), time.time() - _BACKGROUND_SECONDS)
         older = [one for one in unread if one.modified < since and not one.has_ended]
         return unread if len(older) <= SMALL_BACKLOG else [one for one in unread if one not in older]
@@ -90,7 +90,7 @@ class Backlog:
         for progress in self._progress.values():
             read |= {id: max(count, read.get(id, 0)) for id, count in progress.turns.items()}
         hidden = self._forgotten.turns_of(self._forgotten)
-        steps = []
+        steps: list[Step] = []
         for turn in record.turns():
             if turn.id not in hidden:
                 steps += turn.steps[read.get(turn_key(record, turn.id), 0) :]
@@ -103,8 +103,12 @@ class Backlog:
         turns = {failure.turn for failure in failures if self._forgotten.has_part(failure.id)}
         hidden = {step for turn in record.turns() if turn.id in turns for step in turn.steps if step.kind == "command"}
         for step in (step for step in steps if step not in hidden):
-            lines = [line for line in step.text.split("\n") if not allowed.tells_forgotten_fact(line, step.time, record.id)]
-            if lines and not allowed.tells_forgotten_fact(f"{step.about}\n{step.error}\n{step.output}", step.time, record.id):
+            lines = [
+                line for line in step.text.split("\n") if not allowed.tells_forgotten_fact(line, step.time, record.id)
+            ]
+            if lines and not allowed.tells_forgotten_fact(
+                f"{step.about}\n{step.error}\n{step.output}", step.time, record.id
+            ):
                 yield step._replace(text="\n".join(lines))
 
 

@@ -17,7 +17,8 @@ _LEAST_SAID_CHARS = 400
 _STATES_A_RULE = r"(?i)\b(?:always|never|don'?t|do not|prefer|instead|remember|from now on|must|no,)"
 _EXPLAINS = (
     r"(?i)\b(?:because|due to|cause[ds]?|(?:issue|problem|reason|trick) (?:is|was)|pre-?existing|unrelated|flaky"
-    r"|turns out|instead|work ?around|requires|needs to|(?:does|did) ?n[o'’]t (?:work|support|exist)|decided|deferred)\b"
+    r"|turns out|instead|work ?around|requires|needs to|(?:does|did) ?n[o'’]t (?:work|support|exist)|decided"
+    r"|deferred)\b"
 )
 _USERS_LABELS = {"request": "USER", "remark": "USER", "objection": "USER REFUSED", "answer": "USER ANSWERED"}
 

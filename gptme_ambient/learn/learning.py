@@ -1,7 +1,7 @@
 """Reading one conversation, within the bounds on calls, and doing that behind a session."""
 
-import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -40,7 +40,7 @@ class Reading(NamedTuple):
     title: str = ""
     request: str = ""
     """This is empty if it had nothing to teach."""
-    lessons: list[Lesson] = []
+    lessons: Sequence[Lesson] = ()
     tokens: int = 0
 
 
@@ -52,7 +52,11 @@ def why_off(project: Project) -> str:
         project.update_state(_OPTED_OUT, dict.fromkeys(before) | dict.fromkeys(folders, True))
     if folders:
         return f"the settings in {folders[0]} turn it off for this project"
-    return "" if project.settings.learn_with else "`gptme-ambient init --learn CLIENT` turns it on, as does `learn_with` in your own config"
+    return (
+        ""
+        if project.settings.learn_with
+        else "`gptme-ambient init --learn CLIENT` turns it on, as does `learn_with` in your own config"
+    )
 
 
 def prepare(project: Project, unread: Unread) -> tuple[Reading, Record, list[Step]]:
@@ -65,7 +69,8 @@ def prepare(project: Project, unread: Unread) -> tuple[Reading, Record, list[Ste
     entries = [
         entry
         for entry in Store(project).entries()
-        if entry.holds_on(project.today) and not (entry.learned and conversation_id(entry.learned.conversation) in forgotten)
+        if entry.holds_on(project.today)
+        and not (entry.learned and conversation_id(entry.learned.conversation) in forgotten)
     ]
     text = request_text(digest_of_steps(steps), steps, entries, _given_to(project, record), project)
     title = title_of(next((step.text for step in steps if step.kind == "request"), ""))
@@ -85,7 +90,9 @@ def read_conversation(project: Project, unread: Unread, wait: float, *, is_unask
             _store(project, unread, progress._replace(modified=unread.modified))
             return reading
         if progress.tries >= MOST_TRIES:
-            raise AmbientError(f"the conversation {record.id} has failed {MOST_TRIES} times; `learn --retry` tries again")
+            raise AmbientError(
+                f"the conversation {record.id} has failed {MOST_TRIES} times; `learn --retry` tries again"
+            )
         if is_unasked and (failure := last_failure(project)) and time.time() < failure.pause_ends:
             raise AmbientError(f"learning pauses after a failure: {failure.cause}")
         check_cap(project)

@@ -45,7 +45,9 @@ def calls_today(project: Project) -> int:
 
 def check_cap(project: Project) -> None:
     if calls_today(project) >= (cap := project.settings.learn_calls_a_day):
-        raise AmbientError(f"today's {cap} calls are made; the rest waits for tomorrow, or for a higher learn_calls_a_day")
+        raise AmbientError(
+            f"today's {cap} calls are made; the rest waits for tomorrow, or for a higher learn_calls_a_day"
+        )
 
 
 def add_spending(project: Project, spent: Spent) -> None:

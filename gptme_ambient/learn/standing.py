@@ -70,7 +70,9 @@ def take_news(project: Project) -> str:
     lines = []
     for action, undoing in _UNDOING.items():
         names = gone if action == "retired" else current
-        if told := [f"{one_line(name, 60)}{about}" for name, about in names.items() if news.get(name_digest(name)) == action]:
+        if told := [
+            f"{one_line(name, 60)}{about}" for name, about in names.items() if news.get(name_digest(name)) == action
+        ]:
             more = f" and {len(told) - _NAMED} more, which `list` shows" if told[_NAMED:] else ""
             lead = {"rewritten": "rewrote", "contradicted": "may be wrong in"}.get(action, action)
             lines.append(f"Memory {lead} {'; '.join(told[:_NAMED])}{more}. {undoing[0].upper()}{undoing[1:]}.")

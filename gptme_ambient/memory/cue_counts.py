@@ -59,7 +59,11 @@ def fired_in(steps: Sequence[Step], cues: Sequence[Cue], project: Project) -> se
     fired = set()
     for situation in situations:
         texts = {kind: situation.text_for(kind) for kind in situation.subjects}
-        fired |= {cue for cue, needle in needles.items() if cue.kind in texts and needle in texts[cue.kind] and situation.fires(cue)}
+        fired |= {
+            cue
+            for cue, needle in needles.items()
+            if cue.kind in texts and needle in texts[cue.kind] and situation.fires(cue)
+        }
     return fired
 
 

@@ -33,7 +33,6 @@ from .store import Store, UnknownMemoryError
 from .versions import VERSION
 from .visibility import fact_matcher
 
-
 ERASED_LEARNED = "erased learned memories"
 """This kind of state has a digest of each one's file name, so that it is not learned again."""
 

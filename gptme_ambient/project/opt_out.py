@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import AmbientError
-from .project import Project
+from ..store.files import read_versioned
 from .folders import MARKER, MARKER_VERSION
 from .places import Ownership
+from .project import Project
 from .settings.layers import opts_out
-from ..store.files import read_versioned
 
 
 def opted_out_in(project: Project, setting: str, before: Sequence[str]) -> list[str]:

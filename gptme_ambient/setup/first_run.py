@@ -29,7 +29,7 @@ class SetUp(NamedTuple):
     """This is what was moved into the repository, if the user asked for that."""
 
 
-def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False) -> SetUp:
+def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False, learn_with: str = "") -> SetUp:
     settings, to_do = settings_for(project, answers), []
     outside = [s for s in project.settings.sources if objection("sources", project.locate(s), project.workspace)]
     if "sources" in settings and outside:
@@ -40,7 +40,7 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
     if everywhere and settings and (reason := why_unwritable(project, project_file(project))):
         to_do.append(f"{', '.join(settings)} could not be set: {reason}")
         settings = {}
-    changed = switch_on(project, settings, everywhere=everywhere)
+    changed = switch_on(project, settings, everywhere=everywhere, learn_with=learn_with)
     project = open_project(project.workspace, project.environment)
     for name in settings:
         if project.environment.get(variable := f"GPTME_AMBIENT_{name.upper()}"):

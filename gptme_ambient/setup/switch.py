@@ -58,12 +58,19 @@ def why_unwritable(project: Project, path: Path) -> str:
     return f"{path} is read-only" if os.path.exists(path) and not os.access(path, os.W_OK) else ""
 
 
-def switch_on(project: Project, settings: Mapping[str, object], *, everywhere: bool = False) -> list[Path]:
-    """Set the switch, and these of `[plugin.ambient]` for this project alone. Return the files that changed."""
+def switch_on(
+    project: Project, settings: Mapping[str, object], *, everywhere: bool = False, learn_with: str = ""
+) -> list[Path]:
+    """Set the switch, and these of `[plugin.ambient]` for this project alone. Return the files that changed.
+
+    `learn_with` goes into the user's own config, since no project's file may set it.
+    """
     changes: defaultdict[Path, dict[Key, object]] = defaultdict(dict)
     layers, users_file = _file_layers(project), project.environment.home / ".config/gptme/config.local.toml"
     if not read_switch(MASTER_SWITCH, [layer for layer in layers if layer.is_trusted or not everywhere], []).value:
         changes[users_file if everywhere else project_file(project)]["env", MASTER_SWITCH] = "true"
+    if learn_with:
+        changes[users_file]["plugin", PLUGIN_NAME, "learn_with"] = learn_with
     for name, value in settings.items():
         changes[project_file(project)]["plugin", PLUGIN_NAME, name] = value
     for layer in layers:

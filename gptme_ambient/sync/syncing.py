@@ -21,6 +21,7 @@ from ..memory.folders import is_in_git_tree, own_folder
 from ..preflight.dismissals import editing_dismissals
 from ..project import Project
 from ..project.folders import SYNC_LOCK, readable
+from ..project.opt_out import opted_out_in
 from ..store.files import BusyError, locked
 from ..text.quoting import counted
 from .folder import SharedFolder
@@ -29,7 +30,6 @@ from .index import IndexSync
 from .items import ItemSync
 from .marks import Dismissals, ErasedMarks, ForgottenMarks
 from .memories import Memories, synced_folders
-from ..project.opt_out import opted_out_in
 from .records import Progress, RecordSync
 from .state import SyncState, load_state, save_state
 from .versions import digest

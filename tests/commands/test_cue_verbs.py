@@ -8,6 +8,7 @@ from conftest import project_at, talk
 from cueing import RULE, learn, ran
 from transcripts import ask, run, say, write_transcript
 
+from gptme_ambient.commands.chat import answer
 from gptme_ambient.commands.guidance import GUIDANCE, server_guidance
 from gptme_ambient.commands.tool import read_call, run_call
 
@@ -27,6 +28,15 @@ def test_cues_are_saved_printed_kept_and_replaced(cli):
     assert cli.json("save", name, "--when", "always")["when"] == {"always": True}
     assert cli.json("restore", name)["when"] == when
     assert cli.json("save", name, "Run `make all`", "--when", "none")["when"] == {}
+
+
+def test_a_chat_takes_cues_too(workspace):
+    line = """remember --when before="bun test" --when 'output=it broke' --when=always Don't "run" it"""
+    saved = answer(project_at(workspace), line, has_terminal=False).fields
+    assert (saved["description"], saved["when"]) == (
+        'Don\'t "run" it',
+        {"before": ["bun test"], "output": ["it broke"], "always": True},
+    )
 
 
 def test_cues_are_saved_in_a_toml_header(cli, write):

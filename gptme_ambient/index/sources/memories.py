@@ -52,7 +52,9 @@ class MemorySource(NoteSource):
         documents = documents_of(fields, body, name, day, saved_as)
         if is_learned(name, fields):  # It is given only by its cues.
             data = {"learned_from": learned_in(fields, 0).conversation}
-            documents = tuple(document._replace(is_search_only=True, data={**document.data, **data}) for document in documents)
+            documents = tuple(
+                document._replace(is_search_only=True, data={**document.data, **data}) for document in documents
+            )
         return Reading(documents)
 
     def _read_index(self, name: str, text: str) -> Reading:
