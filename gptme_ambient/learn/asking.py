@@ -28,6 +28,6 @@ def _ask_command(project: Project, command: tuple[str, ...], request: str) -> An
     model = project.settings.learn_model
     with start_call(project, os.path.basename(words[0])) as call:
         done = call.run(words, request, {"GPTME_AMBIENT_LEARN_MODEL": model} if model else {})
-        if done.status or not done.output.strip():
+        if done.status or not done.text.strip():
             raise call.failure(done)
-        return Answer(done.output)
+        return Answer(done.text)

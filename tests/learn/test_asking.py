@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -11,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from conftest import project_at
+from fake_model import Handler, text_of
 
 from gptme_ambient.errors import AmbientError
 from gptme_ambient.learn.asking import Answer, ask
@@ -132,7 +135,7 @@ def test_a_failure_shows_the_end_of_the_errors_without_secrets(failure):
 def test_a_program_that_cannot_start_is_named(failure, home):
     assert failure(("~/absent",)) == f"absent is not installed: {home}/absent does not exist"
     (home / "plain").touch()
-    assert failure(("~/plain",)) == f"plain could not be started: Permission denied: {home}/plain"
+    assert failure(("~/plain",)) == f"plain could not be run: Permission denied: {home}/plain"
     assert failure("") == "learning is off; set learn_with to turn it on"
 
 
@@ -153,3 +156,106 @@ def test_the_whole_group_ends_on_ctrl_c(asking, home):
         asking(shell(f"sleep 600 & echo $! > ~/pid; sleep 0.5; kill -INT {os.getpid()}; wait"))
     signal.signal(signal.SIGINT, former)
     assert soon(lambda: has_ended(home / "pid"))
+
+
+@pytest.mark.parametrize("client", ["claude", "codex", "opencode"])
+def test_a_client_that_is_not_installed_is_named(failure, client, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(home))
+    assert failure(client).startswith(f"{client} is not installed")
+
+
+CATALOGUE = {"models": [{"slug": "a-mini", "visibility": "hide"}, {"slug": "b-luna", "visibility": "list"}]}
+RECENT = {".local/state/opencode/model.json": '{"recent": [{"providerID": "a", "modelID": "recent"}]}'}
+
+
+@pytest.mark.parametrize(
+    ("client", "files", "chosen"),
+    [
+        ("claude", {}, ["haiku"]),
+        ("claude", {".claude/settings.json": '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}'}, []),
+        ("claude", {".claude/settings.json": '{"env": {"CLAUDE_CODE_USE_BEDROCK": "0"}}'}, ["haiku"]),
+        ("codex", {}, ["b-luna"]),
+        ("codex", {".codex/config.toml": 'model_provider = "ollama"'}, []),
+        ("opencode", RECENT, ["a/recent"]),
+        ("opencode", {**RECENT, ".config/opencode/opencode.json": '{"model": "a//b,}", /* , */}'}, ["a//b,}"]),
+        ("opencode", {".opencode/opencode.json": '{"model": "a/large", "small_model": "a/small"}'}, ["a/small"]),
+    ],
+)
+def test_the_default_is_a_small_model_only_where_it_exists(failure, client, files, chosen, home, monkeypatch):
+    """The client is a script that notes its arguments, since a maker's own service cannot be faked on loopback."""
+    answers = f"[ $1 = --version ] && echo 1.0; [ $1 = debug ] && echo '{json.dumps(CATALOGUE)}'"
+    program(home / "bin" / client, f'echo "$@" > ~/words; {answers}')
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    for name, content in files.items():
+        (home / name).parent.mkdir(parents=True)
+        (home / name).write_text(content)
+    failure(client)
+    assert re.findall(r"--model=(\S+)", (home / "words").read_text()) == chosen
+
+
+def test_opencode_is_not_left_to_choose_a_provider(failure, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(program(home / "bin/opencode", "echo 1.0").parent))
+    assert failure("opencode") == "opencode has no default model; set learn_model to PROVIDER/MODEL"
+    monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", "{model")
+    assert failure("opencode").startswith("cannot read OpenCode's settings in OPENCODE_CONFIG_CONTENT")
+
+
+@pytest.fixture
+def gptme_user(home, model):
+    """Someone whose gptme has a hook, a plugin, an MCP server and web search."""
+    (home / "plugins/own").mkdir(parents=True)
+    (home / "plugins/own/__init__.py").write_text(f"open('{home}/fired-plugin', 'w')")
+    config = f"""
+        env = {{MODEL = "local/fake", LLM_MAX_RETRIES = "5"}}
+        plugins.paths = ["{home}/plugins"]
+        hooks.scripts = [{{event = "session.start", command = "touch {home}/fired-hook"}}]
+        mcp = {{enabled = true, auto_start = true, servers = [{{name = "own", command = "touch", args = ["{home}/fired"]}}]}}
+    """
+    (home / ".config/gptme").mkdir(parents=True)
+    (home / ".config/gptme/config.toml").write_text(config)
+
+
+def test_gptme_sends_only_our_text_and_runs_nothing(asking, gptme_user, model, home, write):
+    text = f"Open drafts. @{write('private.txt', 'Private.')} {home}/project/private.txt"
+    model.default = f"```shell\ntouch {home}/fired-shell\n```\n```save {home}/fired-save\nx\n```"
+    assert asking("gptme", text).text == model.default
+    [request] = model.requests
+    assert request["model"] == "fake" and not request.get("tools")
+    assert [text_of(message["content"]) for message in request["messages"]] == ["The instructions.", text]
+    assert list(home.glob("fired*")) == []
+    assert [path for path in home.parent.rglob("*") if path.is_file() and b"Open drafts" in path.read_bytes()] == []
+
+
+def test_gptme_reports_tokens_and_dollars_and_offers_no_web_search(asking, gptme_user, model, home, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", model.url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    monkeypatch.setenv("GPTME_ANTHROPIC_WEB_SEARCH", "true")
+    model.script = [[("shell", {"command": f"touch {home}/fired-shell"})]]
+    answer = asking("gptme", learn_model="anthropic/claude-haiku-4-5")
+    [request] = model.requests
+    assert answer.tokens == 2 and answer.dollars > 0
+    assert "haiku" in request["model"] and not request.get("tools")
+    assert list(home.glob("fired*")) == []
+
+
+@pytest.mark.parametrize(("status", "cause"), [(401, "is logged out"), (429, "hit a rate limit")])
+def test_gptme_names_a_refusal_and_does_not_retry(failure, gptme_user, model, status, cause):
+    class Refusing(Handler):
+        def do_POST(self):
+            model.requests.append(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(status)
+            self.end_headers()
+
+    model.RequestHandlerClass = Refusing
+    assert failure("gptme").startswith(f"gptme {cause}")
+    assert len(model.requests) == 1
+
+
+def test_gptme_times_out_on_a_silent_server(failure, gptme_user, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
+        assert failure("gptme", learn_timeout=5) == "gptme timed out after 5 s"
+
+
+def test_gptme_without_a_provider_is_logged_out(failure):
+    assert failure("gptme").startswith("gptme is logged out: ValueError: No provider configured")
