@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import NamedTuple
@@ -31,8 +31,10 @@ _SESSION_VARIABLES = re.compile(
 )
 _CAUSES = {
     "hit a rate limit": r"(?<![\w.])(?<!\w:)429\b|rate.?limit|usage limit|too many requests",
-    "is logged out": r"(?<![\w.])(?<!\w:)401\b|not logged in|no provider configured|unauthori[sz]ed|invalid.{0,3}api.?key",
+    "is logged out": r"(?<![\w.])(?<!\w:)401\b|not logged in|no provider configured|unauthorized|invalid.api.key",
 }
+# The shell reads from a pipe of ours, which closes if we are killed. It then cleans up in our place.
+_GUARD = 'read line; kill -s KILL -- "-$0"; rm -rf -- "$1"'
 
 
 class Answer(NamedTuple):
@@ -77,23 +79,30 @@ class Call(NamedTuple):
         inherited = self.project.environment.variables
         environment = {name: value for name, value in inherited.items() if not _SESSION_VARIABLES.fullmatch(name)}
         environment |= {MASTER_SWITCH: "false", "GPTME_AMBIENT_LEARN_WITH": "off", **variables}
-        environment |= {"PWD": str(self.folder), "PATH": os.pathsep.join(self._search_path())}
+        (empty := self.folder / "empty").mkdir(exist_ok=True)
+        environment |= {"PWD": str(empty), "PATH": os.pathsep.join(self._search_path())}
         command = [self._find(words[0]), *words[1:]]
         # Unlike pipes, files cannot block us if the program does not read, or if a child of it keeps them open.
-        output, errors = self.folder / ".stdout", self.folder / ".stderr"
-        with open(self.write(".stdin", text), "rb") as given, output.open("wb") as out, errors.open("wb") as err:
+        output, errors = self.folder / "stdout", self.folder / "stderr"
+        with open(self.write("stdin", text), "rb") as given, output.open("wb") as out, errors.open("wb") as err:
             process = subprocess.Popen(
-                command, stdin=given, stdout=out, stderr=err, cwd=self.folder, env=environment, start_new_session=True
+                command, stdin=given, stdout=out, stderr=err, cwd=empty, env=environment, start_new_session=True
             )
-        try:
+        with ExitStack() as cleanup:
+            cleanup.callback(_end_group, process)
+            if sys.platform != "win32":
+                guarding = ["/bin/sh", "-c", _GUARD, str(process.pid), str(self.folder)]
+                guard = subprocess.Popen(
+                    guarding, stdin=subprocess.PIPE, env={"PATH": os.defpath}, start_new_session=True
+                )
+                cleanup.enter_context(guard)
+                cleanup.callback(guard.kill)
             yield process
-        finally:
-            _end_group(process)
 
     def wait(self, process: subprocess.Popen[bytes], until: str = "") -> Output:
         """Wait until the program exits, or prints what the pattern `until` matches."""
         while True:
-            done = Output(process.poll(), self._read(".stdout"), self._read(".stderr"))
+            done = Output(process.poll(), self._read("stdout"), self._read("stderr"))
             if done.status is not None or (until and re.search(until, done.text)):
                 return done
             time.sleep(min(_POLL_SECONDS, self.seconds_left()))

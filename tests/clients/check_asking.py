@@ -48,7 +48,7 @@ def configure_codex(home, url, variables):
         notify = ["touch", "{home}/fired-notify"]
         developer_instructions = "{PRIVATE}"
         model_providers.own = {{name = "own", base_url = "{url}/v1", env_key = "MADE_UP_KEY"}}
-        features = {{code_mode = true, multi_agent_v2 = true, config_tools = true, request_permissions_tool = true}}
+        features = {{code_mode = true, multi_agent_v2 = true, config_tools = true, long_gone = true}}
         mcp_servers.own = {{command = "touch", args = ["{home}/fired-server"]}}
     """
     put(home / ".codex/config.toml", config)
@@ -180,11 +180,52 @@ def test_a_refusal_names_its_cause_and_is_not_retried(user, home, status, cause)
     assert left_behind(home) == []
 
 
+@pytest.mark.parametrize("host", ["codex"])
+def test_codex_with_its_built_in_provider(user, home):
+    with user.asking() as model:
+        put(home / ".codex/config.toml", f'openai_base_url = "{model.url}/v1"')
+        put(home / ".codex/auth.json", {"OPENAI_API_KEY": "made-up"})
+        assert ask(model.project, INSTRUCTIONS, SAID).text == REPLY
+    [request] = model.requests
+    assert not CLIENTS["codex"].offers_tools(user.client, request)
+    assert left_behind(home) == []
+
+
+@pytest.mark.parametrize("host", ["claude"])
+def test_claude_without_a_login(user, home):
+    with user.asking() as model, pytest.raises(AmbientError, match="claude is logged out"):
+        put(home / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": model.url}})
+        ask(model.project, INSTRUCTIONS, SAID)
+
+
+@pytest.mark.parametrize("host", ["opencode", "opencode2"])
+def test_opencode_uses_its_stored_login(host, user, home):
+    keys = []
+    with user.asking() as model:
+
+        class Noting(model.RequestHandlerClass):
+            def do_POST(self):
+                keys.append(self.headers["Authorization"])
+                super().do_POST()
+
+        model.RequestHandlerClass = Noting
+        settings = home / ".config/opencode/opencode.jsonc"
+        put(settings, settings.read_text().replace(', "apiKey": "{file:./key}"', ""))
+        put(home / ".local/share/opencode/auth.json", {"fake": {"type": "api", "key": "stored"}})
+        if host == "opencode2":
+            login = {"id": "cred_1", "integrationID": "fake", "label": "Own", "active": True}
+            logins = json.dumps([login | {"value": {"type": "key", "key": "stored"}}]).encode()
+            words = [user.client.program, "auth", "import", "--standalone"]
+            subprocess.run(words, input=logins, env=model.project.environment.variables, timeout=300, check=True)
+        ask(model.project, INSTRUCTIONS, SAID)
+    assert keys == ["Bearer stored"]
+
+
 @each_host
-def test_a_hang_times_out_and_leaves_nothing(user, home):
-    over = threading.Event()
-    with user.asking(lambda request: over.wait(120) and None, learn_timeout=30) as model:
-        with pytest.raises(AmbientError, match="timed out after 30 s"):
+def test_a_hang_times_out_and_leaves_nothing(host, user, home):
+    over, seconds = threading.Event(), 60 if host.startswith("opencode") else 20
+    with user.asking(lambda request: over.wait(300) and None, learn_timeout=seconds) as model:
+        with pytest.raises(AmbientError, match=f"timed out after {seconds} s"):
             ask(model.project, INSTRUCTIONS, SAID)
         over.set()
     assert len(model.requests) == 1

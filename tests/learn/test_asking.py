@@ -14,8 +14,10 @@ from pathlib import Path
 import pytest
 from conftest import project_at
 from fake_model import Handler, text_of
+from gptme.llm.models import get_model
 
 from gptme_ambient.errors import AmbientError
+from gptme_ambient.hooks.gptme import asking as gptme_asking
 from gptme_ambient.learn.asking import Answer, ask
 
 REPORT = "import json, os, sys; print(json.dumps([sys.stdin.read(), sys.argv[1:], os.getcwd(), dict(os.environ)]))"
@@ -158,6 +160,20 @@ def test_the_whole_group_ends_on_ctrl_c(asking, home):
     assert soon(lambda: has_ended(home / "pid"))
 
 
+def test_the_whole_group_and_the_scratch_folder_end_if_we_are_killed(workspace, home):
+    command = shell("pwd > ~/folder; sleep 600 & echo $! > ~/pid; sleep 1; kill -KILL $PPID; wait")
+    caller = f"""if True:
+        from gptme_ambient.learn.asking import ask
+        from gptme_ambient.project import open_project
+        from gptme_ambient.project.settings import Environment
+        project = open_project({str(workspace)!r}, Environment.current())
+        ask(project._replace(settings=project.settings._replace(learn_with={command!r})), "", "")
+    """
+    assert subprocess.run([sys.executable, "-c", caller]).returncode == -signal.SIGKILL
+    folder = Path((home / "folder").read_text().strip())
+    assert soon(lambda: has_ended(home / "pid") and not folder.parent.exists())
+
+
 @pytest.mark.parametrize("client", ["claude", "codex", "opencode"])
 def test_a_client_that_is_not_installed_is_named(failure, client, home, monkeypatch):
     monkeypatch.setenv("PATH", str(home))
@@ -184,7 +200,7 @@ RECENT = {".local/state/opencode/model.json": '{"recent": [{"providerID": "a", "
 def test_the_default_is_a_small_model_only_where_it_exists(failure, client, files, chosen, home, monkeypatch):
     """The client is a script that notes its arguments, since a maker's own service cannot be faked on loopback."""
     answers = f"[ $1 = --version ] && echo 1.0; [ $1 = debug ] && echo '{json.dumps(CATALOGUE)}'"
-    program(home / "bin" / client, f'echo "$@" > ~/words; {answers}')
+    program(home / "bin" / client, f'echo "$@" > ~/words; {answers}; true')
     monkeypatch.setenv("PATH", str(home / "bin"))
     for name, content in files.items():
         (home / name).parent.mkdir(parents=True)
@@ -202,14 +218,17 @@ def test_opencode_is_not_left_to_choose_a_provider(failure, home, monkeypatch):
 
 @pytest.fixture
 def gptme_user(home, model):
-    """Someone whose gptme has a hook, a plugin, an MCP server and web search."""
+    """Someone whose gptme has a hook, a plugin, an MCP server and a provider of their own."""
     (home / "plugins/own").mkdir(parents=True)
     (home / "plugins/own/__init__.py").write_text(f"open('{home}/fired-plugin', 'w')")
     config = f"""
-        env = {{MODEL = "local/fake", LLM_MAX_RETRIES = "5"}}
+        env = {{MODEL = "own/fake", LLM_MAX_RETRIES = "5"}}
+        providers = [{{name = "own", base_url = "{model.url}/v1", api_key = "made-up"}}]
         plugins.paths = ["{home}/plugins"]
         hooks.scripts = [{{event = "session.start", command = "touch {home}/fired-hook"}}]
-        mcp = {{enabled = true, auto_start = true, servers = [{{name = "own", command = "touch", args = ["{home}/fired"]}}]}}
+        mcp.enabled = true
+        mcp.auto_start = true
+        mcp.servers = [{{name = "own", command = "touch", args = ["{home}/fired-server"]}}]
     """
     (home / ".config/gptme").mkdir(parents=True)
     (home / ".config/gptme/config.toml").write_text(config)
@@ -238,6 +257,19 @@ def test_gptme_reports_tokens_and_dollars_and_offers_no_web_search(asking, gptme
     assert list(home.glob("fired*")) == []
 
 
+def test_gptme_defaults_to_its_providers_small_model_at_the_providers_own_address(monkeypatch):
+    asked = []
+    monkeypatch.setattr(gptme_asking, "init_model", lambda model: None)
+    monkeypatch.setattr(gptme_asking, "get_default_model", lambda: get_model("anthropic/claude-sonnet-4-6"))
+    monkeypatch.setattr(gptme_asking, "_chat_complete", lambda messages, name, tools: (asked.append(name), None))
+    for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    gptme_asking._answer("", "", None)
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1")
+    gptme_asking._answer("", "", None)
+    assert ["haiku" in name for name in asked] == [True, False]
+
+
 @pytest.mark.parametrize(("status", "cause"), [(401, "is logged out"), (429, "hit a rate limit")])
 def test_gptme_names_a_refusal_and_does_not_retry(failure, gptme_user, model, status, cause):
     class Refusing(Handler):
@@ -254,7 +286,7 @@ def test_gptme_names_a_refusal_and_does_not_retry(failure, gptme_user, model, st
 def test_gptme_times_out_on_a_silent_server(failure, gptme_user, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
-        assert failure("gptme", learn_timeout=5) == "gptme timed out after 5 s"
+        assert failure("gptme", learn_model="local/fake", learn_timeout=5) == "gptme timed out after 5 s"
 
 
 def test_gptme_without_a_provider_is_logged_out(failure):

@@ -6,7 +6,8 @@ import sys
 from gptme.config import get_config
 from gptme.init import init_model
 from gptme.llm import _chat_complete
-from gptme.llm.models import get_default_model, get_summary_model
+from gptme.llm.models import get_default_model
+from gptme.llm.models.recommended import SUMMARY_MODELS
 from gptme.message import Message
 
 from ...errors import describe
@@ -18,9 +19,10 @@ _OTHER_SERVERS = ("LLM_PROXY_URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 def _answer(instructions: str, text: str, model: str | None) -> dict[str, object]:
     init_model(model)
     default = get_default_model()
-    assert default and default.provider != "unknown"
-    small = None if model or any(map(get_config().get_env, _OTHER_SERVERS)) else get_summary_model(default.provider)
-    name = f"{default.provider}/{small}" if small else default.full
+    assert default
+    name = default.full
+    if not model and not any(map(get_config().get_env, _OTHER_SERVERS)) and default.provider in SUMMARY_MODELS:
+        name = f"{default.provider}/{SUMMARY_MODELS[default.provider]}"
     reply, metadata = _chat_complete([Message("system", instructions), Message("user", text)], name, None)
     return {**(metadata or {}), "type": "answer", "text": reply}
 

@@ -15,7 +15,6 @@ from .host import HOST
 # With `incremental_tools`, the instructions would be sent twice.
 _FEATURES_OFF = """hooks plugins apps memories goals shell_tool shell_snapshot view_image image_generation sleep_tool
 incremental_tools unbounded_connection_retries""".split()
-_FEATURES_KEPT = r"auth|identity|proxy"
 _SETTINGS = """agents.enabled=false tools.update_plan.enabled=false tools.experimental_request_user_input.enabled=false
 web_search="disabled" notify=[] approval_policy="never" project_doc_max_bytes=0 developer_instructions=""
 skills.include_instructions=false include_environment_context=false include_permissions_instructions=false""".split()
@@ -42,6 +41,7 @@ def ask(call: Call, instructions: str, text: str) -> Answer:
         f"model_instructions_file={_quoted(call.write('instructions.md', instructions))}",
     ]
     words = ["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"]
+    words += [f"--disable={name}" for name in _unwanted_features(call, config)]
     if model := call.project.settings.learn_model or _small_model(config, models):
         words.append(f"--model={model}")
     done = call.run([*words, *(f"--config={setting}" for setting in settings), "-"], text)
@@ -52,13 +52,20 @@ def ask(call: Call, instructions: str, text: str) -> Answer:
 
 
 def _overrides(config: Json) -> list[str]:
-    """Turn off the user's optional features, MCP servers and retries. A built-in provider has no name, and is fixed."""
-    features = [name for name in fields(config.get("features")) if not re.search(_FEATURES_KEPT, name)]
+    """Turn off the user's MCP servers and retries. A built-in provider has no `name`, and cannot be changed."""
     servers = [f"{_quoted(name)}.enabled=false" for name in fields(config.get("mcp_servers"))]
     own = [name for name, provider in fields(config.get("model_providers")).items() if "name" in fields(provider)]
     retries = [f"{_quoted(name)}.{kind}_max_retries=0" for name in own for kind in ("request", "stream")]
-    tables = [f"mcp_servers={{{','.join(servers)}}}", f"model_providers={{{','.join(retries)}}}"]
-    return [*_SETTINGS, *(f"features.{name}=false" for name in (*_FEATURES_OFF, *features)), *tables]
+    return [*_SETTINGS, f"mcp_servers={{{','.join(servers)}}}", f"model_providers={{{','.join(retries)}}}"]
+
+
+def _unwanted_features(call: Call, config: Json) -> list[str]:
+    """The user's own features go too, unless the connection needs them. Codex refuses a name that it lacks."""
+    if (listed := call.run(["codex", "features", "list"])).status:
+        raise call.failure(listed)
+    unwanted = {*_FEATURES_OFF, *fields(config.get("features"))}
+    enabled = re.findall(r"(?m)^(\S+) .* true\s*$", listed.text)
+    return [name for name in enabled if name in unwanted and not re.search("auth|identity|proxy", name)]
 
 
 def _quoted(text: str) -> str:
