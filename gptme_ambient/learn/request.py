@@ -87,7 +87,7 @@ def _bearing_on(
     fired = fired_in(steps, [cue for some in cues.values() for cue in some], project)
     closeness = {}
     for entry in entries:
-        terms = set(terms_of(entry.description, "english"))
+        terms = set(terms_of(clean(entry.description), "english"))
         shared = len(terms & said) / max(len(terms), 1)
         closeness[entry] = shared + (entry.name in given) / 2 + (not fired.isdisjoint(cues[entry])) / 4
     bearing = [entry for entry in entries if closeness[entry] >= _LEAST_SHARED_TERMS]
