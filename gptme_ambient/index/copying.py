@@ -15,37 +15,25 @@ from .writing import LOCK_FILE, clear_index
 
 
 def start_from_another(folder: Path, others: Iterable[Path]) -> None:
-    """If there is no index in the folder, copy the latest of the others that is whole. This waits for nobody."""
+    """If there is no index in the folder, copy the latest of the others that is whole. This never waits for a lock."""
     if os.path.exists(folder / STATE_FILE):
         return
-    found = sorted(((time, other) for other in others if (time := _last_written(other))), reverse=True)
-    if not found:
-        return
-    with suppress(AmbientError, OSError), locked(folder / LOCK_FILE, 0):
-        for _, other in found if not os.path.exists(folder / STATE_FILE) else ():
-            clear_index(folder)
-            with suppress(OSError):
-                _copy(other, folder)
-                # The other may have been written meanwhile.
-                if open_index(folder):
+    with suppress(AmbientError, OSError):
+        states = [other / STATE_FILE for other in others if os.path.exists(other / STATE_FILE)]
+        for state in sorted(states, key=os.path.getmtime, reverse=True):
+            with locked(folder / LOCK_FILE, 0):
+                if open_index(folder):  # A copy is not whole if its original was written meanwhile.
                     return
-            clear_index(folder)
-
-
-def _last_written(folder: Path) -> float:
-    try:
-        return (folder / STATE_FILE).stat().st_mtime
-    except OSError:
-        return 0.0
+                clear_index(folder)
+                _copy(state.parent, folder)
 
 
 def _copy(source: Path, target: Path) -> None:
-    """The state comes last, so that a reader finds all of the index or none."""
     from shutil import copy2
 
     make_private_folder(target / SEGMENTS_FOLDER)
     segments = [file for file in (source / SEGMENTS_FOLDER).iterdir() if file.suffix != ".lock"]
-    for file in [*segments, *sorted(source.glob("*.json"), key=lambda file: file.name == STATE_FILE)]:
+    for file in [*segments, *source.glob("*.json")]:
         try:  # These files are replaced but never changed, so the two indexes can share them.
             os.link(file, target / file.relative_to(source))
         except OSError:

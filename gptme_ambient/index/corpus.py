@@ -73,7 +73,7 @@ class Corpus:
 
     def current(self) -> Index | None:
         """Return the stored index, or None if a source has a change that a query must wait for."""
-        self._start_from_another_checkouts()
+        self._copy_from_another_checkout()
         began, index = time.time(), open_index(self.folder)
         if index is None or index.state.sources.keys() != self.by_key.keys():
             return None
@@ -86,7 +86,7 @@ class Corpus:
 
     def update(self, build: Build) -> Index:
         if not build.is_anew:
-            self._start_from_another_checkouts()
+            self._copy_from_another_checkout()
         began = time.time()
         try:
             index = update_index(self.folder, self.sources, build)
@@ -99,7 +99,7 @@ class Corpus:
         if self.sources:
             self._upkeep.refresh_in_background()
 
-    def _start_from_another_checkouts(self) -> None:
+    def _copy_from_another_checkout(self) -> None:
         """A project's worktrees and clones have the same conversations, and most of the same commits."""
         own = self.project.cache_folder
         if self.folder.parent == own:

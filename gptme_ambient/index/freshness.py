@@ -28,17 +28,13 @@ class Freshness(NamedTuple):
 
 
 class Upkeep:
-    """When the sources of the index in a folder were last checked for changes, and when a builder is due."""
+    """Records when an index's sources were last checked for changes, and starts a builder when one is due."""
 
     def __init__(self, project: Project, folder: Path) -> None:
         self._project, self._folder = project, folder
 
     def was_checked_since(self, since: float | None) -> bool:
         return since is not None and self._time_in(_CHECKED_FILE) >= since
-
-    def was_begun_since(self, since: float | None) -> bool:
-        """Whether there was a check since then, or a builder was started and may still be at work."""
-        return since is not None and max(self._time_in(_CHECKED_FILE), self._time_in(_STARTED_FILE)) >= since
 
     def note_check(self, began: float) -> None:
         self._set_time(_CHECKED_FILE, began)

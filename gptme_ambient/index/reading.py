@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from copy import copy
 from datetime import date, datetime
 from functools import cached_property, partial
 from pathlib import Path
@@ -41,7 +42,7 @@ class Hit:
 
     @cached_property
     def terms(self) -> list[list[str]]:
-        """The terms of its title, its labels and its text, each in reading order."""
+        """Three lists of terms in reading order: the title's, the labels' and the text's."""
         return [line.split() for line in (self._stored[RECALLED] or self._stored[SEARCH_ONLY])[0].split("\n")[:3]]
 
     @cached_property
@@ -67,11 +68,8 @@ class Scope(NamedTuple):
     since: date | None = None
     until: date | None = None
     is_search: bool = False
-    after: float | None = None
     before: float | None = None
-    """Unlike `since` and `until`, these two are timestamps, in seconds since 1970."""
-    tag: str = ""
-    excluded_tag: str = ""
+    """Unlike `since` and `until`, this is a timestamp, in seconds since 1970."""
 
     def holds(self, hit: Hit) -> bool:
         return (
@@ -101,15 +99,14 @@ class Index:
         self._use(RECALLED)
 
     def for_search(self) -> "Index":
-        """The same commit, with the documents that only a search may find."""
-        wider = object.__new__(Index)
-        vars(wider).update(vars(self))
+        """Return the same commit, with the documents that only a search may find."""
+        wider = copy(self)
         wider._use(RECALLED, SEARCH_ONLY)
         return wider
 
     def _use(self, *fields: str) -> None:
         self._fields = fields
-        # No method, since `idf` would then hold the index in a cycle, and its files would stay mapped into memory.
+        # As a method, this would put the index in a reference cycle with `idf`, and keep its files mapped.
         self.frequency = partial(_frequency, self._searcher, self.state.surplus, SEARCH_ONLY in fields)
         """How many documents hold a term."""
         self.size = self.frequency(EVERY)
@@ -117,16 +114,15 @@ class Index:
         """This maps a term to its IDF, smoothed as in scikit-learn."""
 
     def count(self, terms: Iterable[str]) -> int:
-        """How many documents hold all the terms."""
+        """Count the documents that hold all the terms."""
         result: Any = self._searcher.search(self._holding(terms, Occur.Must), 1)
         return int(result.count)
 
-    def best(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
-        """Find the best documents by BM25. The query is built from terms, so no text is ever parsed as syntax."""
-        return self._fetch(self._within(self._holding(terms, Occur.Should), scope), limit)
-
     def shortlist(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
-        """Like `best`, but the parts of one long note do not crowd out the other notes."""
+        """Find the best documents by BM25, without letting the parts of one long note crowd out the other notes.
+
+        The query is built from terms, so no text is ever parsed as syntax.
+        """
         query = self._within(self._holding(terms, Occur.Should), scope)
         hits = self._fetch(query, limit)
         key, parts = max(Counter(hit.key for hit in hits).items(), key=lambda item: item[1], default=("", 0))
@@ -136,12 +132,12 @@ class Index:
         return hits
 
     def newest(self, terms: Iterable[str], limit: int, scope: Scope) -> list[Hit]:
-        """The newest documents that hold all the terms."""
+        """Find the newest documents that hold all the terms."""
         return self._fetch(self._within(self._holding([EVERY, *terms], Occur.Must), scope), limit, "time")
 
-    def tagged(self, tag: str, limit: int, scope: Scope | None = None) -> list[Hit]:
-        """The newest documents with a tag."""
-        return self._fetch(self._within(self._term("tags", tag), scope or Scope()), limit, "time")
+    def tagged(self, tag: str, limit: int, scope: Scope) -> list[Hit]:
+        """Find the newest documents with a tag."""
+        return self._fetch(self._within(self._term("tags", tag), scope), limit, "time")
 
     def terms_containing(self, part: str, limit: int) -> list[str]:
         """Find longer terms that contain this one, such as compounds, in the first documents that have any."""
@@ -167,20 +163,15 @@ class Index:
         return Query.boolean_query([(occur, _any_of([self._term(f, term) for f in self._fields])) for term in terms])
 
     def _within(self, query: Query, scope: Scope) -> Query:
-        limits = [self._term("tags", scope.tag)] if scope.tag else []
+        limits = []
         if scope.source_keys is not None:
             limits.append(Query.term_set_query(self._schema, "source", list(scope.source_keys)))
-        if scope.since or scope.until or scope.after or scope.before:
-            first = max((scope.since or date.min).toordinal(), index_time(scope.after) if scope.after else 0)
-            last = min(
-                (scope.until or date.max).toordinal() + 1, index_time(scope.before) if scope.before else math.inf
-            )
-            limits.append(
-                Query.range_query(self._schema, "time", tantivy.FieldType.Float, float(first), float(last), True, False)
-            )
+        if scope.since or scope.until or scope.before:
+            first, end = float((scope.since or date.min).toordinal()), (scope.until or date.max).toordinal() + 1.0
+            if scope.before:
+                end = min(end, index_time(scope.before))
+            limits.append(Query.range_query(self._schema, "time", tantivy.FieldType.Float, first, end, True, False))
         clauses = [(Occur.Must, Query.const_score_query(limit, 0)) for limit in limits]
-        if scope.excluded_tag:
-            clauses.append((Occur.MustNot, self._term("tags", scope.excluded_tag)))
         return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
 
     def _fetch(self, query: Query, limit: int, order: str | None = None) -> list[Hit]:
@@ -203,7 +194,7 @@ def is_index_fault(error: BaseException) -> bool:
 
 
 def open_index(folder: Path, *, allows_stale: bool = False) -> Index | None:
-    """The stored index, or None if it is missing, damaged, of another format or in mid-update.
+    """Open the stored index. Return None if it is missing, damaged, of another format or in mid-update.
 
     `allows_stale` also accepts an index that is being updated, whose counts may be a little off.
     """

@@ -1,4 +1,4 @@
-"""The index's schema, and the files that record what tantivy does not."""
+"""The files that record what tantivy does not: the sources' states, and statistics."""
 
 import json
 import os
@@ -21,9 +21,9 @@ class SourceState(NamedTuple):
     cursor: int | None = None
     """This is None while part of the source is still to be read."""
     ledger: int = 0
-    """This is the checksum of the file that holds its stamps."""
+    """The checksum of the file that holds the source's stamps."""
     ids: int = 0
-    """This counts its ids that gave a document."""
+    """The number of the source's ids that gave a document."""
     skipped: Mapping[str, str] = {}
     unclear: Mapping[str, str] = {}
     """This maps a note's path to what had to be guessed in reading it."""
@@ -71,7 +71,7 @@ def read_checksummed(path: Path, expected: int | None = None) -> Any:
 
 
 def commit_of(folder: Path) -> tuple[int, int]:
-    """A number that tells tantivy's commits apart, and how many deleted documents this one counts.
+    """Return a number that tells tantivy's commits apart, and how many deleted documents this one still counts.
 
     tantivy reads a damaged segment without noticing, so the number covers each file's size and time.
     """

@@ -6,15 +6,14 @@ import errno
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import tantivy
 
 from ..store.files import locked, make_private_folder, write_files
-from .entries import IndexEntries, entries_of, make_schema
+from .entries import entries_of, make_schema
 from .reading import RECALLED, Hit, Index, is_index_fault, open_index
 from .sources.documents import Source, Survey
 from .state import (
@@ -30,7 +29,7 @@ from .state import (
     stored_key,
 )
 
-MIN_IDS_FOR_WORKERS = 2000
+MIN_IDS_FOR_WORKERS = 1000
 LOCK_WAIT_SECONDS = 120.0
 LOCK_FILE = "index.lock"
 
@@ -48,13 +47,14 @@ class Build(NamedTuple):
     in_batches: bool = False
     """Commit the newest first, so that sessions can use the index while the rest is read."""
     uses_workers: bool = False
+    """Set this only in our own commands, since each worker imports its parent's main module."""
     progress: Callable[[int, int], None] = lambda read, total: None
     lock_wait: float | None = None
-    """How long to wait for another builder, if not the usual time."""
+    """The seconds to wait for another builder. None means `LOCK_WAIT_SECONDS`."""
 
 
 class _Ledger:
-    """One source's ids that the index has looked at, and those that it has yet to."""
+    """Tracks which ids of one source the index has read, which it must still read, and which it must drop."""
 
     def __init__(self, source: Source, survey: Survey, stored: Sequence[dict[str, object]] = ({}, {}, {})) -> None:
         self.source, self.survey = source, survey
@@ -108,7 +108,7 @@ def update_index(folder: Path, sources: Sequence[Source], build: Build) -> Index
 
 
 def clear_index(folder: Path) -> None:
-    """The caller holds its lock."""
+    """Delete the index. The caller must hold its lock."""
     import shutil
 
     for stale in folder.glob("*.json"):
@@ -148,20 +148,14 @@ class _Update:
         self._sources, self._deleted = dict(state.sources), state.deleted
         self._days, self._languages, self._surplus = map(Counter, (state.days, state.languages, state.surplus))
         self._read, self._total = 0, sum(len(ledger.arriving) for ledger in ledgers)
-        self._entries_of: Callable[[Source, Sequence[str]], Iterator[IndexEntries]] = entries_of
         self._is_first_commit = True
 
     def run(self, dropped: Sequence[str] = ()) -> Index:
-        with ExitStack() as stack:
-            if self._build.uses_workers and self._total >= MIN_IDS_FOR_WORKERS:
-                from .workers import worker_processes  # It imports multiprocessing.
-
-                self._entries_of = stack.enter_context(worker_processes()).entries_of
-            size = _FIRST_BATCH if self._build.in_batches and self._total > 2 * _FIRST_BATCH else self._total
-            self._commit(size, dropped)
-            while self._read < self._total:
-                size *= _BATCH_GROWTH
-                self._commit(size, ())
+        size = _FIRST_BATCH if self._build.in_batches and self._total > 2 * _FIRST_BATCH else self._total
+        self._commit(size, dropped)
+        while self._read < self._total:
+            size *= _BATCH_GROWTH
+            self._commit(size, ())
         return self._index
 
     def _commit(self, size: int, dropped: Sequence[str]) -> None:
@@ -170,12 +164,12 @@ class _Update:
         writer = self._index.engine.writer(_WRITER_BYTES, 1)
         try:
             for key in dropped:
-                self._count_out(self._index.of_source(key))
+                self._uncount(self._index.of_source(key))
                 writer.delete_documents_by_term("source", key)
                 del self._sources[key]
             for ledger in self._ledgers:
                 while ledger.leaving:
-                    self._count_out(iter(self._index.parts_of(ledger.source.key, id := ledger.leaving.pop())))
+                    self._uncount(self._index.parts_of(ledger.source.key, id := ledger.leaving.pop()))
                     writer.delete_documents_by_term("key", stored_key(ledger.source.key, id))
                 self._add(writer, ledger, size)
             writer.commit()
@@ -184,7 +178,8 @@ class _Update:
         self._store_state(dropped)
         self._is_first_commit = False
 
-    def _count_out(self, hits: Iterator[Hit]) -> None:
+    def _uncount(self, hits: Iterable[Hit]) -> None:
+        """Take documents that are about to be deleted out of the statistics."""
         for hit in hits:
             self._deleted += 1
             if (hit.document.passages or hit.document.labels) and not hit.document.is_search_only:
@@ -197,7 +192,10 @@ class _Update:
         ids = [id for id in ledger.arriving[:size] if not (is_early and id in ledger.survey.slow)]
         taken = set(ids)
         ledger.arriving = [id for id in ledger.arriving if id not in taken]
-        for id, (entries, reading) in zip(ids, self._entries_of(ledger.source, ids), strict=True):
+        read = entries_of
+        if self._build.uses_workers and len(ids) >= MIN_IDS_FOR_WORKERS:
+            from .workers import entries_from_workers as read  # It imports multiprocessing.
+        for id, (entries, reading) in zip(ids, read(ledger.source, ids), strict=True):
             ledger.stamps[id] = None if reading.is_retried else ledger.survey.stamps[id]
             ledger.is_retried |= reading.is_retried
             if not entries or reading.remark:

@@ -20,8 +20,8 @@ class TopicModel(NamedTuple):
     weights: Mapping[str, float]
     intercept: float
 
-    def own_terms(self, terms: Collection[str]) -> set[str]:
-        return _own_terms(terms, self.everyday)
+    def has_topic(self, terms: Collection[str]) -> bool:
+        return bool(terms) and self.log_odds(terms) >= 0
 
     def log_odds(self, terms: Collection[str]) -> float:
         features = features_of(terms, self.everyday)
@@ -30,7 +30,7 @@ class TopicModel(NamedTuple):
 
 def features_of(terms: Collection[str], everyday: Container[str]) -> dict[str, float]:
     """Each everyday term is a feature. The others are only counted, since they belong to one project."""
-    own = _own_terms(terms, everyday)
+    own = own_terms(terms, everyday)
     return {term: len(terms) ** -0.5 for term in terms if term in everyday} | {
         "=terms": math.log1p(len(terms)),
         "=own terms": math.log1p(len(own)),
@@ -39,8 +39,8 @@ def features_of(terms: Collection[str], everyday: Container[str]) -> dict[str, f
     }
 
 
-def _own_terms(terms: Collection[str], everyday: Container[str]) -> set[str]:
-    """Those that can name a subject. A small number, as in "option 2", names nothing."""
+def own_terms(terms: Collection[str], everyday: Container[str]) -> set[str]:
+    """Keep the terms that can name a subject. A small number, as in "option 2", names nothing."""
     return {term for term in terms if term not in everyday and not (term.isdigit() and len(term) < 3)}
 
 
@@ -52,5 +52,5 @@ def load_topics() -> TopicModel:
 
 
 def subject_terms(text: str) -> set[str]:
-    """The terms of a text that chores and small talk do not have."""
-    return load_topics().own_terms(terms_of(text))
+    """Return the terms of a text that chores and small talk do not have."""
+    return own_terms(terms_of(text), load_topics().everyday)

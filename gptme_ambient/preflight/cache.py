@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -13,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..errors import AmbientError, UnreadableError
+from ..errors import UnreadableError
+from ..index.state import checksummed, read_checksummed
 from ..project import Project
-from ..store.files import read_versioned, write_versioned
+from ..store.files import write_files
 from ..store.walk import find_any_case, names_in
-from .reading import read_file
-from .summaries import FileSummary
+from .reading import FileSummary, read_file
 from .surfaces import Surface, shown_path
 
-VERSION = 1
 FILE_NAME = "preflight.json"
 
 # The cache is saved this often, so that a first scan that is cut short by the deadline is not wasted.
@@ -38,12 +35,9 @@ class SummaryCache:
 
     def of_file(self, surface: Surface, path: str, status: os.stat_result) -> FileSummary | None:
         """Return the file's summary, or None if it holds no request or cannot be read."""
-
-        def read() -> FileSummary | None:
-
-            return read_file(surface, path, shown_path(self._project, path), self._people)
-
-        values = self.get_or_read(surface.name, path, status, read)
+        values = self.get_or_read(
+            surface.name, path, status, lambda: read_file(surface, path, shown_path(self._project, path), self._people)
+        )
         return FileSummary.from_json(values) if values else None
 
     def get_or_read(self, purpose: str, path: str, status: os.stat_result, read: Callable[[], Any]) -> Any:
@@ -71,22 +65,16 @@ class SummaryCache:
             self._write({path: e for path, e in self._entries.items() if path in self._used or os.path.exists(path)})
 
     def _write(self, entries: dict[str, list[Any]]) -> None:
-        files = json.dumps(entries, separators=(",", ":"))
         with suppress(OSError):
-            write_versioned(self._path, VERSION, {"check": self._check(files), "files": files}, durable=False)
+            write_files({self._path: checksummed([self._inputs, entries])}, durable=False)
         self._unsaved_since = None
 
     @cached_property
     def _entries(self) -> dict[str, list[Any]]:
-        with suppress(AmbientError, OSError, RecursionError, ValueError):
-            stored = read_versioned(self._path, VERSION)
-            if isinstance(files := stored.get("files"), str) and stored.get("check") == self._check(files):
-                return dict(json.loads(files))
+        with suppress(OSError, ValueError):
+            inputs, entries = read_checksummed(self._path)
+            return entries if inputs == self._inputs else {}
         return {}
-
-    def _check(self, files: str) -> int:
-        """A checksum of the entries, the known people and our own rules, so that a change to any of them is noticed."""
-        return zlib.crc32(files.encode(), zlib.crc32(ascii((self._people, self._rules)).encode()))
 
     @cached_property
     def _people(self) -> tuple[str, ...]:
@@ -95,11 +83,14 @@ class SummaryCache:
         return (*stems, *self._project.settings.people)
 
     @cached_property
-    def _rules(self) -> list[object]:
-        """The version and our source files' times. An install from git can change the rules and keep the version."""
+    def _inputs(self) -> list[object]:
+        """List what a summary depends on besides its file: the known people, and our own rules.
+
+        An install from git can change the rules and keep the version, so the times of our source files count too.
+        """
         package = Path(__file__).parents[1]
         sources = sorted(path for part in ("preflight", "text") for path in (package / part).rglob("*.py"))
-        return [__version__, *(path.stat().st_mtime_ns for path in sources)]
+        return [*self._people, __version__, *(path.stat().st_mtime_ns for path in sources)]
 
 
 def _is_safe_to_cache(status: os.stat_result) -> bool:

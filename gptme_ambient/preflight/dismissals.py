@@ -33,7 +33,7 @@ def as_json(dismissals: dict[str, Dismissal]) -> dict[str, dict[str, str]]:
 
 @contextmanager
 def editing_dismissals(project: Project) -> Iterator[dict[str, Dismissal]]:
-    """Change them in place. Only the changes are stored, and only if the block ends without an error."""
+    """Yield the dismissals, to be changed in place. The changes are stored if the block ends without an error."""
     before = read_dismissals(project)
     yield (after := dict(before))
     project.update_state("dismissed", changes_between(as_json(before), as_json(after)))
@@ -41,14 +41,13 @@ def editing_dismissals(project: Project) -> Iterator[dict[str, Dismissal]]:
 
 def add_dismissal(project: Project, item: Handoff) -> None:
     dismissal = Dismissal(f"{item.path}:{item.line}", item.text, max(item.date, project.today))
-    with editing_dismissals(project) as dismissals:
-        dismissals[item.id] = dismissal
+    project.update_state("dismissed", as_json({item.id: dismissal}))
 
 
 def undo_dismissal(project: Project, identifier: str) -> None:
-    with editing_dismissals(project) as dismissals:
-        if dismissals.pop(identifier, None) is None:
-            raise AmbientError(f"no item with the id {identifier[:20]!r} is dismissed")
+    if identifier not in read_dismissals(project):
+        raise AmbientError(f"no item with the id {identifier[:20]!r} is dismissed")
+    project.update_state("dismissed", {identifier: None})
 
 
 def without_dismissed(

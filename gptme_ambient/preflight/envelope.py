@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from typing import NamedTuple
 
 from ..text.frontmatter import read_header
 from ..text.patterns import compiled
 from ..text.secrets import redact
 from ..text.values import Fields, text_of, texts_of, truth_of
-from .summaries import Envelope
 
 MAX_FIELD_CHARS = 20_000
 
@@ -21,8 +21,24 @@ _NOTICE = (
 )
 
 
+class Envelope(NamedTuple):
+    sender: str
+    recipients: list[str]
+    is_copy: bool
+    """This is true if the message has a Cc and no To."""
+    subject: str
+    subject_line: int
+    identifier: str
+    answers: list[str]
+    timestamp: str
+    is_closed: bool
+    """This is true if its own header says that it was answered or needs no answer."""
+    is_undelivered: bool
+    is_notice: bool
+
+
 def split_mail(text: str) -> tuple[Fields, str]:
-    """The headers, as mail or as frontmatter, and the body."""
+    """Split a message into its headers, which may be a mail's or frontmatter, and its body."""
     head, _, body = text.partition("\n\n")
     if not (re.match(r"[\w-]+:", text) and compiled(_MAIL_FIELD).search(head)):
         return read_header(text)

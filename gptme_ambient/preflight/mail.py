@@ -19,7 +19,7 @@ from ..store.walk import find_any_case, is_within, walk_notes
 from ..text.decoding import read_text, read_utf8
 from ..text.frontmatter import Parts, parse_header
 from .cache import SummaryCache
-from .summaries import Envelope
+from .envelope import Envelope
 from .surfaces import SURFACES, Surface, box_of, is_outgoing
 
 REPLY_WINDOW_DAYS = 7
@@ -43,7 +43,7 @@ class ReplyTracker:
         self._allowed = set(self._environment.get("EMAIL_ALLOWLIST").casefold().replace(",", " ").split())
 
     def window_of(self, surface: Surface, usual: date | None) -> date | None:
-        """How far back something may still await a reply, where that is further than the surface's own window."""
+        """Return the first day from which a message may still await a reply. `usual` is the surface's own."""
         if surface.name == "email":
             # Without a list of allowed senders, every mail in an old inbox would await a reply.
             return None if self._address and self._allowed else usual
@@ -106,10 +106,7 @@ class ReplyTracker:
 
     @cached_property
     def _name(self) -> str:
-        """The agent's name.
-
-        Every shell has a `USER`, so that counts only if the messages use it as the agent's name.
-        """
+        """The agent's name. Every shell has a `USER`, so that counts only if the messages use it as the agent's."""
         if name := self._environment.get("AGENT_NAME"):
             return name.casefold()
         user = self._environment.get("USER").casefold()
@@ -126,7 +123,9 @@ class ReplyTracker:
         surface = next(surface for surface in SURFACES if surface.name == top)
         for root in find_any_case(self._workspace, top):
             for folder, notes in walk_notes(root, self._workspace, {}, enters):
-                for name, status in notes if Path(folder).name.lower() == box else ():
+                if Path(folder).name.lower() != box:
+                    continue
+                for name, status in notes:
                     summary = self._summaries.of_file(surface, os.path.join(root, folder) + name, status)
                     if summary and summary.envelope:
                         yield name, summary.envelope
@@ -145,7 +144,7 @@ class ReplyTracker:
 
     @cached_property
     def _outbox(self) -> tuple[set[str], set[str]]:
-        """The messages that we sent, and those that they answer."""
+        """The names of the messages that we sent, and the names of the messages that they answer."""
         files = list(self._envelopes("messages", "outbox"))
         arrived = (sent for _, sent in files if not (sent.is_undelivered and self._pushed_to & set(sent.recipients)))
         return {Path(name).stem for name, _ in files}, {stem for sent in arrived for stem in _answered_names(sent)}
@@ -160,7 +159,6 @@ class ReplyTracker:
 
 
 def _peers(path: Path) -> list[str]:
-
     peers = parse_header(Parts(read_text(path), "")).items()
     return [name for name, peer in peers if isinstance(peer, dict) and peer.get("ssh") and peer.get("workspace")]
 

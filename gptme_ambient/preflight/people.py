@@ -8,6 +8,7 @@ from enum import Enum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from ..language.languages import without_accents
 from ..language.terms import terms_of
 from ..text.patterns import compiled
 from .things import PLACES, PRODUCTS, THINGS
@@ -63,16 +64,14 @@ class Person(NamedTuple):
 
 @lru_cache(maxsize=1)
 def name_forms(names: tuple[str, ...]) -> frozenset[str]:
-    """The forms by which people are known: each whole name, its first word and its last word."""
+    """Return the forms by which people are known: each whole name, its first word and its last word."""
     split = [words for name in names if (words := _folded(name).split())]
     ends = {words[0] for words in split} | {words[-1] for words in split if words[-1] not in THINGS}
     return frozenset(map(" ".join, split)) | (ends - NOT_NAMES)
 
 
 def _folded(name: str) -> str:
-    letters = name.casefold().lstrip("@")
-    if not letters.isascii():
-        letters = "".join(c for c in unicodedata.normalize("NFKD", letters) if not unicodedata.combining(c))
+    letters = without_accents(name.casefold().lstrip("@"))
     return letters.replace("-", " ").replace("_", " ").replace(".", " ")
 
 
@@ -102,7 +101,7 @@ def is_common(word: str) -> bool:
 
 
 def person_at(text: str, known: frozenset[str]) -> Person | None:
-    """The person that `text` starts with, if it may be one. The text must have no markup, and single spaces."""
+    """Find the person that `text` may start with. The text must have no markup, and single spaces."""
     if address := compiled(_ADDRESS).match(text):
         name, rest = address[1] or address[2], text[address.end() :]
         is_crowd = name.casefold() in CROWDS or (bool(address[2]) and name.casefold() in PRODUCTS)
@@ -192,7 +191,7 @@ def _name(tokens: list[str], words: list[str], known: frozenset[str]) -> tuple[P
 
 
 def _name_length(tokens: list[str], words: list[str]) -> int:
-    """How many words run on as one name."""
+    """Count the words that run on as one name."""
     length = 1
     while length < min(len(words), 5) and not words[0].islower():
         word = words[length]

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import Any, NamedTuple
 
 from ..index.sources.tasks import STANDING_FIELDS
 from ..text.dates import date_in_header
@@ -18,12 +19,13 @@ from ..text.quoting import one_line
 from ..text.secrets import redact
 from ..text.values import text_of
 from .context import contexts_of
-from .envelope import envelope_of, is_automatic, split_mail
+from .envelope import Envelope, envelope_of, is_automatic, split_mail
 from .lines import Line, open_lines
 from .people import name_forms
-from .summaries import MAX_TEXT_CHARS, FileSummary, ReplyRequest
 from .surfaces import Surface, is_outgoing
 from .wording import CUE, find_request, is_reply, may_ask, plain
+
+MAX_TEXT_CHARS = 200
 
 _MAX_CONTEXT_CHARS = 80
 # These carry a line forward from file to file, and it is still one request.
@@ -32,6 +34,42 @@ _NEXT_ACTION = r"(?i)next[_ -]action[ \t]*[:=][ \t]*(?:[>|][+-]?[ \t]*$)?"
 _TICKED_LINE = r"[ \t]*[-*+] \[[xX]\]"
 _WRAPPED = r"[ \t]+[^\W\d][^:]*$"
 _BULLET = r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)?(?:\[.\]\s*)?(?:next_action\s*[:=]\s*)?"
+
+
+class ReplyRequest(NamedTuple):
+    id: str
+    line: int
+    text: str
+    wording: str
+    """This is a hash of the request's words alone. It identifies a task's copy in a queue."""
+    is_explicit: bool
+    is_reply: bool
+    context: str = ""
+    """This is the list item, heading, title or subject that the request stands under."""
+    references: str = ""
+    """These are the pull requests, issues or tickets that it is about."""
+    plain_id: str = ""
+    """This id comes from its words alone. `id` differs from it where the context tells two requests apart."""
+    context_id: str = ""
+    """This id comes from its words and its context."""
+
+
+class FileSummary(NamedTuple):
+    """What the cache keeps of a file. None of it depends on the date or the environment."""
+
+    requests: list[ReplyRequest]
+    day: int
+    """This is the ordinal of the date in the file's header, or 0."""
+    task_fields: dict[str, str]
+    """These are a task's state, wait and priority."""
+    ticked: list[tuple[str, str]]
+    """For each line that a journal ticks off, these are its plain id and its references."""
+    envelope: Envelope | None
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> FileSummary:
+        requests, day, task_fields, ticked, envelope = values
+        return cls(list(map(ReplyRequest._make, requests)), day, task_fields, ticked, envelope and Envelope(*envelope))
 
 
 def read_file(surface: Surface, path: str, shown: str, people: tuple[str, ...]) -> FileSummary | None:
@@ -56,11 +94,9 @@ def read_file(surface: Surface, path: str, shown: str, people: tuple[str, ...]) 
         if (request := find_request(line.text, line.before, known, imperatives=imperatives, is_mail=surface.is_mail))
     ]
     written, title = text.split("\n"), envelope.subject if envelope else redact(text_of(fields.get("title"))[:400])
-    ticked = {
-        number
-        for number, line in enumerate(written if surface.name == "journal" else ())
-        if compiled(_TICKED_LINE).match(line) and compiled(CUE).search(line)
-    }
+    ticked = set()
+    if surface.name == "journal":
+        ticked = {at for at, line in enumerate(written) if re.match(_TICKED_LINE, line) and re.search(CUE, line)}
     ticked_contexts = contexts_of(written, ticked, offset, title)
     day = date_in_header(fields)
     return FileSummary(

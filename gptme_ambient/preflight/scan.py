@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..evidence.log import last_session_day
-from ..index.sources.journal import day_modified
 from ..index.sources.tasks import USUAL_PRIORITY, is_dormant, now_on, priority_of
 from ..project import Project
+from ..text.dates import day_modified
 from ..text.hashing import sha256_hex
 from ..text.quoting import one_line
 from .block import Handoff
 from .cache import SummaryCache
 from .dismissals import add_dismissal, read_dismissals, without_dismissed
+from .envelope import Envelope
 from .line_dates import LineDates
 from .mail import ReplyStatus, ReplyTracker
-from .summaries import MAX_TEXT_CHARS, Envelope, FileSummary, ReplyRequest
+from .reading import MAX_TEXT_CHARS, FileSummary, ReplyRequest
 from .surfaces import SURFACES, Surface, files_of, shown_path, window_of
 
 
@@ -110,8 +111,8 @@ class _Scanner:
             # A queue is rewritten in place, so a date in its header says little.
             if not day and summary.day and surface.name != "queue":
                 day = date.fromordinal(summary.day)
-            is_dated, day = bool(day), day or day_modified(status)
-            if reach and (day if surface.days else max(day, day_modified(status))) < reach:
+            is_dated, day = bool(day), day or day_modified(path)
+            if reach and (day if surface.days else max(day, day_modified(path))) < reach:
                 continue
             for identifier, references in summary.ticked:
                 days = self._ticked.setdefault(identifier, {})
@@ -129,15 +130,13 @@ class _Scanner:
         self, surface: Surface, path: str, file_day: date, summary: FileSummary, undated: os.stat_result | None
     ) -> Iterator[_Candidate]:
         """`undated` is the file's status if neither its path nor its header gives a date."""
-        is_settled = surface.name in ("tasks", "dispatch") and is_dormant(
-            summary.task_fields, self._project.today, self._now
-        )
+        is_settled = surface.name in ("tasks", "dispatch") and is_dormant(summary.task_fields, self._now)
         priority = priority_of(summary.task_fields) if surface.name == "tasks" else USUAL_PRIORITY
         shown, numbers = shown_path(self._project, path), [request.line for request in summary.requests]
         committed = self._line_dates.of_lines(path, undated, numbers) if undated and not is_settled else {}
         for request in summary.requests:
             day = min(file_day, committed.get(request.line, file_day))
-            # A dismissal holds whichever id the request had then. Earlier releases knew only the plain one.
+            # A dismissal holds whichever id the request had then. Stored dismissals may have the plain one.
             id = next((id for id in (request.context_id, request.plain_id) if id in self._dismissed), request.id)
             urgency = (priority, not request.is_explicit, SURFACES.index(surface), day, shown, request.line)
             item = Handoff(id, shown, request.line, request.text, surface.name, day, request.context)

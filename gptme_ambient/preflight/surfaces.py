@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
 from datetime import date, timedelta
 from fnmatch import fnmatch, translate
 from pathlib import Path
 from typing import NamedTuple
 
-from ..index.sources.journal import journal_files, written_since
+from ..index.sources.journal import DatedFiles, recent_files
 from ..project import Project
-from ..store.walk import NOTE_SUFFIXES, OUTSIDE, find_any_case, is_within, names_in, walk_notes
+from ..store.walk import NOTE_SUFFIXES, find_any_case, names_in, walk_notes
 from ..text.dates import date_in_path
 
 
@@ -44,13 +43,10 @@ SURFACES = (
 MAX_JOURNAL_DAYS = 14
 
 _OUTGOING = ("sent", "outbox", "drafts")
-_SKIPPED_FOLDERS = ("templates", "archive", "archived", "filters", "locks")
-
-
-DatedFiles = Iterator[tuple[str, date | None, os.stat_result]]
 
 
 def window_of(surface: Surface, today: date, last_session: date | None) -> date | None:
+    """Return the first day that is scanned, or None if there is no limit."""
     if surface.days is None:
         return None
     days = surface.days
@@ -65,7 +61,7 @@ def window_of(surface: Surface, today: date, last_session: date | None) -> date 
 
 
 def box_of(path: str) -> str:
-    """The name of the mailbox that holds a message, such as `inbox`."""
+    """Return the name of the mailbox that holds a message, such as `inbox`."""
     return os.path.basename(os.path.dirname(path)).lower()
 
 
@@ -87,68 +83,39 @@ def files_of(project: Project, surface: Surface, since: date | None, skipped: di
         inside = named.is_relative_to(project.workspace)
         base = project.workspace if inside else Path(named.anchor)
         parts = named.relative_to(base).parts
-        if place.endswith("*") and not place.endswith("**"):
-            for folder in _expand(base, (*parts[:-1], ".")):
+        if place.lower().endswith((*NOTE_SUFFIXES, "*")) and not place.endswith("**"):
+            for folder in _folders_matching(base, parts[:-1]):
                 yield from _files_matching(project, folder, parts[-1], base, surface, skipped)
             continue
-        for path in _expand(base, parts):
-            if not is_within(path, base):
-                skipped[str(path)] = OUTSIDE
-            elif not path.is_dir():
-                if path.suffix.lower() in NOTE_SUFFIXES and path.stem.lower() != "readme":
-                    try:
-                        yield str(path), date_in_path(project.shown(path)) if surface.days else None, path.stat()
-                    except OSError as error:
-                        skipped[str(path)] = f"cannot be read ({error.strerror})"
-            elif surface.name == "journal":
-                yield from journal_files(path, base, since or date.min)
-            else:
-                yield from _files_under(path, base, surface, since, skipped)
+        for folder in _folders_matching(base, parts[:-1] if place.endswith("**") else parts):
+            # A date in a task's or a queue's name is not the date of its requests.
+            for path, day, status in recent_files(folder, base, since if surface.days else None, skipped):
+                yield path, day if surface.days else None, status
 
 
 def _files_matching(
     project: Project, folder: Path, pattern: str, boundary: Path, surface: Surface, skipped: dict[str, str]
 ) -> DatedFiles:
-    """List the folder once, since resolving thousands of tasks one by one would take most of the scan."""
-    if not folder.is_dir():
-        return
     matches, place = re.compile(translate(pattern.lower())).match, os.path.join(folder, "")
     passed_over: dict[str, str] = {}
     for _, notes in walk_notes(folder, boundary, passed_over, lambda inner: False):
         for name, status in notes:
-            if matches(lowered := name.lower()) and lowered.rpartition(".")[0] != "readme":
-                yield place + name, date_in_path(project.shown(place + name)) if surface.days else None, status
+            if matches(lowered := name.lower()) and not lowered.startswith("readme."):
+                yield place + name, date_in_path(shown_path(project, place + name)) if surface.days else None, status
     for path, reason in passed_over.items():
         if path == str(folder) or matches(os.path.basename(path).lower()):
             skipped[path] = reason
 
 
-def _expand(base: Path, parts: tuple[str, ...]) -> list[Path]:
-    """The paths that a glob matches, in any case. `**` is any depth of folders."""
+def _folders_matching(base: Path, parts: tuple[str, ...]) -> list[Path]:
+    """List the folders that a glob matches, in any case. `**` is any depth of folders."""
     found = [base]
-    for position, part in enumerate(parts):
+    for part in parts:
         if part == "**":
-            if position < len(parts) - 1:
-                found = [root / inner for root in found for inner, _ in walk_notes(root, base, {})]
-        elif part == ".":
-            continue
+            found = [root / inner for root in found for inner, _ in walk_notes(root, base, {})]
         elif set(part) & set("*?["):
             names = [(folder, name) for folder in found for name in names_in(folder) if name[0] != "."]
             found = [folder / name for folder, name in names if fnmatch(name.lower(), part.lower())]
         else:
             found = [path for folder in found for path in find_any_case(folder, part)]
-    return found
-
-
-def _files_under(
-    root: Path, boundary: Path, surface: Surface, since: date | None, skipped: dict[str, str]
-) -> DatedFiles:
-    def enters(folder: str) -> bool:
-        return Path(folder).name.lower() not in _SKIPPED_FOLDERS
-
-    for folder, notes in walk_notes(root, boundary, skipped, enters):
-        place = os.path.join(root, folder)
-        for name, status in notes:
-            day = date_in_path(folder + name) if surface.days else None
-            if not name.lower().startswith("readme.") and (day or not since or written_since(status, since)):
-                yield place + name, day, status
+    return list(filter(os.path.isdir, found))

@@ -87,7 +87,7 @@ _MARKUP = r"[\[<*=_]"
 
 
 def plain(text: str) -> str:
-    """A line as it reads once rendered."""
+    """Remove a line's markup, so that it reads as it does when rendered."""
     if not compiled(_MARKUP).search(text):
         return " ".join(text.split())
     text = re.sub(r"\[\[(?:[^\[\]|]{1,200}\|)?(?:[^\[\]|/]{1,80}/){0,5}([^\[\]|]{1,200})\]\]", _wiki_name, text)
@@ -130,7 +130,7 @@ def may_ask(text: str, known: frozenset[str]) -> bool:
 def find_request(
     line: str, before: str, known: frozenset[str], *, imperatives: bool, is_mail: bool = False
 ) -> tuple[str, bool] | None:
-    """The request, from its verb or marker on, and whether it is explicit."""
+    """Return the line's request, from its verb or marker on, and whether it has a marker."""
     text = _prose(line)
     for pending, left, right in _matches_in_context(_PENDING, text):
         if not (
@@ -191,7 +191,7 @@ def _matches_in_context(pattern: str, text: str) -> Iterator[tuple[re.Match[str]
 
 
 def _lead(verb: re.Match[str], left: str, before: str) -> str:
-    """What stands before a verb, with the line above if the sentence began there."""
+    """Return the text before a verb, with the line above if the sentence began there."""
     is_wrapped = verb[0].islower() and verb.start() < _CONTEXT and re.search(r"\w$", before[-1:]) and " " in before
     return f"{plain(before[-_CONTEXT:])} {left}" if is_wrapped else left
 

@@ -9,13 +9,14 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import UnreadableError
-from ..index.sources.journal import journal_entries
-from ..index.sources.tasks import is_dormant, priority_of, state_of, task_files
+from ..index.sources.journal import recent_files
+from ..index.sources.tasks import is_dormant, now_on, priority_of, state_of, task_files
 from ..language.terms import terms_of
 from ..language.topics import TopicModel
 from ..project import Project
 from ..store.walk import find_any_case, is_within, names_in
 from ..text.cleaning import clean
+from ..text.dates import date_in_header, day_modified
 from ..text.decoding import read_bytes, read_text
 from ..text.frontmatter import read_header
 from ..text.values import Fields, text_of
@@ -30,22 +31,16 @@ _FIELD_OF_NO_TOPIC = (
 
 
 def current_work(project: Project, topics: TopicModel) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The queries, the most pressing first, and the files that they came from."""
-    entries = sorted(
-        (entry for entry in journal_entries(project.workspace, project.today) if entry.day == project.today),
-        key=lambda entry: -entry.modified,
-    )
-    texts, tasks = list(islice(_queued(project), _QUEUED_ITEMS)), sorted(_active_tasks(project))
-    for entry in entries[:_NEWEST_JOURNALS]:
-        with suppress(UnreadableError):
-            texts.append(read_header(read_text(entry.path))[1][-_CHARS_OF_WORK:])
-    texts += [text for _, _, text in tasks[:_ACTIVE_TASKS]]
-    queries = [text for text in map(clean, texts) if (terms := set(terms_of(text))) and topics.log_odds(terms) >= 0]
-    return tuple(queries), frozenset([entry.path for entry in entries] + [path for _, path, _ in tasks])
+    """Return the queries, the most pressing first, and the files that they came from."""
+    entries, tasks = sorted(_todays_journal(project), reverse=True), sorted(_active_tasks(project))
+    texts = list(islice(_queued(project), _QUEUED_ITEMS))
+    texts += [text for _, _, text in entries[:_NEWEST_JOURNALS] + tasks[:_ACTIVE_TASKS]]
+    queries = [text for text in map(clean, texts) if topics.has_topic(set(terms_of(text)))]
+    return tuple(queries), frozenset(path for _, path, _ in entries + tasks)
 
 
 def task_text(path: Path) -> str:
-    """What a task file is about."""
+    """Return the text that says what a task file is about."""
     return _summary(*read_header(read_text(path)))
 
 
@@ -54,18 +49,30 @@ def _summary(fields: Fields, body: str) -> str:
     return "\n".join([*named, body])[:_CHARS_OF_WORK]
 
 
+def _todays_journal(project: Project) -> Iterator[tuple[int, str, str]]:
+    """Yield the modification time, the path and the last lines of each of today's entries."""
+    for root in find_any_case(project.workspace, "journal"):
+        for path, day, status in recent_files(root, project.workspace, project.today, {}):
+            with suppress(UnreadableError):
+                fields, body = read_header(read_text(path))
+                # The time of the file comes last, because a checkout resets it.
+                if (day or date_in_header(fields) or day_modified(path)) == project.today:
+                    yield status.st_mtime_ns, path, body[-_CHARS_OF_WORK:]
+
+
 def _active_tasks(project: Project) -> Iterator[tuple[int, str, str]]:
+    """Yield the priority, the path and the summary of each active task."""
     for path in task_files(project.workspace):
         with suppress(UnreadableError):
             # Most tasks are not active, and this saves parsing them. UTF-16 has a zero after each letter.
             if b"active" in read_bytes(path).replace(b"\0", b"").lower():
                 fields, body = read_header(read_text(path))
-                if state_of(fields) == "active" and not is_dormant(fields, project.today):
+                if state_of(fields) == "active" and not is_dormant(fields, now_on(project.today)):
                     yield priority_of(fields), str(path), _summary(fields, body)
 
 
 def _queued(project: Project) -> Iterator[str]:
-    """The items under "Planned Next", those of the manual queue first."""
+    """Yield the open items under "Planned Next", starting with the manual queue."""
     workspace = project.workspace
     files = [
         folder / name
@@ -76,7 +83,9 @@ def _queued(project: Project) -> Iterator[str]:
     for path in files:
         with suppress(UnreadableError):
             section = re.search(r"(?msi)^(#{1,3}) +\W*planned next.*?\n(.*?)(?=^\1 |\Z)", read_text(path))
-            for item in re.split(r"(?m)^(?:\d+[.)]|[-*+]|#+) ", section[2])[1:] if section else ():
+            if not section:
+                continue
+            for item in re.split(r"(?m)^(?:\d+[.)]|[-*+]|#+) ", section[2])[1:]:
                 if not re.match(r"\[[xX]\]|~~|✅", item):
                     # An untouched queue holds only [placeholders].
                     text = re.sub(rf"{_FIELD_OF_NO_TOPIC}|\[[^\[\]]*\](?!\()", "", item[:_CHARS_OF_WORK])

@@ -33,13 +33,6 @@ _CONCLUSIONS = (
     (2, r"(?i)\b(?:in the end|(?:fixed|solved|resolved) (?:it )?by|(?:fixed|solved) it|we decided)\b"),
     (1, _LABEL % r"summary|recommendation|implementation notes"),
 )
-# For speed, the patterns are tried only on lines with one of these words.
-_CUES = """
-    cause conclusion verdict resolution outcome decision decided tl tldr bottom culprit fix solution solved resolved
-    answer result status update correction findings lesson turned real actual end summary recommendation notes
-    problem issue reason bug actually ursache fazit lösung causa conclusión conclusione solución oorzaak orsak
-    причина итог
-"""
 # A section with such a heading continues the subject of the section before it.
 _CONTINUING_HEADING = (
     r"(?i)attempt|try|later|update|afternoon|evening|investigat|debug|revert|analysis|follow|next|again|cont"
@@ -57,11 +50,10 @@ class _Piece(NamedTuple):
     end: int
     terms: frozenset[str]
     is_heading: bool
-    may_conclude: bool
 
 
 def cut_document(document: Document, weights: Mapping[str, float], tokens: int, language: str) -> CutText:
-    """An excerpt that takes at most `tokens` once quoted, with its heading."""
+    """Cut an excerpt that takes at most `tokens` once quoted, with its heading."""
     files = [f"Files: {one_line(', '.join(document.files), min(240, tokens // 2))}"] if document.files else []
     room = tokens - count_tokens(quote("\n".join([*files, ""]))) if files else tokens
     best_part = _Text("\n\n".join(document.texts("")), weights, room, language).best_part()
@@ -88,15 +80,8 @@ class _Text:
     def __init__(self, text: str, weights: Mapping[str, float], tokens: int, language: str) -> None:
         self._text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in defuse(text).split("\n")))
         self._weights, self._tokens = weights, tokens
-        cues = set(joined_terms(_CUES, language).split())
         self._pieces = [
-            _Piece(
-                start,
-                end,
-                frozenset(weights.keys() & terms),
-                bool(re.match(r"#{1,6} ", line[0])),
-                not cues.isdisjoint(terms),
-            )
+            _Piece(start, end, frozenset(weights.keys() & terms), bool(re.match(r"#{1,6} ", line[0])))
             for line in re.finditer(r"[^\n]+", self._text)
             for start, end in _cut(self._text, *line.span(), max(1, tokens // 2), (_SENTENCE_END, r"\s+"))
             for terms in [joined_terms(self._text[start:end], language).split()]
@@ -110,31 +95,26 @@ class _Text:
         text = self._between(first, last)
         rule = rule_for([self._text[piece.start : piece.end] for piece in self._pieces], range(first, last + 1))
         if rule is not None:
-            first, text = self._with_rule(centre, rule)
+            alone = rule, self._between(rule, self._section_end(rule))
+            first, text = self._joined(centre, rule) or alone  # If only one of the two fits, it is the rule.
         elif (ending := self._conclusion(centre)) is not None and ending + self._pieces[ending].is_heading > last:
-            end = self._grown(ending, int(self._tokens * _CONCLUSION_SHARE))
-            tail = self._between(ending, end)
-            start, stop = self._around(centre, self._tokens - count_tokens(quote(GAP + tail)), before=ending)
-            joined = self._between(start, end) if stop + 1 == ending else self._between(start, stop) + GAP + tail
-            if self._fits(joined, self._tokens) and not self._pieces[end].is_heading:
-                first, text = start, joined
+            first, text = self._joined(centre, ending) or (first, text)
         headings = [piece for piece in self._pieces[: centre + 1] if piece.is_heading]
         is_cut_off = headings and headings[-1].start < self._pieces[first].start
         heading = self._text[headings[-1].start : headings[-1].end].strip("# ") if is_cut_off else ""
         return CutText(text if self._fits(text, self._tokens) else "", heading)
 
-    def _with_rule(self, centre: int, rule: int) -> tuple[int, str]:
-        """Join the match and its rule, and say at which piece the text starts. If only one fits, it is the rule."""
-        end = self._grown(rule, int(self._tokens * _CONCLUSION_SHARE))
-        end = min(max(end, rule + self._pieces[rule].is_heading), len(self._pieces) - 1)
-        room = self._tokens - count_tokens(quote(GAP + self._between(rule, end)))
-        start, stop = self._around(centre, room, before=rule if rule > centre else None)
-        (first, gap_start), (gap_end, last) = sorted([(start, stop), (rule, end)])
+    def _joined(self, centre: int, other: int) -> tuple[int, str] | None:
+        """Join the match with another section. Return the first piece and the text, or None if they do not fit."""
+        end = self._section_end(other)
+        room = self._tokens - count_tokens(quote(GAP + self._between(other, end)))
+        match = self._around(centre, room, before=other if other > centre else None)
+        (first, gap_start), (gap_end, last) = sorted([match, (other, end)])
         if gap_end <= gap_start + 1:
             text = self._between(first, max(gap_start, last))
         else:
             text = self._between(first, gap_start) + GAP + self._between(gap_end, last)
-        return (first, text) if self._fits(text, self._tokens) else (rule, self._between(rule, end))
+        return (first, text) if self._fits(text, self._tokens) else None
 
     def both_ends(self) -> str:
         end = start = len(self._pieces) - 1
@@ -155,6 +135,7 @@ class _Text:
         return len(text) <= 4 * tokens and count_tokens(quote(text)) <= tokens
 
     def _around(self, centre: int, tokens: int, before: int | None = None) -> tuple[int, int]:
+        """Grow a run of pieces around the centre while it fits, and return its first and last."""
         pieces = self._pieces[:before]
         first = last = centre
         grows = True
@@ -172,9 +153,10 @@ class _Text:
         # The title stands above the excerpt already.
         return first + (first < last and self._text.startswith("# ", pieces[first].start)), last
 
-    def _grown(self, first: int, tokens: int) -> int:
-        """The last piece of the section that begins at `first`, as far as it fits."""
-        last, pieces = first, self._pieces
+    def _section_end(self, first: int) -> int:
+        """Find the last piece of the section that begins at `first`, as far as its share of the tokens goes."""
+        pieces, tokens = self._pieces, int(self._tokens * _CONCLUSION_SHARE)
+        last = min(first + pieces[first].is_heading, len(pieces) - 1)  # A heading is never given alone.
         while last + 1 < len(pieces) and (pieces[last].is_heading or not pieces[last + 1].is_heading):
             if not self._fits(self._between(first, last + 1), tokens):
                 break
@@ -202,13 +184,13 @@ class _Text:
         return max(sorted(range(len(pieces)), key=own, reverse=True)[:_MOST_CENTRES], key=with_neighbours)
 
     def _conclusion(self, centre: int) -> int | None:
-        """Where the text says, from the match on, how things turned out."""
+        """Find the piece, from the match on, that says how things turned out."""
         pieces, best, best_worth = self._pieces, None, 0.0
         matched = self._weight_of(pieces[centre : centre + 1]) or 1.0
         home = section = max((at for at in range(centre + 1) if pieces[at].is_heading), default=0)
         for position in range(centre, len(pieces)):
             piece = pieces[position]
-            sureness = sureness_of_conclusion(self._text[piece.start : piece.end]) if piece.may_conclude else 0
+            sureness = sureness_of_conclusion(self._text[piece.start : piece.end])
             if piece.is_heading and not sureness:
                 section = position
             if sureness and not self._is_another_subject(section, home, position):

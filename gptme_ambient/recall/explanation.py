@@ -60,9 +60,12 @@ def explain_recall(recaller: Recaller, prompt: str, recalled: Recalled, history:
     language, subject = language_of(text), subject_of(text, recaller.corpus.project.today)[0]
     kept = set(re.findall(r"\w+", subject.casefold())) if recalled.is_from_prompt else set()
     words = dict.fromkeys(re.findall(r"\w+", text.casefold()))
+    topic = topic_log_odds(text, set(terms_of(subject, language)), recaller.model.topic)
+    if recalled.is_from_prompt:
+        topic = max(topic, recalled.queries[0].topic)
     return Explanation(
         recalled.origin,
-        round(probability(topic_log_odds(text, set(terms_of(subject, language)), recaller.model.topic)), 3),
+        round(probability(topic), 3),
         terms,
         [word for word in words if word not in kept or not terms_of(word, language)],
         len(history.standing_lines(opening_text(prompt))),

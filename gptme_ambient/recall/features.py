@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..index.reading import Hit, Index, Scope
 from ..language.terms import IDENTIFIER, is_character_pair
-from .query import Query
+from .query import CLEAR_TOPIC, Query
 
 SHORTLIST = 24
 PASSAGE_TERMS = 50
@@ -23,7 +23,6 @@ _EXTRA_SHORTLIST = 6
 _TYPICAL_PASSAGE = 60
 _FIRST_WORDS = 40
 _FEW_DOCUMENTS = 15
-_CLEAR_TOPIC = 3.0
 # Notes are often written some days after the events that they describe.
 _DATE_SLACK = (timedelta(1), timedelta(7))
 _SERIAL = r"=(?:[a-z]+-\d{2,}|#\d{3,}|[0-9a-f]{7})"
@@ -185,7 +184,7 @@ class _QueryMeasurer:
         self._constant = Features(
             query_terms=math.log1p(len(query.counts)),
             unknown=math.fsum(weight for term, weight in self.weights.items() if not frequencies[term]),
-            topic=min(query.topic, _CLEAR_TOPIC),
+            topic=min(query.topic, CLEAR_TOPIC),
             is_question=query.text.rstrip().endswith("?"),
             documents=math.log1p(min(index.size, _FEW_DOCUMENTS)),
         )

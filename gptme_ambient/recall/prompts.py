@@ -6,18 +6,18 @@ import os
 import re
 from datetime import date
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ..errors import AmbientError
 from ..hosts.prompts import split_attachments
 from ..language.terms import terms_of
-from ..language.topics import TopicModel
+from ..language.topics import TopicModel, own_terms
 from ..project import Project
 from ..text.cleaning import clean
 from ..text.dates import Span
 from .current_work import current_work, task_text
 from .prompt_history import PromptHistory, is_page
-from .query import asks_to_remember, subject_of, ticket_marks
+from .query import subject_of, ticket_marks, topic_log_odds
 
 MAX_PROMPT_CHARS = 1_000_000
 PROMPT, ATTACHMENTS = "the prompt", "the prompt's attachments"
@@ -64,8 +64,10 @@ class Attempt(NamedTuple):
     excluded_paths: frozenset[str] = frozenset()
     period: Span | None = None
     """If this is set, the newest documents of the period are given instead of a query's results."""
-    latest: Literal["", "conversation", "conversation or journal"] = ""
-    """This comes before the queries' results, to say where the work was left."""
+    latest: tuple[str, ...] = ()
+    """The newest document of the first of these kinds that has one says where the work was left, and comes first."""
+    is_doubtful: bool = False
+    """Whether the prompt reads like a chore, so that it is searched for only if it has a note's rare word."""
 
 
 class Plan(NamedTuple):
@@ -76,7 +78,7 @@ class Plan(NamedTuple):
 
     @property
     def has_topic(self) -> bool:
-        return any(attempt.origin != CURRENT_WORK for attempt in self.attempts)
+        return any(attempt.origin != CURRENT_WORK and not attempt.is_doubtful for attempt in self.attempts)
 
 
 def checked_prompt(prompt: str) -> str:
@@ -119,12 +121,15 @@ def _attempt(origin: str, text: str, project: Project, topics: TopicModel) -> At
     if periods and _is_within(subject, _LOOKING_BACK):
         return Attempt(PERIOD, period=_whole(periods))
     terms = {*terms_of(subject), *ticket_marks(subject)}
-    has_topic = terms and (topics.log_odds(terms) >= 0 or asks_to_remember(text)) and not asks_to_go_on(text)
-    return Attempt(origin, (text,)) if has_topic else None
+    if not terms or asks_to_go_on(text):
+        return None
+    if topic_log_odds(text, terms, topics) >= 0:
+        return Attempt(origin, (text,))
+    return Attempt(origin, (text,), is_doubtful=True) if own_terms(terms, topics.everyday) else None
 
 
 def search_plan(project: Project, query: str, *, has_window: bool) -> Plan:
-    """Any words are searched for. Words that only name some days, or none within a window, list what happened."""
+    """Plan to search for any words. A query that only names some days, or is empty, lists what happened then."""
     text = checked_prompt(query)
     subject, periods = subject_of(text, project.today)
     if (periods and _is_within(subject, _LOOKING_BACK)) or (has_window and not text.strip()):
@@ -138,7 +143,7 @@ def _whole(periods: list[Span]) -> Span:
 
 def has_subject(text: str, project: Project, topics: TopicModel) -> bool:
     attempt = _attempt(PROMPT, text, project, topics)
-    return bool(attempt and attempt.queries)
+    return bool(attempt and attempt.queries and not attempt.is_doubtful)
 
 
 def later_plan(project: Project, prompt: str, topics: TopicModel) -> Plan:
@@ -149,8 +154,9 @@ def later_plan(project: Project, prompt: str, topics: TopicModel) -> Plan:
 def task_plan(task: Path, topics: TopicModel) -> Plan:
     """Plan to recall the notes on a task that the agent has picked."""
     text = clean(task_text(task))
-    has_topic = (terms := set(terms_of(text))) and topics.log_odds(terms) >= 0
-    return Plan((Attempt(TASK, (text,), frozenset([str(task)])),) if has_topic else (), prompt=text)
+    if not topics.has_topic(set(terms_of(text))):
+        return Plan()
+    return Plan((Attempt(TASK, (text,), frozenset([str(task)])),), prompt=text)
 
 
 def _own_plan(project: Project, texts: tuple[str, ...], topics: TopicModel) -> Plan:
@@ -167,10 +173,11 @@ def opening_plan(project: Project, prompt: str, history: PromptHistory, topics: 
     plan, own = _own_plan(project, texts, topics)._replace(prompt=whole), "\n".join(texts).strip()
 
     def work_in_hand() -> Attempt:
-
         queries, paths = current_work(project, topics)
         is_asked = re.search(_LEFT_OFF, own.lower()) and not is_page(own)
-        return Attempt(CURRENT_WORK, queries, paths, latest="conversation or journal" if is_asked else "conversation")
+        return Attempt(
+            CURRENT_WORK, queries, paths, latest=("conversation", "journal") if is_asked else ("conversation",)
+        )
 
     if is_page(own) and re.search(_UNATTENDED, own.lower()) and re.search(_CHOOSES_WORK, own.lower()):
         return plan._replace(attempts=(work_in_hand(),))  # It says how to work, but not on what.

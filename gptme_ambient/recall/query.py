@@ -9,17 +9,22 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..index.reading import Index
+from ..index.corpus import Corpus
+from ..index.reading import Index, Scope
 from ..language.languages import ENGLISH, STOPWORDS, language_of, stem
 from ..language.terms import IDENTIFIER, joined_terms, terms_of
-from ..language.topics import TopicModel
+from ..language.topics import TopicModel, own_terms
 from ..text.dates import Span
 from ..text.periods import periods_named
+
+CLEAR_TOPIC = 3.0
+"""These are the log-odds of a prompt that surely has a topic."""
 
 # In a longer prompt, dates belong to a pasted log or plan, and are not what it asks about.
 _MOST_DATED_CHARS = 400
 _MOST_PARTS, _MOST_COMPOUNDS = 8, 20
-_PLAIN_TOPIC = 3.0
+# A word is rare if it is no everyday word, and is in at most this many documents or a hundredth of them.
+_RARE_DOCUMENTS = 50
 _ASKING = frozenset(
     """
     remember recall remind know knew tell told say said heard ask asked mention mentioned discuss discussed talk
@@ -77,7 +82,7 @@ def asks_to_remember(text: str) -> bool:
 
 
 def subject_of(text: str, today: date) -> tuple[str, list[Span]]:
-    """What a prompt asks about, and when."""
+    """Split a prompt into what it asks about and the periods that it names."""
     if len(text) > _MOST_DATED_CHARS:
         return text, []
 
@@ -86,7 +91,7 @@ def subject_of(text: str, today: date) -> tuple[str, list[Span]]:
 
 
 def ticket_marks(text: str) -> list[str]:
-    """The terms that "PR 867" would have if it were written "#867", since prompts and notes may have either."""
+    """List the terms that "PR 867" would have if it were written "#867", since prompts and notes may have either."""
     return list(dict.fromkeys(f"{IDENTIFIER}#{number}" for number in re.findall(_NUMBERED, text)))
 
 
@@ -115,11 +120,24 @@ def make_query(text: str, today: date, index: Index, topics: TopicModel, *, is_s
 
 
 def topic_log_odds(text: str, terms: Collection[str], topics: TopicModel) -> float:
-    return max(topics.log_odds(terms), _PLAIN_TOPIC) if asks_to_remember(text) else topics.log_odds(terms)
+    return max(topics.log_odds(terms), CLEAR_TOPIC) if asks_to_remember(text) else topics.log_odds(terms)
+
+
+def names_a_note(query: Query, corpus: Corpus, scope: Scope) -> bool:
+    """Whether the query has a rare word that a note's title or a memory holds, which is then its topic."""
+    index = corpus.index
+    for term in own_terms(query.counts, query.everyday):
+        if not 0 < index.frequency(term) <= (most := max(_RARE_DOCUMENTS, index.size // 100)):
+            continue
+        for hit in index.newest([term], most, scope):
+            place = corpus.source_of(hit).topics_in
+            if place == "text" or (place == "titles" and term in hit.terms[0]):
+                return True
+    return False
 
 
 def _compounds(terms: list[str], languages: list[str], index: Index) -> list[str]:
-    """The indexed terms that contain an unknown one. A compound ends in the stem that its own language gives."""
+    """Find the indexed terms that contain an unknown one. A compound ends in the stem that its own language gives."""
     unknown = [term for term in dict.fromkeys(terms) if len(term) > 3 and not index.frequency(term)][:_MOST_PARTS]
     stems = (stem(term, language) for term in unknown for language in languages)
     parts = dict.fromkeys([*unknown, *(part for part in stems if len(part) > 3)])

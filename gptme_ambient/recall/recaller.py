@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from ..errors import AmbientError, Fault
+from ..errors import Fault
 from ..index.corpus import Corpus
 from ..index.reading import Hit
 from ..index.sources.conversations import CONVERSATION
@@ -25,7 +25,7 @@ from .features import SHORTLIST, Features
 from .model import Model
 from .outcomes import cut_conversation
 from .prompts import CURRENT_WORK, Attempt, Plan
-from .query import Query, make_query
+from .query import CLEAR_TOPIC, Query, make_query, names_a_note
 from .rankers import Candidate, Ranker
 from .selection import Request, Selector, Verdict
 from .subscriptions import is_subscribed, read_topics
@@ -74,7 +74,7 @@ class _Outcome(NamedTuple):
 class Recaller:
     def __init__(self, corpus: Corpus, allowed: Filter, model: Model, ranker: Ranker) -> None:
         self.corpus, self.index, self.model, self.ranker = corpus, corpus.index, model, ranker
-        self._project, self._allowed, self._faults = corpus.project, allowed, list(corpus.faults)
+        self._project, self._allowed = corpus.project, allowed
 
     def recall(self, plan: Plan, request: Request) -> Recalled:
         self.index = self.corpus.index.for_search() if request.scope.is_search else self.corpus.index
@@ -88,9 +88,9 @@ class Recaller:
             if not plan.is_pooled and any(verdict.document for verdict in outcomes[-1].verdicts):
                 break
         found = [outcome for outcome in outcomes if any(verdict.document for verdict in outcome.verdicts)]
-        told = found or outcomes[:1]
+        reported = found or outcomes[:1]
         # Attempts that are pooled take turns.
-        verdicts = [v for row in zip_longest(*(outcome.verdicts for outcome in told)) for v in row if v]
+        verdicts = [v for row in zip_longest(*(outcome.verdicts for outcome in reported)) for v in row if v]
         chosen = [v for at, v in enumerate(verdicts) if v.document and not _has_slot(v.path, verdicts[:at])][
             : request.results
         ]
@@ -104,11 +104,11 @@ class Recaller:
         return Recalled(
             render_block(excerpts),
             excerpts,
-            told[0].origin if told else "",
-            tuple(query for outcome in told for query in outcome.queries),
+            reported[0].origin if reported else "",
+            tuple(query for outcome in reported for query in outcome.queries),
             (*(verdict for verdict, _ in shown), *rest),
-            (*self._faults, *self.ranker.faults),
-            plan.has_topic,
+            (*self.corpus.faults, *self.ranker.faults),
+            plan.has_topic or any(outcome.origin != CURRENT_WORK for outcome in found),
         )
 
     def _attempt(self, attempt: Attempt, prompt: str, request: Request, depth: int) -> _Outcome:
@@ -120,6 +120,10 @@ class Recaller:
         queries = [
             make_query(text, today, self.index, self.model.topic, is_search=is_search) for text in attempt.queries
         ]
+        if attempt.is_doubtful:
+            queries = [q._replace(topic=CLEAR_TOPIC) for q in queries if names_a_note(q, self.corpus, request.scope)]
+            if not queries:
+                return _Outcome("", [], [])
         rankings = [self._ranked(query, request, depth) for query in queries if query.counts]
         # Each query's best comes before any second best, so that the top of the queue is not crowded out.
         candidates = [candidate for row in zip_longest(*rankings) for candidate in row if candidate]
@@ -132,7 +136,7 @@ class Recaller:
     def _ranked(self, query: Query, request: Request, depth: int) -> list[Candidate]:
         ranked = self.ranker.rank(self.index, query, request.scope, depth + min(len(request.excluded_paths), depth))
         candidates = [
-            c.lifted(_SUBSCRIPTION_LIFT)._replace(is_boosted=True) if is_subscribed(c, self._topics) else c
+            c.lifted(_SUBSCRIPTION_LIFT)._replace(is_boosted=True) if is_subscribed(c, self._subscriptions) else c
             for c in ranked
             if c.hit.id != self._allowed.current.key and self.corpus.path_of(c.hit) not in request.excluded_paths
         ]
@@ -149,15 +153,11 @@ class Recaller:
         return sorted(candidates, key=order)
 
     @cached_property
-    def _topics(self) -> list[set[str]]:
-        try:
-            return [terms for topic in read_topics(self._project) if (terms := set(terms_of(topic)))]
-        except (AmbientError, OSError) as error:
-            self._faults.append(Fault("recall", f"subscriptions are not applied: {error}"))
-            return []
+    def _subscriptions(self) -> list[set[str]]:
+        return [terms for topic in read_topics(self._project) if (terms := set(terms_of(topic)))]
 
     def _by_date(self, attempt: Attempt, request: Request) -> list[Verdict]:
-        """The newest documents of a period, or the one that says where the work was left."""
+        """Find the newest documents of a period, or the one that says where the work was left."""
         scope, selector = request.scope, Selector(self.corpus, self._allowed, self.model, None, request)
         if attempt.period:
             first, last = attempt.period
@@ -165,7 +165,7 @@ class Recaller:
             # A day's conversations and journal say best what happened on it, so they come first.
             groups: list[tuple[str, ...]] = [()] if scope.is_search else [(CONVERSATION,), ("journal",), ()]
         else:
-            groups = [(kind,) for kind in attempt.latest.split(" or ") if kind]
+            groups = [(kind,) for kind in attempt.latest]
             scope = scope._replace(until=self._project.today)
         verdicts: dict[str, Verdict] = {}
         for kinds in groups:

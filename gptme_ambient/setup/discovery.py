@@ -123,7 +123,7 @@ class _Search:
         return not (
             re.fullmatch(_NOT_OURS, _plain(folder.name))
             or os.path.exists(folder / "pyvenv.cfg")
-            or (self._is_excluded and self._is_excluded(f"{self._project.shown(folder)}/"))
+            or self._is_excluded(f"{self._project.shown(folder)}/")
             or objection("sources", folder, self._project.workspace)
         )
 

@@ -236,13 +236,13 @@ def test_a_wrapped_item_is_quoted_whole(write, pending):
     [("2026-06-09T12:01", True), ("2026-06-09 11:59:30", False), ("2026-06-09 3:00 pm", True), ("2026-06-09", False)],
 )
 def test_a_wait_keeps_its_time_of_day(wait, is_waiting):
-    assert is_dormant({"wait": wait}, date(2026, 6, 9), datetime(2026, 6, 9, 12)) is is_waiting
+    assert is_dormant({"wait": wait}, datetime(2026, 6, 9, 12)) is is_waiting
 
 
 def test_a_wait_keeps_its_zone():
-    now = datetime(2026, 6, 9, 12, tzinfo=timezone.utc)
+    now = datetime(2026, 6, 9, 12, tzinfo=timezone.utc).astimezone().replace(tzinfo=None)
     waits = ["2026-06-09T13:00:00+02:00", "2026-06-09T11:00:00-02:00", "2026-06-09T12:30:00Z"]
-    assert [is_dormant({"wait": wait}, now.date(), now) for wait in waits] == [False, True, True]
+    assert [is_dormant({"wait": wait}, now) for wait in waits] == [False, True, True]
 
 
 def test_an_unset_priority_comes_after_low(write, pending):

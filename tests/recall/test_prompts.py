@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 from conftest import talk
 
+from gptme_ambient import save_memory
 from gptme_ambient.session import Compacted, Prompted
 from gptme_ambient.text.periods import periods_named
 
@@ -151,3 +152,26 @@ def test_search_looks_for_the_unknown_part_of_an_identifier_in_compounds(cli, wr
 def test_explain_agrees_that_asking_to_remember_has_a_topic(cli):
     topics = [cli.json("explain", prompt)["topic"] for prompt in ("tests", "Do you remember anything about tests")]
     assert topics[0] < 0.5 < topics[1]
+
+
+@pytest.mark.parametrize("prompt", ["quokka tests failing", "The quokka tests are failing in CI again, have a look"])
+def test_a_rare_word_in_a_title_is_a_topic(cli, write, prompt):
+    text = "The quokka tests fail in CI when the fixture folder is stale."
+    write("knowledge/a.md", f"# Monday\n\n{text}")
+    assert (cli.paths(prompt), cli.json("explain", prompt)["topic"] < 0.5) == ([], True)
+    write("knowledge/a.md", f"# Quokka fixtures\n\n{text}")
+    assert (cli.paths(prompt), cli.json("explain", prompt)["topic"] > 0.5) == (["knowledge/a.md"], True)
+
+
+def test_a_rare_word_anywhere_in_a_memory_is_a_topic(cli, workspace):
+    save_memory(
+        workspace, "stale-fixtures", type="project", description="Clear the fixtures when the quokka tests fail."
+    )
+    assert [memory["source"] for memory in cli.json("recall", "quokka tests failing")["memories"]] == ["memory"]
+
+
+def test_a_chore_with_a_rare_word_uses_up_the_first_recall_only_if_it_finds_a_note(workspace, write):
+    write("knowledge/a.md", "# Quokka fixtures\n\nThe quokka tests fail in CI when the fixture folder is stale.")
+    for word, is_left in (("wombat", True), ("quokka", False)):
+        talk(workspace, word, f"{word} tests failing")
+        assert (CODEGRAPH in talk(workspace, word, ASK_CODEGRAPH).text) is is_left

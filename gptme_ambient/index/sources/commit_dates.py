@@ -14,7 +14,7 @@ from ...text.decoding import read_bytes
 
 
 def last_changed(project: Project, folder: Path) -> dict[str, date]:
-    """By absolute path, the day of the last commit to each tracked, unmodified file under a folder.
+    """Map the absolute path of each tracked, unmodified file under a folder to the day of its last commit.
 
     A file that a shallow clone has not seen change is left out.
     """
@@ -41,7 +41,7 @@ def last_changed(project: Project, folder: Path) -> dict[str, date]:
 
 
 def _holds(path: Path, blob: str) -> bool:
-    """Compared here, because `git status` and `git diff` run the filters that a config names."""
+    """Whether the file equals the blob. `git status` and `git diff` would run any filter that a config names."""
     import hashlib
 
     try:

@@ -36,7 +36,7 @@ _TRAILER = (
 class CommitSource(Source):
     """An id is a commit's hash. `read` also takes the start of one."""
 
-    gives_remedies = "never"
+    gives_remedies, topics_in = "never", "nothing"
 
     def __init__(self, checkout: Checkout) -> None:
         super().__init__("commit", "")
@@ -66,7 +66,7 @@ class CommitSource(Source):
         return digest(heads[-1:] if heads[-1] else heads, stamps)
 
     def survey(self) -> Survey:
-        # Taken first, so that a commit made meanwhile moves it.
+        # The cursor is taken first, so that a commit made meanwhile changes it.
         cursor, cut_off = self.cursor(), self.checkout.cut_off()
         try:
             ids = self.checkout.run("rev-list", "--ignore-missing", "HEAD", "--").decode().split()

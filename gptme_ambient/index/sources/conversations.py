@@ -20,7 +20,7 @@ CONVERSATION = "conversation"
 class RecordSource(Source):
     """An id is a record's key. What documents a record gives is up to each subclass."""
 
-    gives_remedies, is_erasable = "never", True
+    gives_remedies, topics_in, is_erasable = "never", "nothing", True
 
     def __init__(self, store: RecordStore, current: str = "") -> None:
         """`current` is the key of the conversation that is asking, which changes all the time."""
@@ -43,7 +43,7 @@ class RecordSource(Source):
                 yield Reading(remark=str(reason))
 
     def path(self, id: str) -> str:
-        """The transcript while there is one, and then the record."""
+        """Return the transcript's path while it exists, and then the record's."""
         with suppress(UnreadableError, OSError):
             transcript = read_record(self.store.file_of(id), with_steps=False).transcript
             if not transcript or os.path.exists(transcript):
@@ -67,5 +67,5 @@ class RecordSource(Source):
 
 
 def recalls_conversations(project: Project) -> bool:
-    """Whether whole conversations are among what a prompt recalls. Their findings and remedies are given anyway."""
+    """Whether whole conversations are among what a prompt recalls. Remedies and recaps are given anyway."""
     return not has_notes(project) if project.settings.conversations is None else project.settings.conversations

@@ -18,22 +18,22 @@ Role = Literal["", "request", "outcome", "user", "report", "failure"]
 class Passage(NamedTuple):
     text: str
     heading: str = ""
-    """The heading that it stands under."""
+    """The heading above the passage."""
     role: Role = ""
     day: date | None = None
-    """Where it is not the document's."""
+    """The passage's own date, if that differs from the document's."""
     turn: str = ""
-    """In a conversation, the id of its turn."""
+    """In a conversation, the id of the passage's turn."""
 
 
 class Document(NamedTuple):
-    """All its text is redacted. With no passage and no label it is found only by its tags."""
+    """A searchable unit, whose text is all redacted. With no passage and no label, it is found only by its tags."""
 
     title: str
     day: date
     passages: tuple[Passage, ...]
     labels: str = ""
-    """What its author says that it is about: tags, aliases and a description."""
+    """The tags, aliases and description that its author gave."""
     keywords: str = ""
     """More words that find it, such as its file's name. They weigh as its text does, and are not shown."""
     files: Sequence[str] = ()
@@ -41,15 +41,15 @@ class Document(NamedTuple):
     time: float = 0.0
     """When it ended, in seconds since 1970, where that is known. It orders the documents of one day."""
     is_search_only: bool = False
-    """Found by `search`, and never recalled unasked."""
+    """Whether only `search` finds it, so that it is never recalled unasked."""
     family: str = ""
-    """Of a conversation: what it shares with its forks."""
+    """For a conversation, an id that it shares with its forks. Other documents have none."""
     tags: Sequence[str] = ()
     """Exact values by which it is looked up, such as an error's signature."""
     data: Mapping[str, Any] = {}
     """JSON that the index stores with it."""
     language: str = ""
-    """Where its text is too short to show it."""
+    """The language of the text. If this is empty, the index detects it."""
     valid_until: str = ""
     """The last day on which it holds, as YYYY-MM-DD. It is compared when asked, since the index may be older."""
 
@@ -65,18 +65,18 @@ class Reading(NamedTuple):
 
     documents: tuple[Document, ...] = ()
     remark: str = ""
-    """With documents, what had to be guessed. Without, why it is left out, if something is wrong with it."""
+    """If there are documents, this says what had to be guessed. If there are none, it says what was wrong."""
     is_retried: bool = False
-    """Whether the cause may be mended without a change to its stamp, so that the next update must read it again."""
+    """Whether the next update must read the id again, since the fault may end without a change to its stamp."""
 
 
 class Survey(NamedTuple):
     stamps: dict[str, int]
-    """By id, newest first: a number that changes whenever what it holds does."""
+    """This maps each id, newest first, to a number that changes whenever its content does."""
     skipped: dict[str, str]
-    """By path, why something is not read."""
+    """This maps a path to the reason why it is not read."""
     cursor: int | None
-    """None if the survey failed, and must be made again each time."""
+    """A number that changes whenever any stamp does. It is None if the survey failed and must be repeated."""
     slow: Collection[str] = ()
     """The ids that take seconds to read, which others should not wait for."""
 
@@ -93,6 +93,8 @@ class Source(ABC):
 
     gives_remedies: Literal["first", "last", "never"] = "last"
     """When a document that quotes an error is given as its remedy: before any conversation's remedy, or after."""
+    topics_in: Literal["titles", "text", "nothing"] = "titles"
+    """Where a rare word of a prompt must stand in its documents for the prompt to count as having a topic."""
     is_erasable = False
     """Whether the index is built anew when an id goes, since a deleted document's text would stay in its files."""
     unawaited: Collection[str] = ()
@@ -105,26 +107,26 @@ class Source(ABC):
 
     @abstractmethod
     def survey(self) -> Survey:
-        """All that it holds now. The index compares the stamps with those that it has read."""
+        """List all that the source holds now. The index compares the stamps with those that it has read."""
 
     def cursor(self) -> int | None:
-        """The survey's cursor alone: the same in every process until something changes. Each query asks."""
+        """Return the survey's cursor. Every query calls this, so a source may have a quicker way than a survey."""
         return self.survey().cursor
 
     @abstractmethod
     def read(self, ids: Sequence[str]) -> Iterator[Reading]:
-        """One reading for each id, in order. What cannot be read gets a remark, not an exception."""
+        """Yield one reading for each id, in order. What cannot be read gets a remark, not an exception."""
 
     @abstractmethod
     def path(self, id: str) -> str:
-        """What results give as its path: an absolute one, or a name such as `ticket:7`."""
+        """Return the path that results show: an absolute one, or a name such as `ticket:7`."""
 
     def short_name(self, id: str) -> str:
-        """What `show` takes. It is empty for a file that the agent can open by its path."""
+        """Return the name that `show` takes. It is empty for a file that the agent can open by its path."""
         return self.path(id)
 
     def find(self, name: str) -> list[str]:
-        """The ids that a short name or a path stands for."""
+        """List the ids that a short name or a path stands for."""
         return [id for id in self.survey().stamps if name in (self.short_name(id), self.path(id))]
 
     def exists(self, id: str) -> bool:
@@ -136,7 +138,7 @@ class Source(ABC):
 
 
 def digest(names: Sequence[str], stamps: Sequence[int]) -> int:
-    """A cursor for some ids. Unlike that of text, the hash of numbers is the same in every process."""
+    """Make a cursor for some ids. Only numbers go into `hash`, since the hash of a text differs between processes."""
     return hash((zlib.crc32("\0".join(names).encode(errors="surrogatepass")), *stamps))
 
 

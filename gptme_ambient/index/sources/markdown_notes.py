@@ -18,7 +18,7 @@ MAX_TITLE_CHARS = 200
 MAX_DOCUMENT_CHARS = 30_000
 
 _LABEL_FIELDS = ("tags", "aliases", "description", "summary")
-_UNTOLD_FIELDS = frozenset(
+_UNSEARCHED_FIELDS = frozenset(
     "title name date timestamp updated created layout type status state metadata ambient_format id uid cssclass "
     "cssclasses permalink slug".split()
 )
@@ -42,14 +42,14 @@ def documents_of(fields: Fields, body: str, name: str, day: date, title: str = "
     labels = [text for key in _LABEL_FIELDS for text in texts_of(fields.get(key))]
     lowered = title.lower()
     labels += [word for word in stem.split() if word.isalpha() and word.lower() not in lowered]
-    told = [
+    values = [
         text
         for key, value in fields.items()
-        if key not in _UNTOLD_FIELDS and key not in _LABEL_FIELDS
+        if key not in _UNSEARCHED_FIELDS and key not in _LABEL_FIELDS
         for text in texts_of([*value.values()] if isinstance(value, dict) else value)
         if text.lower() not in ("true", "false")
     ]
-    lines = (" ".join(line.split()) for line in (title, ", ".join(labels), " ".join([_words(folders), *told])))
+    lines = (" ".join(line.split()) for line in (title, ", ".join(labels), " ".join([_words(folders), *values])))
     title, label_line, keywords = clean("\n".join(lines)).split("\n")
     # A note that has its day in its name only mentions other days.
     parts = list(_parts(_passages(body, reads_dates=not date_in_path(name))))
@@ -69,7 +69,7 @@ def is_superseded(fields: Fields, body: str) -> bool:
 
 
 def is_blank_template(name: str, body: str) -> bool:
-    """Headings and placeholders, with next to no words of its own."""
+    """Whether a note holds only headings and placeholders, with next to no words of its own."""
     is_named_so = "template" in name.lower() and re.search(r"(?i)(?:^|/)\W?_?templates?/|template\.\w+$", name)
     if not is_named_so and "{{" not in body and "<%" not in body:
         return False
@@ -79,7 +79,7 @@ def is_blank_template(name: str, body: str) -> bool:
 
 
 def _words(path: str) -> str:
-    """A name's words, less its date."""
+    """Return the words of a file's or folder's name, without its date."""
     undated = re.sub(r"(?:^|(?<=/))[\d_.-]{4,}(?: |(?<=[-_])|(?=/|$))", "", path)
     return " ".join(re.split(r"[-_/\s]+", undated)).strip()
 
@@ -92,7 +92,7 @@ def _title(fields: Fields, body: str) -> str:
 
 
 def _passages(body: str, *, reads_dates: bool) -> Iterator[Passage]:
-    """Sections, each beginning with its own heading's line."""
+    """Yield the sections, each beginning with its own heading's line."""
     start, heading, is_code = 0, "", False
     dated: tuple[int, date] | None = None
     for found in _HEADING_OR_FENCE.finditer(body := "\n" + body):

@@ -28,7 +28,7 @@ _POINTER = r"(?m)^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\W{0,3}\[[^\n]{0,400}?\]\([^():\n
 
 
 class MemorySource(NoteSource):
-    gives_remedies = "first"
+    gives_remedies, topics_in = "first", "text"
 
     def __init__(self, project: Project, root: Path, boundary: Path, origin: str) -> None:
         super().__init__(project, MEMORY, root, boundary)

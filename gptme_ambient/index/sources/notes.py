@@ -21,7 +21,7 @@ from .documents import STAMPED_FIELDS, Reading, Source, Survey, digest, stamp_of
 from .formats import read_markup
 from .markdown_notes import documents_of, is_blank_template, is_superseded
 
-# What sync tools and editors leave beside a note.
+# This matches the copies that sync tools and editors leave beside a note.
 _COPY = (
     r"(?i)\.sync-conflict-\d|[(\[][^/]{0,80}\bconflict(?:ed copy|ed|\b)[^/]{0,60}[)\]]\.\w+$|[ _.]conflict[-_ ]\d"
     r"|\.(?:orig|bak|old|backup|conflict)\.\w+$|(?:^|/)(?:~\$|logseq/(?:bak|version-files)/)"
@@ -55,27 +55,23 @@ class NoteSource(Source):
         id = path.relative_to(self.root).as_posix()
         is_visible = not any(part.startswith(".") for part in id.split("/")) and is_within(path, self.boundary)
         is_excluded = exclusion_test(self.project.settings.exclude)
-        return (
-            [id]
-            if is_visible and self.exists(id) and not (is_excluded and is_excluded(self.project.shown(path)))
-            else []
-        )
+        return [id] if is_visible and self.exists(id) and not is_excluded(self.project.shown(path)) else []
 
     def exists(self, id: str) -> bool:
         return os.path.exists(self.path(id))
 
     def listing(self, skipped: dict[str, str]) -> Iterator[tuple[str, Listing]]:
-        """Each subfolder with its notes."""
+        """Yield each subfolder with its notes."""
         is_excluded = exclusion_test(self.project.settings.exclude)
         prefix = "" if self.root == self.project.workspace else self.project.shown(self.root) + "/"
 
         def enters(folder: str) -> bool:
             if self.kind == "journal" and folder.lower() == "templates/":
                 return False
-            return not (is_excluded and is_excluded(prefix + folder))
+            return not is_excluded(prefix + folder)
 
         for folder, notes in walk_notes(self.root, self.boundary, skipped, enters):
-            if is_excluded:
+            if self.project.settings.exclude:
                 notes = [note for note in notes if not is_excluded(prefix + folder + note[0])]
             yield folder, notes
 
@@ -150,7 +146,7 @@ def _is_note(name: str) -> bool:
 
 
 def note_sources(project: Project) -> list[NoteSource]:
-    """The configured folders that exist."""
+    """Make a source of each configured folder that exists."""
     roots: list[Path] = []
     for setting in project.settings.sources:
         named = project.locate(setting)
@@ -168,11 +164,10 @@ def _is_walked_from(outer: Path, inner: Path) -> bool:
     return inner.is_relative_to(outer) and not any(step[0] == "." for step in inner.relative_to(outer).parts)
 
 
-def exclusion_test(globs: tuple[str, ...]) -> Callable[[str], object] | None:
-    """A glob matches a path, a folder above it, or the end of either."""
+def exclusion_test(globs: tuple[str, ...]) -> Callable[[str], object]:
+    """Make a test of whether a glob matches a path, a folder above it, or the end of either."""
     if not globs:
-        return None
-
+        return lambda path: False
     bare = [glob.removeprefix("./").removeprefix("**/").rstrip("/") for glob in globs]
     forms = {form for glob in bare for form in (glob, glob.replace("/**/", "/"))}
     patterns = [translate(f"{before}{form}{after}") for form in forms for before in ("", "*/") for after in ("", "/*")]

@@ -16,7 +16,7 @@ _PRIORITIES = {"urgent": 0, "high": 1, "medium": 2, "low": 3}
 _UNSET_PRIORITY, _SHELVED_PRIORITY = 4, 5
 USUAL_PRIORITY = _PRIORITIES["medium"]
 STANDING_FIELDS = ("state", "status", "archived", "wait", "priority")
-"""All that `is_dormant` and `priority_of` read."""
+"""These are the only fields that `is_dormant` and `priority_of` read."""
 
 _TIME = r"(?i)[T ](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? ?(?:([ap])m\b ?)?(?:(Z|UTC|GMT)|([+-])(\d\d?):?(\d\d)?)?"
 
@@ -37,12 +37,12 @@ def state_of(fields: Fields) -> str:
 
 
 def now_on(today: date) -> datetime:
-    """The clock's local time on that day."""
+    """Combine a day with the clock's local time."""
     return datetime.combine(today, datetime.now().time())
 
 
 def parse_moment(text: str, zone: timezone | None = None) -> datetime | None:
-    """In local time. A date alone is its midnight, and a time that names no zone is in `zone`, or else local."""
+    """Parse a text into local time. A date alone is its midnight. A time with no zone is in `zone`, or else local."""
     day = parse_date(text)
     if day and (clock := re.search(_TIME, text[:200])):
         hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "p") if clock[4] else int(clock[1])
@@ -55,14 +55,12 @@ def parse_moment(text: str, zone: timezone | None = None) -> datetime | None:
     return datetime.combine(day, time()) if day else None
 
 
-def is_dormant(fields: Fields, today: date, now: datetime | None = None) -> bool:
-    """Whether the task is over, or waits for a later time. `now` is by default the clock's time on `today`."""
+def is_dormant(fields: Fields, now: datetime) -> bool:
+    """Whether the task is over, or waits for a later time. `now` is in local time."""
     if state_of(fields) in _CLOSED or truth_of(fields.get("archived")):
         return True
     wakes = parse_moment(text_of(fields["wait"])) if "wait" in fields else None
-    if now and now.tzinfo:
-        now = now.astimezone().replace(tzinfo=None)
-    return bool(wakes and wakes > (now or now_on(today)))
+    return bool(wakes and wakes > now)
 
 
 def priority_of(fields: Fields) -> int:
