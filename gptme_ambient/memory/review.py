@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
 from ..text.decoding import read_text
+from ..text.private import without_private
 from ..text.quoting import one_line
 from ..text.secrets import redact
 from .cap import cap_warning, lines_of
@@ -31,7 +32,8 @@ _GIT_SECONDS = 10
 
 class ReviewItem(NamedTuple):
     kind: str
-    """It is `conflict`, `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or `unreadable`."""
+    """It is `conflict`, `bad_cue`, `contradiction`, `overlap`, `missing_files`, `dead_link`, `unlinked`, `cap` or
+    `unreadable`."""
     summary: str
     names: tuple[str, ...]
     """These are the memories concerned, the older first."""
@@ -43,6 +45,7 @@ def review_memories(store: Store) -> list[ReviewItem]:
     entries = store.entries()
     items = [
         *_merge_conflicts(entries),
+        *_bad_cues(entries),
         *_overlap_items(entries, store.project.today),
         *_missing_file_items(store, entries),
         *_index_items(store, entries),
@@ -52,7 +55,7 @@ def review_memories(store: Store) -> list[ReviewItem]:
 
 def index_problems(store: Store) -> list[str]:
     entries = store.entries()
-    return [item.summary for item in (*_merge_conflicts(entries), *_index_items(store, entries))]
+    return [item.summary for item in (*_merge_conflicts(entries), *_bad_cues(entries), *_index_items(store, entries))]
 
 
 def _merge_conflicts(entries: list[Entry]) -> Iterator[ReviewItem]:
@@ -64,12 +67,20 @@ def _merge_conflicts(entries: list[Entry]) -> Iterator[ReviewItem]:
                 yield ReviewItem("conflict", summary, (name,), shlex.join(["edit", name]))
 
 
+def _bad_cues(entries: list[Entry]) -> Iterator[ReviewItem]:
+    for entry in entries:
+        if entry.cue_problems:
+            name = name_for(entry, entries)
+            summary = f"{entry.path} has a cue that is ignored: {redact(entry.cue_problems[0])}"
+            yield ReviewItem("bad_cue", summary, (name,), shlex.join(["edit", name]))
+
+
 def _overlap_items(entries: list[Entry], today: date) -> Iterator[ReviewItem]:
     current = [entry for entry in entries if entry.holds_on(today)]
     for overlap in sorted(overlaps(current), key=lambda overlap: not overlap.contradicts):
         names = name_for(overlap.older, entries), name_for(overlap.newer, entries)
         old, new = (
-            f"{name!r} ({entry.updated}: {one_line(redact(entry.description), 120)})"
+            f"{name!r} ({entry.updated}: {one_line(redact(without_private(entry.description)), 120)})"
             for name, entry in zip(names, (overlap.older, overlap.newer), strict=True)
         )
         kind, verb = ("contradiction", "may contradict") if overlap.contradicts else ("overlap", "overlaps")
@@ -108,6 +119,7 @@ def _index_items(store: Store, entries: list[Entry]) -> Iterator[ReviewItem]:
         needs_lines = folder in folders and not has_policy
         for entry in held:
             is_due = entry.origin == folder.origin and entry.holds_on(store.project.today) and not is_log(entry)
+            is_due = is_due and not entry.learned
             if needs_lines and is_due and entry not in linked:
                 name = name_for(entry, entries)
                 summary = f"unlinked file {entry.path}; `save {name}` adds it to MEMORY.md"

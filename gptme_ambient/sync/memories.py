@@ -14,13 +14,14 @@ from ..errors import AmbientError, UnreadableError
 from ..history.leftovers import remove_cached_text
 from ..memory.change import Change
 from ..memory.entries import FORMAT, FORMAT_FIELD, is_index_name, is_project_document, read_entry
-from ..memory.erasing import erase_versions, name_digest
+from ..memory.erasing import erase_versions
 from ..memory.folders import Folder, is_in_git_tree, own_folder, private_folder
 from ..memory.forgotten import kept_versions
 from ..memory.scopes import folder_of
 from ..memory.store import Store
 from ..memory.versions import FORGOTTEN
 from ..project import Project
+from ..project.folders import name_digest
 from ..store.walk import NOTE_SUFFIXES, walk_notes
 from ..text.decoding import MAX_NOTE_BYTES, normalise, read_text
 from ..text.frontmatter import read_header
@@ -163,8 +164,7 @@ class Memories(Kind):
                 place = _Place(self._folders[-1], path.name)
             else:
                 continue
-            is_forgotten = info.get("reason", FORGOTTEN) == FORGOTTEN
-            yield place, file, float(info.get("time") or file.stat().st_mtime) if is_forgotten else None
+            yield place, file, info["time"] if info["reason"] == FORGOTTEN else None
 
 
 def _files_in(folders: Sequence[Folder]) -> Iterator[_Place]:
