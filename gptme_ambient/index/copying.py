@@ -1,7 +1,5 @@
 """Starting an index from a copy of another, which saves reading all that the two have in common."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A set of sources with its index, and the rule for how fresh that index must be."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Turning documents into index entries."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Writing the index: only what has changed is read."""
 
-from __future__ import annotations
-
 import errno
 import os
 import time

@@ -1,7 +1,5 @@
 """Which language a text is in, and the words of each that say nothing about a topic."""
 
-from __future__ import annotations
-
 from functools import cache
 from unicodedata import category, normalize
 
@@ -9,7 +7,7 @@ import tantivy
 
 ENGLISH = "english"
 
-# English, and languages that their script gives away.
+# These are the stop words of English, and of the languages that are recognised by their script.
 STOPWORDS = frozenset(
     """
     a about above across after again against all almost along already also although always am among an and
@@ -39,7 +37,7 @@ STOPWORDS = frozenset(
     """.split()
 )
 
-# Beside tantivy's lists: each language's words for asking, doing, now, again and please. Accents are left off.
+# These add each language's words for asking, doing, now, again and please to tantivy's lists. Accents are left off.
 _MORE_STOPWORDS = {
     "german": "bitte danke eigentlich erinnerst fur gab geht gerade gibt heute konnen mal mussen nochmal nun schon "
     "sollen tun uber wann warum weisst wer wieso wo woran",
@@ -86,14 +84,14 @@ def _more_stopwords(language: str) -> frozenset[str]:
 
 
 def is_stopword(word: str, language: str) -> bool:
-    """Of a language other than English. The word is in lower case, with its accents or without."""
+    """Whether a word in lower case, with or without its accents, is a stop word of a language other than English."""
     if without_accents(word) in _more_stopwords(language):
         return True
     return language not in _WITHOUT_A_LIST and not _analyzer("stopword", language).analyze(word)
 
 
 def language_of(text: str) -> str:
-    """The language with the most function words in the text's opening. One such word proves nothing."""
+    """Find the language with the most function words in the text's opening. One such word proves nothing."""
     # Most English shows itself in its first words, and splitting the whole sample is a twentieth of a build.
     if len(_SURELY_ENGLISH.intersection(text[:_GLANCE_CHARS].split()[:-1])) > 1:
         return ENGLISH
@@ -128,7 +126,6 @@ def without_accents(text: str) -> str:
 
 @cache
 def _without_accent(character: str) -> str:
-
     if character in _UNDECOMPOSED:
         return _UNDECOMPOSED[character]
     # й is a letter of its own, and past Arabic the marks are vowels that are always written.

@@ -1,7 +1,5 @@
 """Text to index terms: word stems, whole identifiers and their parts, and character pairs."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import cache
@@ -100,7 +98,6 @@ class _Lexicon(dict[str, str]):
         return terms + _identifiers(compound)
 
     def _unicode_terms(self, word: str) -> list[str]:
-
         terms: list[str] = []
         for script, characters in groupby(unicodedata.normalize("NFKC", word), _script):
             run = "".join(characters)
@@ -126,7 +123,7 @@ _lexicon = cache(_Lexicon)
 
 
 def joined_terms(text: str, language: str) -> str:
-    """The terms in reading order, between spaces."""
+    """Return the terms in reading order, separated by spaces."""
     return _lexicon(language).joined(text)
 
 
@@ -147,7 +144,7 @@ def _identifiers(compound: str) -> list[str]:
 
 
 def _is_identifier(name: str) -> bool:
-    """Unlike `well-known`, `up-to-date`, `and/or`, `e.g` and plain words."""
+    """Whether a name is an identifier, unlike `well-known`, `up-to-date`, `and/or`, `e.g` and plain words."""
     if not 3 < len(name) <= _MAX_TERM_CHARS:
         return False
     if name.isalnum():

@@ -1,7 +1,5 @@
 """A pending item, and the Pending Handoffs block."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Sequence
 from typing import Any, NamedTuple

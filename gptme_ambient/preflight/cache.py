@@ -1,7 +1,5 @@
 """What was found in each file, kept for as long as the file stays as it is."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Callable

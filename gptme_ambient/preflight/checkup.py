@@ -1,7 +1,5 @@
 """Listing the files that the scan skips or cannot date. Only `status` does this, since it reads every file."""
 
-from __future__ import annotations
-
 from ..errors import UnreadableError
 from ..project import Project
 from ..text.dates import unclear_date

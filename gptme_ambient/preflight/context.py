@@ -1,7 +1,5 @@
 """What a request is about: the list item, the heading or the title that it stands under."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The items that someone has silenced for good."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date

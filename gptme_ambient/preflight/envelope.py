@@ -1,7 +1,5 @@
 """The headers of a mail or an agent's message."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import NamedTuple

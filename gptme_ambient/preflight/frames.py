@@ -1,7 +1,5 @@
 """The ways in which a verb is aimed at a person: "call Ana back", "send the deck to Ana", "let Ana know"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

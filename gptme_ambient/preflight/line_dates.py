@@ -1,7 +1,5 @@
 """When a request's line was written, by git. A clone or an edit elsewhere in the file resets the file's own time."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """The lines of a file that a person would read as still open."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

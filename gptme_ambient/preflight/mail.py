@@ -1,7 +1,5 @@
 """Which mail and agent messages await a reply, by gptmail's rules."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

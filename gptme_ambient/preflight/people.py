@@ -1,7 +1,5 @@
 """Whether the words after a verb name a person."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from enum import Enum

@@ -1,7 +1,5 @@
 """Reading one file for its requests. The cache calls this only for a file that has changed."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -67,7 +65,7 @@ class FileSummary(NamedTuple):
     envelope: Envelope | None
 
     @classmethod
-    def from_json(cls, values: list[Any]) -> FileSummary:
+    def from_json(cls, values: list[Any]) -> "FileSummary":
         requests, day, task_fields, ticked, envelope = values
         return cls(list(map(ReplyRequest._make, requests)), day, task_fields, ticked, envelope and Envelope(*envelope))
 

@@ -1,7 +1,5 @@
 """Scanning the surfaces for what is pending."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from datetime import date

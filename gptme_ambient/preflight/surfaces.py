@@ -1,7 +1,5 @@
 """Where requests are looked for, and what counts there."""
 
-from __future__ import annotations
-
 import os
 import re
 from datetime import date, timedelta

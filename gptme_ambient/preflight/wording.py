@@ -1,7 +1,5 @@
 """Whether a line asks us to contact someone, by an explicit marker or by an imperative aimed at a person."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import groupby

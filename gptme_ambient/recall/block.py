@@ -1,7 +1,5 @@
 """The Relevant Memories block, as the model reads it."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Sequence
 from typing import Any, NamedTuple

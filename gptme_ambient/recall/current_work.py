@@ -1,7 +1,5 @@
 """The current work: the top of the queues, today's journal and the active tasks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

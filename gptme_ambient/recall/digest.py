@@ -1,7 +1,5 @@
 """The documents of a conversation, a commit or a note as text for reading."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from ..index.sources.documents import Document
@@ -31,7 +29,7 @@ def digest(documents: Sequence[Document]) -> str:
 
 
 def _parts(document: Document) -> list[str]:
-    """Of a conversation, the agent's words on the way to each outcome are left out."""
+    """List a document's paragraphs. In a conversation, the agent's words on the way to an outcome are left out."""
     has_roles = any(passage.role for passage in document.passages)
     parts = [] if has_roles and not document.texts("request") else [f"## {document.title} ({document.day})"]
     for passage in document.passages:

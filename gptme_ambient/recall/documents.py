@@ -1,7 +1,5 @@
 """The corpus that prompts and searches are answered from: notes, memories, conversations and commits."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`semantic = true`: sentence embeddings move the probabilities of the best candidates."""
 
-from __future__ import annotations
-
 from ..errors import AmbientError, Fault
 from ..index.reading import Index, Scope
 from ..project import Project

@@ -1,7 +1,5 @@
 """Sentence embeddings for the query and the shortlist, cached by content."""
 
-from __future__ import annotations
-
 import atexit
 import hashlib
 import os

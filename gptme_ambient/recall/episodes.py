@@ -1,7 +1,5 @@
 """A conversation as documents for recall and search: one for each episode."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 
@@ -39,9 +37,9 @@ class EpisodeSource(RecordSource):
         for episode in episodes:
             yield (document := _document(record, episode, reversals))
             turns = {turn.id for turn in episode}
-            if sidelights := _within_bound([*_failures(failures, turns), *_reports(episode)]):
+            if extras := _within_bound([*_failures(failures, turns), *_reports(episode)]):
                 # They are no part of the subject, so they would only blur the episode's terms.
-                yield document._replace(passages=tuple(sidelights), keywords="", files=(), is_search_only=True)
+                yield document._replace(passages=tuple(extras), keywords="", files=(), is_search_only=True)
 
 
 def _document(record: Record, episode: list[Turn], reversals: Mapping[str, list[Statement]]) -> Document:
@@ -84,26 +82,26 @@ def _passages(turn: Turn, outcome: str, addenda: list[Passage]) -> Iterator[Pass
         yield Passage(turn.request, role="request", turn=turn.id)
     for step in turn.steps:
         if step.kind in ("remark", "objection", "answer"):
-            yield Passage(users_words(step), role="user", turn=turn.id)
+            yield Passage(_users_words(step), role="user", turn=turn.id)
     if outcome:
         yield Passage(outcome, role="outcome", turn=turn.id)
         yield from addenda
     for reply in turn.texts("reply"):
         if reply != outcome and substance_of(reply):
-            yield Passage(shortened(reply, _MAX_PROSE_CHARS), turn=turn.id)
+            yield Passage(_shortened(reply, _MAX_PROSE_CHARS), turn=turn.id)
 
 
-def users_words(step: Step) -> str:
-    """What the user said within a turn, with what it answered or refused."""
+def _users_words(step: Step) -> str:
+    """Quote what the user said within a turn, with what it answered or refused."""
     if step.kind == "answer" and step.about:
         return f"{step.text} (asked: {step.about})"
     if step.kind == "objection" and step.about:
-        return f"{step.text} (refusing `{shortened(' '.join(step.about.split()), 100)}`)"
+        return f"{step.text} (refusing `{_shortened(' '.join(step.about.split()), 100)}`)"
     return step.text
 
 
 def _failures(failures: Sequence[Failure], turns: set[str]) -> Iterator[Passage]:
-    """One for each error, with a remedy if any of its failures had one."""
+    """Yield one passage for each error, with a remedy if any of its failures had one."""
     ordered = sorted((failure for failure in failures if failure.turn in turns), key=lambda one: bool(one.remedy))
     for failure in {failure.signature: failure for failure in ordered}.values():
         remedy = f"\nRemedy: {failure.remedy.in_words()}" if failure.remedy else ""
@@ -114,17 +112,17 @@ def _reports(episode: list[Turn]) -> Iterator[Passage]:
     return (Passage(text, role="report", turn=turn.id) for turn in episode for text in turn.texts("report"))
 
 
-def shortened(text: str, limit: int) -> str:
+def _shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def _within_bound(passages: list[Passage]) -> list[Passage]:
-    """Passages with a role share the room, the longest giving way. The latest of the others get what is left."""
+    """Fit the passages into one document. Those with a role come first, and the longest of them are shortened."""
     room = MAX_DOCUMENT_CHARS
     chief = sorted((at for at, passage in enumerate(passages) if passage.role), key=lambda at: len(passages[at].text))
     kept: dict[int, Passage] = {}
     for done, at in enumerate(chief):
-        kept[at] = passages[at]._replace(text=shortened(passages[at].text, max(1, room // (len(chief) - done))))
+        kept[at] = passages[at]._replace(text=_shortened(passages[at].text, max(1, room // (len(chief) - done))))
         room -= len(kept[at].text)
     for at in reversed(range(len(passages))):
         if at not in kept and len(passages[at].text) <= room:

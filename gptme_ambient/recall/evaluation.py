@@ -1,7 +1,5 @@
 """Running the evaluation's cases through both rankers."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

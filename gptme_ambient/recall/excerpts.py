@@ -1,7 +1,5 @@
 """Cutting out of a note or a commit the passage that matched, and how it ended."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

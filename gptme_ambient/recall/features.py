@@ -1,7 +1,5 @@
 """Shortlisting documents for a query, and measuring how each matches it."""
 
-from __future__ import annotations
-
 import math
 import re
 from bisect import bisect_right
@@ -159,7 +157,7 @@ def _shortlist(
 
 
 def _vector(counts: Mapping[str, int], idf: Mapping[str, float]) -> tuple[dict[str, float], float]:
-    """A sublinear TF-IDF vector and its length."""
+    """Return a sublinear TF-IDF vector and its length."""
     vector = {term: idf[term] * (1 + math.log(n)) if n > 1 else idf[term] for term, n in counts.items()}
     return vector, math.hypot(*vector.values()) or 1.0
 
@@ -190,7 +188,7 @@ class _QueryMeasurer:
         )
 
     def _passage_weights(self, frequencies: dict[str, int], hits: list[Hit]) -> dict[str, float]:
-        """BM25's IDF over passages, which tells terms apart even in a handful of notes.
+        """Compute BM25's IDF over passages, which tells terms apart even in a handful of notes.
 
         The index counts documents, so the shortlist is used to estimate how many passages of one hold a term.
         """
@@ -214,10 +212,8 @@ class _QueryMeasurer:
         saturation = 1.2 * (0.25 + 0.75 * len(hit.terms[2]) / self._usual_length)
         share = sum(weights[term] for term in shared)
         rare = [term for term in self._rare if term in held]
-        identifiers, head = (
-            [term for term in shared if term[0] == IDENTIFIER],
-            {*hit.terms[0], *hit.terms[2][:_FIRST_WORDS]},
-        )
+        identifiers = [term for term in shared if term[0] == IDENTIFIER]
+        head = {*hit.terms[0], *hit.terms[2][:_FIRST_WORDS]}
         about, coverage, matched, pairs = self._passages(hit)
         return self._constant._replace(
             similarity=_cosine(self._asked, vector),
@@ -256,7 +252,7 @@ class _QueryMeasurer:
         )
 
     def _passages(self, hit: Hit) -> tuple[float, float, int, list[tuple[str, str]]]:
-        """The share in the title and labels, that in the best passage and its number of terms, and the phrases."""
+        """Return the features `about` and `coverage`, the best passage's number of terms, and the shared pairs."""
         weights, (title, labels, text) = self.weights, hit.terms
         held = dict.fromkeys(weights.keys() & {*title, *labels}, 1)
         about = coverage = share = sum(weights[term] for term in sorted(held))

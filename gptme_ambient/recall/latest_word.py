@@ -1,7 +1,5 @@
 """The newest documents on a ticket, a pull request or another rare identifier."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -36,7 +34,7 @@ def main_identifier(query: Query, hits: Sequence[Hit], index: Index) -> str:
 
 
 def latest_on(mark: str, index: Index, scope: Scope) -> list[tuple[Hit, dict[str, float]]]:
-    """The newest documents, each with the terms to quote it by. The latest that reports an end comes first."""
+    """List the newest documents, each with the terms to quote it by. One that reports an end comes first."""
     hits = [hit for hit in index.newest([mark], _NEWEST_READ, scope) if not mark.isdigit() or _refers(hit, mark)]
     ended = next((hit for hit in hits if _reports_an_end(hit, mark)), None)
     weights = {mark: 1.0} | dict.fromkeys(terms_of(_ENDINGS), 0.5)

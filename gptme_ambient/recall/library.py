@@ -1,7 +1,5 @@
 """All that can be searched in one project, with the filter on what may be given from it."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from ..errors import Fault

@@ -1,7 +1,5 @@
 """The fitted models, read from JSON. benchmarks/fit.py writes it, and docs/recall.md describes it."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
@@ -39,7 +37,7 @@ class RelevanceModel(NamedTuple):
         return total
 
     def drivers(self, values: Sequence[float]) -> dict[str, float]:
-        """By feature, how far it moved the log-odds, the strongest first."""
+        """Map each feature to how far it moved the log-odds, the strongest first."""
         moved = self._linear_terms(values)
         for node in self.trees:
             while type(node) is list:
@@ -70,7 +68,7 @@ def probability(log_odds: float) -> float:
 
 
 def shortness(query_terms: float) -> float:
-    """How short a query is, from 1 for a few words to 0 for a page. It is a half at about 20 terms."""
+    """Say how short a query is, from 1 for a few words to 0 for a page. It is a half at about 20 terms."""
     return probability(2.5 * (3 - query_terms))
 
 

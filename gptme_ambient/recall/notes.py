@@ -1,7 +1,5 @@
 """Finding the notes for a prompt, a task or a search."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from pathlib import Path
 

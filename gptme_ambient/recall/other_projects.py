@@ -1,7 +1,5 @@
 """Searching every project's memories and records. Only a command leads here, and no hook does."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -32,11 +30,11 @@ SEARCH_NAME = "search"
 
 class ProjectHit(NamedTuple):
     project: str
-    """Its origin, or else its path."""
+    """The project's origin, or else its path."""
     workspace: Path | None
-    """A checkout of it, if there still is one."""
+    """A checkout of the project, if there still is one."""
     excerpt: Excerpt
-    """Its path is absolute."""
+    """The excerpt's path is absolute."""
     score: float
 
 

@@ -1,7 +1,5 @@
 """The excerpt of a conversation: how it turned out, in whole sentences of plain prose."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """What earlier sessions opened with and were shown, kept as hashes."""
 
-from __future__ import annotations
-
 import re
 import time
 import zlib
@@ -53,13 +51,13 @@ class PromptHistory:
         """When each recent session began, its query, and the notes that it was shown."""
 
     @classmethod
-    def load(cls, project: Project) -> PromptHistory:
+    def load(cls, project: Project) -> "PromptHistory":
         name = project.data_folder.name
         with project.database() as database:
             return cls.read(database, name)
 
     @classmethod
-    def read(cls, database: Database, project: str) -> PromptHistory:
+    def read(cls, database: Database, project: str) -> "PromptHistory":
         history = cls()
         vars(history).update(database.read_state(project, "prompts").get("", {}))
         return history

@@ -1,7 +1,5 @@
 """What a prompt asks for: a topic, some days, the current work, or nothing."""
 
-from __future__ import annotations
-
 import os
 import re
 from datetime import date

@@ -1,7 +1,5 @@
 """A text as terms that one index can look up."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection

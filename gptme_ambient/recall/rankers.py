@@ -1,7 +1,5 @@
 """Ordering the documents that match a query."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -28,7 +26,7 @@ class Candidate(NamedTuple):
     """With embeddings on, the cosine of its best passage's."""
     is_boosted: bool = False
 
-    def lifted(self, log_odds: float) -> Candidate:
+    def lifted(self, log_odds: float) -> "Candidate":
         odds = self.score / max(1e-9, 1 - self.score) * math.exp(log_odds)
         return self._replace(score=odds / (1 + odds))
 

@@ -1,7 +1,5 @@
 """From a plan to a block: rank, select, and fit the budget."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -91,10 +89,11 @@ class Recaller:
         reported = found or outcomes[:1]
         # Attempts that are pooled take turns.
         verdicts = [v for row in zip_longest(*(outcome.verdicts for outcome in reported)) for v in row if v]
-        chosen = [v for at, v in enumerate(verdicts) if v.document and not _has_slot(v.path, verdicts[:at])][
-            : request.results
-        ]
-        shown = self._fit(chosen, request)
+        chosen: dict[str, Verdict] = {}
+        for verdict in verdicts:
+            if verdict.document:
+                chosen.setdefault(verdict.path, verdict)
+        shown = self._fit(list(chosen.values())[: request.results], request)
         excerpts, unfit = tuple(excerpt for _, excerpt in shown), "; no new excerpt fits max_tokens"
         rest = [
             verdict._replace(document=None, reason=verdict.reason + unfit if verdict.document else verdict.reason)
@@ -208,10 +207,6 @@ class Recaller:
         similarity = candidate.features.similarity
         frame = Excerpt(verdict.path, title, source.kind, hit.day, similarity, "", candidate.is_boosted)
         return frame._replace(id=source.short_name(hit.id), **source.details(hit.id, document)._asdict())
-
-
-def _has_slot(path: str, verdicts: Sequence[Verdict]) -> bool:
-    return any(verdict.path == path and verdict.document for verdict in verdicts)
 
 
 def _repeats(excerpt: Excerpt, other: Excerpt) -> bool:

@@ -1,7 +1,5 @@
 """Saying where the last conversation on a branch left off."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..history.recaps import Recap, recap_tag

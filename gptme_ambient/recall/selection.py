@@ -1,7 +1,5 @@
 """Which candidates get a slot, and why the others do not."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -48,7 +46,7 @@ class Request(NamedTuple):
 
 
 def request_of(project: Project) -> Request:
-    """What the settings ask for."""
+    """Make the request that the settings ask for."""
     settings, days = project.settings, project.settings.max_age_days
     since = date.fromordinal(max(1, project.today.toordinal() - days)) if days else None
     return Request(settings.max_results, settings.max_tokens, Scope(since=since))
@@ -68,7 +66,7 @@ class Selector:
         self._corpus, self._allowed, self._model, self._floor, self._request = corpus, allowed, model, floor, request
 
     def select(self, candidates: Sequence[Candidate], prompt: str) -> list[Verdict]:
-        """A verdict on each candidate, those with a slot first. They come best first."""
+        """Judge the candidates, which come best first. The verdicts that give a slot are returned first."""
         chosen: list[Verdict] = []
         refused: list[Verdict] = []
         asked = set(terms_of(prompt))
@@ -78,9 +76,9 @@ class Selector:
             if candidate.hit.key in runs:
                 verdict = verdict._replace(document=None, reason="an earlier run of the same template")
             twin = next((other for other in chosen if _are_alike(candidate.hit, other.candidate.hit)), None)
-            if twin and self._is_correction(candidate, twin.candidate) and self.quotable(candidate.hit, asked)[0]:
+            if twin and _is_correction(candidate, twin.candidate) and (part := self.quotable(candidate.hit, asked)[0]):
                 reason = f"the newer of two near-copies, of which one has {twin.reason}"
-                newer = Verdict(candidate, verdict.path, reason, self.quotable(candidate.hit, asked)[0])
+                newer = Verdict(candidate, verdict.path, reason, part)
                 chosen[chosen.index(twin)] = newer
                 verdict, twin = twin, newer
             if twin:
@@ -120,7 +118,7 @@ class Selector:
         return candidate.score >= bar, f"probability {candidate.score:.2f}, against a threshold of {bar:.2f}"
 
     def quotable(self, hit: Hit, asked: set[str]) -> tuple[Document | None, str]:
-        """What may be quoted of a document, or why nothing may."""
+        """Return the part of a document that may be quoted, or else the reason why none may."""
         request = self._request
         if self._corpus.path_of(hit) in request.excluded_paths:
             return None, "left out of this recall"
@@ -132,47 +130,33 @@ class Selector:
         lines = (line for passage in document.passages for line in passage.text.split("\n"))
         if request.known_text and all(line in request.known_text for line in lines):
             return None, "already in the conversation"
+        objection = "" if request.scope.is_search else self._adds_nothing(hit, document, asked)
+        return None if objection else document, objection
+
+    def _adds_nothing(self, hit: Hit, document: Document, asked: set[str]) -> str:
+        """Say why a document would tell the agent nothing new, if it would not."""
         if document.family:
-            objection = "" if request.scope.is_search else self._teaches_nothing(document, asked)
-            return None if objection else document, objection
-        told = set(terms_of("\n".join(document.texts("")), hit.language)) - set(hit.terms[0])
-        if asked and not (told or request.scope.is_search) and self._corpus.source_of(hit).short_name(hit.id):
-            return None, "it only repeats its title"
+            return self._conversation_adds_nothing(document, asked)
+        beyond_title = set(terms_of("\n".join(document.texts("")), hit.language)) - set(hit.terms[0])
+        if asked and not beyond_title and self._corpus.source_of(hit).short_name(hit.id):
+            return "it only repeats its title"
         own = set(hit.terms[2])
-        if (
-            len(own) >= _FEWEST_REPEATED
-            and len(own & asked) >= _REPEATS_PROMPT * len(own)
-            and not request.scope.is_search
-        ):
-            return None, "it only repeats the prompt"
-        return document, ""
+        if len(own) >= _FEWEST_REPEATED and len(own & asked) >= _REPEATS_PROMPT * len(own):
+            return "it only repeats the prompt"
+        return ""
 
-    def _teaches_nothing(self, conversation: Document, asked: set[str]) -> str:
-        requests, topics = (
-            [set(terms_of(request[:4000])) for request in conversation.texts("request")],
-            self._model.topic,
-        )
-        is_chore = not any(
-            has_subject(request[:4000], self._corpus.project, topics) for request in conversation.texts("request")
-        )
+    def _conversation_adds_nothing(self, conversation: Document, asked: set[str]) -> str:
+        requests, topics = [request[:4000] for request in conversation.texts("request")], self._model.topic
+        is_chore = not any(has_subject(request, self._corpus.project, topics) for request in requests)
         # A conversation that opened with "continue" has no subject either, but counts if it edited files.
-        if is_chore and not (conversation.files and any(map(asks_to_go_on, conversation.texts("request")))):
+        if is_chore and not (conversation.files and any(map(asks_to_go_on, requests))):
             return "a conversation that only did a chore"
-        is_same_question = all(len(terms - asked - topics.everyday) <= len(terms) // 5 for terms in requests)
-        answer = "\n".join(conversation.texts("outcome"))
-        is_unanswered = len(set(terms_of(answer)) - asked - topics.everyday) < 2 or re.search(_NO_ANSWER, answer[:300])
-        return (
-            "a conversation that only asked the same"
-            if is_same_question and is_unanswered and not conversation.files
-            else ""
-        )
-
-    def _is_correction(self, candidate: Candidate, twin: Candidate) -> bool:
-        """Of two near-copies the newer wins, unless the query names the older one's time or has words only it holds."""
-        if candidate.hit.key == twin.hit.key and candidate.hit.day == twin.hit.day:
-            return False
-        mine, theirs = candidate.features, twin.features
-        return candidate.hit.time > twin.hit.time and mine.dated >= theirs.dated and mine.shared >= 0.8 * theirs.shared
+        known, answer = asked | topics.everyday, "\n".join(conversation.texts("outcome"))
+        is_same_question = all(len(terms - known) <= len(terms) // 5 for terms in map(set, map(terms_of, requests)))
+        is_unanswered = len(set(terms_of(answer)) - known) < 2 or re.search(_NO_ANSWER, answer[:300])
+        if is_same_question and is_unanswered and not conversation.files:
+            return "a conversation that only asked the same"
+        return ""
 
     def _with_latest_word(self, chosen: list[Verdict], ranked: Sequence[Candidate], asked: set[str]) -> list[Verdict]:
         best = chosen[0].candidate
@@ -184,13 +168,9 @@ class Selector:
             if document := self.quotable(hit, asked)[0]:
                 unranked = best._replace(hit=hit, features=Features(), score=0.0, is_boosted=False)
                 candidate = next((c for c in ranked if c.hit.address == hit.address), unranked)
-                path, reason = (
-                    self._corpus.path_of(hit),
-                    f"the newest note on {mark.lstrip(IDENTIFIER)}",
-                )
-                latest.append(
-                    Verdict(candidate._replace(weights={**candidate.weights, **weights}), path, reason, document)
-                )
+                candidate = candidate._replace(weights={**candidate.weights, **weights})
+                reason = f"the newest note on {mark.lstrip(IDENTIFIER)}"
+                latest.append(Verdict(candidate, self._corpus.path_of(hit), reason, document))
         others = [verdict for verdict in chosen if all(verdict.path != newer.path for newer in latest)]
         # The best match keeps the first slot if there are enough.
         kept = others[:1] if others[:1] == chosen[:1] and len(latest) < self._request.results else []
@@ -198,7 +178,7 @@ class Selector:
 
 
 def _runs_of_template(candidates: Sequence[Candidate], asked: set[str]) -> set[str]:
-    """The conversations that opened with this very prompt, if there are several. A single one is an earlier try."""
+    """Find the conversations that opened with this prompt, if there are several. A single one is an earlier try."""
     runs = {}
     for hit in (candidate.hit for candidate in candidates):
         terms = set(terms_of("".join(hit.document.texts("request")[:1])[:_TEMPLATE_CHARS]))
@@ -211,6 +191,13 @@ def _runs_of_template(candidates: Sequence[Candidate], asked: set[str]) -> set[s
 def _are_alike(one: Hit, other: Hit) -> bool:
     first, second = set(one.terms[2]), set(other.terms[2])
     turns = [{passage.turn for passage in hit.document.passages} - {""} for hit in (one, other)]
-    return (
-        one.key == other.key or bool(turns[0] & turns[1]) or len(first & second) >= _SAME_NOTE * len(first | second) > 0
-    )
+    is_copy = len(first & second) >= _SAME_NOTE * len(first | second) > 0
+    return is_copy or one.key == other.key or bool(turns[0] & turns[1])
+
+
+def _is_correction(candidate: Candidate, twin: Candidate) -> bool:
+    """Of two near-copies the newer wins, unless the query names the older one's time or its words."""
+    if candidate.hit.key == twin.hit.key and candidate.hit.day == twin.hit.day:
+        return False
+    mine, theirs = candidate.features, twin.features
+    return candidate.hit.time > twin.hit.time and mine.dated >= theirs.dated and mine.shared >= 0.8 * theirs.shared

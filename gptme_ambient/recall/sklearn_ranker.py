@@ -1,7 +1,5 @@
 """`ranker = "sklearn"`: whole documents under scikit-learn's TfidfVectorizer, as the common recipe has it."""
 
-from __future__ import annotations
-
 import io
 import json
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Topics whose notes are boosted when the work touches them."""
 
-from __future__ import annotations
-
 from ..errors import AmbientError
 from ..language.terms import terms_of
 from ..project import Project

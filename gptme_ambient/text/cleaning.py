@@ -1,7 +1,5 @@
 """Making text fit to be indexed or shown."""
 
-from __future__ import annotations
-
 from .decoding import normalise
 from .echo import without_echo
 from .private import without_private

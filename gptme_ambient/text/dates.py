@@ -1,7 +1,5 @@
 """Dates in paths, headers, prose and on the command line."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
@@ -51,7 +49,7 @@ def day_modified(path: str | os.PathLike[str]) -> date:
 
 
 def parse_date(text: str) -> date | None:
-    """The first full date in a header value. `01/02/2026` could be in either month, so it is not accepted."""
+    """Find the first full date in a header value. `01/02/2026` could be in either month, so it is not accepted."""
     text = text[:200]
     if numeric := next(_numeric_dates(text), None):
         return numeric
@@ -93,7 +91,7 @@ def month_number(name: str) -> int:
 
 
 def written_span(found: re.Match[str], today: date | None) -> Span | None:
-    """The day or month of a match of `WRITTEN`. A day with no year is the last such day up to `today`."""
+    """Return the day or month of a match of `WRITTEN`. A day with no year is the last such day up to `today`."""
     day = found[1] or found[3]
     with suppress(ValueError):
         month = month_number(found[2])

@@ -1,7 +1,5 @@
 """Reading the data files that a user names on the command line."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterator

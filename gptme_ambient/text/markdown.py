@@ -56,7 +56,7 @@ def blanked(text: str) -> str:
 
 
 def without_code(text: str, blocks: list[Block] | None = None) -> str:
-    """The text with each character of code replaced by `BLANK`, so that positions stay."""
+    """Replace each character of code with `BLANK`, so that positions stay."""
     if blocks is None:
         blocks = blocks_of(text) if any(sign in text for sign in ("```", "~~~", "    ", "\t", "<")) else []
     lines = text.split("\n")

@@ -1,7 +1,5 @@
 """Telling a month from a word or a name that is spelled like one: "step 3 may fail", "ask Jan 2 questions"."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 

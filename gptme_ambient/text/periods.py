@@ -1,8 +1,7 @@
 """The days that a prompt names: "yesterday", "on May 20th", "last week", "in March"."""
 
-from __future__ import annotations
-
 import re
+from contextlib import suppress
 from datetime import date, timedelta
 
 from ..errors import AmbientError
@@ -12,7 +11,6 @@ from .month_words import is_date, is_modal_verb
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = "a one two three four five six seven eight nine ten".split()
 _DAYS_BACK = {"day before yesterday": 2, "yesterday": 1, "last night": 1, "today": 0, "this morning": 0}
-_CLUES = ("day", "week", "month", "year", "night", "morning", *(month[:3] for month in MONTHS))
 _RELATIVE = (
     rf"(?i)\b(?:(?P<day>{'|'.join(_DAYS_BACK)})"
     rf"|(?:on|last|this past|(?<=since )) ?(?P<weekday>{'|'.join(_WEEKDAYS)})"
@@ -26,7 +24,7 @@ _DAYS_IN = {"day": 1, "weekend": 7, "week": 7, "month": 30, "year": 365}
 
 
 def periods_named(text: str, today: date) -> tuple[list[Span], str]:
-    """The periods, and the text without the words that name them."""
+    """Return the periods that a text names, and the text without those words."""
     spans: list[Span] = []
 
     def take(found: re.Match[str], span: Span | None) -> str:
@@ -37,30 +35,23 @@ def periods_named(text: str, today: date) -> tuple[list[Span], str]:
         spans.append(open_ended.get(word_before, span))
         return " "
 
-    if re.search(r"\d", text):
-        for pattern in (NUMERIC, r"\b\d\d?[./]\d\d?[./]\d{4}\b"):
-            text = re.sub(pattern, lambda found: take(found, _one_day(parse_date(found[0]))), text)
-    lowered = text.lower()
-    if any(word.startswith(_CLUES) or word.endswith("day") for word in re.findall(r"[a-z]+", lowered)):
-        text = re.sub(WRITTEN, lambda found: take(found, _written(found, today)), text)
-        text = re.sub(_RELATIVE, lambda found: take(found, _relative(found, today)), text, flags=re.ASCII)
-    return spans, text
+    for pattern in (NUMERIC, r"\b\d\d?[./]\d\d?[./]\d{4}\b"):
+        text = re.sub(pattern, lambda found: take(found, _one_day(parse_date(found[0]))), text)
+    text = re.sub(WRITTEN, lambda found: take(found, _written(found, today)), text)
+    return spans, re.sub(_RELATIVE, lambda found: take(found, _relative(found, today)), text, flags=re.ASCII)
 
 
 def parse_day(text: str, today: date, *, is_end: bool) -> date:
-    """A date, a time such as '2 days ago', or one end of a period such as 'March', '2026-03' or 'last week'."""
+    """Parse a date, a time such as '2 days ago', or one end of a period such as 'March', '2026-03' or 'last week'."""
     if month := re.fullmatch(r"([12]\d{3})-(0[1-9]|1[0-2])", text.strip()):
         first, last = month_span(int(month[1]), int(month[2]))
         return last if is_end else first
-    try:
-        if not (is_end and text.strip().lower().startswith("last ")):
-            return parse_since(text, today)
-    except AmbientError:
-        if not periods_named(f"in {text}", today)[0]:
-            raise
     spans = periods_named(f"in {text.strip()}", today)[0]
     if not spans:
         return parse_since(text, today)
+    if not (is_end and text.strip().lower().startswith("last ")):
+        with suppress(AmbientError):
+            return parse_since(text, today)
     first, last = spans[0]
     return last if is_end else first
 

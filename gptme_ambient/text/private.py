@@ -1,7 +1,5 @@
 """Text that its author has marked with `<private>` tags."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from .patterns import compiled

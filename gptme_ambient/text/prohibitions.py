@@ -1,7 +1,5 @@
 """Finding the rule that forbids what an excerpt shows. Without it, a bad example would read as advice."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

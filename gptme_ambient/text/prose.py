@@ -1,7 +1,5 @@
 """An agent's reply as plain lines of prose, which can be quoted in part without leaving broken Markdown."""
 
-from __future__ import annotations
-
 import re
 
 from .patterns import compiled

@@ -1,7 +1,5 @@
 """Whether a note or a memory still holds, going by its header."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 

@@ -1,7 +1,5 @@
 """A token count that needs no vocabulary and errs on the high side."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The fields of a header or a settings file, as people type them."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 
@@ -26,7 +24,7 @@ def text_of(value: object) -> str:
 
 
 def texts_of(value: object) -> list[str]:
-    """A field that may be one scalar or a list of them."""
+    """Read a field that may be one scalar or a list of them."""
     return [text for item in (value if isinstance(value, list) else [value]) if (text := text_of(item))]
 
 

@@ -1,7 +1,5 @@
 """Dating files by their last commit, since a checkout resets their times."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from datetime import date

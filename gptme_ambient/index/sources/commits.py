@@ -1,7 +1,5 @@
 """The checkout's own history."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """One host's conversations in this project, read from their records."""
 
-from __future__ import annotations
-
 import os
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence

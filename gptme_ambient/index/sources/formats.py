@@ -1,7 +1,5 @@
 """Notes as other tools keep them, made into plain Markdown with header fields."""
 
-from __future__ import annotations
-
 import re
 
 from ...text.frontmatter import read_header

@@ -1,7 +1,5 @@
 """One note's text as documents: its title, its date, and its passages under their headings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from datetime import date

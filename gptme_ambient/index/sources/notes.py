@@ -1,7 +1,5 @@
 """Folders of notes."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Tasks in gptodo's layout."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, timezone

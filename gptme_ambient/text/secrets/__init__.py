@@ -1,7 +1,5 @@
 """Finding and removing credentials."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from . import commands, labels, shapes, stores
@@ -18,7 +16,7 @@ def _secrets(text: str) -> Iterator[Secret]:
 
 
 def kind_of_secret(text: str) -> str | None:
-    """What kind of secret the text holds, if any, in words that do not reveal it."""
+    """Say what kind of secret the text holds, if any, in words that do not reveal it."""
     return next((kind for _, _, kind in _secrets(text)), None)
 
 

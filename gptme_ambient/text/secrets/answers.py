@@ -1,7 +1,5 @@
 """Secrets that only the question before them marks, as when an agent asks for a password."""
 
-from __future__ import annotations
-
 from ..patterns import compiled
 from .values import PLAIN_WORDS, is_password, is_reference, is_unmistakable, words_of
 

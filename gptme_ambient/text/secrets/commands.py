@@ -1,7 +1,5 @@
 """Passwords on command lines, where only the tool says what a short flag means."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..patterns import compiled

@@ -1,7 +1,5 @@
 """Values that stand beside a secret's name: in settings, code, headers, prose and tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

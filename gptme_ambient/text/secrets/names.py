@@ -1,7 +1,5 @@
 """What a name says about the value that it is given."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import Literal
 

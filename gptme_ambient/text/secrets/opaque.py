@@ -11,7 +11,7 @@ _SIGNS_IN = (
 
 
 def without_credentials(command: str) -> str:
-    """Redacts a credential that no flag or name labels, and only its place tells, as in `vault login TOKEN`."""
+    """Redact a credential that no flag or name labels, and only its place tells, as in `vault login TOKEN`."""
 
     def redacted(arguments: re.Match[str]) -> str:
         return re.sub(r"(?<= )[^\s|;&]+", lambda word: REDACTED if _is_opaque(word[0], 8) else word[0], arguments[0])
@@ -20,7 +20,7 @@ def without_credentials(command: str) -> str:
 
 
 def without_opaque_words(text: str) -> str:
-    """Redacts any long word that reads like a key. If it is only a hash or an id, it was of that one task anyway."""
+    """Redact any long word that reads like a key. If it is only a hash or an id, it was of that one task anyway."""
     return re.sub(r"[\w.+-]{20,}", lambda word: REDACTED if _is_opaque(word[0], 20) else word[0], text)
 
 

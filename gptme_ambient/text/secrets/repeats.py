@@ -1,7 +1,5 @@
 """The secrets that a person has given in one conversation, which are redacted wherever it repeats them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Values that are handed to a command which stores a secret or signs in: by a pipe, as its input or as an argument."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ..patterns import compiled

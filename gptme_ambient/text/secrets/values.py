@@ -1,7 +1,5 @@
 """Where a value ends, and whether it is a secret or only a placeholder for one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from ..patterns import compiled
@@ -175,7 +173,7 @@ _NEXT_FIELD = (
 
 
 def value_at(text: str, start: int, is_secret: Callable[[str, bool], bool]) -> tuple[int, int] | None:
-    """The whole of the value that starts here, if `is_secret(value, is_quoted)`."""
+    """Return the span of the value that starts here, if `is_secret(value, is_quoted)`."""
     if quoted := compiled(_QUOTED % _JUDGED_CHARS).match(text, start):
         return quoted.span("value") if is_secret(quoted["value"], quoted["quote"] != "`") else None
     value = "".join(text[start : start + _JUDGED_CHARS].split(None, 1)[:1])
