@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from ...text.decoding import read_utf8
 from ...text.values import Fields, parse_toml, text_of, truth_of
 from .dotenv_files import names_a_path
 from .environment import Environment
-from .schema import READERS, Settings
+from .schema import READERS, USERS_OWN, Settings
 from .trust import objection
 
 PLUGIN_NAME = "ambient"
@@ -162,7 +161,7 @@ def read_settings(workspace: Path, environment: Environment, layers: list[Layer]
             except ValueError as wanted:
                 problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
                 continue
-            if name == "sync_folder" and value and not layer.is_trusted:
+            if name in USERS_OWN and value != "" and not layer.is_trusted:
                 problems.append(
                     f"{name} in {layer.origin} is ignored; only your own gptme config or environment can set it"
                 )
@@ -194,6 +193,8 @@ def _refused_paths(name: str, value: Any, workspace: Path, environment: Environm
 
 def _nearest(name: str, valid: list[str], cutoff: float) -> str:
     spelled = name.lower().replace("-", "_").removeprefix("gptme_")
+    from difflib import get_close_matches
+
     return next(iter(get_close_matches(spelled, valid, 1, cutoff)), "")
 
 
