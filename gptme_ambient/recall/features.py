@@ -1,7 +1,5 @@
 """Shortlisting documents for a query, and measuring how each matches it."""
 
-from __future__ import annotations
-
 import math
 import re
 from bisect import bisect_right
@@ -13,7 +11,7 @@ from typing import NamedTuple
 
 from ..index.reading import Hit, Index, Scope
 from ..language.terms import IDENTIFIER, is_character_pair
-from .query import Query
+from .query import CLEAR_TOPIC, Query
 
 SHORTLIST = 24
 PASSAGE_TERMS = 50
@@ -23,7 +21,6 @@ _EXTRA_SHORTLIST = 6
 _TYPICAL_PASSAGE = 60
 _FIRST_WORDS = 40
 _FEW_DOCUMENTS = 15
-_CLEAR_TOPIC = 3.0
 # Notes are often written some days after the events that they describe.
 _DATE_SLACK = (timedelta(1), timedelta(7))
 _SERIAL = r"=(?:[a-z]+-\d{2,}|#\d{3,}|[0-9a-f]{7})"
@@ -160,7 +157,7 @@ def _shortlist(
 
 
 def _vector(counts: Mapping[str, int], idf: Mapping[str, float]) -> tuple[dict[str, float], float]:
-    """A sublinear TF-IDF vector and its length."""
+    """Return a sublinear TF-IDF vector and its length."""
     vector = {term: idf[term] * (1 + math.log(n)) if n > 1 else idf[term] for term, n in counts.items()}
     return vector, math.hypot(*vector.values()) or 1.0
 
@@ -185,13 +182,13 @@ class _QueryMeasurer:
         self._constant = Features(
             query_terms=math.log1p(len(query.counts)),
             unknown=math.fsum(weight for term, weight in self.weights.items() if not frequencies[term]),
-            topic=min(query.topic, _CLEAR_TOPIC),
+            topic=min(query.topic, CLEAR_TOPIC),
             is_question=query.text.rstrip().endswith("?"),
             documents=math.log1p(min(index.size, _FEW_DOCUMENTS)),
         )
 
     def _passage_weights(self, frequencies: dict[str, int], hits: list[Hit]) -> dict[str, float]:
-        """BM25's IDF over passages, which tells terms apart even in a handful of notes.
+        """Compute BM25's IDF over passages, which tells terms apart even in a handful of notes.
 
         The index counts documents, so the shortlist is used to estimate how many passages of one hold a term.
         """
@@ -215,10 +212,8 @@ class _QueryMeasurer:
         saturation = 1.2 * (0.25 + 0.75 * len(hit.terms[2]) / self._usual_length)
         share = sum(weights[term] for term in shared)
         rare = [term for term in self._rare if term in held]
-        identifiers, head = (
-            [term for term in shared if term[0] == IDENTIFIER],
-            {*hit.terms[0], *hit.terms[2][:_FIRST_WORDS]},
-        )
+        identifiers = [term for term in shared if term[0] == IDENTIFIER]
+        head = {*hit.terms[0], *hit.terms[2][:_FIRST_WORDS]}
         about, coverage, matched, pairs = self._passages(hit)
         return self._constant._replace(
             similarity=_cosine(self._asked, vector),
@@ -257,7 +252,7 @@ class _QueryMeasurer:
         )
 
     def _passages(self, hit: Hit) -> tuple[float, float, int, list[tuple[str, str]]]:
-        """The share in the title and labels, that in the best passage and its number of terms, and the phrases."""
+        """Return the features `about` and `coverage`, the best passage's number of terms, and the shared pairs."""
         weights, (title, labels, text) = self.weights, hit.terms
         held = dict.fromkeys(weights.keys() & {*title, *labels}, 1)
         about = coverage = share = sum(weights[term] for term in sorted(held))
