@@ -272,6 +272,10 @@ class _Importer:
         if details["source"] == "conversation" and not details.get("id"):  # 0.1.0 named only its transcript.
             id = Path(id).parent.name
         origin = memory_origin(details["path"]) if details["source"] == "memory" else re.sub(r":[0-9a-f]{5}$", "", id)
+        # Erasing did not always reach a conversation's state, and the text must not move on to the database.
+        is_gone = details["source"] == "memory" and os.path.isabs(id) and not os.path.exists(id)
+        if text and (is_gone or self._database.read_state(key[0], "forgotten").get(origin, {}).get("is_erased")):
+            return
         kind = {"findings": "explanation"}.get(block := details.pop("block", "notes"), block)
         item = Item(kind, id, date.fromisoformat(details["date"]), text, 0.0, origin, (id,), details)  # type: ignore[arg-type]
         self._database.insert(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 from checkouts import copy, git, put, repository, save, set_origin
 from keeping import ASK, FONTS, STORM, uuid, wait_for_builders
-from transcripts import append, records, write_transcript
+from transcripts import append, ask, records, say, write_transcript
 
 
 @pytest.fixture(autouse=True)
@@ -111,7 +111,8 @@ def test_a_prompt_before_git_init_splits_no_memory_and_its_conversation_can_be_a
 
 def test_a_session_under_a_wrongly_pasted_origin_mixes_nothing_and_says_so_once(home, session, talks):
     session(a := save(repository(home / "a", "a")), 1, STORM), session(b := repository(home / "b", "b"), 2, FONTS)
-    first, second = (session(set_origin(b, "a"), number, STORM[:1] + FONTS[1:]) for number in (3, 4))
+    first = session(set_origin(b, "a"), 3, STORM[:1] + FONTS[1:])
+    second = session(b, 4, [ask("Why is the rudder stiff?"), say("The rudder cable was frayed, so I replaced it.")])
     assert ["gptme-ambient adopt" in given for given in (first, second)] == [True, False]
     assert not any(word in first + second for word in ("Tekla", "jitter"))
     assert (talks(a), talks(set_origin(b, "b"))) == ([1], [2, 3, 4])

@@ -181,10 +181,10 @@ def test_stored_memories_and_forgotten_ones(cli, stored):
 
 def test_what_a_forgotten_memory_said_is_not_given_by_its_conversation(cli, stored, home, workspace):
     steps = [ask("Where do I find the firing notes?"), say("The kiln log is on the wiki.")]
-    write_transcript("gptme", home, workspace, steps)
-    assert "wiki" not in cli("search", "kiln log wiki").out
+    write_transcript("gptme", home, workspace, steps, "one")
+    assert "wiki" not in cli("show", "one").out
     cli("restore", "kiln")
-    assert "conversation" in cli("search", "kiln log wiki").out
+    assert "wiki" in cli("show", "one").out
 
 
 def test_stored_dismissals_subscriptions_history_and_log(cli, stored):

@@ -108,6 +108,12 @@ def test_erasing_reaches_what_the_old_sessions_were_given(cli, home, name, word)
     assert holders([word], home) == set()
 
 
+def test_what_was_erased_before_but_stayed_in_a_conversations_state_is_not_imported(cli, data, home):
+    (data / "memory/winch.md").unlink()
+    assert cli("list").code == 0
+    assert holders(["Quillon"], *our_folders(home)) == set()
+
+
 @pytest.mark.parametrize("step", [1, 4, 15, 30, 45, 60, 70, 75, 80])
 def test_a_kill_during_the_import_loses_nothing_and_doubles_nothing(cli, data, workspace, step):
     assert run_until_killed(lambda: project_at(workspace).data_folder, step)
