@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, describe
+from ..hosts.registry import hook_hosts, host_named
 from ..memory.team import Shared, share
 from ..project import Project, open_project
 from ..project.settings.trust import objection
-from .hosts import install, installations
+from .hosts import install, installations, installed_in
 from .offers import Answer, settings_for
 from .switch import obstacles, project_file, switch_on, why_unwritable
 
@@ -28,7 +29,7 @@ class SetUp(NamedTuple):
     """This is what was moved into the repository, if the user asked for that."""
 
 
-def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False) -> SetUp:
+def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = False, learn_with: str = "") -> SetUp:
     settings, to_do = settings_for(project, answers), []
     outside = [s for s in project.settings.sources if objection("sources", project.locate(s), project.workspace)]
     if "sources" in settings and outside:
@@ -39,7 +40,7 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
     if everywhere and settings and (reason := why_unwritable(project, project_file(project))):
         to_do.append(f"{', '.join(settings)} could not be set: {reason}")
         settings = {}
-    changed = switch_on(project, settings, everywhere=everywhere)
+    changed = switch_on(project, settings, everywhere=everywhere, learn_with=learn_with)
     project = open_project(project.workspace, project.environment)
     for name in settings:
         if project.environment.get(variable := f"GPTME_AMBIENT_{name.upper()}"):
@@ -64,4 +65,14 @@ def set_up(project: Project, answers: Sequence[Answer], *, everywhere: bool = Fa
         except (AmbientError, OSError) as error:
             failed.append(host)
             to_do.append(f"{describe(error)}; then run `gptme-ambient install {host}`")
+    if not _has_an_agent(project):
+        to_do.append(
+            "No agent will be told anything yet: gptme has not been used here, and no other agent has our hooks. "
+            f"Start `gptme`, or run `gptme-ambient install HOST` for one of {', '.join(hook_hosts())}"
+        )
     return SetUp(project, changed, list(obstacles(project)), to_do, failed, shared)
+
+
+def _has_an_agent(project: Project) -> bool:
+    uses_gptme = host_named("gptme").home(project.environment).is_dir()
+    return uses_gptme or any(installed_in(project, host) for host in hook_hosts())
