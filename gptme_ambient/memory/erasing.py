@@ -178,7 +178,8 @@ def _turns_that_tell(
     facts: list[str], project: Project, *, in_all_projects: bool
 ) -> Iterator[tuple[Project, str, Turn]]:
     """Yield each turn that holds a line of a memory, or most of its words, with its project and conversation."""
-    tells, lines = fact_matcher(facts), [line.casefold() for fact in facts for line in fact.split("\n") if " " in line]
+    tells = fact_matcher(facts)
+    lines = [line.casefold() for fact in facts for line in fact.split("\n") if " " in line]
     stores = record_stores(project, HOST_NAMES)
     if in_all_projects:
         for stored in stored_projects(project):
@@ -190,11 +191,11 @@ def _turns_that_tell(
         for key in store.survey():
             with suppress(UnreadableError):
                 for turn in store.load(key).turns():
-                    steps = (step for step in turn.steps if step.kind not in ("read", "edit"))
-                    texts = [
-                        text for step in steps for text in (step.text, step.about, step.output, step.error) if text
-                    ]
-                    if any(map(tells, texts)) or any(
-                        line in text for text in map(str.casefold, texts) for line in lines
-                    ):
+                    if any(tells(text) or any(line in text.casefold() for line in lines) for text in _texts_of(turn)):
                         yield store.project, conversation_id(key), turn
+
+
+def _texts_of(turn: Turn) -> Iterator[str]:
+    for step in turn.steps:
+        if step.kind not in ("read", "edit"):
+            yield from filter(None, (step.text, step.about, step.output, step.error))

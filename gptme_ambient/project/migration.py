@@ -2,6 +2,7 @@
 
 Memories, their earlier versions and records stay where they are. A file that cannot be read stays too, and `status`
 names it. If it holds a project's decisions, whatever depends on them fails until the file is repaired or removed.
+A data folder that turns up later, as from a backup, is imported when its project is first used or adopted.
 """
 
 import json
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import AmbientError, describe
-from ..store.database import NOT_IMPORTED, Database
+from ..store.database import NOT_IMPORTED, OLD_FILES, Database
 from ..store.files import read_versioned, write_versioned
 from ..store.walk import names_in
 from ..text.decoding import read_text
@@ -42,8 +43,7 @@ _SESSION_FIELDS = ("turn", "turn_id", "opened_at", "withheld", "wants_topic", "t
 _DECISIONS = {"forgotten-conversations.json": "forgotten", "dismissed.json": "dismissed", "sync.state": "sync"}
 
 
-def import_earlier_releases(database: Database, environment: Environment) -> list[Path]:
-    """Returns the files and folders that may be removed once the transaction is committed."""
+def import_earlier_releases(database: Database, environment: Environment) -> None:
     importer, top = _Importer(database, environment), environment.data_folder
     importer.take(top / "installed.json", importer.installed)
     for file in sorted((top / "identities").glob("*.json"), key=os.path.getmtime, reverse=True):
@@ -57,9 +57,6 @@ def import_earlier_releases(database: Database, environment: Environment) -> lis
         importer.project(data_folders(environment) / name)
         importer.done += (environment.cache_folder / "projects" / name / cache for cache in _OLD_CACHES)
     importer.claims()
-    for file in top.glob("projects/*/forgotten/*.json"):
-        with suppress(AmbientError, *_WRONG_SHAPE):  # `restore` names a damaged one.
-            _upgrade_forgotten_memory(file)
     # `adopt` has merged these into a project, and they may quote a memory that is erased later.
     importer.done += (path for old in ("*/sessions", "*/log*.jsonl") for path in adopted_folder(environment).glob(old))
     importer.done += environment.gptme_logs.glob("*/ambient.json")
@@ -69,24 +66,22 @@ def import_earlier_releases(database: Database, environment: Environment) -> lis
     importer.done.append(top / "installed.lock")
     if environment.cache_folder.resolve() != top.resolve():
         importer.done.append(environment.cache_folder / "projects")
-    return [path for path in importer.done if os.path.lexists(path)]
+    importer.list_for_removal()
 
 
-def import_repaired(database: Database, environment: Environment, project: str, kind: str) -> None:
-    """Try again to import a file of decisions that could not be read. Raises if it still cannot."""
-    if path := database.read_state(project, kind).get(NOT_IMPORTED):
-        database.set_state(project, kind, NOT_IMPORTED, None)
-        importer, file = _Importer(database, environment), Path(path)
-        if problem := importer.take(file, importer.readers[file.name], project):
-            raise AmbientError(problem)
-        database.set_state("", UNREADABLE, path, None)
+def import_project(database: Database, environment: Environment, name: str) -> None:
+    """Import the files that are still left in one project's data folder."""
+    importer = _Importer(database, environment)
+    importer.project(data_folders(environment) / name)
+    importer.list_for_removal()
 
 
 def _upgrade_forgotten_memory(file: Path) -> None:
     """Rewrite what 0.1.0 stored about a forgotten memory. Doing it a second time changes nothing."""
     info = read_versioned(file, _LATEST_VERSION)
     if info.pop("version") == 1:
-        fields, body = read_header(read_text(file.with_suffix(".md")))
+        copy = file.with_suffix(".md")
+        fields, body = read_header(read_text(copy) if copy.exists() else "")
         lines = [
             {"position": at, "previous": "", "raw": line.encode().hex(), "encoding": "", "left": None}
             for at, line in info.pop("pointers")
@@ -105,22 +100,18 @@ class _Importer:
     def __init__(self, database: Database, environment: Environment) -> None:
         self._database, self._environment = database, environment
         self.done: list[Path] = []
-        self.readers = {
-            "dismissed.json": self._dismissals,
-            "subscriptions.json": self._subscriptions,
-            "history.json": self._prompts,
-            "forgotten-conversations.json": self._forgotten,
-            "named-files.json": self._named_files,
-            "announced.json": self._announced,
-            "sync.state": self._sync,
-        }
+        self._imported_before = database.read_state("", OLD_FILES)
+
+    def list_for_removal(self) -> None:
+        for path in filter(os.path.lexists, self.done):
+            self._database.set_state("", OLD_FILES, str(path), True)
 
     def take(self, file: Path, read: Callable[..., None], *arguments: str) -> str:
         """Import one JSON file, whole or not at all. Returns the problem, if there is one."""
         problem = ""
         self._database.run("SAVEPOINT file")
         try:
-            if fields := read_versioned(file, _LATEST_VERSION):
+            if str(file) not in self._imported_before and (fields := read_versioned(file, _LATEST_VERSION)):
                 read(fields, *arguments)
                 self.done.append(file)
         except (AmbientError, OSError) as error:
@@ -129,7 +120,7 @@ class _Importer:
             problem = f"{file} lacks a field or has a wrong one; repair or remove it"
         if problem:
             self._database.run("ROLLBACK TO file")
-            self._database.set_state("", UNREADABLE, str(file), problem)
+        self._database.set_state("", UNREADABLE, str(file), problem or None)
         self._database.run("RELEASE file")
         return problem
 
@@ -180,9 +171,22 @@ class _Importer:
                 self._database.insert("places", path, name, since, bool(period["is_plain"]))
 
     def project(self, folder: Path) -> None:
-        for name, read in self.readers.items():
-            if self.take(folder / name, read, folder.name) and name in _DECISIONS:
-                self._database.set_state(folder.name, _DECISIONS[name], NOT_IMPORTED, str(folder / name))
+        readers = {
+            "dismissed.json": self._dismissals,
+            "subscriptions.json": self._subscriptions,
+            "history.json": self._prompts,
+            "forgotten-conversations.json": self._forgotten,
+            "named-files.json": self._named_files,
+            "announced.json": self._announced,
+            "sync.state": self._sync,
+        }
+        for name, read in readers.items():
+            problem = self.take(folder / name, read, folder.name)
+            if name in _DECISIONS:
+                self._database.set_state(folder.name, _DECISIONS[name], NOT_IMPORTED, problem or None)
+        for file in folder.glob("forgotten/*.json"):
+            with suppress(AmbientError, *_WRONG_SHAPE):  # `restore` names a damaged one.
+                _upgrade_forgotten_memory(file)
         self._log(folder)
         for file in (folder / "sessions").glob("*-*.json"):
             self.take(file, self._session, folder.name, *file.stem.split("-", 1))
@@ -241,6 +245,8 @@ class _Importer:
         """The old log named what was given, but held none of its text."""
         gptme_sessions = set()
         for file in (folder / "log.1.jsonl", folder / "log.jsonl"):
+            if str(file) in self._imported_before:
+                continue
             for entry in _lines_of(file):
                 with suppress(*_WRONG_SHAPE):
                     fields = {"host": "gptme", **entry, "items": len(entry["memories"])}

@@ -17,6 +17,7 @@ from .project import Project
 from .recognition import checkout_around, found_again, has_left, new_registration, project_with_origin, recognise
 from .registry import KnownCheckout, Registration, read_places, read_registrations, write_registration
 from .settings.environment import Environment
+from .state import finish_import
 
 _CLONES_KEPT_PER_PATH = 10
 
@@ -28,6 +29,9 @@ def store_identity(project: Project, database: Database) -> None:
     checkout, registrations = checkout_around(project.workspace, environment), read_registrations(database)
     own = recognise(checkout, environment, registrations)
     identity.update(checkout, own)
+    if not own.checkouts and project.data_folder.exists():
+        with suppress(AmbientError):  # Whatever needs an unreadable file will name it.
+            finish_import(database, environment, own.name)
     if own.origin != checkout.origin:  # A notice that was not read in time is no longer true.
         own = own._replace(notice="")
     is_new_to_origin = own.origin != checkout.origin or not any(known.id for known in own.checkouts)

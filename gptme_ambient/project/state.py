@@ -1,16 +1,15 @@
 """Opening the user's database, which takes in the state of earlier releases when it is created."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from ..store.database import FILE_NAME, NOT_IMPORTED, Database, empty_database, transaction
+from ..errors import AmbientError
+from ..store.database import FILE_NAME, NOT_IMPORTED, OLD_FILES, Database, empty_database, transaction
 from ..store.files import remove_path
 from .settings.environment import Environment
-
-OLD_FILES = "old files"
-"""This kind of state lists the files that have been imported and are still to be removed."""
 
 
 @contextmanager
@@ -40,16 +39,16 @@ def remove_imported_files(environment: Environment, wait: float) -> None:
 
 
 def finish_import(database: Database, environment: Environment, project: str) -> None:
-    """Import a project's files that could not be read before. Raises if one has not been repaired or removed."""
-    for (kind,) in database.rows("SELECT kind FROM state WHERE project = ? AND key = ?", project, NOT_IMPORTED):
-        from .migration import import_repaired
+    """Import what is left of an earlier release in a data folder. Raises if a file of decisions cannot be read."""
+    from .migration import import_project
 
-        import_repaired(database, environment, project, kind)
+    import_project(database, environment, project)
+    for (problem,) in database.rows("SELECT value FROM state WHERE project = ? AND key = ?", project, NOT_IMPORTED):
+        raise AmbientError(json.loads(problem))
 
 
 def _populate(environment: Environment, imported: list[bool], database: Database) -> None:
     from .migration import import_earlier_releases  # It runs once in a user's life, and hooks must start quickly.
 
-    for path in import_earlier_releases(database, environment):
-        database.set_state("", OLD_FILES, str(path), True)
+    import_earlier_releases(database, environment)
     imported.append(True)

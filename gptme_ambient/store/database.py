@@ -14,7 +14,9 @@ from .files import create_private_file
 VERSION = 1
 FILE_NAME = "state.db"
 NOT_IMPORTED = "\nnot imported"
-"""In a kind of state, this key holds the path of an earlier release's file that could not be read."""
+"""In a kind of state, this key says why an earlier release's file of that kind could not be read."""
+OLD_FILES = "old files"
+"""This kind of state lists the files that have been imported and are still to be removed."""
 
 # A `project` column holds the name of a project's data folder.
 _SCHEMA = """

@@ -87,7 +87,7 @@ def converse(folder, name="one", text="{}\n"):
 
 
 def released(key):
-    """The data folder that release 0.1.0 kept for a path. Its state is imported only if there is no database yet."""
+    """The data folder that release 0.1.0 kept for a path."""
     data = Environment.current().data_folder / "projects" / name_for_path(key)
     shutil.copytree(RELEASED, data)
     for file in data.glob("forgotten/*.json"):

@@ -127,6 +127,19 @@ def test_release_0_1_0_data_is_unchanged_and_follows_a_move(home):
     assert names(repository(home / "a")) == []
 
 
+@pytest.mark.parametrize("is_adopted", [False, True])
+def test_a_data_folder_that_turns_up_after_the_upgrade_is_imported_once(home, cli, is_adopted):
+    visit(repository(home / "other"))
+    released(home / ("gone" if is_adopted else "a"))
+    project = visit(a := repository(home / "a"))
+    if is_adopted:
+        adopt(project, str(home / "gone"))
+    shutil.rmtree(visit(repository(home / "b")).root)
+    adopt(project, str(home / "b"))
+    assert (len(project.read_state("dismissed")), len(cli.json("log", "--workspace", a)["records"])) == (1, 2)
+    assert restore_memory(a, "kiln").body == "Ask Tekla for access."
+
+
 def test_release_0_1_0_data_of_a_second_clone_stays_its_own(home, stored):
     released(repository(home / "third", "app"))
     assert names(home / "third") == ["serial tests"]

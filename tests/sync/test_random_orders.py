@@ -108,7 +108,7 @@ class World:
         name, word, store = self.chance.choice("xyz"), self.new_word(), Store(one.project)
         self.replaced |= {entry.description for entry in store.entries() if entry.name == name}
         self.given_up |= self.replaced
-        os.utime(store.save(name, "project", word).entry.path, (self.now, self.now))
+        os.utime(store.save(name, "project", word, None).entry.path, (self.now, self.now))
         return name, word
 
     def change_memory(self, one):
