@@ -42,11 +42,11 @@ def explain_cues(project: Project, situation: Situation) -> list[Verdict]:
         memory.path: (memory, found) for memory, cues in memories if (found := list(filter(situation.fires, cues)))
     }
     forgotten, verdicts, optional = read_forgotten(project), list[Verdict](), 0
-    for memory, cues, score in ranked(fired, time.time()):
+    for memory, cues, score in ranked(fired, situation, time.time()):
         hindrance = ""
         if not memory.holds_on(project.today):
             hindrance = "it is superseded" if memory.is_superseded else f"it expired after {memory.valid_until}"
-        elif memory.learned and conversation_id(memory.learned[0]) in forgotten:
+        elif memory.learned and conversation_id(memory.learned.conversation) in forgotten:
             hindrance = "the conversation that it was learned from is forgotten"
         elif has_ended(memory, project.workspace):
             hindrance = "it tells of open work on a branch that is gone"

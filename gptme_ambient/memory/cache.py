@@ -46,7 +46,7 @@ def cached_memories(project: Project, folder: Folder) -> Callable[[str], CuedMem
 
     def find(file: str) -> CuedMemory | None:
         fields = rows.get((file, stamp_of(os.path.join(folder.path, file))))
-        return CuedMemory(*json.loads(fields)) if fields else None
+        return CuedMemory.from_json(fields) if fields else None
 
     return find
 
@@ -115,4 +115,4 @@ def _select(database: Database, folders: Sequence[Folder], situation: Situation)
         words = json.dumps(["", *set(re.findall(r"\w+", text))])
         for folder in folders:
             for fields, cue, is_from_text, sentence in database.rows(_LIKELY_CUES, str(folder.path), kind, words, text):
-                yield CuedMemory(*json.loads(fields)), Cue(kind, cue, bool(is_from_text), sentence)
+                yield CuedMemory.from_json(fields), Cue(kind, cue, bool(is_from_text), sentence)

@@ -13,7 +13,7 @@ from ..text.cleaning import clean
 from ..text.hashing import sha256_hex
 from ..text.quoting import one_line
 from .cache import clear_cache, reader_of, stamp_of, word_of
-from .cued import CuedMemory
+from .cued import CuedMemory, Standing
 from .cues import Cue
 from .entries import Entry, is_index_name, read_entries, read_entry
 from .folders import Folder, memory_folders, user_folder
@@ -45,7 +45,7 @@ def parsed(entry: Entry, folder: Folder, project: Project) -> Parsed:
         is_superseded=entry.is_superseded,
         # The user's own folder may tell of any project.
         named_files=[] if folder == user_folder(project) else names_in_text(f"{description}\n{body}"),
-        learned=learned and (*learned[:4], learned.branch),
+        learned=learned and Standing(*learned[:4], learned.branch),
     )
     return memory, tuple(cue._replace(sentence=one_line(cue.sentence, _LINE_CHARS)) for cue in cues)
 

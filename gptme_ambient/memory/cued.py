@@ -1,18 +1,30 @@
 """A memory as a cue gives it, and how much it is worth giving."""
 
+import json
 import math
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..text.items import Kind
-from .cues import Cue
+from .cues import Cue, Situation
 
-LEAST_SCORE = 0.5
-# Each memory that a conversation has been given raises the score that the next one needs by this much.
-_RISE = 0.1
-_SAVED_WORTH = 3.0
-_BONUS = {"output": 2.0, "before": 2.0, "branch": 1.5, "command": 0.5, "prompt": 0.0, "always": 0.0, "file": -1.0}
+# A memory needs this score. It rises with each time that memories have interrupted the conversation, up to a limit.
+_LEAST_SCORE, _RISE, _HIGHEST_BAR = 1.5, 0.5, 4.0
+_SAVED_WORTH = 4.0
+_FADING_SECONDS = 30 * 86_400
+_BONUS = {"output": 2.0, "before": 2.0, "always": 2.0, "branch": 1.5}
+_OF_A_RULES_COMMAND, _AFTER_A_FAILURE, _OF_A_FILE_ONLY_READ, _DEEP_IN_A_PROMPT = 1.0, 1.0, -1.0, -1.5
+
+
+class Standing(NamedTuple):
+    """The part of a memory's `learned` field that a delivery needs."""
+
+    conversation: str
+    last_met: float
+    times_met: int
+    weight: int
+    branch: str
 
 
 class CuedMemory(NamedTuple):
@@ -29,8 +41,12 @@ class CuedMemory(NamedTuple):
     valid_until: str
     is_superseded: bool
     named_files: Sequence[str]
-    learned: Sequence[Any] | None
-    """For a learned memory, this is its conversation, when it was last met, how often, its weight and its branch."""
+    learned: Standing | None
+
+    @classmethod
+    def from_json(cls, text: str) -> "CuedMemory":
+        memory = cls(*json.loads(text))
+        return memory._replace(learned=memory.learned and Standing(*memory.learned))
 
     def holds_on(self, today: date) -> bool:
         return not self.is_superseded and today.isoformat() <= (self.valid_until or "9999")
@@ -39,15 +55,25 @@ class CuedMemory(NamedTuple):
         """A learned memory gains by being met again, and fades while it is not."""
         if not self.learned:
             return _SAVED_WORTH
-        _, last_met, times_met, weight, _ = self.learned
-        weeks = max(0.0, now - last_met) / (7 * 86_400)
-        return float(weight + 1.5 * math.log2(times_met) - math.log2(1 + weeks))
+        months = max(0.0, now - self.learned.last_met) / _FADING_SECONDS
+        return self.learned.weight + math.log2(self.learned.times_met) - math.log2(1 + months)
 
 
-def score_of(memory: CuedMemory, cues: Sequence[Cue], now: float) -> float:
+def score_of(memory: CuedMemory, cues: Sequence[Cue], situation: Situation, now: float) -> float:
     """Score a memory by its worth and by the best of its cues that fired."""
-    return memory.worth(now) + max(_BONUS[cue.kind] for cue in cues)
+    bonus = max(_bonus(memory, cue, situation) for cue in cues)
+    return memory.worth(now) + bonus + (_AFTER_A_FAILURE if situation.has_failed else 0.0)
 
 
-def least_score(given: int) -> float:
-    return LEAST_SCORE + _RISE * given
+def least_score(interruptions: int) -> float:
+    return min(_LEAST_SCORE + _RISE * interruptions, _HIGHEST_BAR)
+
+
+def _bonus(memory: CuedMemory, cue: Cue, situation: Situation) -> float:
+    if cue.kind == "command" and memory.kind != "memory":
+        return _OF_A_RULES_COMMAND
+    if cue.kind == "file" and not situation.is_edit:
+        return _OF_A_FILE_ONLY_READ
+    if cue.kind == "prompt" and not situation.fires_early(cue):
+        return _DEEP_IN_A_PROMPT
+    return _BONUS.get(cue.kind, 0.0)

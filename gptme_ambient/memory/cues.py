@@ -14,6 +14,7 @@ KINDS = ("command", "output", "file", "prompt", "branch", "always", "before")
 
 # Only this much of each end of a long output is searched.
 _OUTPUT_END_CHARS = 100_000
+_PROMPT_START_CHARS = 500
 _SHELLS = ("sh", "bash", "zsh")
 # Thai, Chinese and Japanese have no spaces, so a cue in them may start anywhere.
 _UNSPACED = (("\u0e00", "\u0e7f"), ("\u2e80", "\ud7ff"))
@@ -50,13 +51,15 @@ class Situation:
         self._top, self._home = top, home
         self.subjects: dict[str, list[str]] = {}
         """For each kind of cue that can fire, these are the texts that it is compared with."""
+        self.is_edit = self.has_failed = False
+        self._prompt_start = ""
 
     def opening(self, branch: str) -> "Situation":
         self.subjects |= {"always": [""], "branch": [folded(branch)]}
         return self
 
     def prompt(self, text: str) -> "Situation":
-        self.subjects["prompt"] = [_spaced_words(text)]
+        self.subjects["prompt"], self._prompt_start = [_spaced_words(text)], _spaced_words(text[:_PROMPT_START_CHARS])
         return self
 
     def proposed(self, command: str) -> "Situation":
@@ -89,6 +92,10 @@ class Situation:
         if cue.kind == "file":
             return any(self._matches(path, _glob(text)) for path in subjects)
         return text in subjects if cue.kind == "branch" else any(text in subject for subject in subjects)
+
+    def fires_early(self, cue: Cue) -> bool:
+        """Whether a `prompt` cue is in the prompt's start, where even a pasted plan says what it is about."""
+        return all(_holds_words(self._prompt_start, part) for part in cue.text.split("+"))
 
     def _in_project(self, path: str, folder: Path) -> str:
         """Make a path relative to the checkout. One that lies outside stays absolute."""

@@ -1,7 +1,7 @@
 """The finder for memories whose cues fire. It runs at nearly every event, so it must stay quick."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -24,10 +24,12 @@ def cued_memories(moment: Moment) -> list[Item]:
     known = [item for item in moment.known_items if item.kind in CUED_KINDS]
     said = {fact for item in known for fact in (*item.facts, *item.covers)}
     items, optional = list[Item](), 0
-    for memory, cues, score in ranked(fired, moment.current.now()):
+    for memory, cues, score in ranked(fired, situation, moment.current.now()):
         item = _item(memory, cues, score, moment)
         if said.isdisjoint(item.facts):
-            is_worth_it = is_asked_for(memory, cues) or score >= least_score(len(known))
+            is_worth_it = is_asked_for(memory, cues) or score >= least_score(
+                0 if moment.is_briefing else moment.state.interruptions
+            )
             has_turn = is_due(memory, cues) or optional < MOST_AT_A_MOMENT
             if not (is_worth_it and has_turn) or has_ended(memory, project.workspace):
                 continue
@@ -42,6 +44,7 @@ def cued_memories(moment: Moment) -> list[Item]:
 def situation_of(moment: Moment) -> Situation:
     project = moment.project
     situation = Situation(project.identity.checkout.folder, project.environment.home)
+    situation.is_edit, situation.has_failed = moment.is_edit, moment.outcome.has_failed
     if moment.is_briefing:
         situation.opening(moment.current.branch(project.workspace))
     if moment.kind == "compaction":  # The briefing is given again with what the first prompt brought.
@@ -56,10 +59,10 @@ def situation_of(moment: Moment) -> Situation:
     return situation.files(moment.paths, project.workspace)
 
 
-def ranked(fired: Fired, now: float) -> Iterator[tuple[CuedMemory, list[Cue], float]]:
+def ranked(fired: Fired, situation: Situation, now: float) -> list[tuple[CuedMemory, list[Cue], float]]:
     """Put first what was saved with a `when`, and order the rest by score."""
-    scored = [(memory, cues, score_of(memory, cues, now)) for memory, cues in fired.values()]
-    return iter(sorted(scored, key=lambda one: (is_asked_for(*one[:2]), one[2], one[0].updated), reverse=True))
+    scored = [(memory, cues, score_of(memory, cues, situation, now)) for memory, cues in fired.values()]
+    return sorted(scored, key=lambda one: (is_asked_for(*one[:2]), one[2], one[0].updated), reverse=True)
 
 
 def is_asked_for(memory: CuedMemory, cues: Sequence[Cue]) -> bool:
@@ -74,11 +77,11 @@ def is_due(memory: CuedMemory, cues: Sequence[Cue]) -> bool:
 
 def has_ended(memory: CuedMemory, workspace: Path) -> bool:
     """Whether it tells of open work on a branch that is gone."""
-    if not (memory.learned and memory.learned[4]):
+    if not (memory.learned and memory.learned.branch):
         return False
     from ..history.branches import has_branch
 
-    return not has_branch(workspace, memory.learned[4])
+    return not has_branch(workspace, memory.learned.branch)
 
 
 def _item(memory: CuedMemory, cues: Sequence[Cue], score: float, moment: Moment) -> Item:
@@ -92,7 +95,7 @@ def _item(memory: CuedMemory, cues: Sequence[Cue], score: float, moment: Moment)
     cue = next((cue for cue in cues if cue.kind == "always"), cues[0])
     details = {"path": memory.path, "cue": str(cue), "is_asked_for": is_asked_for(memory, cues)}
     if memory.learned:
-        details["learned_from"] = memory.learned[0]
+        details["learned_from"] = memory.learned.conversation
     origin = memory_origin(memory.path)
     if moment.kind == "proposal":  # It is held even if the memory was given before, which is then not given again.
         return Item("hold", memory.name, day, text, score, origin, (f"hold:{fact}",), details, (fact, origin))

@@ -42,6 +42,7 @@ class Moment:
         self.prompt = self.command = self.output = ""
         self.paths: tuple[str, ...] = ()
         """The files that were read or edited."""
+        self.is_edit = False
         self.is_compacted = False
         """Whether the model has lost all that it was given. After a change of memory, only the briefing is replaced."""
         self.outcome = Outcome()
@@ -73,6 +74,7 @@ class Moment:
             self.command, self.output, self.outcome = event.command, event.output, outcome_of(*event)
             self.kind = "failure" if self.outcome.has_failed else "command"
         elif isinstance(event, FileRead | FileEdited):
+            self.is_edit = isinstance(event, FileEdited)
             self.kind, self.paths = "file", tuple(os.path.join(self.project.workspace, path) for path in event.paths)
         else:
             self.kind, self.is_compacted = "compaction", isinstance(event, Compacted)

@@ -34,6 +34,8 @@ class State(NamedTuple):
     """The task files whose notes have been recalled."""
     tokens: int = 0
     """How much of its budget is spent."""
+    interruptions: int = 0
+    """How often cues have given it memories since its briefing."""
     is_fork: bool = False
     lacks_index: bool = False
     """Whether no index could be stored, nor built in memory in time. Each command would wait for that again."""

@@ -23,11 +23,13 @@ def next_state(moment: Moment, chosen: Sequence[Item]) -> State:
         wants_topic = state.wants_topic and not moment.has_topic
         state = state._replace(turn=state.turn + 1, turn_id=moment.id, wants_topic=wants_topic)
     elif moment.kind == "compaction":
-        state = state._replace(compaction_id=moment.id, tokens=0)
+        state = state._replace(compaction_id=moment.id, tokens=0, interruptions=0)
     elif moment.task:
         state = state._replace(tasks=[*state.tasks, project.shown(moment.task)])
     if moment.kind == "opening" or (chosen and not state.has_opened):
         state = state._replace(withheld=conversation.is_recorded and is_withheld(project, conversation.id))
+    if not moment.is_briefing and any(item.kind in CUED_KINDS for item in chosen):
+        state = state._replace(interruptions=state.interruptions + 1)
     if moment.faults:
         is_hopeless = {fault.kind for fault in moment.faults} >= {"index unwritable", "late"}
         faults = list(dict.fromkeys([*state.faults, *map(str, moment.faults)]))

@@ -157,6 +157,24 @@ def test_a_learned_memory_fades_unless_it_is_met_again(workspace):
     assert ran(workspace, "make").split("\n")[2:] == ["- Met. (`met`, 3 days old)"]
 
 
+def test_a_learned_memory_needs_a_better_cue_as_interruptions_add_up(workspace):
+    for number in range(5):
+        learn(workspace, f"m{number}", f"Fact {number}.", {"command": [f"tool{number}"], "output": [f"odd{number}"]})
+    assert [bool(ran(workspace, f"tool{number}")) for number in range(5)] == [True] * 3 + [False] * 2
+    assert "Fact 4." in ran(workspace, "make", "odd4")
+
+
+def test_an_edit_counts_for_more_than_a_read_and_a_prompts_start_for_more_than_its_end(workspace):
+    learn(workspace, "maybe", "Maybe.", {"file": ["a.py"], "prompt": ["zebra"]}, weight=2)
+    events = (FileRead(("a.py",)), FileEdited(("a.py",)), "word " * 200 + "zebra", "zebra " + "word " * 200)
+    assert ["Maybe." in talk(workspace, at, event).text for at, event in enumerate(events)] == [
+        False,
+        True,
+        False,
+        True,
+    ]
+
+
 def test_a_memory_that_names_a_file_which_is_gone_says_so(save, write, workspace):
     script = write("scripts/seed.sh", "")
     save("seed", "Seed with scripts/seed.sh first.", "command=make")
