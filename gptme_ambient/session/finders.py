@@ -22,7 +22,8 @@ _MEMORY_SECONDS = 3.0
 def find(moment: Moment) -> list[Item]:
     """Return all that might be given, in the order in which it would be read."""
     cued: list[Item] = []
-    if not moment.current.until:  # A replay lies in the past, when the memories were not what they are now.
+    is_off = moment.kind == "turn" and moment.project.settings.per_turn is False
+    if not (is_off or moment.current.until):  # A replay lies in the past, when the memories were not what they are now.
         with moment.catch_fault("cues"):
             cued = cued_memories(moment)
     finders, deadline = _finders_for(moment), moment.project.deadline

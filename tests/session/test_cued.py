@@ -65,6 +65,13 @@ def test_an_opening_gives_the_rules_first_and_a_compaction_gives_them_again(save
         assert (others.count("\n- "), "lacks its test" in others) == (1, True)
 
 
+def test_per_turn_false_keeps_later_prompts_silent(save, configure, workspace):
+    configure("per_turn = false")
+    save("drafts", "Open drafts.", "prompt=zebra")
+    assert ["Remembered" in talk(workspace, "a", prompt).text for prompt in ("Hello", "zebra")] == [False, False]
+    assert "Remembered" in talk(workspace, "b", "zebra").text
+
+
 def test_a_change_of_memory_does_not_repeat_what_came_after_the_opening(save, workspace):
     save("slow", "It is slow.", "command=make")
     talk(workspace, "a", "Hello")
@@ -141,7 +148,7 @@ def test_a_large_folder_is_parsed_over_several_events(workspace, monkeypatch):
     monkeypatch.setenv("GPTME_AMBIENT_DEADLINE", "0.001")
     for _ in range(5):
         ran(workspace, "ls")
-    assert all(f"Fact {number}." in ran(workspace, f"tool{number}") for number in range(5))
+    assert all(f"Fact {number}." in ran(workspace, f"tool{number}", name=number) for number in range(5))
 
 
 def test_at_most_three_come_at_a_moment_and_the_users_own_first(save, workspace):
