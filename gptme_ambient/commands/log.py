@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import groupby
 from textwrap import indent
 from typing import Any
 
 import click
 
-from ..errors import UnreadableError
 from ..evidence.causes import cause_of
+from ..evidence.conversations import LoggedRecords, conversation_of
 from ..evidence.log import LogEntry, read_entries, read_items
-from ..history.records import Record, conversation_id
-from ..history.stores import record_stores
+from ..history.records import Record
 from ..history.titles import title_of
 from ..memory.visibility import Filter
-from ..project import Project
 from ..session.choosing import in_budget
 from ..session.rendering import render
+from ..text.cleaning import clean
 from ..text.items import Item
 from ..text.quoting import counted, one_line
 from .results import Result
@@ -32,8 +30,8 @@ _MOMENTS = {
     "turn": "At the prompt",
     "failure": "After the failed command",
     "command": "After the command",
-    "proposal": "Before the command",
-    "file": "After a file was read or edited",
+    "proposal": "Held the command",
+    "file": "After reading or editing",
     "task": "On opening the task",
     "compaction": "After a compaction or a change of memory",
 }
@@ -44,13 +42,14 @@ _MOMENTS = {
 @click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}.")
 @click.option("--limit", type=click.IntRange(0), metavar="N", help="The most deliveries; 0 means all. Default: 20.")
 def log(call: Call, last: bool, since: str | None, limit: int | None) -> Result:
-    """Show what agents were told, when, and after which prompt or command."""
+    """Show what agents were told, when, and after which prompt, command or file."""
     entries = read_entries(call.project, call.day(since))
     if last:
-        entries = [entry for entry in entries if _conversation(entry) == _conversation(entries[-1])]
+        entries = [entry for entry in entries if conversation_of(entry) == conversation_of(entries[-1])]
     elif limit is None:
         limit = _USUAL_LIMIT
     entries, allowed = entries[-(limit or 0) :], Filter(call.project)
+    entries = [entry | {"subject": _subject(entry, allowed)} if "subject" in entry else entry for entry in entries]
     # What has been forgotten since is named, but not shown.
     items = {
         id: [item._replace(text="") if allowed.hides(item) else item for item in given]
@@ -59,10 +58,10 @@ def log(call: Call, last: bool, since: str | None, limit: int | None) -> Result:
     if call.wants_json:
         records = [entry | {"memories": list(map(_fields, in_budget(items[entry["id"]])))} for entry in entries]
         return Result("", {"records": records})
-    blocks = []
-    for (host, session), group in groupby(entries, _conversation):
+    blocks, recorded = [], LoggedRecords(call.project)
+    for (host, session), group in groupby(entries, conversation_of):
         first, *_ = logged = list(group)
-        record = _record_of(call.project, host, first.get("conversation") or session, allowed)
+        record = recorded.of(first)
         blocks.append(f"{first['time'][:10]}  {one_line(host, 80)}  {one_line(session, 80)}")
         if first["withheld"]:
             blocks[-1] += "\n(In the holdout: what was recalled for it is shown here, but was withheld from the agent.)"
@@ -71,27 +70,19 @@ def log(call: Call, last: bool, since: str | None, limit: int | None) -> Result:
     return Result("\n\n".join(blocks), when_empty=nothing)
 
 
-def _conversation(entry: LogEntry) -> tuple[str, str]:
-    return entry["host"], entry["session"]
-
-
 def _fields(item: Item) -> dict[str, Any]:
     details = {name: value for name, value in item.details.items() if item.text or name != "title"}
     return {"similarity": item.score, "boosted": False, **details, "id": item.id, "block": item.kind, "text": item.text}
 
 
-def _record_of(project: Project, host: str, id: str, allowed: Filter) -> Record | None:
-    for store in record_stores(project):
-        if store.host.name == host and not allowed.is_forgotten(id):
-            with suppress(UnreadableError):
-                return next((store.load(key) for key in store.survey() if conversation_id(key) == id), None)
-    return None
+def _subject(entry: LogEntry, allowed: Filter) -> str:
+    return "" if allowed.is_forgotten(entry["conversation"]) else clean(entry["subject"])
 
 
 def _cause(entry: LogEntry, record: Record | None, allowed: Filter) -> str:
-    step = cause_of(entry, record.steps) if record and "task" not in entry else None
+    step = cause_of(entry, record.steps) if record else None
     if not step or allowed.tells_forgotten_fact(step.text, step.time):
-        return one_line(entry.get("task", ""), _CAUSE_CHARS)
+        return one_line(entry.get("task") or entry.get("subject", ""), _CAUSE_CHARS)
     return one_line(step.text if step.kind == "command" else title_of(step.text), _CAUSE_CHARS)
 
 

@@ -21,6 +21,8 @@ def cause_number(text: str) -> int:
 
 def cause_of(entry: LogEntry, steps: Sequence[Step]) -> Step | None:
     """Find the step with the entry's number. A prompt that the host has reworded is found by its time instead."""
+    if entry["event"] in ("task", "file", "proposal"):  # The entry itself names its file or its held command.
+        return None
     time, is_prompt = datetime.fromisoformat(entry["time"]).timestamp(), entry["event"] in ("opening", "turn")
     steps = [step for step in steps if step.kind in (("request", "remark") if is_prompt else ("command",))]
     fitting = [step for step in steps if cause_number(step.text) == entry.get("cause")]

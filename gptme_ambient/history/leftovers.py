@@ -20,6 +20,8 @@ _INDEX_WAIT_SECONDS = 120.0
 # It marks an index that could not be emptied at once. Building the index anew removes it with the other JSON files.
 _OUTDATED_MARK = "outdated.json"
 _DERIVED_FROM_AN_INDEX = ("sklearn.npz", "vectors-1.sqlite")
+_FORGET_SUBJECTS = """UPDATE log SET fields = json_remove(fields, '$.subject')
+    WHERE project = ? AND instr(fields, '"subject"') AND json_extract(fields, '$.conversation') = ?"""
 
 
 def remove_quotations(project: Project, origins: Collection[str], *, in_all_projects: bool = False) -> None:
@@ -29,6 +31,7 @@ def remove_quotations(project: Project, origins: Collection[str], *, in_all_proj
     with project.database(write=True) as database:
         for origin in origins:
             database.run("DELETE FROM items WHERE origin = ? AND ? IN ('', project)", origin, name)
+            database.run(_FORGET_SUBJECTS, name, origin)
 
 
 def empty_indexes_holding(project: Project, keys: Collection[str] = ()) -> None:

@@ -1,6 +1,8 @@
 """Step 4: storing the conversation's state and its log entry, in one transaction."""
 
 import json
+import os
+import re
 import time
 from collections.abc import Sequence
 
@@ -10,9 +12,13 @@ from ..evidence.log import add_entry
 from ..history.records import conversation_id
 from ..store.database import Database
 from ..text.items import CUED_KINDS, Item
+from ..text.shell import parse
 from .choosing import tokens_of
 from .moment import Moment
 from .state import GIVEN, LASTING, OF_SESSION, PAST, SessionKey, State, write_state
+
+_SUBJECT_CHARS = 400
+_OPTION_OR_OPERATOR = r"--[a-z-]*|-[A-Za-z]{1,3}|[&|;<>]+"
 
 
 def next_state(moment: Moment, chosen: Sequence[Item]) -> State:
@@ -77,9 +83,29 @@ def _entry(
         entry |= {"handoffs": 0, "handoff_ids": [], "memory_lines": 0}
     if moment.task:
         entry["task"] = moment.project.shown(moment.task)
+    if moment.kind == "file":
+        entry["subject"] = ", ".join(map(moment.project.shown, moment.paths))[:_SUBJECT_CHARS]
+    elif moment.kind == "proposal":
+        entry["subject"] = _without_values(moment, chosen)
     for item in chosen:
         if item.kind == "index":
             entry["memory_lines"] = len(item.text.splitlines())
         elif item.kind == "handoffs":
             entry |= item.details
     return entry
+
+
+def _without_values(moment: Moment, holds: Sequence[Item]) -> str:
+    """Keep a held command's programs, options, existing paths and the words of its cues. No record has this command.
+
+    Any other word may be a password that the user gave earlier, which only a reader of the whole transcript can tell.
+    """
+    known = {part.tool for part in parse(moment.command)}
+    known.update(word for item in holds for word in item.details["cue"].removeprefix("before=").split())
+
+    def kept(found: re.Match[str]) -> str:
+        word = found[0]
+        is_path = os.path.exists(moment.project.workspace / word)
+        return word if word in known or is_path or re.fullmatch(_OPTION_OR_OPERATOR, word) else "…"
+
+    return re.sub(r"…(?:[\s=]+…)+", "…", re.sub(r"[^\s=;]+", kept, moment.command[:_SUBJECT_CHARS]))

@@ -10,7 +10,7 @@ from conftest import project_at, talk
 from transcripts import HOSTS, ask, edit, run, say, write_transcript
 
 from gptme_ambient.evidence import log
-from gptme_ambient.hosts.events import CommandRan
+from gptme_ambient.hosts.events import CommandProposed, CommandRan, FileRead
 
 ASK = "why do qualified symbol IDs collide in the codegraph?"
 NOTE = "journal/2026-05-03/codegraph.md"
@@ -132,3 +132,40 @@ def test_a_held_out_conversation_is_marked(workspace, notes, configure, cli):
 
 def test_an_empty_log_says_so(cli):
     assert cli("log", "--last") == (0, "", "No conversation has been logged yet.\n")
+
+
+def heads(cli):
+    return re.findall(r"(?m)^\d\d:\d\d  (.*)", cli("log").out)
+
+
+@pytest.fixture
+def cued(home, workspace, write, cli):
+    """A conversation in which a file, a held command and a command each brought a memory."""
+    write("src/db.py", "")
+    cli("remember", "The pool must stay at one connection.", "--when", "file=src/*.py")
+    cli("remember", "Plain bun test wipes the dev database.", "--when", "before=bun test")
+    cli("remember", "Open pull requests as drafts.", "--when", "command=gh pr create")
+    steps = [ask("hello <private>falcon</private>"), run("bun test"), run("gh pr create --fill"), say("Done.")]
+    more = {"host": "claude", "transcript": str(write_transcript("claude", home, workspace, steps, "now"))}
+    talk(workspace, "now", FileRead(("src/db.py",)), **more)
+    command = "cd src && KEY=falcon bun test src/db.py --watch -pfalcon --name 'the falcon' | tail"
+    assert talk(workspace, "now", CommandProposed(command), **more).refusal
+    talk(workspace, "now", CommandRan("gh pr create --fill", "", 0), **more)
+
+
+def test_a_cued_memory_is_shown_under_its_file_or_command(cued, cli):
+    assert heads(cli) == [
+        "After reading or editing: src/db.py",
+        "Held the command: cd src && … bun test src/db.py --watch … --name … | tail",
+        "After the command: gh pr create --fill",
+    ]
+    assert all(words in cli("log").out for words in ("one connection", "did not run", "as drafts"))
+    assert "falcon" not in cli("log", "--json").out
+
+
+def test_the_files_and_commands_of_a_forgotten_conversation_are_hidden_and_can_be_erased(cued, workspace, cli):
+    cli("forget", "now")
+    assert heads(cli) == ["After reading or editing", "Held the command", "After the command"]
+    assert "db.py" not in cli("log", "--json").out
+    cli("forget", "now", "--erase")
+    assert ["subject" in entry for entry in log.read_entries(project_at(workspace))] == [False] * 3
