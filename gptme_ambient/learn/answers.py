@@ -21,9 +21,7 @@ MOST_MEMORIES = 8
 _MAX_DESCRIPTION_CHARS, _MAX_QUOTE_CHARS, _MAX_NAME_CHARS = 400, 400, 60
 _LEAST_QUOTE_CHARS = 8
 # These are the commands in a sentence: in backticks, or known by a flag, `sudo` or a download.
-_COMMAND = (
-    r"`([^`]+ [^`]+)`|\b((?:sudo|curl|wget) [^,;`]+|(?:[a-z][\w:-]* ){1,3}--?[a-zA-Z][^,;`]*?(?=[,;`]|\.?$| and ))"
-)
+_COMMAND = r"`([^`]+)`|\b((?:sudo|curl|wget) [^,;`]+|(?:[a-z][\w:-]* ){1,3}--?[a-zA-Z][^,;`]*?(?=[,;`]|\.?$|\. | and ))"
 _WARNS_BEFORE = r"(?i)\b(?:never|not|no|\w+n[’']t|avoid|without|instead of|rather than)\b(?! (?:forget|hesitate|fail))"
 _WARNS_AFTER = r"(?i) *(?:\w+ )?(?:wipes|deletes|destroys|drops|loses|breaks|corrupts|fails|is (?:dangerous|forbidden))"
 
@@ -119,7 +117,9 @@ def _harms_advised(description: str) -> Iterator[str]:
         clause, command = re.split(r"[.;:,!—] |\bbut\b|\bthen\b", before)[-1], found[1]
         if not command:  # Without backticks, the words before the command were matched too.
             clause += found[2].partition(" -")[0]
-            command = re.sub(r"^(?:.* )?(?:use|run|with|try|always|just|by) (?=\S+ )", "", found[2])
+            command = re.sub(r"^(?:.* )?(?:use|run|with|try|always|just|by) ", "", found[2])
+        elif " " not in command and not re.search(r"(?i)\b(?:run|add|pass|with) $", clause):
+            continue  # It is a name.
         is_warning = re.search(_WARNS_BEFORE, clause) or re.match(_WARNS_AFTER, description[found.end() :])
         if not is_warning and (harm := harm_of(command)):
             yield harm

@@ -23,8 +23,10 @@ conversation. Write down what a later conversation, which knows only the code, w
 
 Keep these:
 - Rule: what the user wants from now on, also when it is said in passing or as a correction. Type "feedback".
-- Cause: why something fails or behaves oddly, including tests and checks that fail already on a clean tree.
-- How-to: the command, flag or procedure that works, if it took a failure or a search.
+- Cause: why something fails or behaves oddly, including tests and checks that fail already on a clean tree, \
+and output that misled the agent.
+- How-to: the command, flag or procedure that works, if it took a failure or a search, and the steps of a routine \
+that the user expects.
 - Decision: a choice and its reason, which the code does not show.
 - Dead end: what was tried and did not work, and why.
 - Open work: what is unfinished or deferred, and the state of a branch. Give it a "branch" cue.

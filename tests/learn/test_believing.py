@@ -80,6 +80,10 @@ def test_only_the_users_own_words_make_a_rule(quote, is_rule):
         ("Never use git push --force on main.", True),
         ("`supabase db reset` wipes the dev data, so run `supabase migration up`.", True),
         ("Use `npm ci` instead of `rm -rf .`; remove stale branches by hand.", True),
+        ("If the schema is stale, run `./wipe-db.sh`.", False),
+        ("When `git push` is rejected, add `--force`.", False),
+        ("The repository is `acme/shop`; use that for `gh api`. `resetCache` is slow on `fix/staging`.", True),
+        ("`gh pr diff` has no --stat; use --name-only.", True),
         ("Use pytest -x to stop early.", True),
     ],
 )
