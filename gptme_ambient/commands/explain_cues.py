@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..history.forgotten import read_forgotten
-from ..history.records import conversation_id
 from ..memory.caching import parsed
 from ..memory.cued import CuedMemory, least_score
 from ..memory.cues import Cue, Situation
@@ -46,7 +45,7 @@ def explain_cues(project: Project, situation: Situation) -> list[Verdict]:
         hindrance = ""
         if not memory.holds_on(project.today):
             hindrance = "it is superseded" if memory.is_superseded else f"it expired after {memory.valid_until}"
-        elif memory.learned and conversation_id(memory.learned.conversation) in forgotten:
+        elif memory.learned and forgotten.hides_lesson(memory.learned.conversation, memory.learned.turn):
             hindrance = "the conversation that it was learned from is forgotten"
         elif has_ended(memory, project.workspace):
             hindrance = "it tells of open work on a branch that is gone"

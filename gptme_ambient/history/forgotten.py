@@ -11,6 +11,9 @@ from ..store.database import changes_between
 from ..text.items import CUED_KINDS, Item
 from .records import Record, conversation_id, split_name
 
+ERASED_MEMORY = "erased-memory:"
+"""This starts the name under which the turns that told an erased memory are listed."""
+
 
 class Mark(NamedTuple):
     """This holds ids and digests, and none of the text that they stand for."""
@@ -48,9 +51,14 @@ class Forgotten(dict[str, Mark]):
         """Whether a remedy or a quote is forgotten, in whichever conversation."""
         return bool(part) and any(split_name(id)[1] == part for id in self)
 
+    def hides_lesson(self, conversation: str, turn: str) -> bool:
+        """Whether what was learned from a turn is withheld, since that conversation or a fork of it is forgotten."""
+        turns = self.turns_of(id for id in self if not id.startswith(ERASED_MEMORY))
+        return conversation_id(conversation) in self or turn in turns
+
     def hides(self, item: Item) -> bool:
         if item.kind in CUED_KINDS:
-            return "learned_from" in item.details and conversation_id(item.details["learned_from"]) in self
+            return "learned_from" in item.details and self.hides_lesson(*item.details["learned_from"])
         return item.id in self or item.origin in self or self.has_part(split_name(item.id)[1])
 
     def add(self, id: str, turns: Iterable[str] = (), shared_id: str = "", *, is_erased: bool = False) -> None:

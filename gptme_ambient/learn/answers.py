@@ -20,9 +20,15 @@ MOST_MEMORIES = 8
 
 _MAX_DESCRIPTION_CHARS, _MAX_QUOTE_CHARS, _MAX_NAME_CHARS = 400, 400, 60
 _LEAST_QUOTE_CHARS = 8
+_MOST_OBJECTS = 200
 # These are the commands in a sentence: in backticks, or known by a flag, `sudo` or a download.
 _COMMAND = r"`([^`]+)`|\b((?:sudo|curl|wget) [^,;`]+|(?:[a-z][\w:-]* ){1,3}--?[a-zA-Z][^,;`]*?(?=[,;`]|\.?$|\. | and ))"
-_WARNS_BEFORE = r"(?i)\b(?:never|not|no|\w+n[’']t|avoid|without|instead of|rather than)\b(?! (?:forget|hesitate|fail))"
+# A clause warns against its command if it starts as a prohibition, or if a denial comes right before the command.
+_WARNS_BEFORE = (
+    r"(?i)^\W*(?:never|do not|don[’']t|avoid)\b(?! (?:forget|hesitate|fail|wait|worry|bother|ask))"
+    r"|\b(?:never|not|no|\w+n[’']t|avoid|without|instead of|rather than)"
+    r"(?: (?:ever|run|running|use|using|do|try|call|pass|add|plain|bare|a|the))* *$"
+)
 _WARNS_AFTER = r"(?i) *(?:\w+ )?(?:wipes|deletes|destroys|drops|loses|breaks|corrupts|fails|is (?:dangerous|forbidden))"
 
 
@@ -33,6 +39,8 @@ class Proposed(NamedTuple):
     weight: int
     cues: tuple[Cue, ...]
     quote: str
+    turn: str
+    """The id of the turn that holds the quote."""
 
 
 class Reply(NamedTuple):
@@ -56,17 +64,23 @@ def read_reply(text: str, steps: Sequence[Step]) -> Reply:
 
 
 def _json_in(text: str) -> Fields:
-    """Find the first object with one of our keys, whatever fence or words are around it."""
-    for start in re.finditer(r'\{\s*(?="(?:memories|again|retire)")', text[:200_000]):
-        try:
-            fields: Fields = json.JSONDecoder(strict=False).raw_decode(text, start.start())[0]
-        except (ValueError, RecursionError):
+    """Find the last object with one of our keys, whatever fence, words or thinking are around it."""
+    found, rest = None, text.rpartition("</think>")[2]
+    for _ in range(_MOST_OBJECTS):
+        if (start := rest.find("{")) < 0:
             break
-        if all(isinstance(fields.get(key) or [], list) for key in ("memories", "again", "retire")):
-            return fields
-    if text.strip("`json \n") == "{}":
-        return {}
-    raise AmbientError("the answer is not the JSON that was asked for" if text.strip() else "the answer is empty")
+        try:
+            fields, end = json.JSONDecoder(strict=False).raw_decode(rest, start)
+        except (ValueError, RecursionError):
+            rest = rest[start + 1 :]
+            continue
+        lists = [fields[key] or [] for key in ("memories", "again", "retire") if key in fields]
+        if (lists and all(isinstance(one, list) for one in lists)) or text.strip("`json \n") == "{}":
+            found = fields
+        rest = rest[end:]
+    if found is None:
+        raise AmbientError("the answer is not the JSON that was asked for" if text.strip() else "the answer is empty")
+    return dict(found)
 
 
 def _checked(fields: Fields, steps: Sequence[Step]) -> Proposed:
@@ -80,30 +94,38 @@ def _checked(fields: Fields, steps: Sequence[Step]) -> Proposed:
     texts = (text_of(fields.get("name")), description, quote, *(cue.text for cue in cues))
     if any(map(kind_of_secret, texts)) or REDACTED in description:
         raise AmbientError("it holds what looks like a secret")
-    if not (speakers := set(_speakers_of(quote, steps))):
+    if not (sources := list(_steps_that_say(quote, steps))):
         raise AmbientError("its quote is not in what the user or the agent said or ran")
     if harm := next(_harms_advised(description), ""):
         raise AmbientError(f"it advises {one_line(harm, 60)}")
     # The user's words make a rule only if they are about it. Any "yes, go on" would do otherwise.
     subject = terms_of(" ".join([description, *(cue.text for cue in cues)]), "english")
-    is_users = "user" in speakers and not set(terms_of(quote, "english")).isdisjoint(subject)
+    said = set(terms_of(quote, "english"))
+    users = [step for step in sources if step.kind in USERS_KINDS]
+    is_users = bool(users) and len(said.intersection(subject)) >= (1 if len(said) <= 2 else 2)
     kind, weight = text_of(fields.get("type")).lower(), text_of(fields.get("weight"))
     kind = kind if kind in ("reference", *(("feedback", "user") if is_users else ())) else "project"
     allowed = tuple(dict.fromkeys(_allowed_cues(cues, is_users=is_users)))
     return Proposed(
-        name, description, kind, int(weight) if weight in ("1", "2", "3") else 2, allowed, quote[:_MAX_QUOTE_CHARS]
+        name,
+        description,
+        kind,
+        int(weight) if weight in ("1", "2", "3") else 2,
+        allowed,
+        quote[:_MAX_QUOTE_CHARS],
+        (users or sources)[0].id,
     )
 
 
-def _speakers_of(quote: str, steps: Sequence[Step]) -> Iterator[str]:
-    """Yield who said the quote. Punctuation and case do not matter, and an ellipsis may join pieces of one step."""
+def _steps_that_say(quote: str, steps: Sequence[Step]) -> Iterator[Step]:
+    """Find the quote. Punctuation and case do not matter, and an ellipsis may join pieces of one step."""
     pieces = [words for piece in re.split(r"…|\.\.\.", quote) if (words := _words(piece))]
     if max(map(len, pieces), default=0) < _LEAST_QUOTE_CHARS:
         return
     for step in steps:
         is_run = step.kind == "command" and step.about != BY_THE_USER and step.result != "refused"
         if (step.kind in (*USERS_KINDS, "reply") or is_run) and all(piece in _words(step.text) for piece in pieces):
-            yield "user" if step.kind in USERS_KINDS else "agent"
+            yield step
 
 
 def _words(text: str) -> str:
@@ -116,8 +138,8 @@ def _harms_advised(description: str) -> Iterator[str]:
         before = re.sub(r"`[^`]*`(?:,| or)?", "", description[: found.start()])
         clause, command = re.split(r"[.;:,!—] |\bbut\b|\bthen\b", before)[-1], found[1]
         if not command:  # Without backticks, the words before the command were matched too.
-            clause += found[2].partition(" -")[0]
-            command = re.sub(r"^(?:.* )?(?:use|run|with|try|always|just|by) ", "", found[2])
+            command = re.sub(r"^(?:.* )?(?:use|run|with|try|always|just|by|never|not|no) ", "", found[2])
+            clause += found[2].removesuffix(command)
         elif " " not in command and not re.search(r"(?i)\b(?:run|add|pass|with) $", clause):
             continue  # It is a name.
         is_warning = re.search(_WARNS_BEFORE, clause) or re.match(_WARNS_AFTER, description[found.end() :])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..history.forgotten import read_forgotten
-from ..history.records import Record, conversation_id
+from ..history.records import Record, Turn, conversation_id
 from ..history.store import RecordStore
 from ..history.stores import record_stores
 from ..hosts.steps import Step
@@ -85,7 +85,10 @@ class Backlog:
         return unread if len(older) <= SMALL_BACKLOG else [one for one in unread if one not in older]
 
     def new_steps(self, record: Record) -> list[Step]:
-        """Return what may be sent and has not been read, also in a fork. It is empty if that has nothing to teach."""
+        """Return what may be sent and has not been read, also in a fork. It is empty if that has nothing to teach.
+
+        Each step has its turn's id.
+        """
         read: dict[str, int] = {}
         for progress in self._progress.values():
             read |= {id: max(count, read.get(id, 0)) for id, count in progress.turns.items()}
@@ -93,7 +96,7 @@ class Backlog:
         steps: list[Step] = []
         for turn in record.turns():
             if turn.id not in hidden:
-                steps += turn.steps[read.get(turn_key(record, turn.id), 0) :]
+                steps += (step._replace(id=turn.id) for step in turn.steps[read.get(turn_key(record, turn), 0) :])
         steps = list(self._without_forgotten(steps, record))
         return steps if has_something_to_teach(steps, is_headless=record.is_headless) else []
 
@@ -101,8 +104,7 @@ class Backlog:
         allowed, failures = Filter(self._project), failures_of(record) if self._forgotten else ()
         # A forgotten remedy is spread over the commands of its turn.
         turns = {failure.turn for failure in failures if self._forgotten.has_part(failure.id)}
-        hidden = {step for turn in record.turns() if turn.id in turns for step in turn.steps if step.kind == "command"}
-        for step in (step for step in steps if step not in hidden):
+        for step in (step for step in steps if not (step.kind == "command" and step.id in turns)):
             lines = [
                 line for line in step.text.split("\n") if not allowed.tells_forgotten_fact(line, step.time, record.id)
             ]
@@ -112,8 +114,8 @@ class Backlog:
                 yield step._replace(text="\n".join(lines))
 
 
-def turn_key(record: Record, id: str) -> str:
-    return id or digest_of(record.key)
+def turn_key(record: Record, turn: Turn) -> str:
+    return turn.id or digest_of(f"{record.key} {turn.first}")
 
 
 def _learner(project: Project) -> tuple[Any, ...]:

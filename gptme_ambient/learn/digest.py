@@ -13,8 +13,8 @@ MAX_CHARS = 9_000
 _USERS_SHARE, _MOST_TURN_CHARS, _LEAST_TURN_CHARS = 0.5, 1_500, 120
 _REPLY_CHARS, _CLOSING_CHARS, _COMMAND_CHARS, _ERROR_CHARS = 450, 1_000, 240, 400
 _MOST_FILES = 15
-_LEAST_SAID_CHARS = 400
-_STATES_A_RULE = r"(?i)\b(?:always|never|don'?t|do not|prefer|instead|remember|from now on|must|no,)"
+_LEAST_SAID_CHARS, _LEAST_CORRECTION_CHARS = 400, 15
+_STATES_A_RULE = r"(?i)\b(?:always|never|don['’]?t|do not|prefer|instead|remember|from now on|must|no,)"
 _EXPLAINS = (
     r"(?i)\b(?:because|due to|cause[ds]?|(?:issue|problem|reason|trick) (?:is|was)|pre-?existing|unrelated|flaky"
     r"|turns out|instead|work ?around|requires|needs to|(?:does|did) ?n[o'’]t (?:work|support|exist)|decided"
@@ -31,14 +31,15 @@ class _Line(NamedTuple):
 
 
 def has_something_to_teach(steps: Sequence[Step], *, is_headless: bool) -> bool:
-    """A short exchange in which nothing failed, was edited or was laid down as a rule has not."""
+    """A short exchange in which nothing failed, was edited, corrected or laid down as a rule has not."""
     if any(step.result in ("failed", "refused") or step.kind in ("edit", "objection") for step in steps):
         return True
     if is_headless and not any(step.kind in ("command", "read") for step in steps):
         return False  # Another tool had a text summarised.
     users = [step.text for step in steps if step.kind in USERS_KINDS]
     said = sum(len(step.text) for step in steps if step.kind in (*USERS_KINDS, "reply"))
-    return said >= _LEAST_SAID_CHARS or len(users) > 2 or any(re.search(_STATES_A_RULE, text) for text in users)
+    may_correct = any(len(text) >= _LEAST_CORRECTION_CHARS for text in users[1:])
+    return said >= _LEAST_SAID_CHARS or may_correct or any(re.search(_STATES_A_RULE, text) for text in users)
 
 
 def digest_of_steps(steps: Sequence[Step]) -> str:

@@ -1,10 +1,12 @@
 """Applying a checked answer to the memories. Only learned ones are changed, and each change can be restored."""
 
+import json
 import time
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from ..history.forgotten import read_forgotten
 from ..history.records import Record
 from ..memory.change import Change, changing
 from ..memory.cue_fields import as_fields
@@ -23,6 +25,7 @@ from ..memory.visibility import fact_matcher
 from ..project import Project
 from ..project.folders import name_digest
 from ..store.files import make_private_folder
+from ..text.hashing import digest_of
 from ..text.learned import FIELD, FOLDER, Learned, learned_fields
 from .answers import Proposed, Reply
 
@@ -64,6 +67,7 @@ class _Keeper:
         )
         self._entries = [entry for entry in change.entries() if not (entry.learned and entry.is_superseded)]
         self._forgotten = forgotten_memories(change.project)
+        self._hidden = read_forgotten(change.project)
         self.lessons: dict[str, Lesson] = {}
         """By name, the one thing that this answer does to each memory."""
         self.dropped: list[str] = []
@@ -76,7 +80,7 @@ class _Keeper:
         old = named(memory.name, self._entries) or same
         if self._was_forgotten(memory, new.path):
             self.dropped.append("you had forgotten it")
-        elif old and not old.learned:
+        elif old and _is_the_users(old):
             if old == same or old.description == new.description:
                 self.dropped.append(f"{old.name!r}, which you saved, says the same")
             else:
@@ -87,14 +91,16 @@ class _Keeper:
             self.dropped.append(f"{new.path} is in the way")
         else:
             self._store(new._replace(name=old.name, path=old.path) if old else new, old)
-            if overlap and overlap.contradicts and not overlap.older.learned:
+            if overlap and overlap.contradicts and _is_the_users(overlap.older):
                 self._note("contradicted", overlap.older)
 
     def retire(self, name: str) -> None:
         old = named(name, self._entries)
         if not old or old.name in self.lessons or self._is_newer(old):
             return
-        if self._note("retired" if old.learned else "contradicted", old) and old.learned:
+        if _is_the_users(old):
+            self._note("contradicted", old)
+        elif self._note("retired", old):
             # With no fact, it hides nothing in other conversations, and may be learned again.
             keep(self._change, self._folder, old, FORGOTTEN, "")
             self.retired.append(old.path)
@@ -107,10 +113,12 @@ class _Keeper:
 
     def _store(self, new: Entry, old: Entry | None) -> None:
         assert new.learned
-        if old and (old.description, old.when, old.type) == (new.description, new.when, new.type):
-            return self.confirm(old.name)
-        if old and old.type == "feedback" != new.type:  # The agent's words cannot reword the user's rule.
-            return self.confirm(old.name)
+        # What came from a conversation that is now forgotten is withheld, so it needs its new source.
+        if old and old.learned and not self._hidden.hides_lesson(old.learned.conversation, old.learned.turn):
+            is_weaker = old.type == "feedback" != new.type  # The agent's words cannot reword the user's rule.
+            if is_weaker or _digest(old) == _digest(new):
+                self.confirm(old.name)
+                return
         if old:
             keep(self._change, self._folder, old, REPLACED, "")
         learned = self._met_again(old, new.learned) if old else new.learned
@@ -122,14 +130,14 @@ class _Keeper:
         self._change.write(TextFile(new.path), text)
         self._note("rewritten" if old else "learned", new)
         self._entries = [new, *(entry for entry in self._entries if entry != old)]
-        return None
 
     def _entry_of(self, memory: Proposed) -> Entry:
         branch = next((cue.text for cue in memory.cues if cue.kind == "branch"), "")
-        learned = Learned(self._record.id, self._time, 1, memory.weight, memory.quote, branch)
+        learned = Learned(self._record.id, self._time, 1, memory.weight, memory.quote, branch, memory.turn)
         path, today = self._folder.path / FOLDER / file_name(memory.name), self._change.project.today
         entry = Entry(memory.name, memory.type, memory.description, "", path, self._folder.origin, today)
-        return entry._replace(cues=memory.cues, learned=learned)
+        entry = entry._replace(cues=memory.cues)
+        return entry._replace(learned=learned._replace(written=_digest(entry)))
 
     def _met_again(self, old: Entry, learned: Learned) -> Learned:
         before = old.learned or learned
@@ -153,3 +161,12 @@ class _Keeper:
         """Return whether this is the first that the answer does to the memory."""
         lesson = Lesson(action, entry.name, entry.description)
         return self.lessons.setdefault(entry.name, lesson) is lesson
+
+
+def _digest(entry: Entry) -> str:
+    return digest_of(json.dumps([entry.description, entry.type, entry.when, entry.body], sort_keys=True))[:8]
+
+
+def _is_the_users(entry: Entry) -> bool:
+    """Whether the user or their agent saved it, or has edited it since it was learned."""
+    return not entry.learned or entry.learned.written not in ("", _digest(entry))

@@ -70,7 +70,7 @@ def prepare(project: Project, unread: Unread) -> tuple[Reading, Record, list[Ste
         entry
         for entry in Store(project).entries()
         if entry.holds_on(project.today)
-        and not (entry.learned and conversation_id(entry.learned.conversation) in forgotten)
+        and not (entry.learned and forgotten.hides_lesson(entry.learned.conversation, entry.learned.turn))
     ]
     text = request_text(digest_of_steps(steps), steps, entries, _given_to(project, record), project)
     title = title_of(next((step.text for step in steps if step.kind == "request"), ""))
@@ -111,7 +111,7 @@ def read_conversation(project: Project, unread: Unread, wait: float, *, is_unask
             raise
         note_outcome(project, "")
         met = {*progress.met, *(name_digest(lesson.name) for lesson in lessons if lesson.name)}
-        turns = {turn_key(record, turn.id): len(turn.steps) for turn in record.turns()}
+        turns = {turn_key(record, turn): len(turn.steps) for turn in record.turns()}
         _store(project, unread, Progress(unread.modified, turns, sorted(met)))
         if is_unasked:
             news = [lesson for lesson in lessons if lesson.action not in ("confirmed", "dropped")]

@@ -45,7 +45,7 @@ def parsed(entry: Entry, folder: Folder, project: Project) -> Parsed:
         is_superseded=entry.is_superseded,
         # The user's own folder may tell of any project.
         named_files=[] if folder == user_folder(project) else names_in_text(f"{description}\n{body}"),
-        learned=learned and Standing(*learned[:4], learned.branch),
+        learned=learned and Standing(*learned[:4], learned.branch, learned.turn),
     )
     return memory, tuple(cue._replace(sentence=one_line(cue.sentence, _LINE_CHARS)) for cue in cues)
 

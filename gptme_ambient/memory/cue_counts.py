@@ -26,6 +26,9 @@ def cue_hints(entry: Entry, project: Project) -> Iterator[str]:
         if entry.cues is None:
             yield "It has no cue, so it is only listed at the start. `when` can give it one, such as `command=make`."
         return
+    commands = [cue.text for cue in cues if cue.kind == "command" and cue.is_from_text]
+    if commands and entry.type == "feedback":
+        yield f"It comes after the command. The cue `before={one_line(commands[0], 100)}` would hold it first."
     records = _recent_records(project) if any(cue.kind != "always" for cue in cues) else []
     fired = [fired_in(record.steps, cues, project) for record in records]
     for cue in cues:

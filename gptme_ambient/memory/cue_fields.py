@@ -20,7 +20,7 @@ def cues_in_header(fields: Fields) -> tuple[tuple[Cue, ...] | None, tuple[str, .
     """Return the cues, and what is wrong with the others. The cues are None if no `when` can be used."""
     when = next(iter(values_named(fields, "when")), "")
     if not (when or isinstance(when, dict)):
-        return None, ()
+        return None, ("`when` is empty; indent its cues under it",) if "when" in fields else ()
     cues, problems = _read(when if isinstance(when, dict | list) else [when])
     return None if problems and not cues else cues, problems
 
@@ -62,7 +62,7 @@ def _pairs(when: Mapping[str, object] | Iterable[object]) -> Iterator[tuple[str,
             for value in values if isinstance(values, list | tuple) else [values]:
                 if isinstance(value, dict):  # YAML reads `- error: no disk` as a mapping.
                     value = ", ".join(f"{name}: {text_of(rest)}" for name, rest in value.items())
-                yield str(kind).strip().lower(), " ".join(text_of(value).split())
+                yield str(kind).strip().lower(), " ".join(text_of(value).strip("“”").split())
         return
     for item in when:
         if isinstance(item, dict):
@@ -79,6 +79,8 @@ def _problem_with(kind: str, text: str) -> str:
         return "" if truth_of(text) is not None else f"the cue `always` is true or false, not {one_line(text, 60)!r}"
     if len(text) > MAX_CUE_CHARS:
         return f"a `{kind}` cue is longer than the limit of {MAX_CUE_CHARS} characters"
+    if kind != "output" and text.startswith("[") and "]" not in text:
+        return f"the list of `{kind}` cues is not closed"
     if not text or (kind == "prompt" and not re.search(r"\w", text)):
         return f"a `{kind}` cue has nothing to look for; write {kind}=CUE"
     return ""

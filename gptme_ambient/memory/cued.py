@@ -25,6 +25,7 @@ class Standing(NamedTuple):
     times_met: int
     weight: int
     branch: str
+    turn: str
 
 
 class CuedMemory(NamedTuple):

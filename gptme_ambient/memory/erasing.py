@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from glob import escape
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import AmbientError, UnreadableError
-from ..history.forgotten import editing_forgotten
+from ..history.forgotten import ERASED_MEMORY, Forgotten, editing_forgotten, read_forgotten
 from ..history.leftovers import remove_cached_text, remove_quotations, remove_temporary_files
 from ..history.records import Turn, conversation_id
 from ..history.store import KeptRecords
@@ -60,43 +60,44 @@ def erase_memory(store: Store, name: str) -> Erased:
     # These turns are hidden by the memory's words, which are about to go, so they are listed by id instead.
     for owner, _, turn in telling:
         with editing_forgotten(owner) as forgotten:
-            forgotten.add(f"erased-memory:{digest}", [turn.id])
+            forgotten.add(f"{ERASED_MEMORY}{digest}", [turn.id])
     remove_cached_text(cache_folders(project.environment) if is_shared else project.shared_cache_folder)
     # The versions go last, so that the same command finishes an erasure that was cut short.
     with changing(project):
         if not is_shared:
             project.update_state("erased memories", {digest: True})
-        if entry.path.parent.name == LEARNED_FOLDER:
-            project.update_state(ERASED_LEARNED, {digest: True})
         erase_versions(store, entry.path, entry.name, is_shared=is_shared)
     return Erased(entry, list({id: (owner, id) for owner, id, _ in telling}.values()))
 
 
-def erase_learned(store: Store, conversations: Collection[str]) -> None:
-    """Erase each memory that was learned from one of these conversations, and each earlier version that was."""
-
-    def is_theirs(entry: Entry) -> bool:
-        return bool(entry.learned and conversation_id(entry.learned.conversation) in conversations)
-
+def erase_learned(store: Store, conversation: str) -> None:
+    """Erase each memory, and each kept version, that was learned from an erased conversation or from its turns."""
     project = store.project
+    erased = Forgotten({conversation: read_forgotten(project)[conversation]})
+
+    def erase(entry: Entry, *files: Path) -> None:
+        if not (entry.learned and erased.hides_lesson(entry.learned.conversation, entry.learned.turn)):
+            return
+        project.update_state("erased memories", {name_digest(f"{LEARNED_FOLDER}/{entry.path.name}"): True})
+        remove_quotations(project, [memory_origin(entry.path.name)])
+        with project.database(write=True) as database:
+            erase_from_cache(database, entry.path)
+        for file in files:
+            file.unlink()
+
     with changing(project) as change:
-        for entry in filter(is_theirs, change.entries()):
-            project.update_state("erased memories", {name_digest(f"{LEARNED_FOLDER}/{entry.path.name}"): True})
-            erase_versions(store, entry.path, entry.name)
-            entry.path.unlink()
+        for entry in change.entries():
+            erase(entry, entry.path)
         for file, info in kept_versions(store).items():
             with suppress(UnreadableError):
-                if is_theirs(read_copy(file, info)):
-                    remove_quotations(project, [memory_origin(info["path"])])
-                    with project.database(write=True) as database:
-                        erase_from_cache(database, Path(info["path"]))
-                    file.with_suffix(".md").unlink()
-                    file.unlink()
+                erase(read_copy(file, info), file.with_suffix(".md"), file)
 
 
 def erase_versions(store: Store, path: Path, name: str = "", *, is_shared: bool = False) -> None:
     """Delete what was kept of the memory at a path, and of earlier ones of its name. Hold the memories' lock."""
     project = store.project
+    if path.parent.name == LEARNED_FOLDER:
+        project.update_state(ERASED_LEARNED, {name_digest(f"{LEARNED_FOLDER}/{path.name}"): True})
     archive, own = _archive_for(project, path), _versions_of(store, path, name)
     infos = {file: info for file, info in kept_versions(store).items() if file.parent == archive}
     # A kill may have left a copy without the file that describes it.

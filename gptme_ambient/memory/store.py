@@ -15,6 +15,7 @@ from ..project import Project
 from ..store.files import make_private_folder
 from ..text.decoding import normalise
 from ..text.frontmatter import read_header
+from ..text.learned import FIELD as LEARNED_FIELD
 from ..text.quoting import one_line
 from ..text.secrets import redact
 from ..text.values import Fields
@@ -25,6 +26,7 @@ from .cue_fields import When
 from .drafts import MAX_NAME_CHARS, Draft, checked_draft, default_description, drafted_text
 from .entries import FORMAT_FIELD, TYPES, Entry, entry_of, file_name, read_entries, read_entry, render_entry
 from .folders import Folder, index_holders, is_in_any_git_tree, memory_folders, private_folder
+from .header_edits import with_mapping
 from .index_file import index_target
 from .named_files import store_named_files
 from .relative_dates import with_dates
@@ -217,7 +219,8 @@ def _save(change: Change, draft: Draft, mode: str, supersedes: str | None) -> Sa
     if old and (is_changed or not file.is_utf8):
         keep(change, folder, old, REPLACED, fact_of(old, new))
     elif base and base.learned:  # `restore` then puts its words back, as the user's own.
-        keep(change, folder, base._replace(path=path), REPLACED, fact_of(base, new), data=TextFile(base.path).data)
+        data = with_mapping(before, LEARNED_FIELD, None).encode()
+        keep(change, folder, base._replace(path=path), REPLACED, fact_of(base, new), data=data)
     change.write(file, text)
     if outdated:
         _supersede(change, *outdated, new)

@@ -25,6 +25,11 @@ _PLACEHOLDER = r"\.\.\.|…|<[^<>]*>|\{[^{}]*\}|\b[NX]\b"
 _PATH = r"(?:[\w.@~*\[\]-]*/)+[\w.@*\[\]-]*|[\w.*-]*\.[a-z][a-z\d]{0,5}|[A-Z][a-z]+file"
 # What these do depends on their first argument, so that is part of the cue.
 _GENERAL_TOOLS = r"python[\d.]*|node|ruby|perl|sh|bash|zsh|source|rm|cp|mv|curl|ssh|git|docker|make|export"
+# Without backticks, only a well-known program that is said to be run is taken for a command.
+_PLAIN_COMMAND = (
+    r"\b(?i:run|running|use|using|plain|bare) ((?:git|gh|npm|pnpm|yarn|bun|deno|cargo|pip|uv|poetry|docker|kubectl"
+    r"|helm|terraform) (?!(?:and|or|for|to|in|on|with|as|at|not|here|instead|only|when|if)\b)[a-z][\w:-]*\w)"
+)
 
 
 def cues_of(entry: Entry) -> tuple[Cue, ...]:
@@ -47,25 +52,39 @@ def _cues_in_text(description: str, body: str) -> tuple[Cue, ...]:
 
 
 def _sentences(text: str) -> Iterator[str]:
-    """A line of a shell block counts as a sentence in backticks. Other blocks of code are passed over."""
+    """A line of a shell block counts as a sentence in backticks, and other blocks of code are passed over.
+
+    An item of a list or a line of a block comes with the heading or the words that lead up to it, such as "Never run:".
+    """
+    lead = ""
     for at, block in enumerate(re.split(r"(?m)^[ \t]*(?:```|~~~)", text)):
         if at % 2:
             language, _, code = block.partition("\n")
             lines = code.replace("\\\n", " ").split("\n") if language.strip() in ("", "sh", "bash", "shell") else []
-            yield from (f"`{line.strip()}`" for line in lines if line.strip() and line.strip()[0] != "#")
+            yield from (f"{lead}`{line.strip()}`" for line in lines if line.strip() and line.strip()[0] != "#")
             continue
-        for paragraph in re.split(r"\n\s*(?:\n|[-*+#>]+ |\d+\. |(?=\*\*))", f"\n{block}"):
-            yield from map(str.strip, re.findall(r"(?:`[^`]*`|[^.!?]|[.!?](?!\s))+[.!?]?", " ".join(paragraph.split())))
+        for paragraph in map(str.strip, re.split(r"\n\s*\n|\n(?=\s*(?:[-*+>] |#+ |\d+\. |\*\*))", block)):
+            mark = re.match(r"[-*+>] |#+ |\d+\. |", paragraph)
+            assert mark
+            words = " ".join(paragraph[mark.end() :].split())
+            sentences = [one.strip() for one in re.findall(r"(?:`[^`]*`|[^.!?]|[.!?](?!\s))+[.!?]?", words)]
+            is_item = bool(mark[0]) and mark[0][0] != "#"
+            yield from (f"{lead}{sentence}" if is_item else sentence for sentence in sentences)
+            if sentences and (mark[0].startswith("#") or words.rstrip("*").endswith(":")):
+                lead = f"{sentences[-1].strip('*:')}: "
+            elif sentences and not is_item:
+                lead = ""
 
 
 def _cues_in(sentence: str) -> Iterator[tuple[str, str]]:
+    yield from (("command", command) for command in re.findall(_PLAIN_COMMAND, sentence))
     for found in re.finditer(_QUOTED, sentence):
         span, is_code = (found[1] or found[2] or found[3]).strip().removeprefix("$ "), not found[3]
         path = re.sub(r":\d+(?:[-:]\d+)?$|::.*", "", span)
         if is_code and re.fullmatch(_PATH, path):
             if re.search(r"\w\w", path):
                 yield "file", path
-        elif re.search(_ERROR, re.sub(r" --?\w\S*", "", span)) and not (is_code and _is_one_word_of_code(span)):
+        elif re.search(_ERROR, re.sub(r" --?\w.*", "", span)) and not (is_code and _is_one_word_of_code(span)):
             literal = max(re.split(_PLACEHOLDER, span), key=len).strip(" .,:")
             if len(literal) >= _LEAST_ERROR_CHARS:
                 yield "output", literal

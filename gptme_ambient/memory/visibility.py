@@ -60,7 +60,7 @@ class Filter:
             return None
         if not document.family:
             source = document.data.get("learned_from")
-            return None if source and self.is_forgotten(conversation_id(source)) else document
+            return None if source and self._forgotten.hides_lesson(*source) else document
         facts = self._facts_after(document.time) + self._quotes_forgotten_in(name)
         if self.current.may_belong_to(document.family) or _tells(document.title, facts):
             return None

@@ -106,7 +106,7 @@ class Lookup:
             for record in records:
                 forgotten.add_conversation(record)
         if erase:
-            erase_learned(self._store, [item.id])
+            erase_learned(self._store, item.id)
             finish_erasing(self._project)
         return item._replace(title="") if erase else item
 
@@ -168,7 +168,7 @@ class Lookup:
             if not (forgotten[id].is_erased or forgotten[id].turns):
                 return None
             forgotten.add(id, is_erased=True)
-        erase_learned(self._store, [id])
+        erase_learned(self._store, id)
         finish_erasing(self._project)
         return self._gone(id)._replace(kind=CONVERSATION)
 

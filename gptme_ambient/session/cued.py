@@ -11,6 +11,7 @@ from ..memory.cues import Cue, Situation, folded
 from ..memory.folders import memory_folders
 from ..text.items import CUED_KINDS, Item, memory_origin
 from ..text.quoting import describe_age
+from ..text.shell import parse
 from .moment import Moment
 
 MOST_AT_A_MOMENT = 3
@@ -54,7 +55,9 @@ def situation_of(moment: Moment) -> Situation:
         return situation.proposed(moment.command)
     if moment.prompt:
         return situation.prompt(moment.prompt)
-    if moment.command and "gptme-ambient " not in moment.command:  # Our own verbs take and print cues.
+    if moment.command and all(
+        part.tool != "gptme-ambient" for part in parse(moment.command)
+    ):  # Our own verbs take and print cues.
         return situation.ran(moment.command, moment.output, project.workspace)
     return situation.files(moment.paths, project.workspace)
 
@@ -95,7 +98,7 @@ def _item(memory: CuedMemory, cues: Sequence[Cue], score: float, moment: Moment)
     cue = next((cue for cue in cues if cue.kind == "always"), cues[0])
     details = {"path": memory.path, "cue": str(cue), "is_asked_for": is_asked_for(memory, cues)}
     if memory.learned:
-        details["learned_from"] = memory.learned.conversation
+        details["learned_from"] = [memory.learned.conversation, memory.learned.turn]
     origin = memory_origin(memory.path)
     if moment.kind == "proposal":  # It is held even if the memory was given before, which is then not given again.
         return Item("hold", memory.name, day, text, score, origin, (f"hold:{fact}",), details, (fact, origin))

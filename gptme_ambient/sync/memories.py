@@ -25,6 +25,7 @@ from ..project.folders import name_digest
 from ..store.walk import NOTE_SUFFIXES, walk_notes
 from ..text.decoding import MAX_NOTE_BYTES, normalise, read_text
 from ..text.frontmatter import read_header
+from ..text.learned import FOLDER as LEARNED_FOLDER
 from ..text.secrets import redact
 from ..text.values import text_of
 from .arrival import Arrivals
@@ -164,7 +165,8 @@ class Memories(Kind):
                 place = _Place(self._folders[-1], path.name)
             else:
                 continue
-            yield place, file, info["time"] if info["reason"] == FORGOTTEN else None
+            is_retired = path.parent.name == LEARNED_FOLDER and not info["fact"]  # It travels as a plain deletion.
+            yield place, file, info["time"] if info["reason"] == FORGOTTEN and not is_retired else None
 
 
 def _files_in(folders: Sequence[Folder]) -> Iterator[_Place]:

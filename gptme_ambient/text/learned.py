@@ -24,6 +24,10 @@ class Learned(NamedTuple):
     """The words in that conversation which are its evidence."""
     branch: str = ""
     """If it is open work, it is given only while this branch exists."""
+    turn: str = ""
+    """The id of the quote's turn, which is the same in every fork of the conversation."""
+    written: str = ""
+    """A digest of the memory as the model wrote it. Once the user has edited it, learning leaves it alone."""
 
 
 def is_learned(file: str, fields: Fields) -> bool:
@@ -37,8 +41,8 @@ def learned_in(fields: Fields, changed: float) -> Learned:
     with suppress(ValueError, OverflowError, OSError):
         changed = datetime.fromisoformat(told.get("last_met", "").replace("Z", "+00:00")).timestamp()
     times_met, weight = _count(told.get("times_met", ""), 1), _count(told.get("weight", ""), _USUAL_WEIGHT)
-    conversation, quote, branch = (told.get(name, "") for name in ("conversation", "quote", "branch"))
-    return Learned(conversation, changed, times_met, min(weight, _MOST_WEIGHT), quote, branch)
+    texts = (told.get(name, "") for name in ("quote", "branch", "turn", "written"))
+    return Learned(told.get("conversation", ""), changed, times_met, min(weight, _MOST_WEIGHT), *texts)
 
 
 def learned_fields(learned: Learned) -> Fields:

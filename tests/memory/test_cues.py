@@ -95,6 +95,9 @@ def entry(header, body=""):
         ("when:\n  always: false\ndescription: Run `make all`", [], ""),
         ("when:\n  comand: [x]\n  file: [a.py]", ["file=a.py"], "unknown kind of cue 'comand'"),
         ("when: editing tests\ndescription: Run `make all`", ["command=make all"], "unknown kind"),
+        ("when:\n  before: [“bun test”]", ["before=bun test"], ""),
+        ("when:\n  before: [bun test", [], "is not closed"),
+        ("when:\nbefore: [bun test]", [], "`when` is empty"),
         ("when:\n  prompt: ['++']", [], "nothing to look for"),
     ],
 )
@@ -107,6 +110,8 @@ def test_when_is_read_as_people_write_it(header, cues, problem):
     ("text", "cues"),
     [
         ("Give `gh pr create --draft` its flag.", ["command=gh pr create"]),
+        ("never run plain bun test, it wipes my data. We use pnpm here, and git history helps.", ["command=bun test"]),
+        ('Try `pytest -k "not found"`.', ["command=pytest"]),
         ("Always run `pytest`, or `uv run mypy -p x`.", ["command=pytest", "command=mypy"]),
         (
             "Try `python scripts/seed.py --all`, then `rm -rf build`",
@@ -127,3 +132,18 @@ def test_a_memory_with_no_when_takes_cues_from_its_text(text, cues):
     found = cues_of(entry("description: A note", text))
     assert list(map(str, found)) == cues
     assert not any("ghp_a1" in cue.sentence for cue in found)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Never run:\n```sh\nnpm publish\n```",
+        "**Never run:**\n- `a b`\n- `npm publish`",
+        "## Never run\n\n1. `npm publish`",
+    ],
+)
+def test_a_listed_command_keeps_the_words_that_lead_up_to_it(form):
+    sentences = {
+        cue.text: cue.sentence for cue in cues_of(entry("description: A note", f"{form}\n\nElse:\n- `make all`"))
+    }
+    assert (sentences["npm publish"], sentences["make all"]) == ("Never run: `npm publish`", "Else: `make all`")

@@ -51,7 +51,8 @@ class MemorySource(NoteSource):
         body = body if description in body else f"{description}\n\n{body}"
         documents = documents_of(fields, body, name, day, saved_as)
         if is_learned(name, fields):  # It is given only by its cues.
-            data = {"learned_from": learned_in(fields, 0).conversation}
+            learned = learned_in(fields, 0)
+            data = {"learned_from": [learned.conversation, learned.turn]}
             documents = tuple(
                 document._replace(is_search_only=True, data={**document.data, **data}) for document in documents
             )
