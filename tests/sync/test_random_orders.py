@@ -180,7 +180,7 @@ def held_by(one):
     talks = {word for _, file in record_files(kept_folder(project)) for word in re.findall(TOKEN, file.read_text())}
     index = one.memory / "MEMORY.md"
     assert sorted(re.findall(TOKEN, index.read_text() if index.exists() else "")) == sorted(memories.values())
-    return memories, talks, set(read_forgotten(project).ids)
+    return memories, talks, set(read_forgotten(project))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
