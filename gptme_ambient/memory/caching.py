@@ -75,13 +75,10 @@ def keep_up_cache(project: Project) -> None:
 
 
 def erase_from_cache(database: Database, path: Path) -> None:
-    """Delete a memory's text, and that of every MEMORY.md. The next event parses again whatever is still there."""
+    """Empty the cache of a memory's folder, where an outdated row may hold its text, and that of every MEMORY.md."""
     for (folder,) in database.rows("SELECT DISTINCT folder FROM memories"):
-        if is_index_name(folder) and not os.path.isdir(folder):
+        if path.is_relative_to(folder) or (is_index_name(folder) and not os.path.isdir(folder)):
             clear_cache(database, folder)
-        elif path.is_relative_to(folder):
-            _drop(database, folder, path.relative_to(folder).as_posix())
-            database.run("DELETE FROM memory_folders WHERE folder = ? AND instr(watched, ?)", folder, path.name)
 
 
 def _refresh(project: Project, folder: Folder) -> None:

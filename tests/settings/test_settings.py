@@ -34,7 +34,7 @@ def test_the_nearer_layer_wins_also_when_it_says_off(workspace, write, monkeypat
 
 def test_the_example_loads_and_has_every_default(workspace, write, monkeypatch):
     monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
-    write("gptme.toml", EXAMPLE)
+    write(USER_CONFIG, EXAMPLE)
     project = project_at(workspace)
     assert (project.settings, project.problems, project.enabled.value) == (Settings(), (), True)
     assert set(parse_toml(EXAMPLE)["plugin"]["ambient"]) == set(Settings._fields)
@@ -43,7 +43,7 @@ def test_the_example_loads_and_has_every_default(workspace, write, monkeypatch):
 def test_gptme_reads_the_example_too(workspace, write):
     from gptme.config import get_project_config
 
-    write("gptme.toml", EXAMPLE)
+    write(USER_CONFIG, EXAMPLE)
     assert get_project_config(workspace).plugin["ambient"]["max_results"] == 3
 
 
