@@ -43,7 +43,7 @@ def test_the_example_loads_and_has_every_default(workspace, write, monkeypatch):
 def test_gptme_reads_the_example_too(workspace, write):
     from gptme.config import get_project_config
 
-    write(USER_CONFIG, EXAMPLE)
+    write("gptme.toml", EXAMPLE)
     assert get_project_config(workspace).plugin["ambient"]["max_results"] == 3
 
 
