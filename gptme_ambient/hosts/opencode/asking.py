@@ -1,6 +1,6 @@
 """One call to a model through OpenCode.
 
-It has no switch that keeps all plugins and MCP servers off. So it gets an empty config folder, and only those
+It has no switch that keeps all plugins and MCP servers off. So it gets a new config folder, and only those
 settings of the user's that say how to reach a model. The logins are in its data folder, which stays as it is.
 """
 
@@ -14,7 +14,6 @@ from pathlib import Path
 
 from ...errors import AmbientError
 from ...project import Project
-from ...text.decoding import read_utf8
 from ..calling import Answer, Call, merged, total
 from ..jsonl import Json, fields, items, parse_line, read_json, string
 from .host import HOST
@@ -33,12 +32,12 @@ def ask(call: Call, instructions: str, text: str) -> Answer:
     model = call.project.settings.learn_model or _users_model(call.project, settings)
     variables = {
         **{f"OPENCODE_DISABLE_{name}": "1" for name in _TURNED_OFF},
-        # The last keeps it from reading `~/.opencode`.
+        # The second variable keeps it from reading `~/.opencode`.
         **dict.fromkeys(("XDG_CONFIG_HOME", "OPENCODE_TEST_HOME"), str(call.folder)),
         "OPENCODE_CONFIG_DIR": str(call.folder / "opencode"),
         "OPENCODE_CONFIG": call.write("settings.json", json.dumps(settings)),
         "OPENCODE_CONFIG_CONTENT": "{}",
-        "OPENCODE_PURE": "0",
+        "OPENCODE_PURE": "0",  # so that our own plugin is loaded
     }
     (call.folder / "opencode/plugins").mkdir(parents=True)
     call.write("opencode/plugins/no_retries.js", Path(__file__).with_name("no_retries.js").read_text("utf-8"))
@@ -101,7 +100,7 @@ def _provider_settings(project: Project) -> Json:
     settings: Json = {}
     for file in [own / "config.json", *files, environment.expand(environment.get("OPENCODE_CONFIG"))]:
         if file.is_absolute() and file.is_file():
-            settings = merged(settings, _parse(read_utf8(file), file.parent, file))
+            settings = merged(settings, _parse(file.read_text("utf-8-sig", "replace"), file.parent, file))
     settings = merged(settings, _parse(environment.get("OPENCODE_CONFIG_CONTENT"), own, "OPENCODE_CONFIG_CONTENT"))
     return {key: settings[key] for key in _KEPT if key in settings}
 
