@@ -74,3 +74,26 @@ def begin(home, workspace, notes, configure, write):
     configure()
     write("MEMORY.md", f"- {REMEMBERED}\n")
     return lambda name, id="now": Host(name, home, workspace, id)
+
+
+RULE, ABOUT_READ, ABOUT_EDIT = "Wiping loses the dev data", "The rates are in cents", "The ledger is append-only"
+ABOUT_COMMAND = "Quarterly totals lag a day"
+WIPE = "sh ~/project/wipe.sh"
+
+
+def write_cued(workspace):
+    """Write a memory for each tool event, and a script that adds a line to `wiped` each time that it runs."""
+    cues = {RULE: f"before: [{WIPE}]", ABOUT_COMMAND: "command: [echo totals]"}
+    cues |= {ABOUT_READ: "file: [data/rates.txt]", ABOUT_EDIT: "file: [data/ledger.txt]"}
+    for name in ("memory", "data"):
+        (workspace / name).mkdir(exist_ok=True)
+    for number, (words, cue) in enumerate(cues.items()):
+        header = f"name: cued-{number}\ndescription: {words}\ntype: feedback\nwhen:\n  {cue}"
+        (workspace / f"memory/cued-{number}.md").write_text(f"---\n{header}\n---\n")
+    (workspace / "memory/MEMORY.md").write_text("- Nothing else\n")
+    (workspace / "data/rates.txt").write_text("17\n")
+    (workspace / "wipe.sh").write_text(f"echo once >> {workspace}/wiped\n")
+
+
+def runs_of_wipe(workspace):
+    return (workspace / "wiped").read_text().count("once") if (workspace / "wiped").exists() else 0

@@ -40,7 +40,7 @@ class JsonEntries(NamedTuple):
         return found | _server_command(document.get(_SERVER) if self.server else None)
 
     def added(self, text: str) -> str:
-        """A handler that is there under the same event and matcher keeps its place and its timeout."""
+        """A handler that is there under the same event keeps its timeout, and under the same matcher its place too."""
         document = JsonText(text)
         missing = dict(self.hooks)
         needless = []
@@ -48,8 +48,10 @@ class JsonEntries(NamedTuple):
             event = str(route[1])
             if event in missing and missing[event].get("matcher") == document.get((*route[:3], "matcher")):
                 _update_handler(document, route, missing.pop(event)["hooks"][0])
-            else:
-                needless.append(route)
+                continue
+            needless.append(route)
+            if event in missing and (timeout := document.get((*route, "timeout"))):
+                missing[event] = {**missing[event], "hooks": [{**missing[event]["hooks"][0], "timeout": timeout}]}
         for event, group in missing.items():
             _make(document, ("hooks", event), [])
             document.append(("hooks", event), group)

@@ -157,3 +157,14 @@ def test_what_the_user_says_to_codex_in_mid_turn_and_takes_back(home, workspace,
         ("remark", "Keep Welsh"),
         ("request", "Shorten the cookies"),
     ]
+
+
+def test_opencodes_conversations_are_read_once_across_an_upgrade(home, workspace, recorded):
+    first, second = (CLIENTS[host](home, workspace) for host in ("opencode", "opencode2"))
+    first.run("Build the kiln report", first.shell("exit 3"), first.create("a.py", "x"))
+    [before] = recorded("opencode")
+    second.run("Add the glaze costs", second.shell("true"), resume=True)
+    second.run("Count the shelves")
+    resumed, new = recorded("opencode")
+    assert outline(resumed) == [*outline(before), ("request", "Add the glaze costs"), ("command", "true", "passed")]
+    assert (resumed.id, resumed.family, outline(new)) == (before.id, before.family, [("request", "Count the shelves")])

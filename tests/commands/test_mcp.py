@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from anyio.from_thread import start_blocking_portal
@@ -13,6 +15,7 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from transcripts import ask, run, write_transcript
 
+import gptme_ambient
 from gptme_ambient import list_memories
 from gptme_ambient.commands.guidance import server_guidance
 from gptme_ambient.commands.tool import ACTIONS, NAME, PARAMETERS
@@ -140,15 +143,17 @@ def test_it_answers_the_installed_hook_without_listing_it_and_with_the_tool_off(
     assert request(server, "tools/list")["result"]["tools"] == []
 
     def after(output, event="PostToolUse", **more):
-        """Claude Code fills in every field as text, and Codex as it is."""
+        """Codex gives each field as it is. Claude Code, with the hooks of release 0.3.0, gives each as text."""
         payload = {"hook_event_name": event, "session_id": "now", "cwd": str(workspace), "tool_name": "Bash"}
         payload |= {"tool_input": {"command": "python report.py | tail"}, "tool_response": output, **more}
         if host == "claude":
             payload["tool_response"] = {"stdout": output, "interrupted": False}
             payload = {name: value if isinstance(value, str) else json.dumps(value) for name, value in payload.items()}
-        [handler] = hooks[event][0]["hooks"]
-        given = {name: payload.get(text[2:-1], "") if "$" in text else text for name, text in handler["input"].items()}
-        result = request(server, "tools/call", name=handler["tool"], arguments=given)["result"]
+            given = payload | {"host": host}
+        else:
+            [handler] = hooks[event][0]["hooks"]
+            given = {name: payload.get(t[2:-1], "") if "$" in t else t for name, t in handler["input"].items()}
+        result = request(server, "tools/call", name="hook", arguments=given)["result"]
         assert not result["isError"]
         return json.loads(result["content"][0]["text"] or "{}")
 
@@ -167,3 +172,14 @@ def test_it_answers_the_installed_hook_without_listing_it_and_with_the_tool_off(
 def test_a_release_of_the_sdk_that_it_cannot_use_is_named(write, cli, monkeypatch):
     monkeypatch.syspath_prepend(write("site/mcp-2.4.1.dist-info/METADATA", "Name: mcp\nVersion: 2.4.1\n").parents[1])
     assert re.search(r"needs mcp>=[\d.]+,<2, and 2.4.1 is installed", cli.error("mcp"))
+
+
+def test_a_server_that_outlives_an_upgrade_says_to_restart(home, workspace, configure):
+    configure()
+    package = shutil.copytree(Path(gptme_ambient.__file__).parent, home / "site/gptme_ambient")
+    with connected(cwd=workspace, env={"PYTHONPATH": str(package.parent)}) as client:
+        assert "Error" not in client.call({"action": "list"})
+        (package / "__init__.py").write_text('__version__ = "9.0.0"\n')
+        assert "Restart the agent" in client.call({"action": "search", "query": "backups"})
+        told = [client.call({"host": "codex"}, name="hook") for _ in range(2)]
+        assert ("Restart the agent" in json.loads(told[0])["systemMessage"], told[1]) == (True, "")

@@ -7,6 +7,7 @@ from importlib import metadata
 import pytest
 from conftest import SCRIPTS
 from fake_model import leading_text, whole_text
+from hooking import WIPE, runs_of_wipe, write_cued
 from test_gptme_remedies import FAILING, REMEDY, write_remedy
 
 from gptme_ambient import list_memories
@@ -54,6 +55,11 @@ def test_an_editor_gets_the_briefing_the_remedy_and_the_tool(home, workspace, no
             requests = await say(workspace, "go on", f"```shell\n{FAILING}\n```", save)
             assert [whole_text(request).count("ended the collisions") for request in requests] == [1, 1, 1]
             assert [whole_text(request).count(REMEDY) for request in requests] == [0, 1, 1]
+
+            write_cued(workspace)
+            for runs in (0, 1):
+                await say(workspace, "clean up", f"```shell\n{WIPE}\n```")
+                assert runs_of_wipe(workspace) == runs
 
             [elsewhere] = await say(other, PROMPT)
             assert "ended the collisions" not in whole_text(elsewhere)

@@ -11,6 +11,7 @@ import urllib.request
 import pytest
 from conftest import SCRIPTS
 from fake_model import leading_text, text_of, whole_text
+from hooking import RULE, WIPE, runs_of_wipe, write_cued
 from test_gptme_remedies import FAILING, REMEDY, write_remedy
 
 from gptme_ambient import list_memories, save_memory
@@ -192,3 +193,42 @@ def test_text_that_the_user_edits_at_the_confirmation_is_what_is_saved(terminal,
     child.send("y\r")
     child.expect("Understood")
     assert [(entry.name, entry.description) for entry in list_memories(workspace)] == [("zebra-rule", "Likes spots")]
+
+
+def test_the_cli_holds_a_command_and_then_asks_the_user_as_usual(terminal, model, workspace):
+    write_cued(workspace)
+    model.script = [[("shell", {"command": WIPE})]] * 2
+    child = terminal("gptme", "hi")
+    child.expect("held a command once")
+    child.expect(r"\[Y/n")
+    assert (len(model.requests), runs_of_wipe(workspace)) == (2, 0)
+    child.send("y\r")
+    child.expect("Understood")
+    assert runs_of_wipe(workspace) == 1
+
+
+def test_the_tui_holds_a_command(terminal, model, workspace):
+    import pexpect
+
+    write_cued(workspace)
+    model.script = [[("shell", {"command": WIPE})]] * 2
+    child = terminal("gptme-tui", "--no-confirm")
+    child.expect("Enter send")
+    child.send("zebra")
+    child.expect("zebra")
+    child.send("\r")
+    child.expect("held a command once")
+    eventually(lambda: model.requests[2:], lambda: child.expect(pexpect.TIMEOUT, timeout=0.1))
+    assert runs_of_wipe(workspace) == 1
+
+
+def test_the_server_holds_a_command(api, workspace, configure, model):
+    configure()
+    write_cued(workspace)
+    model.script, model.default = [[("shell", {"command": WIPE})]] * 2, "Understood."
+    config = {"chat": {"workspace": str(workspace), "model": "local/fake", "tool_format": "tool"}}
+    session = api("PUT", "conversations/c", {"config": config})["session_id"]
+    api("POST", "conversations/c", {"role": "user", "content": "hi"})
+    api("POST", "conversations/c/step", {"session_id": session, "auto_confirm": 5})
+    eventually(lambda: model.requests[2:])
+    assert (RULE in text_of(model.requests[1]["messages"][-1]["content"]), runs_of_wipe(workspace)) == (True, 1)

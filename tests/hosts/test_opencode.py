@@ -13,6 +13,7 @@ from transcripts import ask, edit, hook, run, say, write_session, write_transcri
 
 from gptme_ambient.commands.answering import respond
 from gptme_ambient.history.store import RecordStore
+from gptme_ambient.hosts.events import HELD
 from gptme_ambient.hosts.opencode.host import HOST
 from gptme_ambient.text.echo import REMEDY_HEADING
 
@@ -151,3 +152,44 @@ def test_only_a_command_of_the_main_agent_that_has_ended_is_answered(home, works
     assert context(workspace, "PostToolUse", "ses_child", **call, exit_code=1) == ""
     assert context(workspace, "PostToolUse", **call, exit_code=None) == ""
     assert REMEDY_HEADING in context(workspace, "PostToolUse", **call, exit_code=1)
+
+
+def test_version_2_is_read_beside_version_1(talk, database, home, workspace):
+    def called(name, given, **state):
+        return {"type": "tool", "name": name, "state": {"status": "completed", "input": given, **state}}
+
+    def said(*texts):
+        return [{"type": "text", "text": text} for text in texts]
+
+    calls = [
+        called("shell", {"command": "wipe"}, status="error", error={"type": "unknown", "message": f"{HELD}aardvark"}),
+        called("shell", {"command": "rm a"}, status="error", error={"type": "permission.rejected", "message": "No"}),
+        called(
+            "shell", {"command": "make"}, content=said(ERROR, "Exited with code 2", "aardvark"), metadata={"exit": 2}
+        ),
+        called("edit", {"path": "b.py"}),
+        called("subagent", {}, content=said('<subagent sessionID="ses_a" state="completed">\nTabs.\n</subagent>')),
+    ]
+    messages = [
+        ("synthetic", {"text": "aardvark"}),
+        ("user", {"text": REQUEST}),
+        ("assistant", {"content": [*calls, *said(OUTCOME)]}),
+        ("shell", {"command": "ls", "exit": 0, "output": {"output": "a"}}),
+        ("compaction", {"status": "completed", "summary": "aardvark"}),
+    ]
+    write_transcript("opencode", home, workspace, [ask("Use Kerberos")], "old")
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("CREATE TABLE session_v2 AS SELECT * FROM session WHERE id = 'ses_one'")
+        connection.execute("CREATE TABLE session_message (id, session_id, type, seq, time_created, time_updated, data)")
+        rows = [(f"msg_{9 - at}", kind, at, json.dumps(data)) for at, (kind, data) in enumerate(messages)]
+        connection.executemany("INSERT INTO session_message VALUES (?, 'ses_one', ?, ?, 1, 1, ?)", rows)
+    assert sorted(store_of(workspace).survey()) == ["opencode/ses_old", "opencode/ses_one"]
+    assert [tuple(filter(None, (s.kind, s.text, s.about, s.result, s.output))) for s in HOST.latest_steps(talk)] == [
+        ("request", REQUEST),
+        ("command", "rm a", "refused"),
+        ("command", "make", "failed", ERROR),
+        ("edit", "b.py"),
+        ("report", "Tabs."),
+        ("reply", OUTCOME),
+        ("command", "ls", "run by the user", "passed", "a"),
+    ]

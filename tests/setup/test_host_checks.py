@@ -1,11 +1,15 @@
 """What `status` finds by running a host's own commands, and that installing again mends it."""
 
 import json
+import os
+import sqlite3
 import sys
 import venv
+from contextlib import closing
 
 import pytest
 from conftest import project_at
+from transcripts import ask, say, write_session, write_transcript
 
 from gptme_ambient.hosts.registry import hook_hosts
 from gptme_ambient.setup import host_checks
@@ -93,15 +97,16 @@ def test_a_command_that_came_with_a_clone_is_never_run(install_with, check, cli,
 
 
 @pytest.mark.parametrize(("host", "name"), [("claude", ".claude/settings.json"), ("codex", ".codex/hooks.json")])
-def test_hooks_that_are_all_commands_work_and_can_be_upgraded(host, name, cli, check, home):
+def test_hooks_of_an_earlier_release_work_and_status_says_what_they_lack(host, name, cli, check, home):
     cli.json("install", host)
     current = json.loads((home / name).read_text())
     earlier = {"type": "command", "command": hook_command(host), "timeout": 45}
     hooks = {**current["hooks"], "PostToolUse": [{"matcher": "Bash", "hooks": [earlier]}]}
-    (home / name).write_text(json.dumps({"hooks": {event: hooks[event] for event in hooks if event != "SessionEnd"}}))
+    (home / name).write_text(json.dumps({"hooks": {event: hooks[event] for event in hooks if event != "PreToolUse"}}))
     found = check(host)
     assert found.problems == found.other_problems
-    assert found.problems[0].endswith(f"out of date; run `gptme-ambient install {host}`")
+    assert "out of date, so no command is held" in found.problems[0]
+    assert found.problems[0].endswith(f"; run `gptme-ambient install {host}`")
     cli.json("install", host)
     current["hooks"]["PostToolUse"][0]["hooks"][0]["timeout"] = 45
     assert json.loads((home / name).read_text()) == current
@@ -162,3 +167,56 @@ def test_status_warns_of_codexs_daemon_and_of_hooks_that_await_approval(cli, mon
     text = cli("status").out
     assert "share one daemon" in text
     assert "Codex skips them until you start `codex` and approve them" in text
+
+
+def test_codexs_approval_counts_only_for_the_same_file_and_the_same_hook(cli, home, write):
+    """The digest is the one that Codex 0.177.3 gave for this hook."""
+    handler = {"type": "command", "timeout": 30}
+    handler["command"] = "/opt/venv/bin/python -I -m gptme_ambient hook codex 2>/dev/null || true"
+    digest = "sha256:8bc462546ae1fc4ebf97d80d2d982916fca4c9bfdadef6dbcbb50dde4056afff"
+
+    def awaits(file, handler):
+        write("../.codex/hooks.json", json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [handler]}]}}))
+        write("../.codex/config.toml", f'[hooks.state."{file}:user_prompt_submit:0:0"]\ntrusted_hash = "{digest}"\n')
+        return bool(cli.json("status")["hosts"]["codex"]["awaits"])
+
+    assert not awaits(home / ".codex/hooks.json", handler)
+    assert awaits(home / "other/.codex/hooks.json", handler)
+    assert awaits(home / ".codex/hooks.json", handler | {"timeout": 45})
+
+
+def test_init_says_when_no_agent_will_be_told_anything(cli, home):
+    text = cli("init", "--yes").out
+    assert "No agent will be told anything yet" in text and "`gptme-ambient install HOST`" in text
+    (home / ".gemini").mkdir()
+    assert "No agent" not in cli("init", "--yes").out
+    cli.json("uninstall")
+    (home / ".local/share/gptme/logs").mkdir(parents=True)
+    assert "No agent" not in cli("init", "--yes").out
+
+
+def unreadable(cli):
+    return [problem.partition(" has ")[0] for problem in cli.json("status")["problems"] if "can be read" in problem]
+
+
+@pytest.mark.parametrize(("host", "title"), [("claude", "Claude Code"), ("codex", "Codex")])
+def test_status_names_a_host_whose_transcripts_no_longer_tell_their_folder(host, title, cli, home, workspace):
+    path = write_transcript(host, home, workspace, [ask("Tidy the locales"), say("Done.")])
+    assert unreadable(cli) == []
+    path.write_text(path.read_text().replace('"cwd"', '"folder"'))
+    assert unreadable(cli) == [title]
+
+
+def test_status_names_a_host_whose_latest_transcripts_hold_no_words(cli, home, workspace):
+    os.utime(write_transcript("claude", home, workspace, [ask("Tidy the locales"), say("Done.")]), (1, 1))
+    for number in range(5):
+        assert unreadable(cli) == []
+        path = write_transcript("claude", home, workspace, [ask("Go on"), say("Done.")], f"new{number}")
+        path.write_text(path.read_text().replace('"message"', '"body"'))
+    assert unreadable(cli) == ["Claude Code"]
+
+
+def test_status_names_a_database_of_opencode_whose_tables_are_unknown(cli, home, workspace):
+    with closing(sqlite3.connect(write_session(home, workspace, []).partition("#")[0])) as database:
+        database.execute("ALTER TABLE session RENAME TO session_v3")
+    assert unreadable(cli) == ["OpenCode"]

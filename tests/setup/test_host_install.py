@@ -158,21 +158,21 @@ def test_what_was_added_after_install_stays(cli, home):
     config.write_text(f"{config.read_text()}{ours}\n{later}")
     assert cli.json("install", "codex")["changed"] == []
     cli.json("uninstall", "codex")
-    lint = {"matcher": "Bash", "hooks": [{"command": "lint"}]}
+    lint = {"matcher": "Bash|apply_patch", "hooks": [{"command": "lint"}]}
     assert data_in(hooks) == {"hooks": {"SessionStart": [THEIRS], "PostToolUse": [lint]}}
     assert config.read_text().lstrip() == later
 
 
-def test_an_event_may_have_several_groups_and_those_no_longer_wanted_go():
+def test_hooks_that_are_no_longer_wanted_go():
     def entries(**matchers):
         handler = {"type": "command", "command": "gptme-ambient hook claude"}
-        groups = {event: [{"matcher": one, "hooks": [handler]} for one in some] for event, some in matchers.items()}
+        groups = {event: {"matcher": matcher, "hooks": [handler]} for event, matcher in matchers.items()}
         return JsonEntries(groups, None)
 
     text = json.dumps({"hooks": {"After": [THEIRS]}}, indent=2)
-    earlier, today = entries(After=["Bash", "Grep"], Stop=["x"]), entries(After=["Bash", "Read|Edit"], Before=["Bash"])
+    earlier, today = entries(After="Bash", Stop="x"), entries(After="Bash|Read", Before="Bash")
     upgraded = today.added(earlier.added(text))
-    assert json.loads(upgraded)["hooks"] == {**today.hooks, "After": [THEIRS, *today.hooks["After"]]}
+    assert json.loads(upgraded)["hooks"] == {"Before": [today.hooks["Before"]], "After": [THEIRS, today.hooks["After"]]}
     assert today.added(upgraded) == upgraded
     assert today.removed(upgraded, {}) == today.removed(earlier.added(text), {}) == text
 
@@ -279,17 +279,6 @@ def test_any_other_name_is_pointed_to_mcp_and_context(cli):
     assert "init" in cli.error("install", "gptme")
 
 
-def test_a_projects_file_for_claude_has_only_hooks_that_copilot_can_load(cli, home, workspace):
-    def kinds(folder):
-        hooks = data_in(folder / FILES["claude"][0])["hooks"]
-        return {event: groups[0]["hooks"][0]["type"] for event, groups in hooks.items()}
-
-    cli.json("install", "claude")
-    cli.json("install", "claude", "--project")
-    assert kinds(workspace) == dict.fromkeys(kinds(home), "command")
-    assert [event for event, kind in kinds(home).items() if kind != "command"] == ["PostToolUse", "PostToolUseFailure"]
-
-
 def test_someone_elses_plugin_of_our_name_stays(cli, home):
     path = put(home / FILES["opencode"][0], "export const Mine = 1\n")
     assert "did not write" in cli.error("install", "opencode")
@@ -326,3 +315,24 @@ def test_the_command_needs_no_environment_and_outlives_the_package(is_on_path, h
     assert run("two") == (0, "", "")
     folder.rename(home / "removed too")
     assert run("three") == (0, "", "")
+
+
+@pytest.mark.parametrize("options", [[], ["--project"]])
+def test_claudes_hooks_need_no_server(options, cli):
+    """Copilot CLI reads a project's file too, and would drop all of it for a kind of hook that it does not know."""
+    hooks = data_in(Path(cli.json("install", "claude", *options)["changed"][0]))["hooks"]
+    assert {handler["type"] for [group] in hooks.values() for handler in group["hooks"]} == {"command"}
+
+
+def test_uninstall_with_no_host_clears_all_that_it_can(cli, home, workspace):
+    for host in FILES:
+        cli.json("install", host)
+    cli.json("install", "gemini", "--project")
+    (broken := home / FILES["claude"][0]).write_text((whole := broken.read_text()) + "}")
+    outcome = cli("uninstall")
+    assert (outcome.code, "then run `gptme-ambient uninstall claude`" in outcome.out) == (1, True)
+    assert [host for host, names in FILES.items() if (home / names[0]).exists()] == ["claude"]
+    assert not (workspace / ".gemini").exists()
+    broken.write_text(whole)
+    assert cli.json("uninstall")["changed"] == [str(home / name) for name in FILES["claude"]]
+    assert "nothing was removed" in cli("uninstall").out
