@@ -16,6 +16,7 @@ from ..history.stores import host_problems
 from ..hosts.base import HookHost, Host
 from ..hosts.registry import all_hosts
 from ..index.corpus import Corpus
+from ..learn.standing import learning_problems, learning_status
 from ..memory.index_file import lines_of, read_index
 from ..memory.review import index_problems
 from ..memory.store import Store
@@ -31,8 +32,8 @@ from ..store.walk import OUTSIDE
 from ..sync.syncing import sync_status
 from ..text.quoting import counted
 from .discovery import unread_problems
-from .host_checks import HostCheck, check_hosts
-from .hosts import installed_in
+from .host_checks import HostCheck, check_hosts, transcript_problems
+from .hosts import awaits_approval, installed_in
 from .kept import kept_problems, kept_records
 
 TESTED_GPTME = "0.35.1"
@@ -61,6 +62,7 @@ class Status(NamedTuple):
     hosts: dict[str, Fields]
     """By host: whether it is found, whether our entries are installed and work, and when it was last briefed."""
     sync: Fields
+    learning: Fields | None
     records: Fields | None
     """The records of conversations that are kept."""
 
@@ -73,7 +75,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
     unclear: dict[str, str] = {}
     sources: Counter[str] = Counter()
     records: list[LogEntry] = []
-    age = memory = sessions = kept = None
+    age = memory = sessions = kept = learning = None
     checks: dict[str, HostCheck] = {}
     with _noting(problems):
         checks = check_hosts(project)
@@ -98,6 +100,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         for state in history.index.state.sources.values() if history.sources else ():
             skipped |= state.skipped
         problems += kept_problems(project)
+        problems += transcript_problems(project)
     if OUTSIDE in skipped.values():
         problems.append(
             "links out of the workspace are not followed; name their folders in `sources` in your own gptme config"
@@ -113,6 +116,9 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         problems += unread_problems(project)
     with _noting(problems):
         kept = kept_records(project)
+    with _noting(problems):
+        learning = learning_status(project)
+        problems += learning_problems(learning)
     hosts = {host.name: _host(project, host, checks.get(host.name, HostCheck()), records) for host in all_hosts()}
     return Status(
         bool(project.enabled.value),
@@ -132,6 +138,7 @@ def read_status(corpus: Corpus, history: Corpus) -> Status:
         sessions=sessions,
         hosts=hosts,
         sync=sync_status(project)._asdict(),
+        learning=learning,
         records=kept,
     )
 
@@ -202,6 +209,7 @@ def _memory(store: Store) -> Fields:
 
 def _host(project: Project, host: Host, check: HostCheck, records: list[LogEntry]) -> Fields:
     files = installed_in(project, host.name) if isinstance(host, HookHost) else []
+    approval = f"{host.title} skips them until you start `{host.name}` and approve them"
     openings = (r for r in reversed(records) if r.get("event") == "opening" and r["host"] == host.name)
     return {
         "title": host.title,
@@ -209,7 +217,7 @@ def _host(project: Project, host: Host, check: HostCheck, records: list[LogEntry
         "found": os.path.isdir(host.home(project.environment)),
         "hooks_work": not check.hook_problems if files else None,
         "server_works": not check.server_problems if files else None,
-        "awaits": host.awaited_approval(project) if files and isinstance(host, HookHost) else "",
+        "awaits": approval if files and awaits_approval(project, host.name) else "",
         "files": list(map(str, files)),
         "last_briefed": next((record["time"] for record in openings), None),
     }
