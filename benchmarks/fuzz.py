@@ -15,7 +15,6 @@ from pathlib import Path
 from gptme_ambient.commands.chat import split_words
 from gptme_ambient.commands.tool import read_call
 from gptme_ambient.errors import AmbientError
-from gptme_ambient.evidence.grades import read_grades
 from gptme_ambient.index.sources.formats import read_markup
 from gptme_ambient.index.sources.markdown_notes import documents_of
 from gptme_ambient.language.terms import terms_of
@@ -28,6 +27,7 @@ from gptme_ambient.preflight.wording import CUE, find_request
 from gptme_ambient.recall.excerpts import matching_part
 from gptme_ambient.recall.query import subject_of
 from gptme_ambient.remedies.signatures import signature_of
+from gptme_ambient.report.grades import read_grades
 from gptme_ambient.text import dates
 from gptme_ambient.text import frontmatter as header
 from gptme_ambient.text.decoding import decode, normalise

@@ -19,7 +19,7 @@ LAYERS = [
     {"__main__", "builder"},
     {"hooks"},
     {"commands", "api"},
-    {"setup", "session"},
+    {"setup", "session", "report"},
     {"sync"},
     {"learn"},
     {"recall"},

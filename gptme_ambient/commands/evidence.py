@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import click
 
-from ..evidence.grades import read_grades
 from ..evidence.log import read_entries
-from ..evidence.presentation import report_page, report_text
-from ..evidence.report import make_report
 from ..recall.evaluation import evaluate
+from ..report.arms import compare_arms
+from ..report.grades import read_grades
+from ..report.page import report_page
+from ..report.usage import count_usage
+from ..report.wording import report_text
 from ..text.quoting import table
 from .results import Result
 from .verb import WHEN, Call, verb
@@ -19,15 +21,18 @@ _FEW_QUERIES = 20
 @verb()
 @click.option("--since", metavar="WHEN", help=f"The first day: {WHEN}. Default: the whole log.")
 @click.option("--grades", metavar="FILE", help="A grade for each session, as CSV or JSON Lines.")
-@click.option("--html", metavar="FILE", help="Also write a page with a chart.")
+@click.option("--html", metavar="FILE", help="Also write a page, with a chart and the memories.")
 def report(call: Call, since: str | None, grades: str | None, html: str | None) -> Result:
-    """Compare sessions with and without their memories."""
-
-    sessions = {entry["session"] for entry in read_entries(call.project, call.day(since))}
-    made = make_report(call.project, call.day(since), read_grades(call.file(grades), sessions) if grades else None)
+    """Show whether memory is worth it: what was given, what it cost and what followed."""
+    project, program = call.project, "/memory" if call.chat else "gptme-ambient"
+    entries = read_entries(project, call.day(since))
+    sessions = {entry["session"] for entry in entries}
+    arms = compare_arms(project, entries, read_grades(call.file(grades), sessions) if grades else None)
+    usage = count_usage(call.library, entries, call.day(since))
+    compared = arms if grades or arms.eligible or 0 < project.settings.holdout < 1 else None
     if html:
-        call.file(html).write_text(report_page(made), "utf-8")
-    return Result(report_text(made), made.as_json())
+        call.file(html).write_text(report_page(usage, compared, program), "utf-8")
+    return Result(report_text(usage, compared, program), arms.as_json() | usage.as_json())
 
 
 @verb()

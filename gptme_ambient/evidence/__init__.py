@@ -1,1 +1,1 @@
-"""Finding out whether recalled memories help."""
+"""The log of what was given, the holdout, and measuring recall."""

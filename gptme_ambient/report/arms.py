@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from datetime import date
 from typing import Any, NamedTuple
 
 from ..errors import UnreadableError
+from ..evidence.log import LogEntry
 from ..hosts.gptme.log import read_messages
 from ..project import Project
 from ..text.quoting import counted
 from .comparison import Comparison, compare
 from .grades import Grades
-from .log import LogEntry, read_entries
 
 _USUAL_HOLDOUT = 0.2
 
 
-class Report(NamedTuple):
+class Arms(NamedTuple):
     sessions: int
     eligible: int
     """This counts the sessions under a holdout in which recall had something to give."""
@@ -29,8 +28,8 @@ class Report(NamedTuple):
         return {**self._asdict(), "comparisons": [comparison._asdict() for comparison in self.comparisons]}
 
 
-def make_report(project: Project, since: date | None, grades: Grades | None) -> Report:
-    openings = {r["session"]: r for r in read_entries(project, since) if r.get("event") == "opening"}
+def compare_arms(project: Project, entries: list[LogEntry], grades: Grades | None) -> Arms:
+    openings = {r["session"]: r for r in entries if r.get("event") == "opening"}
     # Sessions from before the holdout were not assigned by chance, and would bias the injected arm.
     eligible = [opening for opening in openings.values() if opening["items"] and 0 < opening["holdout"] < 1]
     share = sum(opening["holdout"] for opening in eligible) / len(eligible) if eligible else _USUAL_HOLDOUT
@@ -51,7 +50,7 @@ def make_report(project: Project, since: date | None, grades: Grades | None) -> 
         remarks.append(f"Left out: {counted(missing, 'session')} with no {'log' if grades is None else 'grade'}.")
     if not 0 < project.settings.holdout < 1:
         remarks.append("Set holdout = 0.2 under [plugin.ambient]: only sessions under a holdout are compared.")
-    return Report(len(openings), len(eligible), comparisons, unmatched, _verdict(comparisons[0]), remarks)
+    return Arms(len(openings), len(eligible), comparisons, unmatched, _verdict(comparisons[0]), remarks)
 
 
 def _effort(project: Project, openings: list[LogEntry]) -> dict[str, dict[str, float]]:
