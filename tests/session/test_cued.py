@@ -65,6 +65,13 @@ def test_an_opening_gives_the_rules_first_and_a_compaction_gives_them_again(save
         assert (others.count("\n- "), "lacks its test" in others) == (1, True)
 
 
+def test_per_turn_false_keeps_later_prompts_silent(save, configure, workspace):
+    configure("per_turn = false")
+    save("drafts", "Open drafts.", "prompt=zebra")
+    assert ["Remembered" in talk(workspace, "a", prompt).text for prompt in ("Hello", "zebra")] == [False, False]
+    assert "Remembered" in talk(workspace, "b", "zebra").text
+
+
 def test_a_change_of_memory_does_not_repeat_what_came_after_the_opening(save, workspace):
     save("slow", "It is slow.", "command=make")
     talk(workspace, "a", "Hello")
@@ -141,7 +148,7 @@ def test_a_large_folder_is_parsed_over_several_events(workspace, monkeypatch):
     monkeypatch.setenv("GPTME_AMBIENT_DEADLINE", "0.001")
     for _ in range(5):
         ran(workspace, "ls")
-    assert all(f"Fact {number}." in ran(workspace, f"tool{number}") for number in range(5))
+    assert all(f"Fact {number}." in ran(workspace, f"tool{number}", name=number) for number in range(5))
 
 
 def test_at_most_three_come_at_a_moment_and_the_users_own_first(save, workspace):
@@ -155,6 +162,24 @@ def test_a_learned_memory_fades_unless_it_is_met_again(workspace):
     learn(workspace, "faded", "Faded.", {"command": ["make"]}, days_ago=300)
     learn(workspace, "met", "Met.", {"command": ["make"]}, days_ago=3, times_met=3)
     assert ran(workspace, "make").split("\n")[2:] == ["- Met. (`met`, 3 days old)"]
+
+
+def test_a_learned_memory_needs_a_better_cue_as_interruptions_add_up(workspace):
+    for number in range(5):
+        learn(workspace, f"m{number}", f"Fact {number}.", {"command": [f"tool{number}"], "output": [f"odd{number}"]})
+    assert [bool(ran(workspace, f"tool{number}")) for number in range(5)] == [True] * 3 + [False] * 2
+    assert "Fact 4." in ran(workspace, "make", "odd4")
+
+
+def test_an_edit_counts_for_more_than_a_read_and_a_prompts_start_for_more_than_its_end(workspace):
+    learn(workspace, "maybe", "Maybe.", {"file": ["a.py"], "prompt": ["zebra"]}, weight=2)
+    events = (FileRead(("a.py",)), FileEdited(("a.py",)), "word " * 200 + "zebra", "zebra " + "word " * 200)
+    assert ["Maybe." in talk(workspace, at, event).text for at, event in enumerate(events)] == [
+        False,
+        True,
+        False,
+        True,
+    ]
 
 
 def test_a_memory_that_names_a_file_which_is_gone_says_so(save, write, workspace):
