@@ -35,7 +35,8 @@ _MODULES = {
     "sync": "sync",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
-# The help lists the verbs in this order.
+EVERYDAY = "init status report log search remember list show forget learn"
+# `help --all` lists the verbs in this order.
 GROUPS = {
     "Start here": "init status log search remember forget",
     "Memories": "list show save learn edit restore supersede review path",
@@ -48,6 +49,7 @@ GROUPS = {
 # While memory is off, all other verbs only look, and keep nothing.
 _STORING = ("remember save edit forget restore supersede dismiss subscribe unsubscribe index sync adopt").split()
 HELP_WORDS = ("help", "-h", "--help")
+ALL_WORDS = ("--all", "all")
 
 
 def all_verbs() -> dict[str, Verb]:
@@ -63,16 +65,17 @@ def verbs_for(call: Call) -> dict[str, Verb]:
     return {name: verb for name, verb in all_verbs().items() if verb.in_chat or not call.chat}
 
 
-def overview(call: Call) -> str:
+def overview(call: Call, *, lists_all: bool = False) -> str:
     verbs, sections = verbs_for(call), []
-    for title, names in GROUPS.items():
+    for title, names in (GROUPS if lists_all else {"Everyday verbs": EVERYDAY}).items():
         if lines := [f"  {name:14} {verbs[name].get_short_help_str(100)}" for name in names.split() if name in verbs]:
             sections.append("\n".join([f"{title}:", *lines]))
-    return "\n\n".join(sections)
+    rest = "" if lists_all else f"`{call.program} help --all` lists all {len(verbs)} verbs. "
+    return "\n\n".join([*sections, f"{rest}`{call.program} VERB --help` says more."])
 
 
 def run_verb(call: Call, name: str, words: Sequence[str]) -> Result:
-    verb, command = _find(call, name), f"{'/memory' if call.chat else 'gptme-ambient'} {name}"
+    verb, command = _find(call, name), f"{call.program} {name}"
     call.may_store = name in _STORING
     try:
         with verb.make_context(command, list(words), obj=call, terminal_width=100, max_content_width=100) as context:
@@ -93,7 +96,7 @@ def _find(call: Call, name: str) -> Verb:
             raise AmbientError(f"`{name}` works only in a shell: gptme-ambient {name}")
         return verb
     nearest = get_close_matches(name[:50], verbs_for(call), 1)
-    hint = f"did you mean `{nearest[0]}`?" if nearest else "a verb comes first, and `help` lists them"
+    hint = f"did you mean `{nearest[0]}`?" if nearest else "a verb comes first, and `help --all` lists them"
     raise AmbientError(f"unknown verb {name[:50]!r}; {hint}")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..project import Project
 from . import catalogue
 from .results import Result
+from .status import brief_status
 from .verb import Call, Chat
 
 # Unlike in a shell, a quote counts only around whole words, so `what's` needs no escape.
@@ -27,12 +28,13 @@ def answer(project: Project, line: str, *, has_terminal: bool, conversation: str
     """The reply to what follows `/memory`. `conversation` is the key of the chat's own record."""
     call = Call(project.environment, Chat(project, has_terminal, conversation))
     name, rest = [*line.split(None, 1), "", ""][:2]
-    verbs = f"/memory VERB, or /memory VERB --help:\n\n{catalogue.overview(call)}"
     if not name:
         status = catalogue.run_verb(call, "status", [])
-        return status._replace(text=f"{status.text}\n\n{verbs}")
+        return status._replace(text=f"{brief_status(status.fields or {})}\n\n{catalogue.overview(call)}")
     if name in catalogue.HELP_WORDS:
-        return catalogue.run_verb(call, rest.strip(), ["--help"]) if rest else Result(verbs)
+        if (word := rest.strip()) and word not in catalogue.ALL_WORDS:
+            return catalogue.run_verb(call, word, ["--help"])
+        return Result(catalogue.overview(call, lists_all=bool(word)))
     if name == "remember" and (options := _REMEMBER_OPTIONS.match(rest)):  # its text is kept as it was typed
         return catalogue.run_verb(call, name, [*split_words(options[0]), "--", *filter(None, [rest[options.end() :]])])
     return catalogue.run_verb(call, name, split_words(rest))

@@ -23,16 +23,16 @@ _FEW_QUERIES = 20
 @click.option("--grades", metavar="FILE", help="A grade for each session, as CSV or JSON Lines.")
 @click.option("--html", metavar="FILE", help="Also write a page, with a chart and the memories.")
 def report(call: Call, since: str | None, grades: str | None, html: str | None) -> Result:
-    """Show whether memory is worth it: what was given, what it cost and what followed."""
-    project, program = call.project, "/memory" if call.chat else "gptme-ambient"
+    """Show whether it is worth it: what was given, what that cost and what followed."""
+    project = call.project
     entries = read_entries(project, call.day(since))
     sessions = {entry["session"] for entry in entries}
     arms = compare_arms(project, entries, read_grades(call.file(grades), sessions) if grades else None)
     usage = count_usage(call.library, entries, call.day(since))
     compared = arms if grades or arms.eligible or 0 < project.settings.holdout < 1 else None
     if html:
-        call.file(html).write_text(report_page(usage, compared, program), "utf-8")
-    return Result(report_text(usage, compared, program), arms.as_json() | usage.as_json())
+        call.file(html).write_text(report_page(usage, compared, call.program), "utf-8")
+    return Result(report_text(usage, compared, call.program), arms.as_json() | usage.as_json())
 
 
 @verb()

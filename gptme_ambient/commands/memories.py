@@ -305,7 +305,7 @@ def supersede(call: Call, old: str, new: str) -> Result:
 @verb()
 def review(call: Call) -> Result:
     """List what needs a decision, each with the command that settles it."""
-    return review_result(call.store, "/memory" if call.chat else "gptme-ambient")
+    return review_result(call.store, call.program)
 
 
 @verb()

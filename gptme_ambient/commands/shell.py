@@ -8,18 +8,17 @@ from collections.abc import Sequence
 from .. import __version__
 from ..history.stores import host_problems
 from ..project.settings import Environment
-from .catalogue import HELP_WORDS, complete, overview, run_verb
+from .catalogue import ALL_WORDS, HELP_WORDS, complete, overview, run_verb
 from .results import Result, print_result, tell
 from .verb import Call
 
 _HELP = """\
 Usage: gptme-ambient VERB [--workspace DIR] [--today YYYY-MM-DD] [--json]
+       gptme-ambient --version
 
 Tells an agent what it should remember before it starts.
 
-{verbs}
-
-`gptme-ambient VERB --help` says more, and `--version` prints the version."""
+{verbs}"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -28,10 +27,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(call: Call, words: Sequence[str]) -> tuple[Result, bool]:
     name, *rest = words or ["help"]
-    if name == "help" and rest:
+    lists_all = any(word in ALL_WORDS for word in rest)
+    if name == "help" and rest and not lists_all:
         name, rest = rest[0], ["--help"]
     if name in HELP_WORDS:
-        return Result(_HELP.format(verbs=overview(call))), False
+        return Result(_HELP.format(verbs=overview(call, lists_all=lists_all))), False
     if name == "--version":
         return Result(f"gptme-ambient {__version__}"), False
     if name == "--complete":

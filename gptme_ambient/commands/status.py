@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,13 +17,14 @@ from ..learn.standing import learning_in_words
 from ..memory.index_file import MAX_BYTES, MAX_LINES
 from ..project import adopting
 from ..recall.library import Library
-from ..setup.kept import kept_in_words
+from ..setup.kept import kept_in_brief, kept_notices
 from ..setup.status import read_status
 from ..text.quoting import counted, one_line, table
 from .results import Result
 from .verb import Call, verb
 
 _LISTED = 20
+_BRIEF_ROWS = ("Ambient memory", "Auto-memory", "Memories", "Learning", "Last fault")
 
 
 @verb()
@@ -83,25 +85,28 @@ def _host_in_words(name: str, state: dict[str, Any]) -> str:
     return "; ".join(clauses)
 
 
-def _as_text(fields: dict[str, Any]) -> str:
+def _rows(fields: dict[str, Any]) -> list[tuple[str, str]]:
     how_to = '`gptme-ambient init` switches it on, as does GPTME_AMBIENT_MEMORY = "true" under [env] in gptme.toml'
     auto = {None: "on in interactive sessions, off in headless ones", True: "on", False: "off"}[fields["auto_memory"]]
     notes = ", ".join(f"{kind} {count:,}" for kind, count in fields["sources"].items())
+    if fields["index_age_seconds"] is not None:
+        notes = f"{notes or 'none'}; the index last changed {_age(fields['index_age_seconds'])}"
     rows = [
         ("Ambient memory", f"{'on' if fields['enabled'] else 'off'} ({fields['enabled_by'] or how_to})"),
         ("Auto-memory", auto + (f" ({fields['auto_memory_by']})" if fields["auto_memory_by"] else "")),
         ("Workspace", fields["workspace"]),
+        ("Data", fields["data_folder"]),
         ("Notes", notes or "none"),
     ]
-    if fields["index_age_seconds"] is not None:
-        rows.append(("Index", f"last changed {_age(fields['index_age_seconds'])}"))
     if memory := fields["memory"]:
         size = f"{memory['lines']} of {MAX_LINES} lines, {memory['bytes']:,} of {MAX_BYTES:,} bytes"
         saved = ", ".join(
             f"{count} in {origin}'s folder" if origin != "ambient" else f"{count} here"
             for origin, count in memory["entries"].items()
         )
-        rows += [("MEMORY.md", f"{size}, in {memory['path']}"), ("Memories", saved or "none")]
+        rows += [("MEMORY.md", f"{size}; `path` prints its folder"), ("Memories", saved or "none")]
+    if fields["records"]:
+        rows.append(("Records", kept_in_brief(fields["records"])))
     if fields["learning"]:
         rows.append(("Learning", learning_in_words(fields["learning"])))
     if sessions := fields["sessions"]:
@@ -118,11 +123,25 @@ def _as_text(fields: dict[str, Any]) -> str:
                 f"{folder}, " + (f"last synced {_age(int(time.time() - seconds))}" if seconds else "not synced yet"),
             )
         )
-    rows += [(state["title"], _host_in_words(name, state)) for name, state in fields["hosts"].items()]
+    return rows + [(state["title"], _host_in_words(name, state)) for name, state in fields["hosts"].items()]
+
+
+def _table(rows: Iterable[tuple[str, str]]) -> str:
+    return table([(f"{label}:", one_line(value, 1000)) for label, value in rows])
+
+
+def brief_status(fields: dict[str, Any]) -> str:
+    rows = [row for row in _rows(fields) if row[0] in _BRIEF_ROWS]
+    if count := sum(len(fields[key]) for key in ("problems", "skipped", "unclear")):
+        rows.append(("Problems", f"{count:,}, which `/memory status` lists"))
+    return _table(rows)
+
+
+def _as_text(fields: dict[str, Any]) -> str:
     skipped, unclear = ([f"{item['path']}: {item['reason']}" for item in fields[key]] for key in ("skipped", "unclear"))
-    blocks = [table([(f"{label}:", one_line(value, 1000)) for label, value in rows])]
-    if fields["records"]:
-        blocks.append("\n".join(kept_in_words(fields["records"])))
+    blocks = [_table(_rows(fields))]
+    if notices := fields["records"] and kept_notices(fields["records"]):
+        blocks.append("\n".join(notices))
     for title, items in (
         ("Skipped (mend, move or `exclude` them)", skipped),
         ("Unclear", unclear),

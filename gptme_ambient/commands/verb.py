@@ -74,6 +74,11 @@ class Call:
         return Store(self.project)
 
     @property
+    def program(self) -> str:
+        """What goes before a verb where the result is read."""
+        return "/memory" if self.chat else "gptme-ambient"
+
+    @property
     def has_terminal(self) -> bool:
         return not self.chat or self.chat.has_terminal
 

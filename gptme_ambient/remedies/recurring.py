@@ -53,7 +53,9 @@ def problem_items(finder: RemedyFinder, instructions: str) -> Iterator[Item]:
         command = problem.usual_command
         error = f"{error_line(problem.failure.error, _ERROR_CHARS)} (from `{one_line(command, 50)}`)"
         item = finder.item_of(problem.hit, "Recurring problem", [error, remedy_line(problem.remedy, command)], "")
-        yield item._replace(kind="problems", facts=())  # Its remedy comes again if the command fails all the same.
+        # With no facts, its remedy comes again if the command fails all the same.
+        details = {**item.details, "error": error_tag(problem.failure.signature)}
+        yield item._replace(kind="problems", facts=(), details=details)
 
 
 def recurring_problems(finder: RemedyFinder, instructions: str, since: date, most: int) -> Iterator[Problem]:

@@ -51,7 +51,8 @@ def outcomes_of(project: Project, deliveries: Sequence[Delivery]) -> Outcomes:
             if entry["event"] == "failure" and any(item.kind == "remedy" or _output_cue(item) for item in items):
                 remedies += 1
                 passed += bool(cause and _has_passed(cause, after))
-            met_again.update(item.id for item in items if _is_met_again(item, after))
+            again = (item for item in items if _is_met_again(item, after))
+            met_again.update(item.details.get("error") or item.facts[0] for item in again)
             said_again.update(item.id for item in items if _is_said_again(item, after))
         problems, rules = problems + len(met_again), rules + len(said_again)
     return Outcomes(remedies, passed, problems, rules, unrecorded)
@@ -90,5 +91,5 @@ def _is_said_again(item: Item, after: Sequence[Step]) -> bool:
     """Whether the user later stated the rule again."""
     if item.kind not in ("hold", "rule", "team rule"):
         return False
-    states_it = fact_matcher([item.text.rpartition(f" (`{item.id}`")[0]])
+    states_it = fact_matcher([item.text])
     return any(states_it(step.text) for step in after if step.kind in USERS_KINDS)

@@ -36,18 +36,32 @@ def kept_records(project: Project) -> dict[str, Any]:
 
 
 def kept_in_words(kept: dict[str, Any]) -> list[str]:
-    """What `kept_records` found, a sentence or two a line."""
-    size = f"{kept['bytes'] / 2**20:.1f} MB" if kept["bytes"] >= 2**20 else f"{-(-kept['bytes'] // 1024)} KB"
+    """Say in full what `kept_records` found, a sentence or two a line."""
+    if not (kept["keep"] and kept["count"]):
+        return [kept_in_brief(kept), *kept_notices(kept)]
+    return [
+        f"Redacted records of {_amount(kept)} are kept in {kept['folder']}.",
+        "They hold what was said, the names of files and the commands, but no file's contents. "
+        "Each stays until `forget ID --erase` deletes it, and `keep_conversations = false` stops keeping them.",
+        *kept_notices(kept),
+    ]
+
+
+def kept_in_brief(kept: dict[str, Any]) -> str:
     if not kept["keep"]:
-        lines = ["No record outlives its transcript, since `keep_conversations` is false."]
-    elif kept["count"]:
-        lines = [
-            f"Redacted records of {counted(kept['count'], 'conversation')} ({size}) are kept in {kept['folder']}.",
-            "They hold what was said, the names of files and the commands, but no file's contents. "
-            "Each stays until `forget ID --erase` deletes it, and `keep_conversations = false` stops keeping them.",
-        ]
-    else:
-        lines = ["No record of a conversation is kept yet."]
+        return "No record outlives its transcript, since `keep_conversations` is false."
+    if not kept["count"]:
+        return "No record of a conversation is kept yet."
+    return f"{_amount(kept)}, redacted; `forget ID --erase` deletes one"
+
+
+def _amount(kept: dict[str, Any]) -> str:
+    size = f"{kept['bytes'] / 2**20:.1f} MB" if kept["bytes"] >= 2**20 else f"{-(-kept['bytes'] // 1024)} KB"
+    return f"{counted(kept['count'], 'conversation')} ({size})"
+
+
+def kept_notices(kept: dict[str, Any]) -> list[str]:
+    lines = []
     for host in kept["expiring"]:
         lines.append(
             f"{host_named(host['host']).title} deletes old transcripts, as its setting {host['setting']} says."

@@ -1,18 +1,21 @@
+import re
 import shutil
 import subprocess
 
 import pytest
-from conftest import SCRIPTS
+from conftest import SCRIPTS, project_at, talk
+from transcripts import HOSTS, ask, say, write_transcript
 
 from gptme_ambient import __version__
-from gptme_ambient.commands.catalogue import GROUPS, all_verbs
+from gptme_ambient.commands.catalogue import all_verbs
+from gptme_ambient.commands.chat import answer
 
 VERBS = all_verbs()
 
 
 @pytest.mark.parametrize("verb", VERBS)
 def test_every_verb_has_help(cli, verb):
-    assert verb in cli("--help").out
+    assert f"\n  {verb} " in cli("help", "--all").out
     assert f"Usage: gptme-ambient {verb}" in cli(verb, "--help").out
 
 
@@ -25,10 +28,36 @@ def test_the_installed_command_answers_as_main_does(cli, spawn, notes, words):
         assert (*process.communicate(), process.wait()) == (*cli("recall", *words)[1:], cli("recall", *words).code)
 
 
-def test_the_help_has_each_verb_in_one_group_and_leads_with_a_few(cli):
-    assert sorted(" ".join(GROUPS.values()).split()) == sorted(VERBS)
-    first = cli("--help").out.partition("Start here:\n")[2].partition("\n\n")[0]
-    assert [line.split()[0] for line in first.splitlines()] == ["init", "status", "log", "search", "remember", "forget"]
+def listed(text):
+    return re.findall(r"(?m)^  (\w+) ", text)
+
+
+def test_the_help_shows_the_everyday_verbs_and_how_to_list_the_rest(cli):
+    text = cli("--help").out
+    assert listed(text) == "init status report log search remember list show forget learn".split()
+    assert "`gptme-ambient help --all` lists all" in text
+    assert max(map(len, text.splitlines())) <= 100
+    assert sorted(listed(cli("help", "--all").out)) == sorted(VERBS)
+    assert cli("--help", "--all") == cli("help", "all") == cli("help", "--all")
+
+
+def test_bare_memory_is_short_and_counts_the_problems(workspace, configure):
+    configure('sources = ["nowhere"]')
+    bare, everything = (answer(project_at(workspace), line, has_terminal=False).text for line in ("", "help --all"))
+    assert len(bare.splitlines()) <= 20 and len(listed(bare)) == 9
+    assert "1, which `/memory status` lists" in bare and "`/memory help --all`" in bare
+    assert sorted(listed(everything)) == sorted(name for name, verb in VERBS.items() if verb.in_chat)
+
+
+def test_status_fits_one_screen_when_all_is_well(cli, home, workspace, notes, configure, monkeypatch):
+    configure()
+    monkeypatch.setenv("GPTME_AMBIENT_LEARN_WITH", '["true"]')
+    for host in HOSTS:
+        write_transcript(host, home, workspace, [ask("Why is the mast bent?"), say("A storm.")], f"of-{host}")
+    cli("remember", "Deploys go to staging first."), cli("install", "claude"), cli("index")
+    talk(workspace, "a", "why did the nightly backup fail?", host="claude")
+    assert cli.json("status")["problems"] == []
+    assert sum(len(line) // 100 + 1 for line in cli("status").out.splitlines()) < 24
 
 
 @pytest.mark.parametrize(
