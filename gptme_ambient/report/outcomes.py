@@ -16,6 +16,7 @@ from ..remedies.documents import error_tag
 from ..remedies.failures import suspects_of
 from ..remedies.retries import signature_of_step, success_after
 from ..text.items import Item
+from ..text.shell import parse
 
 
 class Delivery(NamedTuple):
@@ -71,10 +72,13 @@ def _output_cue(item: Item) -> str:
 
 
 def _has_passed(failed: Step, after: Sequence[Step]) -> bool:
-    """Whether the failed job passed after a change or a step, by the rule that finds remedies."""
+    """Whether the failed job passed in another form, or when it was next run. That need not be owed to the remedy."""
     suspects = suspects_of(failed)
-    success = success_after(failed, suspects, after) if suspects else None
-    return bool(success and after[success.at].result == "passed")
+    if suspects and (success := success_after(failed, suspects, after)):
+        return after[success.at].result == "passed"
+    jobs = {part.job for part in suspects if not part.only_looks}
+    commands = (step for step in after if step.result in ("passed", "failed"))
+    return next((step.result for step in commands if jobs & {part.job for part in parse(step.text)}), "") == "passed"
 
 
 def _is_met_again(item: Item, after: Sequence[Step]) -> bool:

@@ -1,5 +1,6 @@
 """The report as one page, which loads nothing and runs no script."""
 
+import math
 from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
@@ -8,7 +9,7 @@ from ..text.quoting import counted, printable
 from .arms import Arms
 from .comparison import Comparison
 from .usage import Usage
-from .wording import CAUTION, COLUMNS, cells, figure, forget_command, notes, period, summary_rows
+from .wording import CAUTION, COLUMNS, cells, figure, most_given_rows, notes, period, summary_rows
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Ambient memory report</title>
 <meta name="viewport" content="width=device-width">
@@ -16,7 +17,8 @@ _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Ambient m
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 table { border-collapse: collapse; width: 100% } h2 { margin-top: 2rem } figure { margin: 1.5rem 0 }
 td, th { padding: .35rem 1rem .35rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #ddd }
-td { white-space: pre-line; overflow-wrap: anywhere; min-width: 7rem } td:first-child { white-space: nowrap }
+td { white-space: pre-line; overflow-wrap: anywhere; min-width: 14rem }
+td:first-child { white-space: nowrap; min-width: 0 } figure { max-width: 40rem }
 svg { width: 100%; max-height: 16rem; font-size: 12px; text-anchor: middle } rect { fill: #2b6cb0 }
 </style><h1>Is ambient memory worth it?</h1>"""
 _CHART_WIDTH, _BAR_HEIGHT, _MOST_LABELS = 900, 150, 14
@@ -26,7 +28,7 @@ def report_page(usage: Usage, arms: Arms | None, program: str) -> str:
     parts = [_HEAD, _tag("p", period(usage)), _table((), summary_rows(usage)), _tag("p", CAUTION)]
     if usage.days:
         parts += [_tag("h2", "Deliveries by day"), _day_chart(usage.days)]
-    if rows := [(str(one["given"]), one["text"], forget_command(one, program)) for one in usage.most_given]:
+    if rows := most_given_rows(usage, program):
         parts += [_tag("h2", "Given most often"), _table(("Conversations", "What", "To stop it"), rows)]
     if arms:
         parts += [_tag("h2", "With and without memories"), _tag("p", arms.verdict)]
@@ -60,7 +62,8 @@ def _day_chart(days: Sequence[dict[str, Any]]) -> str:
     """Draw a bar for each day. A day with no conversation is a gap."""
     numbers = [date.fromisoformat(day["day"]).toordinal() for day in days]
     step = _CHART_WIDTH / (numbers[-1] - numbers[0] + 1)
-    most, marks, labelled = max(day["deliveries"] for day in days) or 1, [], -_CHART_WIDTH * 1.0
+    most = max(day["deliveries"] for day in days) or 1
+    marks, labelled = [], -math.inf
     for number, day in zip(numbers, days, strict=True):
         middle, width = (number - numbers[0] + 0.5) * step, min(0.8 * step, 80)
         height = _BAR_HEIGHT * day["deliveries"] / most

@@ -1,7 +1,6 @@
 """The report in words."""
 
 import shlex
-from typing import Any
 
 from ..text.quoting import counted, one_line, table
 from .arms import Arms
@@ -11,18 +10,15 @@ from .usage import Usage
 COLUMNS = ("measure", "injected", "withheld", "difference", "95% interval")
 CAUTION = "These are counts of what happened, not savings. Only a holdout can show what memory changes."
 
-_WIDTH = 100
+_TEXT_CHARS = 50
 
 
 def report_text(usage: Usage, arms: Arms | None, program: str) -> str:
     """`program` is what goes before a verb where the report is read."""
     blocks = [period(usage) + "\n" + table([(f"{label}:", text) for label, text in summary_rows(usage)])]
-    if usage.most_given:
-        lines = ["Given most often, and how to stop each:"]
-        for one in usage.most_given:
-            lines.append(one_line(f"- To {one['given']} conversations: {one['text']}", _WIDTH))
-            lines.append(f"  {forget_command(one, program)}")
-        blocks.append("\n".join(lines))
+    if rows := most_given_rows(usage, program):
+        cut = [(f"{count:>5}", one_line(text, _TEXT_CHARS), command) for count, text, command in rows]
+        blocks.append(f"Given to the most conversations, and how to stop each:\n{table(cut)}")
     if arms:
         blocks += [arms.verdict, table([COLUMNS, *map(cells, arms.comparisons)]), "\n".join(notes(arms))]
     return "\n\n".join(blocks if arms else [*blocks, CAUTION])
@@ -56,8 +52,12 @@ def summary_rows(usage: Usage) -> list[tuple[str, str]]:
     return rows
 
 
-def forget_command(given: dict[str, Any], program: str) -> str:
-    return f"{program} forget {'-- ' if given['name'].startswith('-') else ''}{shlex.quote(given['name'])}"
+def most_given_rows(usage: Usage, program: str) -> list[tuple[str, str, str]]:
+    rows = []
+    for one in usage.most_given:
+        words = ["forget", "--", one["name"]] if one["name"].startswith("-") else ["forget", one["name"]]
+        rows.append((f"{one['given']:,}", one["text"], f"{program} {shlex.join(words)}"))
+    return rows
 
 
 def figure(value: float | None, sign: str = "") -> str:

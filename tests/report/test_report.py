@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 import pytest
 from conftest import project_at, talk
 from cueing import RULE, held, learn, ran
-from transcripts import ask, run, say, write_transcript
+from transcripts import ask, edit, run, say, write_transcript
 
 from gptme_ambient.learn.spending import Spent, add_spending
 from gptme_ambient.session import CommandRan
@@ -27,7 +27,7 @@ def play(home, workspace):
     def play(name, *steps):
         start = datetime.now() - timedelta(hours=1)
         path = write_transcript("claude", home, workspace, [*steps, say("Done.")], name, start)
-        for kind, *fields in steps:
+        for kind, *fields in (step for step in steps if step[0] != "edit"):
             event = fields[0] if kind == "ask" else CommandRan(*fields)
             talk(workspace, name, event, host="claude", transcript=str(path))
 
@@ -59,7 +59,7 @@ def test_it_counts_what_was_given_and_what_learning_cost(workspace, cli):
         "2 model calls and 9,000 tokens, $0.04",
         "2 learned and 1 saved, of which 2 came up",
         "Commands held:  1",
-        f"- To 2 conversations: {DRAFTS}\n  gptme-ambient forget drafts\n",
+        f"2  {DRAFTS}  gptme-ambient forget drafts\n",
     ):
         assert words in text
     assert "more sessions" not in text
@@ -78,7 +78,14 @@ def test_what_a_holdout_withheld_is_not_counted_and_the_comparison_follows(works
 
 
 @pytest.mark.parametrize(
-    ("sequel", "passed", "again"), [([PASSES], 1, 0), ([run("ls", "a")], 0, 0), ([AGAIN], 0, 1), ([AGAIN, AGAIN], 0, 1)]
+    ("sequel", "passed", "again"),
+    [
+        ([PASSES], 1, 0),
+        ([edit("package.json"), run(f"{INSTALL} && echo ok")], 1, 0),
+        ([run("ls", "a")], 0, 0),
+        ([AGAIN], 0, 1),
+        ([AGAIN, AGAIN], 0, 1),
+    ],
 )
 def test_what_followed_a_remedy(play, cli, sequel, passed, again):
     play("earlier", ask("hello"), FAILS, PASSES)
