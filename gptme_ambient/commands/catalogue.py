@@ -1,7 +1,5 @@
 """Every verb, and running one from its words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module

@@ -1,7 +1,5 @@
 """The verbs as `/memory` offers them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

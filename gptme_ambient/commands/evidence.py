@@ -1,7 +1,5 @@
 """`report` and `eval`."""
 
-from __future__ import annotations
-
 import click
 
 from ..evidence.log import read_entries

@@ -1,7 +1,5 @@
 """`log`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import groupby
 from textwrap import indent

@@ -1,7 +1,5 @@
 """`status` and `adopt`."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack

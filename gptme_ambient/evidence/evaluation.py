@@ -1,7 +1,5 @@
 """Measuring recall on a user's own notes."""
 
-from __future__ import annotations
-
 import os
 import random
 import re

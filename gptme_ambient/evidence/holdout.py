@@ -1,7 +1,5 @@
 """Which conversations go without their recalled memories."""
 
-from __future__ import annotations
-
 import os
 
 from ..project import Project

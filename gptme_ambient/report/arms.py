@@ -1,7 +1,5 @@
 """Comparing sessions that got their memories with those that were held out."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from ..errors import UnreadableError

@@ -1,7 +1,5 @@
 """The difference between the two arms, and how sure it is."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

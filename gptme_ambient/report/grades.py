@@ -1,7 +1,5 @@
 """Session grades, from a spreadsheet or from JSON Lines."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math

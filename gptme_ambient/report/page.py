@@ -17,7 +17,7 @@ _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Ambient m
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
 table { border-collapse: collapse; width: 100% } h2 { margin-top: 2rem } figure { margin: 1.5rem 0 }
 td, th { padding: .35rem 1rem .35rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #ddd }
-td { white-space: pre-line; overflow-wrap: anywhere; min-width: 14rem }
+td { white-space: pre-line; overflow-wrap: anywhere; min-width: 12rem }
 td:first-child { white-space: nowrap; min-width: 0 } figure { max-width: 40rem }
 svg { width: 100%; max-height: 16rem; font-size: 12px; text-anchor: middle } rect { fill: #2b6cb0 }
 </style><h1>Is ambient memory worth it?</h1>"""

@@ -42,7 +42,10 @@ def summary_rows(usage: Usage) -> list[tuple[str, str]]:
         ("Conversations", f"{usage.conversations:,}, of which {usage.conversations_given:,} got something"),
         ("Deliveries", f"{usage.deliveries:,}, of {tokens}, besides MEMORY.md and handoffs"),
         ("Learning cost", cost if spent.calls else "nothing, since no model was called"),
-        ("Memories now", f"{learned:,} learned and {len(memories) - learned:,} saved, of which {given:,} came up"),
+        (
+            "Memories now",
+            f"{learned:,} learned and {len(memories) - learned:,} saved, of which {given:,} were delivered",
+        ),
         ("Commands held", f"{usage.held:,}"),
         ("Remedies", f"given for {failed}, of which {outcomes.remedies_passed:,} then passed"),
         ("Came up again", f"{again}, in conversations that had been given them"),

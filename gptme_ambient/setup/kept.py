@@ -1,7 +1,5 @@
 """What is kept of the project's conversations, as `init` and `status` tell it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
