@@ -57,7 +57,7 @@ HEAVY_OF_OURS = {
 # These entries choose what to load: by the verb, by the event, or by whether the plugin is switched on.
 DISPATCHING = {
     *("__init__.py", "__main__.py", "hooks/__init__.py", "session/finders.py", "project/state.py"),
-    *("memory/cache.py", "session/cued.py", "session/briefing.py"),
+    *("memory/firing.py", "session/cued.py", "session/briefing.py"),
     *("project/registering.py", "history/current.py", "history/outcomes.py", "history/error_lines.py"),
     *("hooks/gptme/__init__.py", "hooks/gptme/acp.py", "hooks/gptme/slash_command.py", "hooks/gptme/tool.py"),
     *("hooks/gptme/lifecycle.py", "hooks/gptme/request.py"),

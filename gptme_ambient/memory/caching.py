@@ -84,9 +84,8 @@ def erase_from_cache(database: Database, path: Path) -> None:
 def _refresh(project: Project, folder: Folder) -> None:
     key, base = str(folder.path), os.path.join(folder.path, "")
     with project.database() as database:
-        [(reader, watched)] = database.rows("SELECT reader, watched FROM memory_folders WHERE folder = ?", key) or [
-            ("", "{}")
-        ]
+        rows = database.rows("SELECT reader, watched FROM memory_folders WHERE folder = ?", key)
+        reader, watched = rows[0] if rows else ("", "{}")
         known = dict(database.rows("SELECT file, stamp FROM memories WHERE folder = ?", key))
     # A folder is stamped before it is listed, so that a file which arrives meanwhile is seen by the next event.
     before = {name: stamp_of(base + name) for name in {"", *json.loads(watched)} if name[-1:] in ("", "/")}

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
-from ..memory.cache import Fired, fired_memories
 from ..memory.cued import CuedMemory, least_score, score_of
 from ..memory.cues import Cue, Situation, folded
+from ..memory.firing import Fired, fired_memories
 from ..memory.folders import memory_folders
 from ..text.items import CUED_KINDS, Item, memory_origin
 from ..text.quoting import describe_age

@@ -1,6 +1,7 @@
 """What the model is sent, and how much of its answer is believed."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -271,7 +272,10 @@ def test_erasing_a_conversation_leaves_the_version_that_another_taught(cli, writ
 
 def test_what_a_fork_taught_goes_with_the_turn_that_it_shares(cli, writer, workspace):
     parent = writer.talk(name="parent")
+    lines = [json.loads(line) | {"uuid": str(at)} for at, line in enumerate(parent.read_text().splitlines())]
+    parent.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     parent.with_name("fork.jsonl").write_bytes(parent.read_bytes())
+    os.utime(parent, (0, parent.stat().st_mtime - 60))
     assert [one["id"] for one in cli.json("learn", "--last", "1")["conversations"]] == ["fork"]
     assert lessons(cli) == []
     cli("forget", "parent")

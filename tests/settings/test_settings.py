@@ -34,7 +34,7 @@ def test_the_nearer_layer_wins_also_when_it_says_off(workspace, write, monkeypat
 
 def test_the_example_loads_and_has_every_default(workspace, write, monkeypatch):
     monkeypatch.delenv("GPTME_AMBIENT_DEADLINE")
-    write(USER_CONFIG, EXAMPLE)
+    write("gptme.toml", EXAMPLE)
     project = project_at(workspace)
     assert (project.settings, project.problems, project.enabled.value) == (Settings(), (), True)
     assert set(parse_toml(EXAMPLE)["plugin"]["ambient"]) == set(Settings._fields)

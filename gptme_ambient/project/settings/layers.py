@@ -163,9 +163,10 @@ def read_settings(workspace: Path, environment: Environment, layers: list[Layer]
                 problems.append(f"{name} in {layer.origin} must be {wanted}; it is ignored")
                 continue
             if name in USERS_OWN and value != "" and not layer.is_trusted:
-                problems.append(
-                    f"{name} in {layer.origin} is ignored; only your own gptme config or environment can set it"
-                )
+                if value != Settings._field_defaults[name]:  # A copy of the example is no mistake.
+                    problems.append(
+                        f"{name} in {layer.origin} is ignored; only your own gptme config or environment can set it"
+                    )
                 continue
             refused = {} if layer.is_trusted else _refused_paths(name, value, workspace, environment)
             if refused:
