@@ -12,7 +12,7 @@ from ..text.cleaning import clean
 from ..text.quoting import one_line
 
 MAX_MEMORY_CHARS = 6_000
-USUAL_TOKENS = 3_000
+USUAL_TOKENS = 3_500
 """A request and its answer take about this many, as docs/benchmarks.md measures."""
 
 _LEAST_SHARED_TERMS = 0.25
