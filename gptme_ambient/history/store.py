@@ -170,11 +170,15 @@ class RecordStore:
 
 
 class KeptRecords(RecordStore):
-    """Another project's records as they are. None is made or removed, and no transcript is read."""
+    """Another project's records as they are. None is made or removed."""
 
     def __init__(self, project: Project, host: Host) -> None:
         super().__init__(project, host)
         self.transcripts = {}
+
+    def is_deleted(self, key: str) -> bool:
+        """Its project may not have noticed yet that a transcript was deleted, so the transcripts are listed for that."""
+        return RecordStore(self.project._replace(only_looks=True), self.host).is_deleted(key)
 
     def survey(self) -> dict[str, Stamped]:
         """The stamps are those that the project's own survey gives, so that its index can be copied."""

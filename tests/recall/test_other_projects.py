@@ -69,7 +69,6 @@ def test_what_its_own_project_would_not_give_is_not_found(cli, shop, home, how):
         next(home.glob(".claude/projects/*/*.jsonl")).unlink()
         # A host expires its oldest transcripts first, so an older one that stays shows that this one was deleted.
         write_transcript("claude", home, shop, [ask("hi"), say("Hello.")], uuid(2), datetime(2020, 1, 1))
-        cli("index", "--workspace", shop)
     elif how == "switch off":
         (shop / "gptme.toml").write_text("[plugin.ambient]\nconversations = false\n")
     else:
