@@ -59,7 +59,7 @@ def count_usage(library: Library, entries: list[LogEntry], since: date | None) -
             # One remedy has several ids, which end alike, and forgetting one forgets them all.
             key = item.origin if item.origin in by_origin else split_name(item.id)[1] or item.id
             given[key][conversation_of(delivery.entry)] = item
-    listed = [_fields(memory, len(given[origin]), allowed) for origin, memory in by_origin.items()]
+    listed = [_fields(memory, len(given[memory_origin(str(memory.path))]), allowed) for memory in memories]
     spent = (spent for day, spent in spent_by_day(project).items() if day >= str(since or ""))
     return Usage(
         conversations=len(set(map(conversation_of, entries))),
