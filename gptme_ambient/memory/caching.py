@@ -45,7 +45,7 @@ def parsed(entry: Entry, folder: Folder, project: Project) -> Parsed:
         is_superseded=entry.is_superseded,
         # The user's own folder may tell of any project.
         named_files=[] if folder == user_folder(project) else names_in_text(f"{description}\n{body}"),
-        learned=learned and Standing(*learned[:4], learned.branch),
+        learned=learned and Standing(*learned[:4], learned.branch, learned.turn),
     )
     return memory, tuple(cue._replace(sentence=one_line(cue.sentence, _LINE_CHARS)) for cue in cues)
 
@@ -75,21 +75,17 @@ def keep_up_cache(project: Project) -> None:
 
 
 def erase_from_cache(database: Database, path: Path) -> None:
-    """Delete a memory's text, and that of every MEMORY.md. The next event parses again whatever is still there."""
+    """Empty the cache of a memory's folder, where an outdated row may hold its text, and that of every MEMORY.md."""
     for (folder,) in database.rows("SELECT DISTINCT folder FROM memories"):
-        if is_index_name(folder) and not os.path.isdir(folder):
+        if path.is_relative_to(folder) or (is_index_name(folder) and not os.path.isdir(folder)):
             clear_cache(database, folder)
-        elif path.is_relative_to(folder):
-            _drop(database, folder, path.relative_to(folder).as_posix())
-            database.run("DELETE FROM memory_folders WHERE folder = ? AND instr(watched, ?)", folder, path.name)
 
 
 def _refresh(project: Project, folder: Folder) -> None:
     key, base = str(folder.path), os.path.join(folder.path, "")
     with project.database() as database:
-        [(reader, watched)] = database.rows("SELECT reader, watched FROM memory_folders WHERE folder = ?", key) or [
-            ("", "{}")
-        ]
+        rows = database.rows("SELECT reader, watched FROM memory_folders WHERE folder = ?", key)
+        reader, watched = rows[0] if rows else ("", "{}")
         known = dict(database.rows("SELECT file, stamp FROM memories WHERE folder = ?", key))
     # A folder is stamped before it is listed, so that a file which arrives meanwhile is seen by the next event.
     before = {name: stamp_of(base + name) for name in {"", *json.loads(watched)} if name[-1:] in ("", "/")}
