@@ -85,7 +85,7 @@ def _is_met_again(item: Item, after: Sequence[Step]) -> bool:
     """Whether a later command failed with the error that the item tells of."""
     errors, cue = (*item.facts, item.details.get("error")), _output_cue(item)
     return any(
-        error_tag(signature_of_step(step)) in errors or (cue and cue in folded(f"{step.error}\n{step.output}"))
+        error_tag(signature_of_step(step)) in errors or (cue and cue in folded(step.error))
         for step in after
         if step.result == "failed"
     )
