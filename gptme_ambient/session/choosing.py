@@ -17,14 +17,11 @@ _MOST_REMEDIES = 3
 
 def choose(items: Sequence[Item], moment: Moment) -> list[Item]:
     """Take the items in order, as far as they are new to the conversation and fit its budget."""
-    said = {fact for item in moment.known_items for fact in (*item.facts, *item.covers)}
     chosen: list[Item] = []
+    known = moment.known_items
     for item in not_forgotten(items, moment):
-        # A memory that a cue has given does not come again as a note or a remedy.
-        keys = item.facts if item.kind in CUED_KINDS else (*item.facts, item.origin)
-        if said.isdisjoint(keys) and _fits(item, chosen, moment):
+        if not any(_repeats(item, other) for other in (*known, *chosen)) and _fits(item, chosen, moment):
             chosen.append(item)
-            said.update(item.facts, item.covers)
     return _within_hosts_limit(chosen, moment)
 
 
@@ -46,6 +43,13 @@ def tokens_of(items: Sequence[Item]) -> int:
 def outside_holdout(chosen: Sequence[Item], state: State) -> list[Item]:
     """Keep what a conversation really gets. All that was chosen is logged and counted, withheld or not."""
     return [item for item in chosen if not (state.withheld and item.is_recalled)]
+
+
+def _repeats(item: Item, earlier: Item) -> bool:
+    """A memory that a cue has given does not come again as a note or a remedy."""
+    if earlier.kind in CUED_KINDS and item.kind not in CUED_KINDS:
+        return item.origin == earlier.origin
+    return not set(item.facts).isdisjoint((*earlier.facts, *earlier.covers))
 
 
 def _fits(item: Item, chosen: list[Item], moment: Moment) -> bool:

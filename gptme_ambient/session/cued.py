@@ -101,8 +101,8 @@ def _item(memory: CuedMemory, cues: Sequence[Cue], score: float, moment: Moment)
         details["learned_from"] = [memory.learned.conversation, memory.learned.turn]
     origin = memory_origin(memory.path)
     if moment.kind == "proposal":  # It is held even if the memory was given before, which is then not given again.
-        return Item("hold", memory.name, day, text, score, origin, (f"hold:{fact}",), details, (fact, origin))
-    return Item(memory.kind, memory.name, day, text, score, origin, (fact,), details, (origin,))
+        return Item("hold", memory.name, day, text, score, origin, (f"hold:{fact}",), details, (fact,))
+    return Item(memory.kind, memory.name, day, text, score, origin, (fact,), details)
 
 
 def _with_missing_files(item: Item, memory: CuedMemory, moment: Moment) -> Item:

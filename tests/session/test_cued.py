@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import project_at, talk
 from cueing import RULE, held, learn, ran
-from transcripts import ask, run, say, write_transcript
+from transcripts import ask, edit, run, say, write_transcript
 
 import gptme_ambient
 from gptme_ambient.memory import caching
@@ -199,6 +199,25 @@ def test_a_memory_that_covers_an_error_takes_the_place_of_its_remedy(workspace, 
     learn(workspace, "venv", "Activate the venv.", {"output": ["No module named 'ledgerlib'"]})
     assert ran(workspace, "python report.py", ERROR, 1, "b").split("\n")[2:] == ["- Activate the venv. (`venv`, today)"]
     assert ran(workspace, "python report.py", ERROR, 1, "b") == ""
+
+
+def test_a_recalled_conversation_still_gives_its_remedy(workspace, home):
+    steps = [
+        run("python report.py", ERROR, 1),
+        run("pip install ledgerlib"),
+        run("python report.py"),
+        edit("report.py"),
+    ]
+    closing = say("The quarterly zebra ledger report now rounds its totals to cents.")
+    write_transcript("claude", home, workspace, [ask("Fix the quarterly zebra ledger report"), *steps, closing])
+    assert "rounds its totals" in talk(workspace, "a", "Extend the quarterly zebra ledger report").text
+    assert "pip install ledgerlib" in ran(workspace, "python report.py", ERROR, 1)
+
+
+def test_a_memory_that_a_cue_gives_is_not_also_a_note(save, workspace):
+    save("zebra", "Zebra exports need the quagga flag.", "prompt=zebra")
+    text = talk(workspace, "a", "Why do zebra exports need the quagga flag?").text
+    assert ("## Remembered" in text, "## Relevant Memories" in text) == (True, False)
 
 
 def test_a_holdout_withholds_only_what_was_learned(save, configure, workspace):
