@@ -177,7 +177,7 @@ class KeptRecords(RecordStore):
         self.transcripts = {}
 
     def is_deleted(self, key: str) -> bool:
-        """Its project may not have noticed yet that a transcript was deleted, so the transcripts are listed for that."""
+        """Its project may not have noticed yet that a transcript was deleted, so the transcripts are listed."""
         return RecordStore(self.project._replace(only_looks=True), self.host).is_deleted(key)
 
     def survey(self) -> dict[str, Stamped]:
