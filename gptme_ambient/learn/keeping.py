@@ -61,11 +61,12 @@ def keep_reply(project: Project, reply: Reply, record: Record, counted: Collecti
 class _Keeper:
     def __init__(self, change: Change, record: Record, counted: Collection[str]) -> None:
         self._change, self._record, self._counted = change, record, counted
-        self._folder, self._time = (
-            private_folder(change.project),
-            min(record.steps[-1].time or record.modified, time.time()),
-        )
-        self._entries = [entry for entry in change.entries() if not (entry.learned and entry.is_superseded)]
+        self._folder = private_folder(change.project)
+        self._time = min(record.steps[-1].time or record.modified, time.time())
+        # A file in another folder, such as a repository's, is not ours to change, whatever its header says.
+        own = self._folder.path / FOLDER
+        entries = (entry if entry.path.parent == own else entry._replace(learned=None) for entry in change.entries())
+        self._entries = [entry for entry in entries if not (entry.learned and entry.is_superseded)]
         self._forgotten = forgotten_memories(change.project)
         self._hidden = read_forgotten(change.project)
         self.lessons: dict[str, Lesson] = {}
@@ -123,9 +124,8 @@ class _Keeper:
             keep(self._change, self._folder, old, REPLACED, "")
         learned = self._met_again(old, new.learned) if old else new.learned
         text = render_entry("", {"name": new.name, "description": new.description, "type": new.type}, None)
-        text = with_mapping(
-            with_mapping(text, "when", as_fields(new.cues) if new.cues else None), FIELD, learned_fields(learned)
-        )
+        text = with_mapping(text, "when", as_fields(new.cues) if new.cues else None)
+        text = with_mapping(text, FIELD, learned_fields(learned))
         make_private_folder(new.path.parent)
         self._change.write(TextFile(new.path), text)
         self._note("rewritten" if old else "learned", new)

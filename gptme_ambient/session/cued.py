@@ -24,13 +24,12 @@ def cued_memories(moment: Moment) -> list[Item]:
     fired = fired_memories(project, folders, situation, checks_all=moment.is_briefing or is_memory_edit)
     known = [item for item in moment.known_items if item.kind in CUED_KINDS]
     said = {fact for item in known for fact in (*item.facts, *item.covers)}
+    bar = least_score(0 if moment.is_briefing else moment.state.interruptions)
     items, optional = list[Item](), 0
     for memory, cues, score in ranked(fired, situation, moment.current.now()):
         item = _item(memory, cues, score, moment)
         if said.isdisjoint(item.facts):
-            is_worth_it = is_asked_for(memory, cues) or score >= least_score(
-                0 if moment.is_briefing else moment.state.interruptions
-            )
+            is_worth_it = is_asked_for(memory, cues) or score >= bar
             has_turn = is_due(memory, cues) or optional < MOST_AT_A_MOMENT
             if not (is_worth_it and has_turn) or has_ended(memory, project.workspace):
                 continue
@@ -55,9 +54,8 @@ def situation_of(moment: Moment) -> Situation:
         return situation.proposed(moment.command)
     if moment.prompt:
         return situation.prompt(moment.prompt)
-    if moment.command and all(
-        part.tool != "gptme-ambient" for part in parse(moment.command)
-    ):  # Our own verbs take and print cues.
+    # Our own verbs take and print cues.
+    if moment.command and all(part.tool != "gptme-ambient" for part in parse(moment.command)):
         return situation.ran(moment.command, moment.output, project.workspace)
     return situation.files(moment.paths, project.workspace)
 

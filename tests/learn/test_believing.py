@@ -310,3 +310,10 @@ def test_a_short_correction_is_read(cli, writer, words, is_read):
     writer.talk([ask("Install it"), run("yarn"), say("Done."), ask(words), say("Fine.")])
     cli("learn")
     assert bool(writer.requests) == is_read
+
+
+def test_a_repositorys_file_that_says_it_was_learned_is_not_changed(cli, writer, write):
+    text = "---\nname: draft-prs\ndescription: Be careful.\ntype: project\nlearned: {weight: 3}\n---\n"
+    path = write("memory/learned/draft-prs.md", text)
+    writer.talk()
+    assert (lessons(cli), path.read_text()) == ([("contradicted", "draft-prs")], text)
