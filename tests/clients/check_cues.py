@@ -1,11 +1,12 @@
 """Holds and cues in the real clients."""
 
+import json
 import sys
 
 import pytest
 from conftest import project_at
 from hooking import ABOUT_COMMAND, ABOUT_EDIT, ABOUT_READ, RULE, WIPE, runs_of_wipe, write_cued
-from real_clients import CLIENTS
+from real_clients import CLIENTS, Call
 
 from gptme_ambient.history.store import RecordStore
 from gptme_ambient.hosts.registry import host_named
@@ -55,6 +56,25 @@ def test_a_subagent_is_held_although_the_main_agent_was(host, client, workspace)
     run = agent.run("Tidy up", wipe, agent.delegate("Clear the data."), wipe, wipe)
     assert [run.text(at).count(RULE) for at in range(5)] == [0, 1, 0, 1, 1]
     assert runs_of_wipe(workspace) == 1
+
+
+def test_a_subagent_of_codex_is_held_and_gets_nothing_else(client, workspace):
+    agent = client("codex")
+    task = {"task_name": "clear", "message": "Clear the data.", "fork_turns": "none"}
+    main = [agent.shell(WIPE), Call("spawn_agent", task, "collaboration")]
+    main.append(Call("wait_agent", {"timeout_ms": 120_000}, "collaboration"))
+    subagent, seen = [agent.shell(WIPE), agent.shell(WIPE), agent.shell("echo totals")], []
+
+    def step(request):
+        """The two work side by side."""
+        is_main = "Tidy up" in (text := json.dumps(request))
+        if not is_main:
+            seen.append((RULE in text, ABOUT_COMMAND in text))
+        script = main if is_main else subagent
+        return script.pop(0) if script else None
+
+    agent.run("Tidy up", *[step] * 8)
+    assert (seen, runs_of_wipe(workspace)) == ([(False, False), *[(True, False)] * 3], 1)
 
 
 @pytest.mark.parametrize(("host", "file"), [("claude", ".claude.json"), ("codex", ".codex/config.toml")])
