@@ -38,7 +38,7 @@ def test_all_three_parts_lead_once_and_are_not_repeated_on_resume(project, gptme
     assert "busy timeout" not in whole_text(resumed)
     [record] = cli.json("log")["records"]
     assert [memory["path"] for memory in record["memories"]] == ["journal/2026-05-03/codegraph.md"]
-    assert "collide" not in json.dumps(record)
+    assert "check the qualified" not in json.dumps(record)
 
 
 def test_anthropic_request_has_the_briefing_ahead_of_the_prompt(project, gptme, model):
@@ -94,11 +94,11 @@ def test_it_comes_back_after_an_autocompact_in_mid_turn(project, configure, gptm
 
 
 def test_a_faulty_part_spares_the_others(project, gptme, workspace, cli):
-    (memory_folder(workspace) / "MEMORY.md").write_bytes(b"\0\0\0\1" * 50)
+    (memory_folder(workspace) / "MEMORY.md").write_bytes(b"- A line\n" * 2**20)
     [request] = gptme(PROMPT)
     assert [heading in leading_text(request) for heading in HEADINGS] == [False, True, True]
-    assert "binary" in gptme.output
-    assert "binary" in cli("status").out.split("Last fault")[1]
+    assert "larger than the limit" in gptme.output
+    assert "larger than the limit" in cli("status").out.split("Last fault")[1]
 
 
 def test_a_memory_file_that_gptme_loads_is_not_repeated(notes, configure, write, gptme):

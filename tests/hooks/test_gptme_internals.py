@@ -50,8 +50,8 @@ def test_every_name_that_is_imported_from_gptme_is_checked():
     for path in Path(internals.__file__).parent.glob("*.py"):
         tree = ast.parse(path.read_text("utf-8"))
         tree.body = [n for n in tree.body if not (isinstance(n, ast.If) and ast.unparse(n.test) == "TYPE_CHECKING")]
-        # gptme reports a manifest that fails to load, and the ACP launcher reports its own.
-        for node in ast.walk(tree) if path.stem not in ("__init__", "acp") else ():
+        # gptme reports a manifest that fails to load, and the other two run as processes of their own.
+        for node in ast.walk(tree) if path.stem not in ("__init__", "acp", "asking") else ():
             if isinstance(node, ast.ImportFrom) and not node.level and node.module.startswith("gptme"):
                 imported |= {(node.module, alias.name) for alias in node.names}
     assert ("gptme.tools", "set_tools") in imported
