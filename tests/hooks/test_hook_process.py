@@ -101,5 +101,5 @@ def test_a_hook_in_mid_conversation_loads_nothing_heavy(begin):
 
 
 def test_help_lists_the_hook(cli, spawn):
-    assert "Answer a host's hook" in cli("help").out
+    assert "Answer a host's hook" in cli("help", "--all").out
     assert "claude|codex|gemini|opencode" in outcome(spawn("hook", "--help"))[1]
