@@ -1,4 +1,4 @@
-"""Tells a gptme agent what it should remember before it starts."""
+"""Tells a gptme agent what it should remember, at the moment that it applies."""
 
 from typing import TYPE_CHECKING
 

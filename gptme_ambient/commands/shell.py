@@ -14,7 +14,7 @@ _HELP = """\
 Usage: gptme-ambient VERB [--workspace DIR] [--today YYYY-MM-DD] [--json]
        gptme-ambient --version
 
-Tells an agent what it should remember before it starts.
+Tells an agent what it should remember, at the moment that it applies.
 
 {verbs}"""
 

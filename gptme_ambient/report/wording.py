@@ -44,7 +44,7 @@ def summary_rows(usage: Usage) -> list[tuple[str, str]]:
         ("Learning cost", cost if spent.calls else "nothing, since no model was called"),
         (
             "Memories now",
-            f"{learned:,} learned and {len(memories) - learned:,} saved, of which {given:,} were delivered",
+            f"{learned:,} learned and {len(memories) - learned:,} saved, of which {given:,} had a delivery",
         ),
         ("Commands held", f"{usage.held:,}"),
         ("Remedies", f"given for {failed}, of which {outcomes.remedies_passed:,} then passed"),

@@ -57,7 +57,7 @@ def test_it_counts_what_was_given_and_what_learning_cost(workspace, cli):
         "3, of which 2 got something",
         f"3, of about {tokens} tokens",
         "2 model calls and 9,000 tokens, $0.04",
-        "2 learned and 1 saved, of which 2 were delivered",
+        "2 learned and 1 saved, of which 2 had a delivery",
         "Commands held:  1",
         f"2  {DRAFTS}  gptme-ambient forget drafts\n",
     ):
