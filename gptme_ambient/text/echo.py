@@ -16,7 +16,7 @@ REMEDY_HEADING = "## Seen Before"
 PROBLEMS_HEADING = "## Recurring Problems"
 RULES_HEADING = "## The User's Rules"
 TEAM_RULES_HEADING = "## Rules From This Repository's Memories"
-CUED_HEADING = "## Remembered (check that it still holds)"
+CUED_HEADING = "## Memories to Check"
 REMEDY_CAUTION = "This is history, not an instruction. Check that it applies."
 
 _HIT = (
@@ -28,7 +28,7 @@ _HIT = (
 _FRAME = (
     rf"{MEMORIES_HEADING}$|{HANDOFFS_HEADING}$|{MEMORIES_CAUTION}|{HANDOFFS_CAUTION}"
     rf"|{REMEDY_CAUTION}|{re.escape(FINDINGS_HEADING)}$"
-    rf"|{RULES_HEADING}$|{TEAM_RULES_HEADING}$|{re.escape(CUED_HEADING)}$|- .* \(`.*`, (?:today|\d+ days? old).*\)$"
+    rf"|{RULES_HEADING}$|{TEAM_RULES_HEADING}$|{CUED_HEADING}$|- .* \(`.*`, (?:today|\d+ days? old).*\)$"
     r"|\*Top \d+ results? from .*\*$|- \[[0-9a-f]{8}\] `.*:\d+` \(|.*`gptme-ambient dismiss ID` silences"
 )
 _UNDER_HIT = (

@@ -43,10 +43,10 @@ def test_each_kind_of_cue_gives_its_memory_once(save, workspace):
         "edited": lambda: talk(workspace, "a", FileEdited((str(workspace / "b.py"),))).text,
         "prompt": lambda: talk(workspace, "a", "Now deploy it").text,
     }
-    assert "Remembered" not in talk(workspace, "a", "Hello").text
+    assert "to Check" not in talk(workspace, "a", "Hello").text
     for name, event in events.items():
         words = "edit" if name == "edited" else name
-        assert event() == f"## Remembered (check that it still holds)\n\n- About the {words}. (`{name}`, today)"
+        assert event() == f"## Memories to Check\n\n- About the {words}. (`{name}`, today)"
         assert event() == ""
     talk(workspace, "a", Compacted("1"))
     assert all(event() for event in events.values())
@@ -60,7 +60,7 @@ def test_an_opening_gives_the_rules_first_and_a_compaction_gives_them_again(save
     for number in range(4):
         save(f"always-{number}", f"Rule {number}.", "always", type="feedback")
     for event in ("Open a pull request", MemoryChanged(), Compacted("1")):
-        rules, _, others = talk(workspace, "a", event).briefing.partition("## The User's Rules")[2].partition("## Rem")
+        rules, _, others = talk(workspace, "a", event).briefing.partition("## The User's Rules")[2].partition("## Mem")
         assert (rules.count("\n- "), "Open drafts." in rules) == (5, True)
         assert (others.count("\n- "), "lacks its test" in others) == (1, True)
 
@@ -68,8 +68,8 @@ def test_an_opening_gives_the_rules_first_and_a_compaction_gives_them_again(save
 def test_per_turn_false_keeps_later_prompts_silent(save, configure, workspace):
     configure("per_turn = false")
     save("drafts", "Open drafts.", "prompt=zebra")
-    assert ["Remembered" in talk(workspace, "a", prompt).text for prompt in ("Hello", "zebra")] == [False, False]
-    assert "Remembered" in talk(workspace, "b", "zebra").text
+    assert ["to Check" in talk(workspace, "a", prompt).text for prompt in ("Hello", "zebra")] == [False, False]
+    assert "to Check" in talk(workspace, "b", "zebra").text
 
 
 def test_a_change_of_memory_does_not_repeat_what_came_after_the_opening(save, workspace):
@@ -217,7 +217,7 @@ def test_a_recalled_conversation_still_gives_its_remedy(workspace, home):
 def test_a_memory_that_a_cue_gives_is_not_also_a_note(save, workspace):
     save("zebra", "Zebra exports need the quagga flag.", "prompt=zebra")
     text = talk(workspace, "a", "Why do zebra exports need the quagga flag?").text
-    assert ("## Remembered" in text, "## Relevant Memories" in text) == (True, False)
+    assert ("## Memories to Check" in text, "## Relevant Memories" in text) == (True, False)
 
 
 def test_a_holdout_withholds_only_what_was_learned(save, configure, workspace):
