@@ -20,8 +20,9 @@ Fired = dict[str, tuple[CuedMemory, list[Cue]]]
 
 # The word narrows the search through the index, and the needle narrows it further without leaving SQLite.
 _LIKELY_CUES = """
-    SELECT fields, text, is_from_text, sentence FROM cues JOIN memories USING (folder, file)
-    WHERE folder = ? AND kind = ? AND word IN (SELECT value FROM json_each(?)) AND instr(?, needle) ORDER BY file
+    SELECT fields, text, is_from_text, sentence
+    FROM cues INDEXED BY cues_by_word CROSS JOIN memories USING (folder, file)
+    WHERE folder = ? AND kind = ? AND word IN (SELECT value FROM json_each(?)) AND instr(?, needle) ORDER BY cues.rowid
 """
 
 
