@@ -183,7 +183,7 @@ def time_gptme(script: list[Command]) -> dict[str, float]:
     def timed(*arguments: object) -> Iterator[object]:
         began = time.perf_counter()
         messages = list(step(*arguments))
-        if arguments[-1][-1].content.startswith("Ran "):
+        if arguments[-1][-1].content.startswith("Ran ") and "Error" not in arguments[-1][-1].content:
             waits.append(time.perf_counter() - began)
             bare.append(bare_seconds())
             given.append(bool(messages))

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import pairwise
 
 from .. import __version__
 from ..errors import AmbientError
@@ -54,6 +55,11 @@ def stamp_of(path: str | os.stat_result) -> int:
     return (status.st_ctime_ns + status.st_size + status.st_ino) % 2**63
 
 
-def word_of(needle: str) -> str:
-    """Choose a word that any text which contains the needle has whole. It is empty if there is none."""
-    return max(re.findall(r"(?<=\W)\w+(?=\W)", needle), key=len, default="")
+def key_of(needle: str) -> str:
+    """Choose one or two words that any text which contains the needle has whole and in a row. It may be empty."""
+    return max(keys_in(" ".join(re.findall(r"(?<=\W)\w+(?=\W)", needle))), key=lambda key: (len(key), key))
+
+
+def keys_in(text: str) -> set[str]:
+    words = re.findall(r"\w+", text)
+    return {"", *words, *map(" ".join, pairwise(words))}

@@ -12,7 +12,7 @@ from ..store.walk import walk_notes
 from ..text.cleaning import clean
 from ..text.hashing import sha256_hex
 from ..text.quoting import one_line
-from .cache import clear_cache, reader_of, stamp_of, word_of
+from .cache import clear_cache, key_of, reader_of, stamp_of
 from .cued import CuedMemory, Standing
 from .cues import Cue
 from .entries import Entry, is_index_name, read_entries, read_entry
@@ -136,7 +136,7 @@ def _store(database: Database, folder: str, file: str, stamp: int, found: Parsed
         return
     for cue in found[1]:
         needle = cue.needle.encode(errors="replace").decode()
-        database.insert("cues", folder, file, word_of(needle), needle, *cue)
+        database.insert("cues", folder, file, key_of(needle), needle, *cue)
 
 
 def _drop(database: Database, folder: str, file: str) -> None:

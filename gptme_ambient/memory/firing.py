@@ -5,12 +5,11 @@ Every event checks each folder and its most recently changed files for changes, 
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 
 from ..project import Project
 from ..store.database import Database
-from .cache import reader_of, stamp_of
+from .cache import keys_in, reader_of, stamp_of
 from .cued import CuedMemory
 from .cues import Cue, Situation
 from .folders import Folder
@@ -18,11 +17,11 @@ from .folders import Folder
 Fired = dict[str, tuple[CuedMemory, list[Cue]]]
 """This maps a memory's path to the memory and to its cues that fired."""
 
-# The word narrows the search through the index, and the needle narrows it further without leaving SQLite.
+# The key narrows the search through the index, and the needle narrows it further without leaving SQLite.
 _LIKELY_CUES = """
     SELECT fields, text, is_from_text, sentence
-    FROM cues INDEXED BY cues_by_word CROSS JOIN memories USING (folder, file)
-    WHERE folder = ? AND kind = ? AND word IN (SELECT value FROM json_each(?)) AND instr(?, needle) ORDER BY cues.rowid
+    FROM cues INDEXED BY cues_by_key CROSS JOIN memories USING (folder, file)
+    WHERE folder = ? AND kind = ? AND key IN (SELECT value FROM json_each(?)) AND instr(?, needle) ORDER BY cues.rowid
 """
 
 
@@ -66,7 +65,7 @@ def _has_changed(database: Database, folder: Folder) -> bool:
 def _select(database: Database, folders: Sequence[Folder], situation: Situation) -> Iterator[tuple[CuedMemory, Cue]]:
     for kind in (kind for kind, subjects in situation.subjects.items() if subjects):
         text = situation.text_for(kind).encode(errors="replace").decode()
-        words = json.dumps(["", *set(re.findall(r"\w+", text))])
+        keys = json.dumps(list(keys_in(text)))
         for folder in folders:
-            for fields, cue, is_from_text, sentence in database.rows(_LIKELY_CUES, str(folder.path), kind, words, text):
+            for fields, cue, is_from_text, sentence in database.rows(_LIKELY_CUES, str(folder.path), kind, keys, text):
                 yield CuedMemory.from_json(fields), Cue(kind, cue, bool(is_from_text), sentence)

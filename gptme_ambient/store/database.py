@@ -37,9 +37,9 @@ CREATE INDEX items_by_session ON items (project, host, session);
 CREATE TABLE memory_folders (folder TEXT PRIMARY KEY, reader TEXT, watched TEXT);
 CREATE TABLE memories (folder TEXT, file TEXT, stamp INTEGER, fields TEXT, PRIMARY KEY (folder, file));
 CREATE TABLE cues (
-    folder TEXT, file TEXT, word TEXT, needle TEXT, kind TEXT, text TEXT, is_from_text INTEGER, sentence TEXT
+    folder TEXT, file TEXT, key TEXT, needle TEXT, kind TEXT, text TEXT, is_from_text INTEGER, sentence TEXT
 );
-CREATE INDEX cues_by_word ON cues (folder, kind, word, needle);
+CREATE INDEX cues_by_key ON cues (folder, kind, key, needle);
 CREATE INDEX cues_by_file ON cues (folder, file)
 """
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gptme_ambient.memory.cache import word_of
+from gptme_ambient.memory.cache import key_of, keys_in
 from gptme_ambient.memory.cues import Cue, Situation
 from gptme_ambient.memory.entries import entry_of
 from gptme_ambient.memory.folders import Folder
@@ -71,9 +71,8 @@ def test_a_cue_fires_as_stated(kind, cue, firing, silent):
 
 
 @given(st.text("ab .-_/é", max_size=12), st.text("ab .-_/é", max_size=6), st.text("ab .-_/é", max_size=6))
-def test_the_word_of_a_needle_is_whole_wherever_the_needle_is(needle, before, after):
-    words = (before + needle + after).translate(dict.fromkeys(map(ord, ".-/"), " ")).split()
-    assert word_of(needle) in ["", *words]
+def test_the_key_of_a_needle_is_in_any_text_that_holds_the_needle(needle, before, after):
+    assert key_of(needle) in keys_in(before + needle + after)
 
 
 def entry(header, body=""):
