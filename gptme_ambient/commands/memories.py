@@ -40,6 +40,7 @@ _NAMES = completing(lambda call, _: ((entry.name, entry.description) for entry i
 _FORGOTTEN = completing(lambda call, _: ((name, "forgotten") for name in _forgotten_names(call)))
 _TYPES = completing(lambda *_: ((kind, "") for kind in ("user", "feedback", "project", "reference")))
 _CUES = completing(lambda *_: ((kind if kind == "always" else f"{kind}=", "") for kind in KINDS))
+_NO_CUE = "It has no cue, so no command, error or file brings it up. `when` gives it one, such as `before=make deploy`."
 _WHEN_HELP = (
     "When it is given: command, output, file, prompt, branch or before, each with =CUE; or always; or none. "
     "It can be repeated."
@@ -97,7 +98,8 @@ def saved_result(saved: Saved, project: Project) -> Result:
     hints = (*saved.hints, *cue_hints(saved.entry, project))
     text = f"{'Saved' if saved.is_new else 'Updated'} {redact(saved.entry.name)!r} in {saved.entry.path}"
     fields = {**_fields(saved.entry), "created": saved.is_new, "hints": hints}
-    return Result(text, fields, hints, changes_memory=True)
+    has_no_cue = saved.entry.cues is None and not fields["when"]
+    return Result(text, fields, (*hints, _NO_CUE) if has_no_cue else hints, changes_memory=True)
 
 
 def shown_result(found: Entry | Shown, today: date) -> Result:

@@ -20,12 +20,8 @@ _NEARLY_ALWAYS, _LEAST_FOR_A_WARNING = 0.8, 5
 
 
 def cue_hints(entry: Entry, project: Project) -> Iterator[str]:
-    """Tell whoever saved a memory when it will be given."""
+    """Tell whoever saved a memory how often each of its cues will give it."""
     cues = cues_of(entry)
-    if not cues:
-        if entry.cues is None:
-            yield "It has no cue, so it is only listed at the start. `when` can give it one, such as `command=make`."
-        return
     commands = [cue.text for cue in cues if cue.kind == "command" and cue.is_from_text]
     if commands and entry.type == "feedback":
         yield f"It comes after the command. The cue `before={one_line(commands[0], 100)}` would hold it first."

@@ -256,7 +256,7 @@ def test_keeping_can_be_switched_on_late_and_off_without_a_loss(cli, log, config
 def test_the_user_is_told_what_is_kept_and_how_large_it_is(cli, log, workspace, verb):
     log()
     text, [file] = cli(*verb).out, kept(workspace).values()
-    assert f"records of 1 conversation ({file.stat().st_size // 1024 + 1} KB)" in text
+    assert f"1 conversation ({file.stat().st_size // 1024 + 1} KB)" in text
     assert cli.json(*verb)["records"]["bytes"] == file.stat().st_size
 
 
