@@ -14,7 +14,7 @@ from .entries import IndexEntries, entries_of
 from .sources.documents import Source
 
 _WORKERS = 2
-_IDS_A_MESSAGE = 10
+_IDS_A_MESSAGE = 100
 
 
 def entries_from_workers(source: Source, ids: Sequence[str]) -> Iterator[IndexEntries]:

@@ -1,6 +1,7 @@
 """Step 1: an event, parsed once, with all that the finders need to know about it."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +38,7 @@ class Moment:
         """This is the same when the host tells of one prompt or compaction twice."""
         self.is_first = False
         """Whether the host knows that nothing came before this prompt."""
+        self.began = time.time()
         self.time: float | None = None
         """When the prompt was written, if that may be well before now."""
         self.prompt = self.command = self.output = ""

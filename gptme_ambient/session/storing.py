@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import time
 from collections.abc import Sequence
 
 from ..evidence.causes import cause_number
@@ -24,7 +23,7 @@ _OPTION_OR_OPERATOR = r"--[a-z-]*|-[A-Za-z]{1,3}|[&|;<>]+"
 def next_state(moment: Moment, chosen: Sequence[Item]) -> State:
     project, conversation, state = moment.project, moment.conversation, moment.state
     if moment.kind == "opening":
-        state = State(0, moment.id, moment.time or time.time(), wants_topic=not moment.has_topic)
+        state = State(0, moment.id, moment.time or moment.began, wants_topic=not moment.has_topic)
     elif moment.kind == "turn":
         wants_topic = state.wants_topic and not moment.has_topic
         state = state._replace(turn=state.turn + 1, turn_id=moment.id, wants_topic=wants_topic)
