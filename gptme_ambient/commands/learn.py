@@ -65,10 +65,10 @@ def _wants_all(call: Call, count: int) -> bool:
 
 
 def _dry_run(call: Call, unread: Sequence[Unread]) -> Result:
-    readings = []
+    readings, backlog = [], Backlog(call.project)
     for one in unread:
         with suppress(UnreadableError):
-            readings.append(prepare(call.project, one)[0])
+            readings.append(prepare(call.project, backlog, one)[0])
     readings = [reading for reading in readings if reading.request]
     lines = [f"{one.id}  about {one.tokens:,} tokens  {one_line(one.title, 80)}" for one in readings]
     lines.append(f"{counted(len(readings), 'conversation')} would be sent. Nothing was.")

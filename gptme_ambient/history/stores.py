@@ -38,6 +38,12 @@ def record_stores(project: Project, hosts: Iterable[str] | None = None) -> list[
     ]
 
 
+def newest_conversations(project: Project) -> list[tuple[RecordStore, str]]:
+    """List the key of each conversation that is read, with its store, the newest first."""
+    found = [(stamped, key, store) for store in record_stores(project) for key, stamped in store.survey().items()]
+    return [(store, key) for _, key, store in sorted(found, key=lambda one: one[:2], reverse=True)]
+
+
 def keep_up_records(project: Project, progress: Callable[[int, int], None] = lambda done, total: None) -> list[str]:
     """Bring the records in line with the transcripts, and finish what a kill left undone. Returns the problems.
 

@@ -59,10 +59,10 @@ def why_off(project: Project) -> str:
     )
 
 
-def prepare(project: Project, unread: Unread) -> tuple[Reading, Record, list[Step]]:
+def prepare(project: Project, backlog: Backlog, unread: Unread) -> tuple[Reading, Record, list[Step]]:
     """Make the request for a conversation. Nothing is sent or stored."""
     record = unread.store.load(unread.key)
-    steps = Backlog(project).new_steps(record)
+    steps = backlog.new_steps(record)
     if not steps:
         return Reading(record.id), record, steps
     forgotten = read_forgotten(project)
@@ -80,9 +80,10 @@ def prepare(project: Project, unread: Unread) -> tuple[Reading, Record, list[Ste
 def read_conversation(project: Project, unread: Unread, wait: float, *, is_unasked: bool = False) -> Reading:
     """Raises `AmbientError` if no call may be made now or the call fails, and the conversation then stays unread."""
     with locked(project.environment.data_folder / LOCK_NAME, wait):
-        progress = Backlog(project).progress(unread.key)
+        backlog = Backlog(project)
+        progress = backlog.progress(unread.key)
         try:
-            reading, record, steps = prepare(project, unread)
+            reading, record, steps = prepare(project, backlog, unread)
         except UnreadableError:  # `status` names the transcript, and it is tried again when it changes.
             _store(project, unread, progress._replace(modified=unread.modified))
             return Reading(conversation_id(unread.key))

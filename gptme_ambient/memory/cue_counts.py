@@ -6,7 +6,7 @@ from contextlib import suppress
 from ..errors import AmbientError, UnreadableError
 from ..history.forgotten import read_forgotten
 from ..history.records import Record
-from ..history.stores import record_stores
+from ..history.stores import newest_conversations
 from ..hosts.steps import Step
 from ..project import Project
 from ..text.quoting import counted, one_line
@@ -44,8 +44,7 @@ def _recent_records(project: Project) -> list[Record]:
     records: list[Record] = []
     with suppress(AmbientError, OSError):  # The memory is saved, and a count is only advice.
         forgotten = read_forgotten(project)
-        found = [(stamp, key, store) for store in record_stores(project) for key, stamp in store.survey().items()]
-        for _, key, store in sorted(found, key=lambda one: one[:2], reverse=True)[:RECENT_CONVERSATIONS]:
+        for store, key in newest_conversations(project)[:RECENT_CONVERSATIONS]:
             with suppress(UnreadableError):
                 records.append(store.load(key))
         records = [record for record in records if record.steps and record.id not in forgotten]

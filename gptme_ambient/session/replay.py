@@ -11,7 +11,7 @@ from ..errors import UnreadableError
 from ..history.records import Record
 from ..history.replaying import events_of
 from ..history.store import RecordStore
-from ..history.stores import record_stores
+from ..history.stores import newest_conversations
 from ..history.titles import title_of
 from ..hosts.events import CommandRan
 from ..memory.visibility import Filter
@@ -82,8 +82,7 @@ def best_example(project: Project) -> Told | None:
 
 def _newest_records(project: Project) -> Iterator[tuple[RecordStore, Record]]:
     allowed = Filter(project)
-    found = [(stamped, key, store) for store in record_stores(project) for key, stamped in store.survey().items()]
-    for _, key, store in sorted(found, key=lambda item: item[:2], reverse=True):
+    for store, key in newest_conversations(project):
         try:
             record = store.load(key)
         except UnreadableError:

@@ -69,7 +69,7 @@ def test_loading_the_plugin_imports_nothing_heavy():
     code = "import sys, gptme_ambient.hooks as h; h.plugin.register_hooks(); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "gptme_ambient.hooks.gptme.lifecycle" in loaded
-    assert loaded.isdisjoint({"tantivy", "numpy", "sklearn", "onnxruntime", "gptme_ambient.briefing"})
+    assert loaded.isdisjoint({"tantivy", "numpy", "sklearn", "onnxruntime", "gptme_ambient.session.briefing"})
 
 
 def test_it_comes_back_after_compaction(project, configure, gptme, model, cli):
